@@ -1,0 +1,44 @@
+#include "base/log.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/clock.hpp"
+#include "base/file.hpp"
+#include "base/text.hpp"
+
+namespace wavelens {
+namespace {
+
+constexpr std::string_view kEraseLine = "\r\033[K";
+
+// One write, so that a message is not torn apart by the profiled program's own output.
+void write_stderr(std::string_view text) {
+  [[maybe_unused]] const int nowhere_to_report = write_all(STDERR_FILENO, text);
+}
+
+}  // namespace
+
+void tell(std::string_view message, std::string_view remedy) {
+  std::string text = "wavelens: " + printable(message) + "\n";
+  if (!remedy.empty()) text += "  " + printable(remedy) + "\n";
+  write_stderr(text);
+}
+
+Progress::Progress(std::string task) : task_(std::move(task)), next_update_ns_(monotonic_ns() + kSecond) {}
+
+Progress::~Progress() {
+  if (line_is_open_) write_stderr(kEraseLine);
+}
+
+void Progress::update(uint64_t done, uint64_t total, std::string_view detail) {
+  const int64_t now = monotonic_ns();
+  if (now < next_update_ns_) return;
+  line_is_open_ = isatty(STDERR_FILENO) != 0;
+  next_update_ns_ = now + (line_is_open_ ? 100 * kMillisecond : 5 * kSecond);
+  const std::string line = fmt::format("wavelens: {}: {}% {}", task_, total == 0 ? 0 : done * 100 / total,
+                                       printable(detail.substr(0, 40)));
+  write_stderr(line_is_open_ ? std::string(kEraseLine) + line : line + "\n");
+}
+
+}  // namespace wavelens

@@ -1,0 +1,52 @@
+// A subcommand is data: its options are defined once here, and the parser and help are made from them.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wavelens::cli {
+
+constexpr int kExitSuccess = 0;
+constexpr int kExitFailure = 1;
+constexpr int kExitUsage = 2;
+
+struct Option {
+  std::string name;        // without dashes
+  char letter = 0;         // the short form, if any
+  std::string value_name;  // empty for a switch
+  std::string help;
+  std::vector<std::string> choices;  // empty if any value will do
+  bool repeatable = false;
+};
+
+// What the user typed for one subcommand.
+struct Arguments {
+  std::map<std::string, std::vector<std::string>> options;  // by name; only those that were given
+  std::vector<std::string> operands;
+
+  bool has(const std::string& name) const { return options.contains(name); }
+  std::optional<std::string> value(const std::string& name) const;
+  std::vector<std::string> values(const std::string& name) const;
+  // Throws UsageError unless the value is a number within the bounds.
+  std::optional<double> number(const std::string& name, double lowest, double highest) const;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string operands;  // as the usage line shows them
+  size_t max_operands = 0;
+  bool takes_program = false;  // the first operand and all after it are another program's command line
+  std::vector<Option> options;
+  std::string footer;  // ends the help: examples, mostly
+  // Returns the exit status. Throws Error or UsageError.
+  std::function<int(const Arguments&)> run;
+};
+
+// Parses the command line, runs the subcommand that it names and reports its errors. Returns the exit status.
+int dispatch(const std::vector<Command>& commands, int argc, char** argv);
+
+}  // namespace wavelens::cli

@@ -1,0 +1,74 @@
+#include "format/batch_builder.hpp"
+
+#include <algorithm>
+
+namespace wavelens::format {
+namespace {
+
+template <class Map, class Key, class Row>
+uint32_t intern(Map& ids, const Key& key, std::vector<Row>& rows, const Row& row) {
+  const auto [entry, is_new] = ids.try_emplace(key, static_cast<uint32_t>(rows.size()));
+  if (is_new) rows.push_back(row);
+  return entry->second;
+}
+
+}  // namespace
+
+StringId BatchBuilder::string(std::string_view text) {
+  if (text.empty()) return 0;
+  if (const auto found = strings_.find(text); found != strings_.end()) return found->second;
+  const std::string owned(text);
+  return intern(strings_, owned, batch_.strings, owned);
+}
+
+uint32_t BatchBuilder::track(const Track& track) {
+  const uint32_t id = intern(tracks_, track.key, batch_.tracks, track);
+  batch_.tracks[id].name = track.name;
+  return id;
+}
+
+uint32_t BatchBuilder::module(const Module& module) {
+  const uint32_t id = intern(modules_, module.id, batch_.modules, module);
+  addresses_.resize(batch_.modules.size());
+  return id;
+}
+
+uint32_t BatchBuilder::metric(const Metric& metric) {
+  std::vector<Metric>& rows = batch_.metrics;
+  auto found =
+      std::find_if(rows.begin(), rows.end(), [&](const Metric& row) { return row.name == metric.name; });
+  if (found == rows.end()) found = rows.insert(found, metric);
+  return static_cast<uint32_t>(found - rows.begin());
+}
+
+uint32_t BatchBuilder::code_location(uint32_t module, uint64_t address) {
+  return intern(addresses_[module], address, batch_.locations,
+                Location{LocationKind::kCode, module, address, 0});
+}
+
+uint32_t BatchBuilder::label_location(std::string_view label) {
+  const StringId name = string(label);
+  return intern(labels_, uint64_t{name}, batch_.locations, Location{LocationKind::kLabel, 0, 0, name});
+}
+
+StackId BatchBuilder::node(StackId parent, uint32_t location) {
+  return intern(nodes_, uint64_t{parent} << 32 | location, batch_.nodes, Node{parent, location});
+}
+
+void BatchBuilder::add_loss(const Loss& loss) {
+  for (Loss& row : batch_.losses) {
+    if (row.source != loss.source || row.reason != loss.reason) continue;
+    row.count += loss.count;
+    row.cpu_ns += loss.cpu_ns;
+    return;
+  }
+  batch_.losses.push_back(loss);
+}
+
+Batch BatchBuilder::take() {
+  Batch result = std::move(batch_);
+  *this = BatchBuilder();
+  return result;
+}
+
+}  // namespace wavelens::format

@@ -1,0 +1,156 @@
+// Tables as columns of variable-length integers: like values sit together, which is what makes them compress.
+// docs/format.md describes the bytes.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace wavelens::format::columns {
+
+// Thrown for bytes that no writer would have produced.
+struct Malformed {};
+
+inline void put_varint(std::string& out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
+  out += static_cast<char>(value);
+}
+
+inline uint64_t take_varint(std::string_view& in) {
+  uint64_t value = 0;
+  for (unsigned shift = 0; shift < 64 && !in.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(in.front());
+    in.remove_prefix(1);
+    value |= static_cast<uint64_t>(byte & 0x7F) << shift;
+    if (byte < 0x80) return value;
+  }
+  throw Malformed{};
+}
+
+inline void put_bytes(std::string& out, std::string_view bytes) {
+  put_varint(out, bytes.size());
+  out += bytes;
+}
+
+inline std::string_view take_bytes(std::string_view& in) {
+  const uint64_t size = take_varint(in);
+  if (size > in.size()) throw Malformed{};
+  const std::string_view bytes = in.substr(0, size);
+  in.remove_prefix(size);
+  return bytes;
+}
+
+constexpr uint64_t zigzag(uint64_t value) {
+  return (value << 1) ^ (0 - (value >> 63));
+}
+
+constexpr uint64_t unzigzag(uint64_t value) {
+  return (value >> 1) ^ (0 - (value & 1));
+}
+
+// A coding turns each value of a column into the number that is stored, and back.
+
+struct Plain {
+  static uint64_t pack(uint64_t value) { return value; }
+  static uint64_t unpack(uint64_t stored) { return stored; }
+};
+
+struct Signed {
+  static uint64_t pack(uint64_t value) { return zigzag(value); }
+  static uint64_t unpack(uint64_t stored) { return unzigzag(stored); }
+};
+
+// The difference from the row before.
+struct Delta {
+  uint64_t previous = 0;
+  uint64_t pack(uint64_t value) {
+    const uint64_t step = value - previous;
+    previous = value;
+    return zigzag(step);
+  }
+  uint64_t unpack(uint64_t stored) { return previous += unzigzag(stored); }
+};
+
+// How many rows back the value points.
+struct RowsBack {
+  uint64_t row = 0;
+  uint64_t pack(uint64_t value) { return row++ - value; }
+  uint64_t unpack(uint64_t stored) { return row++ - stored; }
+};
+
+// For indexes into a table that grew in order of first use: 0 is the first use of the next row.
+struct FirstUse {
+  uint64_t next = 0;
+  uint64_t pack(uint64_t value) {
+    if (value != next) return value + 1;
+    ++next;
+    return 0;
+  }
+  uint64_t unpack(uint64_t stored) { return stored == 0 ? next++ : stored - 1; }
+};
+
+template <class Value, class Coding>
+void put_value(std::string& out, const Value& value, Coding& coding) {
+  if constexpr (std::is_same_v<Value, std::string>) {
+    put_bytes(out, value);
+  } else if constexpr (std::is_same_v<Value, double>) {
+    put_varint(out, __builtin_bswap64(std::bit_cast<uint64_t>(value)));  // round numbers end in zero bytes
+  } else {
+    put_varint(out, coding.pack(static_cast<uint64_t>(value)));
+  }
+}
+
+template <class Value, class Coding>
+void take_value(std::string_view& in, Value& value, Coding& coding) {
+  if constexpr (std::is_same_v<Value, std::string>) {
+    value = take_bytes(in);
+  } else if constexpr (std::is_same_v<Value, double>) {
+    value = std::bit_cast<double>(__builtin_bswap64(take_varint(in)));
+  } else {
+    value = static_cast<Value>(coding.unpack(take_varint(in)));
+  }
+}
+
+// Writes the columns that a schema names, leaving out any after the first that holds only defaults.
+template <class Row>
+class TableWriter {
+ public:
+  explicit TableWriter(const std::vector<Row>& rows) : rows_(rows) { put_varint(bytes_, rows.size()); }
+
+  template <class Value, class Coding = Plain>
+  void operator()(uint32_t id, Value Row::*member, Coding coding = {}) {
+    const Row blank{};
+    const auto is_default = [&](const Row& row) { return row.*member == blank.*member; };
+    if (id != 1 && std::all_of(rows_.begin(), rows_.end(), is_default)) return;
+    std::string column;
+    for (const Row& row : rows_) put_value(column, row.*member, coding);
+    put_varint(bytes_, id);
+    put_bytes(bytes_, column);
+  }
+
+  const std::string& bytes() const { return bytes_; }
+
+ private:
+  const std::vector<Row>& rows_;
+  std::string bytes_;
+};
+
+// Fills the member that a schema gives to one stored column. A column that it does not name is ignored.
+template <class Row>
+struct ColumnReader {
+  std::vector<Row>& rows;
+  uint64_t stored_id;
+  std::string_view bytes;
+
+  template <class Value, class Coding = Plain>
+  void operator()(uint32_t id, Value Row::*member, Coding coding = {}) {
+    if (id != stored_id) return;
+    for (Row& row : rows) take_value(bytes, row.*member, coding);
+  }
+};
+
+}  // namespace wavelens::format::columns

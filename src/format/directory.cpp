@@ -1,0 +1,53 @@
+#include "format/directory.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+#include "base/file.hpp"
+
+namespace wavelens::format {
+namespace {
+
+constexpr std::string_view kStreamSuffix = ".wlstream";
+
+std::string file_name_part(std::string_view text) {
+  std::string part(text.substr(0, 64));
+  for (char& c : part) {
+    if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.') c = '_';
+  }
+  return part;
+}
+
+}  // namespace
+
+std::string recorder_stream_path(const std::string& recording, std::string_view host, uint32_t pid) {
+  return fmt::format("{}/recorder-{}-{}{}", recording, file_name_part(host), pid, kStreamSuffix);
+}
+
+std::string process_stream_path(const std::string& recording, const Process& process) {
+  return fmt::format("{}/process-{}-{}-{}-{}-{}{}", recording, file_name_part(process.host), process.pid,
+                     process.pid_namespace, process.start_time, process.exec_count, kStreamSuffix);
+}
+
+std::string names_directory(const std::string& recording) {
+  return recording + "/names";
+}
+
+std::string names_path(const std::string& recording, std::string_view module_id) {
+  return fmt::format("{}/{}.wlnames", names_directory(recording), module_id);
+}
+
+std::vector<std::string> stream_paths(const std::string& recording) {
+  std::vector<std::string> paths;
+  for (const std::string& name : list_directory(recording)) {
+    if (name.ends_with(kStreamSuffix)) paths.push_back(fmt::format("{}/{}", recording, name));
+  }
+  return paths;
+}
+
+bool is_recording(const std::string& path) {
+  return !stream_paths(path).empty();
+}
+
+}  // namespace wavelens::format

@@ -1,0 +1,1 @@
+wavelens_library(record PUBLIC wavelens_format)

@@ -1,0 +1,10 @@
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(autouse=True)
+def private_settings(monkeypatch, tmp_path_factory):
+    """Keeps the developer's name cache and debuginfod servers out of every test."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)

@@ -1,0 +1,58 @@
+"""Runs the wavelens command as a user would, and reads recordings back through it."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("WAVELENS_BUILD_DIR", ROOT / "build"))
+WAVELENS = Path(os.environ.get("WAVELENS", BUILD / "bin" / "wavelens"))
+
+
+def run(*command, timeout=120, **options):
+    options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
+    words = [word if isinstance(word, bytes) else str(word) for word in command]
+    return subprocess.run(
+        words, capture_output=True, text=True, errors="surrogateescape", timeout=timeout, **options
+    )
+
+
+def wavelens(*arguments, status=0, **options):
+    result = run(WAVELENS, *arguments, **options)
+    assert status is None or result.returncode == status, result.stderr
+    return result
+
+
+@dataclass
+class Recording:
+    path: Path
+    result: subprocess.CompletedProcess | None = None
+
+    def query(self, sql):
+        return json.loads(wavelens("query", self.path, sql, "--format", "json").stdout)
+
+    def value(self, sql):
+        [row] = self.query(sql)
+        [value] = row.values()
+        return value
+
+    def stacks(self):
+        """Nanoseconds of CPU time by call path, a tuple of names from the root."""
+        lines = wavelens("export", self.path, "--format", "folded").stdout.split("\n")
+        rows = (line.rsplit(" ", 1) for line in lines if line)
+        return {tuple(path.split(";")): int(value) for path, value in rows}
+
+    def losses(self):
+        return " | ".join(row["reason"] for row in self.query("select reason from losses"))
+
+
+def cpu_under(stacks, function=None):
+    """The CPU time of the call paths that pass through a function, or of them all."""
+    return sum(value for path, value in stacks.items() if function is None or function in path)
+
+
+def record(directory, *command, flags=(), status=0, **options):
+    path = Path(directory) / f"run{len(list(Path(directory).glob('run*.wl')))}.wl"
+    return Recording(path, wavelens("record", "-o", path, *flags, "--", *command, status=status, **options))
