@@ -1,0 +1,12 @@
+// The subcommands. Each is defined in the file of its name.
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace wavelens::cli {
+
+Command report_command();
+Command query_command();
+Command export_command();
+
+}  // namespace wavelens::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavelens::cli {
+
+// "Did you mean 'report'? " if one of the names is close to what was typed, and otherwise nothing.
+std::string did_you_mean(std::string_view typed, const std::vector<std::string>& names);
+
+// The same, followed by "Choose from: a, b, c."
+std::string choose_from(std::string_view typed, const std::vector<std::string>& names);
+
+}  // namespace wavelens::cli
