@@ -1,1 +1,1 @@
-wavelens_library(record PUBLIC wavelens_format)
+wavelens_library(record PUBLIC wavelens_format PRIVATE wavelens_binary)
