@@ -1,1 +1,7 @@
-wavelens_library(binary PUBLIC wavelens_base PRIVATE PkgConfig::elfutils PkgConfig::xxhash)
+wavelens_library(binary
+  PUBLIC wavelens_format PkgConfig::elfutils
+  PRIVATE PkgConfig::compression PkgConfig::zstd PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
+if(WAVELENS_DEBUGINFOD AND WAVELENS_DEBUGINFOD_INCLUDE_DIR)
+  target_compile_definitions(wavelens_binary PRIVATE WAVELENS_HAS_DEBUGINFOD)
+  target_include_directories(wavelens_binary PRIVATE "${WAVELENS_DEBUGINFOD_INCLUDE_DIR}")
+endif()

@@ -1,0 +1,97 @@
+#include "binary/plt.hpp"
+
+namespace wavelens::binary {
+namespace {
+
+constexpr uint64_t kEntryBytes = 16;
+
+bool skip(std::string_view& code, std::string_view instruction) {
+  const bool is_there = code.starts_with(instruction);
+  if (is_there) code.remove_prefix(instruction.size());
+  return is_there;
+}
+
+// A static program has no dynamic section, but has stubs for its indirect functions.
+std::string_view plt_relocations(const ElfFile& file, const DynamicTables& dynamic) {
+  return dynamic.plt_relocations.empty() ? file.section_bytes(".rela.plt") : dynamic.plt_relocations;
+}
+
+}  // namespace
+
+PltReader::PltReader(const ElfFile& file)
+    : file_(file),
+      dynamic_(dynamic_tables(file)),
+      symbols_(file.table(dynamic_.symbols, ELF_T_SYM)),
+      plt_relocations_(file.table(plt_relocations(file, dynamic_), ELF_T_RELA)),
+      // Without sections, a function that only jumps through the GOT could not be told from a stub.
+      other_relocations_(file.sections().empty() ? nullptr
+                                                 : file.table(dynamic_.other_relocations, ELF_T_RELA)) {}
+
+Range PltReader::entry_around(uint64_t address) const {
+  if (file_.sections().empty()) return {address - address % kEntryBytes, kEntryBytes};
+  for (const Section& section : file_.sections()) {
+    if (!section.range().contains(address) || !(section.name.starts_with(".plt") || section.name == ".iplt"))
+      continue;
+    // Stubs that are never bound lazily may be a jump and two bytes of padding.
+    const bool is_short =
+        section.bytes.starts_with("\xFF\x25") && section.bytes.size() >= 8 && section.bytes[6] != '\x68';
+    const uint64_t size = is_short ? 8 : kEntryBytes;
+    return {address - (address - section.header.sh_addr) % size, size};
+  }
+  return {};
+}
+
+std::optional<uint64_t> PltReader::x86_64_slot(Range entry) const {
+  const std::string_view whole = file_.bytes_from(entry.start).substr(0, entry.size);
+  std::string_view code = whole;
+  const bool is_branch_target = skip(code, "\xF3\x0F\x1E\xFA");  // endbr64
+  if (is_branch_target && skip(code, "\x68")) {                  // push $index: the lazy half of a split stub
+    GElf_Rela row;
+    const auto index = static_cast<int>(file_.reader(code).fixed(4));
+    return gelf_getrela(plt_relocations_, index, &row) == nullptr ? std::nullopt
+                                                                  : std::optional(row.r_offset);
+  }
+  if (code.size() > 6 && skip(code, "\x41\xBB")) code.remove_prefix(4);  // mov $index, %r11d
+  skip(code, "\xF2");                                                    // bnd
+  if (!skip(code, "\xFF\x25") || code.size() < 4) return std::nullopt;   // jmp *offset(%rip)
+  const uint64_t next_instruction = entry.start + (whole.size() - code.size()) + 4;
+  return next_instruction + static_cast<int32_t>(file_.reader(code).fixed(4));
+}
+
+std::optional<uint64_t> PltReader::aarch64_slot(Range entry) const {
+  ByteReader code(file_.bytes_from(entry.start), false);
+  const uint64_t adrp = code.fixed(4);  // adrp x16, page
+  const uint64_t load = code.fixed(4);  // ldr x17, [x16, offset]
+  if ((adrp & 0x9F00001F) != 0x90000010 || (load & 0xFFC003FF) != 0xF9400211) return std::nullopt;
+  const uint64_t pages = (adrp >> 5 & 0x7FFFF) << 2 | (adrp >> 29 & 3);
+  constexpr uint64_t kSign = 1 << 20;
+  return ((entry.start >> 12) + (pages ^ kSign) - kSign) * 4096 + (load >> 10 & 0xFFF) * 8;
+}
+
+std::optional<GElf_Rela> PltReader::relocation_of(uint64_t slot) const {
+  for (Elf_Data* table : {plt_relocations_, other_relocations_}) {
+    GElf_Rela row;
+    for (int i = 0; gelf_getrela(table, i, &row) != nullptr; ++i) {
+      if (row.r_offset == slot) return row;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<PltStub> PltReader::stub_at(uint64_t address) const {
+  const Range entry = entry_around(address);
+  if (entry.size == 0) return std::nullopt;
+  std::optional<uint64_t> slot;
+  if (file_.header().e_machine == EM_X86_64) slot = x86_64_slot(entry);
+  if (file_.header().e_machine == EM_AARCH64) slot = aarch64_slot(entry);
+  const std::optional<GElf_Rela> relocation = slot ? relocation_of(*slot) : std::nullopt;
+  if (!relocation) return std::nullopt;
+
+  const auto index = static_cast<int>(GELF_R_SYM(relocation->r_info));
+  if (index == 0) return PltStub{.range = entry, .resolver = static_cast<uint64_t>(relocation->r_addend)};
+  GElf_Sym symbol;
+  if (gelf_getsym(symbols_, index, &symbol) == nullptr) return std::nullopt;
+  return PltStub{.range = entry, .symbol = string_at(dynamic_.strings, symbol.st_name)};
+}
+
+}  // namespace wavelens::binary

@@ -1,0 +1,24 @@
+// The source and machine code that a recording keeps. Both are rationed by the number of samples, so that
+// they never outweigh the samples themselves, above a floor that holds a small program whole.
+#pragma once
+
+#include <cstdint>
+
+#include "binary/elf_file.hpp"
+#include "format/names.hpp"
+#include "record/seal/hits.hpp"
+#include "record/seal/names_file.hpp"
+
+namespace wavelens::record {
+
+struct HotChoice {
+  const ModuleHits& hits;
+  const NamesFile& stored;
+  uint64_t samples_in_all_modules = 0;
+};
+
+// `names` are those just found, by ascending address. What is stored already is not added again.
+void add_hot_code(const HotChoice& choice, const binary::ElfFile& binary, format::Names& names);
+void add_hot_source(const HotChoice& choice, const binary::ElfFile& binary, format::Names& names);
+
+}  // namespace wavelens::record

@@ -1,0 +1,185 @@
+#include "record/seal/module_sealing.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "binary/content_hash.hpp"
+#include "binary/elf_file.hpp"
+#include "binary/module_id.hpp"
+#include "binary/perf_map.hpp"
+#include "format/codec.hpp"
+#include "record/seal/hot.hpp"
+
+namespace wavelens::record {
+namespace {
+
+// The facts of a names file.
+constexpr const char* kHasDwarf = "has_dwarf";        // "1" or "0"
+constexpr const char* kDwarfFault = "dwarf_fault";    // why DWARF that is there was not used
+constexpr const char* kDebugLink = "debug_link";      // the name in .gnu_debuglink
+constexpr const char* kDebugSearch = "debug_search";  // the fingerprint of the last search for DWARF
+constexpr const char* kMapSearch = "map_search";      // the same for what a perf map had no entry for
+
+constexpr const char* kLossSource = "names";
+constexpr const char* kPerfMapRemedy =
+    "Have the runtime write its perf map: python -X perf, node --perf-basic-prof, "
+    "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or DOTNET_PerfMapEnabled=1.";
+constexpr const char* kSameBuildRemedy =
+    "Put the same build back at that path, or run `wavelens report` once where the recording was made.";
+
+std::string map_fingerprint(int fd, const std::vector<uint64_t>& addresses) {
+  struct stat status {};
+  fstat(fd, &status);
+  const std::string_view bytes(reinterpret_cast<const char*>(addresses.data()),
+                               addresses.size() * sizeof(uint64_t));
+  return fmt::format("{} {} {:x}", status.st_size, to_ns(status.st_mtim), binary::content_hash(bytes));
+}
+
+}  // namespace
+
+ModuleSealing::ModuleSealing(const std::string& recording, const ModuleHits& hits, const SealOptions& options)
+    : hits_(hits), options_(options), file_(recording, hits.module.id) {}
+
+std::vector<uint64_t> ModuleSealing::unsealed_addresses() const {
+  std::vector<uint64_t> addresses;
+  for (const auto& [address, count] : hits_.addresses) {
+    if (file_.index().frames_at(address).empty()) addresses.push_back(address);
+  }
+  std::sort(addresses.begin(), addresses.end());
+  return addresses;
+}
+
+// Whether a debug file or a server has appeared since the module was named without DWARF.
+bool ModuleSealing::could_find_debug_info() const {
+  const format::NameIndex& index = file_.index();
+  if (index.fact(kHasDwarf) != "0") return false;
+  const std::string& id = hits_.module.id;
+  const binary::DebugSearch search{hits_.module.path, id.starts_with('x') ? "" : id,
+                                   std::string(index.fact(kDebugLink))};
+  const std::string fingerprint = search.fingerprint(!options_.in_background);
+  return !fingerprint.empty() && fingerprint != index.fact(kDebugSearch);
+}
+
+bool ModuleSealing::prepare() {
+  wanted_ = unsealed_addresses();
+  if (hits_.module.kind == format::ModuleKind::kJit && !wanted_.empty()) read_perf_map();
+  if (hits_.module.kind != format::ModuleKind::kElf) return false;
+  if (could_find_debug_info()) {
+    wanted_.insert(wanted_.end(), file_.addresses().begin(), file_.addresses().end());
+    std::sort(wanted_.begin(), wanted_.end());
+    wanted_.erase(std::unique(wanted_.begin(), wanted_.end()), wanted_.end());
+  }
+  if (wanted_.empty()) return false;
+  if (open_module()) return true;
+  const std::string cause =
+      errno == ENOENT ? "is gone" : fmt::format("cannot be read ({})", std::strerror(errno));
+  obstacle_ = {fmt::format("{} {}", hits_.module.path, cause), kSameBuildRemedy};
+  return false;
+}
+
+Fd ModuleSealing::open_module() const {
+  return hits_.fd >= 0 ? Fd(fcntl(hits_.fd, F_DUPFD_CLOEXEC, 0)) : open_regular_file(hits_.module.path);
+}
+
+void ModuleSealing::read_perf_map() {
+  const Fd map = open_module();
+  obstacle_ = {
+      fmt::format("{} {}", hits_.module.path, map ? "has no entry for some generated code" : "is missing"),
+      kPerfMapRemedy};
+  if (!map || map_fingerprint(map.get(), wanted_) == file_.index().fact(kMapSearch)) return;
+
+  const std::string before = map_fingerprint(map.get(), {});
+  format::Names names = binary::read_perf_map(map.get(), wanted_, options_.in_background);
+  auto named = names.frames.begin();
+  std::erase_if(wanted_, [&](uint64_t address) {
+    named = std::find_if(named, names.frames.end(), [&](const auto& row) { return row.address >= address; });
+    return named != names.frames.end() && named->address == address;
+  });
+  // What is still wanted is not looked for again until the map changes.
+  if (!options_.in_background && !wanted_.empty() && map_fingerprint(map.get(), {}) == before) {
+    names.facts.push_back({kMapSearch, map_fingerprint(map.get(), wanted_)});
+  }
+  if (!names.frames.empty() || !names.facts.empty()) store(std::move(names));
+}
+
+// Gives no bytes if the file is not the module after all.
+std::string ModuleSealing::read_binary(binary::Sources sources, uint64_t samples_in_all_modules,
+                                       const Heartbeat& heartbeat) const {
+  const std::unique_ptr<binary::ElfFile> file = binary::ElfFile::open(open_module());
+  if (!file || (hits_.fd < 0 && binary::module_id(file->fd()) != hits_.module.id)) return {};
+  const binary::Effort effort{.threads = options_.in_background ? 1 : binary::available_cores(),
+                              .may_download = !options_.in_background,
+                              .keep_memory_low = options_.in_background,
+                              .on_progress = heartbeat};
+  binary::Symbolized found = binary::symbolize(*file, hits_.module, wanted_, sources, effort);
+  if (sources == binary::Sources::kBinarySymbols) found.dwarf_fault = "its debug information is malformed";
+
+  const HotChoice choice{hits_, file_, samples_in_all_modules};
+  add_hot_code(choice, *file, found.names);
+  if (options_.keep_source) add_hot_source(choice, *file, found.names);
+  found.names.facts = {{kHasDwarf, found.has_dwarf ? "1" : "0"},
+                       {kDwarfFault, found.dwarf_fault},
+                       {kDebugLink, found.search.link_name},
+                       {kDebugSearch, found.has_dwarf ? "" : found.search.fingerprint(effort.may_download)}};
+  std::string bytes;
+  for (const std::string& piece : format::encode(found.names)) bytes += piece;
+  return bytes;
+}
+
+IsolatedJob ModuleSealing::job(binary::Sources sources, uint64_t samples_in_all_modules) {
+  return {std::string(base_name(hits_.module.path)),
+          [=, this](const Heartbeat& heartbeat) {
+            return read_binary(sources, samples_in_all_modules, heartbeat);
+          },
+          [this](const std::optional<std::string>& result) { take_result(result); }};
+}
+
+void ModuleSealing::take_result(const std::optional<std::string>& result) {
+  job_crashed_ = !result;
+  if (result && result->empty() && hits_.fd < 0) {
+    obstacle_ = {hits_.module.path + " has changed since it was recorded", kSameBuildRemedy};
+  } else if (auto names = result && !result->empty() ? format::decode_names(*result) : std::nullopt) {
+    store(std::move(*names));
+  } else {
+    obstacle_ = {hits_.module.path + " is not a well-formed ELF file",
+                 "Rebuild or reinstall it, and record again."};
+  }
+}
+
+void ModuleSealing::store(format::Names names) {
+  store_error_ = file_.append(std::move(names));
+}
+
+void ModuleSealing::finish(Sealed& sealed) {
+  const std::string& path = hits_.module.path;
+  const format::NameIndex& index = file_.index();
+  const auto lose = [&](std::string reason, std::string remedy, uint64_t count) {
+    if (count != 0) sealed.losses.push_back({kLossSource, std::move(reason), std::move(remedy), count});
+  };
+  const auto is_unnamed = [&](uint64_t address) {
+    return index.frames_at(address).empty() && index.function_at(address).empty();
+  };
+  const uint64_t unnamed = std::count_if(wanted_.begin(), wanted_.end(), is_unnamed);
+  if (!obstacle_.reason.empty())
+    lose("addresses have no name: " + obstacle_.reason, obstacle_.remedy, unnamed);
+  if (const std::string_view fault = index.fact(kDwarfFault); !fault.empty()) {
+    lose(fmt::format("{} has no lines or inlined frames: {}", path, fault),
+         "Rebuild it, or reinstall its debug package.", 1);
+  }
+  lose(fmt::format("the stored names of {} are damaged", path),
+       unnamed == 0 ? "Nothing is missing from this result." : "Copy the recording again from its source.",
+       file_.damaged_places());
+  // A recording that is read-only on purpose loses nothing while its binaries are there.
+  if (store_error_ != 0 && store_error_ != EROFS && store_error_ != EACCES && store_error_ != EPERM) {
+    const Error error = system_error(fmt::format("the names of {} could not be stored", path), store_error_);
+    lose(error.what(), error.remedy() + " Then run `wavelens report` while the binary is still there.", 1);
+  }
+  sealed.names[hits_.module.id] = file_.take_index();
+}
+
+}  // namespace wavelens::record

@@ -1,0 +1,53 @@
+#include "record/seal/names_file.hpp"
+
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "format/chunk_file.hpp"
+#include "format/directory.hpp"
+
+namespace wavelens::record {
+
+NamesFile::NamesFile(const std::string& recording, const std::string& module_id)
+    : directory_(format::names_directory(recording)), path_(format::names_path(recording, module_id)) {
+  const Fd file = open_regular_file(path_);
+  if (!file) return;
+  format::ChunkReader reader(path_);
+  while (const auto chunk = reader.next()) {
+    if (auto names = format::decode_names(chunk->payload)) {
+      add(std::move(*names));
+    } else {
+      ++damaged_places_;
+    }
+  }
+  // A file that grew meanwhile ended in a chunk that another sealer was still writing.
+  if (file_size(file.get()) == reader.size()) damaged_places_ += reader.damaged_places();
+}
+
+void NamesFile::add(format::Names names) {
+  for (const format::AddressFrame& row : names.frames) {
+    if (addresses_.empty() || addresses_.back() != row.address) addresses_.push_back(row.address);
+  }
+  for (const format::FunctionRange& row : names.functions) function_sizes_[row.start] = row.size;
+  for (const format::SourceFile& row : names.sources) source_bytes_ += row.text.size();
+  for (const format::MachineCode& row : names.code) code_bytes_ += row.bytes.size();
+  index_.add(std::move(names));
+}
+
+int NamesFile::append(format::Names names) {
+  // Not the parents too: a recording that was removed meanwhile stays removed.
+  int error = mkdir(directory_.c_str(), 0777) == 0 || errno == EEXIST ? 0 : errno;
+  if (error == 0) {
+    const format::Payload payload = format::encode(names);
+    size_t size = 0;
+    for (const std::string& piece : payload) size += piece.size();
+    error = size > format::kMaxPayloadBytes
+                ? EFBIG
+                : format::append_chunk(path_, payload, format::Compression::kFast);
+  }
+  add(std::move(names));
+  return error;
+}
+
+}  // namespace wavelens::record
