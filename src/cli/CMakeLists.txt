@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wavelens ${sources})
-target_link_libraries(wavelens PRIVATE wavelens_record CLI11::CLI11)
+target_link_libraries(wavelens PRIVATE wavelens_export wavelens_record CLI11::CLI11)
 set_target_properties(wavelens PROPERTIES INSTALL_RPATH "$ORIGIN/../${WAVELENS_PRIVATE_LIBDIR}")
 install(TARGETS wavelens RUNTIME DESTINATION bin)

@@ -3,6 +3,9 @@
 int main(int argc, char** argv) {
   using namespace wavelens::cli;
   // In the order of the help.
-  const std::vector<Command> commands = {};
+  const std::vector<Command> commands = {
+      query_command(),
+      export_command(),
+  };
   return dispatch(commands, argc, argv);
 }

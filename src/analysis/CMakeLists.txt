@@ -1,0 +1,1 @@
+wavelens_library(analysis PUBLIC wavelens_model PRIVATE SQLite::SQLite3)

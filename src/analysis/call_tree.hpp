@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/profile.hpp"
+
+namespace wavelens::analysis {
+
+// Says which frames are the same to a view: those of one function, say, or of one line.
+struct FrameKeys {
+  std::vector<uint32_t> of_frame;
+  size_t count = 0;  // every key is below it
+};
+
+FrameKeys keys_by_function(const model::CallPaths& paths);
+FrameKeys keys_by_line(const model::CallPaths& paths);
+
+enum class Recursion {
+  kKeep,
+  kMerge,  // a frame directly below one with the same key joins it
+};
+
+// The paths of a profile, merged where their keys are equal.
+struct CallTree {
+  struct Node {
+    uint32_t parent = 0;
+    uint32_t end = 0;  // its descendants are the nodes after it and before this one
+    uint32_t key = 0;
+    model::FrameId frame = 0;  // one of those merged: an inlined one only if all are
+    uint32_t recursion = 1;    // the most frames of one path that were merged into it
+    int64_t exclusive = 0;
+    int64_t inclusive = 0;
+  };
+
+  std::vector<Node> nodes;               // depth first, from a root that stands for the whole profile
+  std::vector<uint32_t> node_of_weight;  // where each of the profile's weights ends
+  size_t key_count = 0;
+};
+
+CallTree make_call_tree(const model::CallPaths& paths, const Profile& profile, const FrameKeys& keys,
+                        Recursion recursion);
+
+// Keeps in `chosen` the better frame to stand for both.
+void choose_frame(const model::CallPaths& paths, model::FrameId& chosen, model::FrameId other);
+
+}  // namespace wavelens::analysis

@@ -1,0 +1,65 @@
+// Totals by call path: what the call-tree views and exports start from.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/selection.hpp"
+
+namespace wavelens::analysis {
+
+// The time of kernels, copies and memsets. It comes from spans and not from samples.
+constexpr std::string_view kGpuTime = "gpu_time";
+
+struct Metric {
+  std::string name;
+  std::string unit;
+  std::optional<model::MetricId> sampled;  // empty for GPU time, and for CPU time where there is none
+
+  bool is_gpu_time() const { return !sampled && name == kGpuTime; }
+};
+
+// Throws Error, with the choices, if the run has no such metric. Every run has CPU time.
+Metric find_metric(const model::Run& run, std::string_view name);
+
+struct Weight {
+  model::StackId stack = 0;
+  model::FrameId leaf = 0;  // one more frame below the stack, if not 0: the GPU work that it launched
+  int64_t value = 0;
+};
+
+struct Profile {
+  std::vector<Weight> weights;
+  int64_t total = 0;
+  int64_t events = 0;  // the samples or spans behind it
+};
+
+Profile make_profile(const Selection& selection, const Metric& metric);
+
+struct SpanStatistics {
+  int64_t count = 0;
+  int64_t total = 0;
+  model::TimeRange durations;
+  int64_t bytes = -1;  // -1 if no span has any
+
+  void add(const SpanStatistics& other);
+};
+
+// All the GPU work of one name that one stack launched.
+struct GpuWork {
+  model::StringId category = 0;
+  model::FrameId frame = 0;
+  model::StackId stack = 0;
+  SpanStatistics statistics;
+};
+
+std::vector<GpuWork> gpu_work(const Selection& selection);
+
+// One weight for each entry, in the same order.
+Profile make_profile(const std::vector<GpuWork>& work);
+
+// Of 100, to two decimals; 0 if the whole is.
+double percent(int64_t part, int64_t whole);
+
+}  // namespace wavelens::analysis

@@ -1,0 +1,111 @@
+#include "analysis/render/grid.hpp"
+
+#include <algorithm>
+
+#include "analysis/render/short_name.hpp"
+#include "analysis/render/width.hpp"
+
+namespace wavelens::analysis::render {
+namespace {
+
+constexpr size_t kGap = 2;
+
+// A column is dropped before another is squeezed below this.
+size_t comfortable_width(Content content) {
+  if (content == Content::kNumber) return kUnlimitedWidth;
+  return content == Content::kFunction ? 36 : 14;
+}
+
+// A width of 0 means that the column is left out.
+size_t line_width(const std::vector<size_t>& widths) {
+  size_t total = 0;
+  for (const size_t width : widths) total += width == 0 ? 0 : width + kGap;
+  return std::max(total, kGap) - kGap;
+}
+
+std::string fitted(const Cell& cell, Content content, size_t width) {
+  const size_t fixed = width_of(cell.before) + width_of(cell.after);
+  const size_t room = std::max(width, fixed + 1) - fixed;
+  std::string text = cell.text;
+  if (content == Content::kPath) text = cut_start(text, room);
+  if (content == Content::kFunction) text = short_name(text, room);
+  return cut_end(cell.before + text + cell.after, width);
+}
+
+}  // namespace
+
+std::string Style::bold(const std::string& text) const {
+  return may_use_bold ? "\033[1m" + text + "\033[0m" : text;
+}
+
+Grid::Grid(std::vector<GridColumn> columns) : columns_(std::move(columns)), rows_(1) {
+  for (const GridColumn& column : columns_) rows_[0].cells.emplace_back(column.title);
+}
+
+void Grid::add_row(std::vector<Cell> cells) {
+  rows_.push_back({std::move(cells), ""});
+}
+
+void Grid::add_lines(const std::string& lines) {
+  rows_.back().lines_below += lines;
+}
+
+std::vector<size_t> Grid::fit_widths(size_t width) const {
+  std::vector<size_t> widths(columns_.size());
+  std::vector<size_t> comfortable(columns_.size());
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    for (size_t row = 1; row < rows_.size(); ++row) {
+      const Cell& cell = rows_[row].cells[i];
+      widths[i] = std::max(widths[i], width_of(cell.before) + width_of(cell.text) + width_of(cell.after));
+    }
+    if (widths[i] == 0 && columns_[i].expendability != 0) continue;
+    widths[i] = std::min(std::max({widths[i], width_of(columns_[i].title), size_t{1}}), width);
+    comfortable[i] = std::min(widths[i], comfortable_width(columns_[i].content));
+  }
+
+  while (line_width(comfortable) > width) {
+    const auto rank = [&](size_t i) { return widths[i] == 0 ? 0 : columns_[i].expendability; };
+    size_t dropped = 0;
+    for (size_t i = 1; i < columns_.size(); ++i) dropped = rank(i) > rank(dropped) ? i : dropped;
+    if (rank(dropped) == 0) break;
+    widths[dropped] = comfortable[dropped] = 0;
+  }
+
+  // Whichever column is furthest above its comfortable width gives way.
+  while (line_width(widths) > width) {
+    const auto plenty = [&](size_t i) {
+      if (columns_[i].content == Content::kNumber || widths[i] <= 1) return 0.0;
+      return static_cast<double>(widths[i]) / static_cast<double>(comfortable_width(columns_[i].content));
+    };
+    size_t widest = 0;
+    for (size_t i = 1; i < columns_.size(); ++i) widest = plenty(i) > plenty(widest) ? i : widest;
+    if (plenty(widest) == 0) break;
+    --widths[widest];
+  }
+  return widths;
+}
+
+std::string Grid::render_row(const Row& row, const std::vector<size_t>& widths) const {
+  std::string line;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (widths[i] == 0) continue;
+    const std::string text = fitted(row.cells[i], columns_[i].content, widths[i]);
+    const size_t padding = widths[i] - width_of(text);
+    const size_t before = columns_[i].content == Content::kNumber ? padding : 0;
+    line.append(before, ' ').append(text).append(padding - before + kGap, ' ');
+  }
+  line.resize(line.find_last_not_of(' ') + 1);
+  return line;
+}
+
+std::string Grid::render(const Style& style) const {
+  const std::vector<size_t> widths = fit_widths(style.width);
+  std::string text;
+  for (const Row& row : rows_) {
+    const std::string line = cut_end(render_row(row, widths), style.width);
+    text.append(&row == rows_.data() ? style.bold(line) : line).append("\n").append(row.lines_below);
+  }
+  return text;
+}
+
+}  // namespace wavelens::analysis::render

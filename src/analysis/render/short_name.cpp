@@ -1,0 +1,100 @@
+#include "analysis/render/short_name.hpp"
+
+#include <algorithm>
+
+#include "analysis/render/width.hpp"
+
+namespace wavelens::analysis::render {
+namespace {
+
+constexpr std::string_view kAnonymous = "(anonymous namespace)";
+constexpr std::string_view kShortAnonymous = "{anon}";
+constexpr std::string_view kOperator = "operator";
+
+// The size of the piece at the start of the text whose brackets are not brackets, or 0.
+size_t literal_size(std::string_view text) {
+  if (text.starts_with("->")) return 2;
+  if (!text.starts_with(kOperator)) return 0;
+  for (const std::string_view symbol : {"()", "<=>", "<<=", ">>=", "<<", ">>", "<=", ">=", "<", ">"}) {
+    if (text.substr(kOperator.size()).starts_with(symbol)) return kOperator.size() + symbol.size();
+  }
+  return 0;
+}
+
+// The index of the bracket that closes the one at `start`, or npos. Within parentheses, angle brackets may be
+// comparisons.
+size_t closing_bracket(std::string_view name, size_t start) {
+  size_t round = 0;
+  size_t angle = 0;
+  for (size_t i = start; i < name.size(); ++i) {
+    if (const size_t size = literal_size(name.substr(i))) {
+      i += size - 1;
+      continue;
+    }
+    if (name[i] == '(') ++round;
+    if (name[i] == ')' && round > 0) --round;
+    if (name[i] == '<' && round == 0) ++angle;
+    if (name[i] == '>' && round == 0) --angle;
+    if (round == 0 && angle == 0) return i;
+  }
+  return std::string_view::npos;
+}
+
+// Empties the parameter lists, and the template argument lists that are inside `kept_levels` others.
+std::string elided(std::string_view name, size_t kept_levels) {
+  std::string result;
+  size_t level = 0;
+  while (!name.empty()) {
+    size_t size = std::max<size_t>(literal_size(name), 1);
+    // A Rust method begins with its type in angle brackets, which is the part to keep.
+    const bool opens_hidden_list =
+        name[0] == '(' || (name[0] == '<' && level >= kept_levels && !result.empty());
+    if (name.starts_with(kAnonymous)) {
+      result += kShortAnonymous;
+      size = kAnonymous.size();
+    } else if (opens_hidden_list) {
+      const size_t end = closing_bracket(name, 0);
+      if (end == std::string_view::npos) return result.append(name);
+      result.append(1, name[0]).append(end > 2 ? kEllipsis : name.substr(1, end - 1)).append(1, name[end]);
+      size = end + 1;
+    } else {
+      if (name[0] == '<') ++level;
+      if (name[0] == '>' && level > 0) --level;
+      result += name.substr(0, size);
+    }
+    name.remove_prefix(size);
+  }
+  return result;
+}
+
+// Only a function template's name has one, and it ends at the last space before the scoped name.
+std::string_view without_return_type(std::string_view name) {
+  const size_t parameters = std::min(name.find(">("), name.find(kOperator));
+  if (parameters == std::string_view::npos || name.starts_with('<')) return name;
+  const size_t space = name.substr(0, std::min(parameters, name.find('('))).rfind(' ');
+  return space == std::string_view::npos ? name : name.substr(space + 1);
+}
+
+}  // namespace
+
+std::string short_name(std::string_view name, size_t width) {
+  const auto fits = [&](std::string_view text) { return width_of(text) <= width; };
+  if (fits(name)) return std::string(name);
+  std::string shorter;
+  for (const size_t kept_levels : {SIZE_MAX, size_t{2}, size_t{1}, size_t{0}}) {
+    shorter = elided(name, kept_levels);
+    if (fits(shorter)) return shorter;
+  }
+  std::string_view rest = without_return_type(shorter);
+  if (fits(rest)) return std::string(rest);
+  size_t rest_width = width_of(rest);
+  for (size_t scope = rest.find("::"); scope != std::string_view::npos; scope = rest.find("::")) {
+    rest_width -= width_of(rest.substr(0, scope + 2));
+    rest.remove_prefix(scope + 2);
+    if (rest_width + 3 <= width) return std::string(kEllipsis).append("::").append(rest);
+  }
+  // The address is what tells one unnamed function from another.
+  return rest.find("+0x") == std::string_view::npos ? cut_end(rest, width) : cut_start(rest, width);
+}
+
+}  // namespace wavelens::analysis::render

@@ -1,0 +1,136 @@
+#include "analysis/selection.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+
+namespace wavelens::analysis {
+namespace {
+
+using model::Run;
+using model::Track;
+using model::TrackId;
+
+// A process or thread, as a filter may name it.
+struct Identity {
+  uint32_t number = 0;  // 0 for a GPU queue
+  std::string_view name;
+
+  bool is(const std::string& wanted) const {
+    return wanted == name || (number != 0 && wanted == std::to_string(number));
+  }
+  bool is_one_of(const std::vector<std::string>& wanted) const {
+    return std::any_of(wanted.begin(), wanted.end(), [&](const std::string& entry) { return is(entry); });
+  }
+};
+
+void require_all(const std::vector<std::string>& wanted, const std::vector<Identity>& known,
+                 std::string_view noun) {
+  constexpr size_t kMostListed = 8;
+  for (const std::string& entry : wanted) {
+    if (std::any_of(known.begin(), known.end(), [&](const Identity& one) { return one.is(entry); })) continue;
+    std::set<std::string_view> listed;
+    std::string examples;
+    for (const Identity& one : known) {
+      if (listed.size() == kMostListed || !listed.insert(one.name).second) continue;
+      examples += fmt::format("{} {}", examples.empty() ? "It has" : ",", one.name);
+      if (one.number != 0) examples += fmt::format(" ({})", one.number);
+    }
+    throw Error(
+        fmt::format("the recording has no {} '{}'", noun, entry),
+        examples + (examples.empty() ? "" : ". ") + "'wavelens report --view threads' lists them all.");
+  }
+}
+
+}  // namespace
+
+Selection::Selection(const Run& run, Filter filter) : run_(run), filter_(std::move(filter)) {
+  select_tracks();
+  if (!filter_.names.empty()) select_names();
+}
+
+void Selection::select_tracks() {
+  std::vector<Identity> processes;
+  processes.reserve(run_.processes.size());
+  for (const format::Process& process : run_.processes) processes.push_back({process.pid, process.name});
+  require_all(filter_.processes, processes, "process");
+
+  std::vector<Identity> threads;
+  for (const Track& track : run_.tracks) {
+    const Identity thread{track.tid, track.name};
+    const bool is_thread = track.kind != model::TrackKind::kProcess;
+    if (is_thread) threads.push_back(thread);
+    tracks_.push_back((filter_.processes.empty() || processes[track.process].is_one_of(filter_.processes)) &&
+                      (filter_.threads.empty() || (is_thread && thread.is_one_of(filter_.threads))));
+  }
+  require_all(filter_.threads, threads, "thread");
+}
+
+void Selection::select_names() {
+  const model::CallPaths& paths = run_.paths;
+  functions_.resize(paths.functions.size());
+  for (const std::string& part : filter_.names) {
+    bool is_found = false;
+    for (size_t id = 1; id < functions_.size(); ++id) {
+      if (run_.strings[paths.functions[id].name].find(part) == std::string_view::npos) continue;
+      functions_[id] = is_found = true;
+    }
+    if (is_found) continue;
+    throw Error(fmt::format("no function or kernel in the recording has '{}' in its name", part),
+                "Give plain text in the right case. 'wavelens report --view flat --all' lists the names.");
+  }
+  stacks_.resize(paths.nodes.size());
+  for (size_t id = 1; id < stacks_.size(); ++id) {
+    stacks_[id] = stacks_[paths.nodes[id].parent] || functions_[paths.frames[paths.nodes[id].frame].function];
+  }
+}
+
+bool Selection::has_kernel(model::StringId name) const {
+  return filter_.names.empty() || functions_[run_.paths.frames[run_.gpu_frames.at(name)].function];
+}
+
+void Selection::for_each_sample(model::MetricId metric,
+                                const std::function<void(const model::Sample&)>& visit) const {
+  const std::vector<model::SegmentInfo>& infos = run_.segments.infos();
+  Progress progress("reading samples");
+  for (size_t index = 0; index < infos.size(); ++index) {
+    const model::SegmentInfo& info = infos[index];
+    if (info.sample_count == 0 || !info.times.overlaps(filter_.time)) continue;
+    if (std::none_of(info.tracks.begin(), info.tracks.end(), [&](TrackId id) { return has_track(id); }))
+      continue;
+    progress.update(index, infos.size());
+    const auto segment = run_.segments.load(index);
+    for (const model::Sample& sample : segment->samples) {
+      if (sample.metric != metric || !filter_.time.contains(sample.ts)) continue;
+      if (has_track(sample.track) && has_stack(sample.stack)) visit(sample);
+    }
+  }
+}
+
+void Selection::for_each_gpu_work(const std::function<void(const model::Span&)>& visit) const {
+  const std::vector<model::SegmentInfo>& infos = run_.segments.infos();
+  Progress progress("reading GPU work");
+  for (size_t index = 0; index < infos.size(); ++index) {
+    const model::SegmentInfo& info = infos[index];
+    if (info.gpu_work_count == 0 || !info.times.overlaps(filter_.time)) continue;
+    progress.update(index, infos.size());
+    std::vector<model::StringId> categories;
+    for (const model::StringId id : info.strings) {
+      if (model::is_gpu_work(run_.strings[id])) categories.push_back(id);
+    }
+    const auto segment = run_.segments.load(index);
+    for (const model::Span& span : segment->spans) {
+      if (std::find(categories.begin(), categories.end(), span.category) == categories.end()) continue;
+      if (!filter_.time.contains(span.ts) || !(has_track(span.track) || has_track(span.cause_track)))
+        continue;
+      if (has_stack(span.stack == 0 ? model::kMissingStack : span.stack) || has_kernel(span.name))
+        visit(span);
+    }
+  }
+}
+
+}  // namespace wavelens::analysis

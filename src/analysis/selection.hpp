@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "model/run.hpp"
+
+namespace wavelens::analysis {
+
+// An event passes if it matches one entry of every list that is not empty.
+struct Filter {
+  std::vector<std::string> processes;  // pids or whole names
+  std::vector<std::string> threads;    // tids or whole names
+  std::vector<std::string> names;      // part of the name of a function or kernel on its call path
+  model::TimeRange time = model::TimeRange::all();  // when it starts
+
+  bool keeps_all_tracks_and_times() const {
+    return processes.empty() && threads.empty() && time == model::TimeRange::all();
+  }
+};
+
+// The part of a run that passes a filter. GPU work belongs both to its queue and to the thread that launched
+// it.
+class Selection {
+ public:
+  // Throws Error if an entry of the filter matches nothing in the run, which must outlive the selection.
+  Selection(const model::Run& run, Filter filter);
+
+  const model::Run& run() const { return run_; }
+  const Filter& filter() const { return filter_; }
+
+  bool has_track(model::TrackId track) const { return track != model::kNoTrack && tracks_[track]; }
+  bool has_stack(model::StackId stack) const { return filter_.names.empty() || stacks_[stack]; }
+
+  // Both read the segments that may hold such events.
+  void for_each_sample(model::MetricId metric, const std::function<void(const model::Sample&)>& visit) const;
+  void for_each_gpu_work(const std::function<void(const model::Span&)>& visit) const;
+
+ private:
+  void select_tracks();
+  void select_names();
+  bool has_kernel(model::StringId name) const;
+
+  const model::Run& run_;
+  Filter filter_;
+  std::vector<bool> tracks_;
+  std::vector<bool> functions_;
+  std::vector<bool> stacks_;
+};
+
+}  // namespace wavelens::analysis

@@ -1,0 +1,76 @@
+#include <sys/stat.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/reading.hpp"
+#include "export/folded.hpp"
+#include "format/directory.hpp"
+
+namespace wavelens::cli {
+namespace {
+
+constexpr const char* kFooter = R"(Formats:
+  folded   one line for each call path: root;...;leaf VALUE
+
+Examples:
+  wavelens export --format folded | flamegraph.pl > cpu.svg
+  wavelens export run.wl --format folded --metric gpu_time -o gpu.folded
+)";
+
+// Compares the files themselves, so that no link or other spelling of a path gets past.
+bool is_same_file(const std::string& a, const std::string& b) {
+  struct stat first {};
+  struct stat second {};
+  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+bool belongs_to_recording(const std::string& path, const std::string& recording) {
+  const std::string names = format::names_directory(recording);
+  std::vector<std::string> files = format::stream_paths(recording);
+  for (const std::string& name : list_directory(names)) files.push_back((names + "/").append(name));
+  for (const std::string& file : files) {
+    if (is_same_file(path, file)) return true;
+  }
+  // A new file with one of these names would be read as a damaged part, here or in any other recording.
+  return path.ends_with(".wlstream") || path.ends_with(".wlnames");
+}
+
+int export_recording(const Arguments& arguments) {
+  if (!arguments.has("format")) throw UsageError("export needs --format", "Choose from: folded.");
+  const analysis::Filter filter = filter_from(arguments);
+  const std::string path =
+      recording_path(arguments.operands.empty() ? std::nullopt : std::optional(arguments.operands[0]));
+  const model::Run run = open_run(path);
+  const std::string target = arguments.value("output").value_or("-");
+  if (target != "-" && belongs_to_recording(target, path)) {
+    throw Error("will not write to " + shell_quoted(target) + ", which is the name of a part of a recording",
+                "Give -o another name.");
+  }
+  const analysis::Metric metric =
+      analysis::find_metric(run, arguments.value("metric").value_or(std::string(format::kCpuTime)));
+  const analysis::Profile profile = analysis::make_profile({run, filter}, metric);
+  tell_losses(run);
+
+  Output output(target);
+  exporters::write_folded(run, profile, [&](std::string_view text) { output.write(text); });
+  output.finish();
+  return kExitSuccess;
+}
+
+}  // namespace
+
+Command export_command() {
+  std::vector<Option> options = {
+      {"format", 0, "FORMAT", "The format to write", {"folded"}},
+      {"output", 'o', "FILE", "Where to write it (default: stdout)"},
+      metric_option(),
+  };
+  for (Option& option : filter_options()) options.push_back(std::move(option));
+  return {"export",        "Write a recording in another tool's format", "[REC]", 1, false, options, kFooter,
+          export_recording};
+}
+
+}  // namespace wavelens::cli

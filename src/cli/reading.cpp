@@ -1,0 +1,103 @@
+#include "cli/reading.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <csignal>
+#include <cstdlib>
+
+#include "analysis/render/wording.hpp"
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "model/recording.hpp"
+
+namespace wavelens::cli {
+namespace {
+
+constexpr size_t kNarrowestTerminal = 20;
+constexpr size_t kWidestTerminal = 100'000;
+
+std::optional<int64_t> time_option(const Arguments& arguments, const std::string& name) {
+  const std::optional<double> seconds = arguments.number(name, 0, 1e9);
+  if (!seconds) return std::nullopt;
+  return std::llround(*seconds * kSecond);
+}
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
+
+std::string recording_path(const std::optional<std::string>& given) {
+  if (given) return *given;
+  std::string newest = model::newest_recording(".");
+  tell("reading " + shell_quoted(newest));
+  return newest;
+}
+
+model::Run open_run(const std::string& path) {
+  // Sealing and our output must meet a file size limit as an error that can be explained.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return model::open_recording(path);
+}
+
+void tell_losses(const model::Run& run) {
+  constexpr size_t kMostTold = 10;
+  for (size_t i = 0; i < std::min(run.losses.size(), kMostTold); ++i) {
+    tell("not measured: " + analysis::render::loss_text(run.losses[i]), run.losses[i].remedy);
+  }
+  if (run.losses.size() > kMostTold) {
+    tell("not measured: " + counted(run.losses.size() - kMostTold, "more loss", "more losses"),
+         "The SQL table 'losses' has them all.");
+  }
+}
+
+Option format_option() {
+  return {"format", 0, "FORMAT", "How to write the result (default: text)", {"text", "csv", "json"}};
+}
+
+Option metric_option() {
+  return {"metric", 0, "METRIC", "What to measure: cpu_time (default) or gpu_time"};
+}
+
+std::vector<Option> filter_options() {
+  return {
+      {"process", 0, "PID|NAME", "Only this process (repeatable)", {}, true},
+      {"thread", 0, "TID|NAME", "Only this thread or GPU queue (repeatable)", {}, true},
+      {"name",
+       0,
+       "TEXT",
+       "Only call paths with a function or kernel whose\nname contains TEXT (repeatable)",
+       {},
+       true},
+      {"from", 0, "SECONDS", "Only from this time on, counted from the start"},
+      {"to", 0, "SECONDS", "Only before this time"},
+  };
+}
+
+analysis::Filter filter_from(const Arguments& arguments) {
+  analysis::Filter filter{arguments.values("process"), arguments.values("thread"), arguments.values("name")};
+  if (const std::optional<int64_t> from = time_option(arguments, "from")) filter.time.low = *from;
+  if (const std::optional<int64_t> to = time_option(arguments, "to")) filter.time.high = *to - 1;
+  if (filter.time.empty()) {
+    throw UsageError("--to must be later than --from", "Both are seconds since the recording began.");
+  }
+  return filter;
+}
+
+analysis::render::Style style_of(int fd, size_t width_in_a_pipe) {
+  long columns = std::strtol(std::string(environment("COLUMNS")).c_str(), nullptr, 10);
+  winsize size{};
+  if (columns <= 0 && ioctl(fd, TIOCGWINSZ, &size) == 0) columns = size.ws_col;
+  const bool knows_bold = !environment("TERM").empty() && environment("TERM") != "dumb";
+  return {columns <= 0 ? width_in_a_pipe : std::clamp<size_t>(columns, kNarrowestTerminal, kWidestTerminal),
+          isatty(fd) != 0 && knows_bold && environment("NO_COLOR").empty()};
+}
+
+}  // namespace wavelens::cli

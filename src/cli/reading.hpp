@@ -1,0 +1,30 @@
+// What the commands that read a recording share.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/render/grid.hpp"
+#include "analysis/selection.hpp"
+#include "cli/command.hpp"
+
+namespace wavelens::cli {
+
+// The one that the user named, or else the newest in the current directory, which is then announced.
+std::string recording_path(const std::optional<std::string>& given);
+
+model::Run open_run(const std::string& path);
+
+// On stderr, for output that has no place for them.
+void tell_losses(const model::Run& run);
+
+Option format_option();
+Option metric_option();
+std::vector<Option> filter_options();
+analysis::Filter filter_from(const Arguments& arguments);
+
+// The width is that of COLUMNS, or else of the terminal, or else `width_in_a_pipe`.
+analysis::render::Style style_of(int fd, size_t width_in_a_pipe = analysis::render::Style().width);
+
+}  // namespace wavelens::cli

@@ -1,0 +1,1 @@
+wavelens_library(export PUBLIC wavelens_analysis)

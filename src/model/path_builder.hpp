@@ -1,0 +1,66 @@
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "format/name_index.hpp"
+#include "format/vocabulary.hpp"
+#include "model/call_paths.hpp"
+#include "model/pair_ids.hpp"
+
+namespace wavelens::model {
+
+using NamesByModule = std::map<std::string, format::NameIndex>;
+
+// Makes the call tree in two steps, because names are known only once every address is: paths of addresses
+// are merged batch by batch, and then each address is expanded into its frames.
+class PathBuilder {
+ public:
+  PathBuilder(StringPool& strings, CallPaths& paths);
+
+  // For each node of the batch, the id of its path of addresses. 0 and kMissingStack keep their meaning.
+  std::vector<uint32_t> add(const format::Batch& batch);
+
+  // Fills the tree. Returns the stack of each path of addresses.
+  std::vector<StackId> finish(const NamesByModule& names);
+
+  FrameId frame(FrameKind kind, const Function& function, StringId file = 0, uint32_t line = 0);
+
+ private:
+  static constexpr uint32_t kNone = UINT32_MAX;
+
+  struct Module {
+    std::string id;
+    StringId name = 0;
+    tsl::robin_map<uint64_t, uint32_t, MixedHash> locations;  // by address
+  };
+  struct Location {
+    uint32_t module = kNone;  // none for a label
+    StringId label = 0;
+    uint64_t address = 0;
+  };
+
+  uint32_t add_module(const format::Module& module);
+  uint32_t add_code(uint32_t module, uint64_t address);
+  uint32_t add_label(std::string_view label);
+  uint32_t add_node(uint32_t parent, uint32_t location);
+  void append_frames(const Location& location, const format::NameIndex* names, std::vector<FrameId>& frames);
+
+  StringPool& strings_;
+  CallPaths& paths_;
+  std::vector<Module> modules_;
+  std::map<std::string, uint32_t> module_ids_;
+  std::vector<Location> locations_;
+  std::map<StringId, uint32_t> label_ids_;
+  std::vector<format::Node> nodes_{format::Node{}};
+  PairIds node_ids_;
+  PairIds function_ids_;
+  PairIds line_ids_;
+  size_t line_count_ = 0;
+  PairIds frame_ids_[4];  // by kind
+};
+
+}  // namespace wavelens::model

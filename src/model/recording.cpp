@@ -1,0 +1,173 @@
+#include "model/recording.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "format/chunk_file.hpp"
+#include "format/directory.hpp"
+#include "model/run_builder.hpp"
+#include "record/seal/seal.hpp"
+
+namespace wavelens::model {
+namespace {
+
+constexpr const char* kLossSource = "recording";
+constexpr const char* kMakeOne = "Name a directory that 'wavelens record -- COMMAND' made.";
+constexpr const char* kCopyAgain =
+    "If this is a copy, copy the whole directory again. Otherwise record again.";
+
+struct stat status_of(const std::string& path) {
+  struct stat status {};
+  stat(path.c_str(), &status);
+  return status;
+}
+
+void check_is_recording(const std::string& path) {
+  if (access(path.c_str(), is_directory(path) ? R_OK | X_OK : F_OK) != 0) {
+    throw system_error("cannot open " + shell_quoted(path), errno);
+  }
+  if (format::is_recording(path)) return;
+  const std::string parent(directory_name(path));
+  throw Error(
+      shell_quoted(path) + " is not a recording",
+      format::is_recording(parent) ? "Name the directory that holds it: " + shell_quoted(parent) : kMakeOne);
+}
+
+// The file is opened anew each time, because a run may have more streams than we may have open files.
+format::Batch read_batch_again(const std::string& path, uint64_t offset) {
+  const std::optional<format::ChunkReader::Chunk> chunk = format::ChunkReader(path).read_at(offset);
+  std::optional<format::Batch> batch = chunk ? format::decode_batch(chunk->payload) : std::nullopt;
+  if (!batch) throw Error(path + " changed while it was being read", "Run the command again.");
+  return std::move(*batch);
+}
+
+class RecordingReader {
+ public:
+  explicit RecordingReader(std::string path) : path_(std::move(path)) {}
+
+  Run read() {
+    read_streams();
+    if (batch_count_ == 0) {
+      if (open_error_ != 0)
+        throw system_error("cannot read the files of " + shell_quoted(path_), open_error_);
+      throw Error(shell_quoted(path_) + " holds nothing readable: its files are empty or damaged",
+                  kCopyAgain);
+    }
+    if (!has_recorder_stream_) {
+      add_loss(
+          "the recorder's own stream is missing, and with it the command, the exit status and its losses",
+          kCopyAgain);
+    }
+    std::erase_if(hits_, [](const auto& entry) {
+      const format::ModuleKind kind = entry.second.module.kind;
+      return kind != format::ModuleKind::kElf && kind != format::ModuleKind::kJit;
+    });
+    // Without the recorder's stream we cannot know that source was not forbidden.
+    const bool keep_source =
+        !builder_.fact(format::fact::kVersion).empty() && builder_.fact(format::fact::kKeepSource) != "0";
+    const record::Sealed sealed = record::seal(path_, hits_, {.keep_source = keep_source});
+    for (const format::Loss& loss : sealed.losses) builder_.add_loss(loss);
+    return builder_.finish(sealed.names);
+  }
+
+ private:
+  void read_streams() {
+    const std::vector<std::string> paths = format::stream_paths(path_);
+    for (const std::string& path : paths) total_bytes_ += status_of(path).st_size;
+    Progress progress("reading the recording");
+    for (const std::string& path : paths) {
+      if (open_regular_file(path)) {
+        read_stream(std::make_shared<const std::string>(path), progress);
+        continue;
+      }
+      open_error_ = errno;
+      add_loss(fmt::format("{} cannot be read: {}", base_name(path), std::strerror(open_error_)),
+               "Make it a readable file, or copy the recording again.");
+    }
+  }
+
+  void read_stream(const std::shared_ptr<const std::string>& path, Progress& progress) {
+    format::ChunkReader reader(*path);
+    builder_.begin_stream();
+    uint64_t malformed_chunks = 0;
+    bool is_closed = false;
+    while (const std::optional<format::ChunkReader::Chunk> chunk = reader.next()) {
+      progress.update(done_bytes_ + chunk->offset, total_bytes_);
+      const std::optional<format::Batch> batch = format::decode_batch(chunk->payload);
+      if (!batch) {
+        ++malformed_chunks;
+        continue;
+      }
+      ++batch_count_;
+      is_closed |= batch->is_last;
+      has_recorder_stream_ |= batch->process.empty() && batch->tracks.empty();
+      record::add_hits(hits_, *batch);
+      builder_.add(*batch, [path, offset = chunk->offset] { return read_batch_again(*path, offset); });
+    }
+    done_bytes_ += reader.size();
+
+    if (reader.damaged_places() != 0) {
+      add_loss(fmt::format("{} of {} are damaged or cut short, and were skipped",
+                           human_bytes(reader.damaged_bytes()), base_name(*path)),
+               kCopyAgain, reader.damaged_places());
+    }
+    if (malformed_chunks != 0) {
+      add_loss(fmt::format("malformed chunks of {} were skipped", base_name(*path)),
+               "Record again. If it happens again, please report it.", malformed_chunks);
+    }
+    if (!is_closed) {
+      add_loss(
+          "a stream is unfinished: the recorder was killed or is still running, or the file was cut short",
+          "If it is still running, look again when it ends. If it was killed, at most the last second is "
+          "missing.");
+    }
+  }
+
+  void add_loss(std::string reason, std::string remedy, uint64_t count = 1) {
+    builder_.add_loss({kLossSource, std::move(reason), std::move(remedy), count});
+  }
+
+  std::string path_;
+  RunBuilder builder_;
+  record::Hits hits_;
+  uint64_t total_bytes_ = 0;
+  uint64_t done_bytes_ = 0;
+  uint64_t batch_count_ = 0;
+  bool has_recorder_stream_ = false;
+  int open_error_ = 0;
+};
+
+}  // namespace
+
+Run open_recording(const std::string& path) {
+  check_is_recording(path);
+  return RecordingReader(path).read();
+}
+
+// It goes by the streams' times and not the directory's, which changes when a reader seals.
+std::string newest_recording(const std::string& directory) {
+  std::string newest;
+  int64_t newest_time = INT64_MIN;
+  for (const std::string& name : list_directory(directory)) {
+    for (const std::string& stream : format::stream_paths(fmt::format("{}/{}", directory, name))) {
+      const int64_t time = to_ns(status_of(stream).st_mtim);
+      if (time < newest_time) continue;
+      newest = name;
+      newest_time = time;
+    }
+  }
+  if (!newest.empty()) return newest;
+  if (format::is_recording(directory)) return ".";
+  throw Error("there is no recording in this directory",
+              "Name one, or make one with 'wavelens record -- COMMAND'.");
+}
+
+}  // namespace wavelens::model

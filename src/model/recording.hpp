@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "model/run.hpp"
+
+namespace wavelens::model {
+
+// Reads what is intact, seals what the recorder left unsealed, and lists the rest among the losses. Throws
+// Error if the path is no recording, is of a newer format, or holds nothing readable.
+Run open_recording(const std::string& path);
+
+// The name of the recording in the directory that was written to last. Throws Error if there is none.
+std::string newest_recording(const std::string& directory);
+
+}  // namespace wavelens::model

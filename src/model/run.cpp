@@ -1,0 +1,32 @@
+#include "model/run.hpp"
+
+#include <charconv>
+
+namespace wavelens::model {
+
+std::string_view Run::fact(std::string_view key) const {
+  const auto found = facts.find(key);
+  return found == facts.end() ? std::string_view() : found->second;
+}
+
+std::optional<int64_t> Run::number_fact(std::string_view key) const {
+  const std::string_view text = fact(key);
+  int64_t number = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+std::optional<MetricId> Run::find_metric(std::string_view name) const {
+  for (MetricId id = 0; id < metrics.size(); ++id) {
+    if (metrics[id].name == name) return id;
+  }
+  return std::nullopt;
+}
+
+bool is_gpu_work(std::string_view category) {
+  return category == format::category::kKernel || category == format::category::kCopy ||
+         category == format::category::kMemset;
+}
+
+}  // namespace wavelens::model

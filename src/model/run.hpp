@@ -1,0 +1,72 @@
+// Everything that is known about one run of a program, read-only.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/vocabulary.hpp"
+#include "model/call_paths.hpp"
+#include "model/segment_store.hpp"
+#include "model/string_pool.hpp"
+
+namespace wavelens::model {
+
+enum class TrackKind : uint8_t { kProcess, kThread, kGpuQueue, kDevice };
+
+constexpr std::string_view name_of(TrackKind kind) {
+  constexpr std::string_view kNames[] = {"process", "thread", "gpu_queue", "device"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+struct Track {
+  TrackKind kind = TrackKind::kProcess;
+  TrackId parent = kNoTrack;  // the track of its process
+  uint32_t process = 0;       // index into Run::processes
+  std::string name;
+  uint32_t tid = 0;  // 0 unless a thread
+  int32_t device = -1;
+};
+
+struct StackTotal {
+  StackId stack = 0;
+  int64_t value = 0;
+  int64_t samples = 0;
+};
+
+struct Metric {
+  std::string name;
+  std::string unit;
+  std::string aggregation;
+  std::vector<StackTotal> totals;  // over the whole run; a stack may have several rows
+};
+
+struct Run {
+  StringPool strings;
+  CallPaths paths;
+  std::vector<StackId> stacks;             // those at which a sample or span ends, in rising order
+  std::map<StringId, FrameId> gpu_frames;  // by the name of a kernel, copy or memset
+  std::vector<format::Process> processes;  // each exec is one
+  std::vector<Track> tracks;
+  std::vector<Metric> metrics;
+  SegmentStore segments;  // their times are nanoseconds since the run began
+  int64_t last_event_ns = 0;
+  std::vector<format::Loss> losses;
+  std::map<std::string, std::string, std::less<>> facts;
+
+  std::string_view fact(std::string_view key) const;  // empty if absent
+  std::optional<int64_t> number_fact(std::string_view key) const;
+  std::optional<MetricId> find_metric(std::string_view name) const;
+
+  const format::Process& process_of(TrackId track) const { return processes[tracks[track].process]; }
+  std::string_view function_of(FrameId frame) const { return strings[function_row(frame).name]; }
+  std::string_view module_of(FrameId frame) const { return strings[function_row(frame).module]; }
+  const Function& function_row(FrameId frame) const { return paths.functions[paths.frames[frame].function]; }
+};
+
+// Whether spans of the category are work that a GPU did.
+bool is_gpu_work(std::string_view category);
+
+}  // namespace wavelens::model

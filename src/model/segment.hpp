@@ -1,0 +1,107 @@
+// The events of one batch, with the ids and times of the whole run.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "format/vocabulary.hpp"
+#include "model/call_paths.hpp"
+#include "model/numbers.hpp"
+
+namespace wavelens::model {
+
+using TrackId = uint32_t;
+using MetricId = uint32_t;
+using SpanId = int64_t;  // 0 is no span
+
+constexpr TrackId kNoTrack = UINT32_MAX;
+
+struct Sample {
+  int64_t ts = 0;
+  int64_t value = 0;
+  TrackId track = 0;
+  MetricId metric = 0;
+  StackId stack = 0;  // never 0
+};
+
+struct Span {
+  int64_t ts = 0;
+  int64_t duration = 0;
+  int64_t bytes = -1;  // -1 where it does not apply
+  uint64_t link_out = 0;
+  uint64_t link_in = 0;
+  SpanId cause = 0;
+  TrackId cause_track = kNoTrack;
+  TrackId track = 0;
+  StringId category = 0;
+  StringId name = 0;
+  StackId stack = 0;
+  bool inherits_stack = false;  // from its cause
+};
+
+struct SpanValue {
+  SpanId span = 0;
+  int64_t value = 0;
+  StringId name = 0;
+};
+
+struct Counter {
+  int64_t ts = 0;
+  double value = 0;
+  TrackId track = 0;
+  StringId name = 0;
+};
+
+// What stays in memory of a segment: enough to skip it, or to read it again.
+struct SegmentInfo {
+  std::function<format::Batch()> read;
+  uint32_t stream = 0;  // the segments of a stream are adjacent and in order
+  SpanId first_span = 1;
+
+  size_t sample_count = 0;
+  size_t span_count = 0;
+  size_t span_value_count = 0;
+  size_t counter_count = 0;
+  size_t gpu_work_count = 0;
+  TimeRange times;  // when its events start
+  Range<uint64_t> links_out;
+  Range<uint64_t> links_in;
+
+  // The run's ids, by the batch's. Events on a track of an unknown kind, kNoTrack here, are left out.
+  std::vector<TrackId> tracks;
+  std::vector<MetricId> metrics;
+  std::vector<StringId> strings;
+  std::vector<StackId> stacks;  // only those that stacks_in_use() lists
+};
+
+// The nodes at which a sample or span of the batch ends, in rising order.
+std::vector<format::StackId> stacks_in_use(const format::Batch& batch);
+
+class Segment {
+ public:
+  // Throws Error unless the batch has the tables that `info` describes.
+  Segment(const SegmentInfo& info, const format::Batch& batch, int64_t origin_unix_ns);
+
+  // Each gives indexes of rows. The order that it searches is made on first use.
+  std::span<const uint32_t> samples_in(TimeRange range) const;
+  std::span<const uint32_t> spans_in(TimeRange range) const;
+  std::span<const uint32_t> counters_in(TimeRange range) const;
+  std::span<const uint32_t> spans_with_link_out(uint64_t key) const;
+  std::span<const uint32_t> spans_with_link_in(uint64_t key) const;
+
+  std::vector<Sample> samples;
+  std::vector<Span> spans;             // their ids count up from SegmentInfo::first_span
+  std::vector<SpanValue> span_values;  // by span
+  std::vector<Counter> counters;
+
+ private:
+  mutable std::vector<uint32_t> samples_by_time_;
+  mutable std::vector<uint32_t> spans_by_time_;
+  mutable std::vector<uint32_t> counters_by_time_;
+  mutable std::vector<uint32_t> spans_by_link_out_;
+  mutable std::vector<uint32_t> spans_by_link_in_;
+};
+
+}  // namespace wavelens::model
