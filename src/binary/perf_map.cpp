@@ -1,11 +1,11 @@
 #include "binary/perf_map.hpp"
 
-#include <charconv>
 #include <memory>
 #include <optional>
 
 #include "base/file.hpp"
 #include "binary/demangle.hpp"
+#include "binary/scan.hpp"
 #include "binary/string_table.hpp"
 
 namespace wavelens::binary {
@@ -28,13 +28,9 @@ std::string_view trimmed(std::string_view text) {
 
 std::optional<uint64_t> take_hex(std::string_view& line) {
   line = trimmed(line);
-  if (line.starts_with("0x") || line.starts_with("0X")) line.remove_prefix(2);
-  uint64_t value = 0;
-  const auto [end, error] = std::from_chars(line.data(), line.data() + line.size(), value, 16);
-  line.remove_prefix(end - line.data());
-  if (error != std::errc() || line.empty() || kBlanks.find(line[0]) == std::string_view::npos)
-    return std::nullopt;
-  return value;
+  if (!take_prefix(line, "0x")) take_prefix(line, "0X");
+  const std::optional<uint64_t> value = take_number(line, 16);
+  return !line.empty() && kBlanks.find(line[0]) != std::string_view::npos ? value : std::nullopt;
 }
 
 // Maps of long runs reach gigabytes, so they are never held whole. An overlong line is cut.
@@ -44,7 +40,7 @@ void for_each_line(int fd, bool wants_unfinished, auto&& visit) {
   for (uint64_t offset = 0; offset < size; offset += kPieceBytes) {
     const std::string piece = read_at(fd, offset, std::min<uint64_t>(kPieceBytes, size - offset));
     std::string_view rest = piece;
-    if (offset == 0 && rest.starts_with(kByteOrderMark)) rest.remove_prefix(kByteOrderMark.size());
+    if (offset == 0) take_prefix(rest, kByteOrderMark);
     while (!rest.empty()) {
       const size_t end = rest.find('\n');
       unfinished += rest.substr(0, std::min(end, kMaxLineBytes - unfinished.size()));

@@ -1,15 +1,11 @@
 #include "binary/plt.hpp"
 
+#include "binary/scan.hpp"
+
 namespace wavelens::binary {
 namespace {
 
 constexpr uint64_t kEntryBytes = 16;
-
-bool skip(std::string_view& code, std::string_view instruction) {
-  const bool is_there = code.starts_with(instruction);
-  if (is_there) code.remove_prefix(instruction.size());
-  return is_there;
-}
 
 // A static program has no dynamic section, but has stubs for its indirect functions.
 std::string_view plt_relocations(const ElfFile& file, const DynamicTables& dynamic) {
@@ -44,16 +40,16 @@ Range PltReader::entry_around(uint64_t address) const {
 std::optional<uint64_t> PltReader::x86_64_slot(Range entry) const {
   const std::string_view whole = file_.bytes_from(entry.start).substr(0, entry.size);
   std::string_view code = whole;
-  const bool is_branch_target = skip(code, "\xF3\x0F\x1E\xFA");  // endbr64
-  if (is_branch_target && skip(code, "\x68")) {                  // push $index: the lazy half of a split stub
+  const bool is_branch_target = take_prefix(code, "\xF3\x0F\x1E\xFA");  // endbr64
+  if (is_branch_target && take_prefix(code, "\x68")) {  // push $index: the lazy half of a split stub
     GElf_Rela row;
     const auto index = static_cast<int>(file_.reader(code).fixed(4));
     return gelf_getrela(plt_relocations_, index, &row) == nullptr ? std::nullopt
                                                                   : std::optional(row.r_offset);
   }
-  if (code.size() > 6 && skip(code, "\x41\xBB")) code.remove_prefix(4);  // mov $index, %r11d
-  skip(code, "\xF2");                                                    // bnd
-  if (!skip(code, "\xFF\x25") || code.size() < 4) return std::nullopt;   // jmp *offset(%rip)
+  if (code.size() > 6 && take_prefix(code, "\x41\xBB")) code.remove_prefix(4);  // mov $index, %r11d
+  take_prefix(code, "\xF2");                                                    // bnd
+  if (!take_prefix(code, "\xFF\x25") || code.size() < 4) return std::nullopt;   // jmp *offset(%rip)
   const uint64_t next_instruction = entry.start + (whole.size() - code.size()) + 4;
   return next_instruction + static_cast<int32_t>(file_.reader(code).fixed(4));
 }
