@@ -44,6 +44,7 @@ struct SpanStatistics {
   int64_t bytes = -1;  // -1 if no span has any
 
   void add(const SpanStatistics& other);
+  int64_t mean() const { return count == 0 ? 0 : total / count; }
 };
 
 // All the GPU work of one name that one stack launched.

@@ -10,7 +10,8 @@
 
 namespace wavelens::analysis {
 
-// Empty where nothing is known: that is never written as 0. Text belongs to the run or to the table.
+// Empty where nothing is known: that is never written as 0. Text belongs to the run, or to the
+// column that gave it until that is asked again.
 using Value = std::variant<std::monostate, int64_t, double, std::string_view>;
 
 inline Value text_or_null(std::string_view text) {

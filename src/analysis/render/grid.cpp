@@ -9,6 +9,7 @@ namespace wavelens::analysis::render {
 namespace {
 
 constexpr size_t kGap = 2;
+constexpr size_t kShortestRemarkedText = 20;
 
 // A column is dropped before another is squeezed below this.
 size_t comfortable_width(Content content) {
@@ -24,12 +25,15 @@ size_t line_width(const std::vector<size_t>& widths) {
 }
 
 std::string fitted(const Cell& cell, Content content, size_t width) {
-  const size_t fixed = width_of(cell.before) + width_of(cell.after);
+  const size_t needed =
+      width_of(cell.before) + std::min(width_of(cell.text), kShortestRemarkedText) + width_of(cell.after);
+  const std::string after = needed <= width ? cell.after : "";
+  const size_t fixed = width_of(cell.before) + width_of(after);
   const size_t room = std::max(width, fixed + 1) - fixed;
   std::string text = cell.text;
   if (content == Content::kPath) text = cut_start(text, room);
   if (content == Content::kFunction) text = short_name(text, room);
-  return cut_end(cell.before + text + cell.after, width);
+  return cut_end(cell.before + text + after, width);
 }
 
 }  // namespace

@@ -34,8 +34,8 @@ struct Cell {
   Cell(std::string shown) : text(std::move(shown)) {}
 
   std::string text;
-  std::string before;  // these two are kept whole when the text is shortened
-  std::string after;
+  std::string before;  // kept whole when the text is shortened
+  std::string after;   // a remark: kept whole, or dropped if it would leave too little of the text
 };
 
 // All text must be printable().

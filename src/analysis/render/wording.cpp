@@ -22,11 +22,13 @@ std::string grouped(int64_t count, std::string_view noun, std::string_view plura
 }
 
 std::string amount_text(int64_t value, std::string_view unit) {
+  if (value == 0) return "-";
   if (unit == "ns") return human_duration(value);
   return unit == "bytes" && value >= 0 ? human_bytes(value) : grouped(value);
 }
 
 std::string share_text(int64_t part, int64_t whole) {
+  if (part == 0) return "-";
   const double share = whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
   return share > 0 && share < 0.05 ? "<0.1%" : fmt::format("{:.1f}%", share);
 }

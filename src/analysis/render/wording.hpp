@@ -13,7 +13,7 @@ std::string grouped(int64_t number);
 // "1,234 samples"
 std::string grouped(int64_t count, std::string_view noun, std::string_view plural = {});
 
-// In the metric's unit: "1.25 s", "12.5 MB" or "1,234".
+// In the metric's unit: "1.25 s", "12.5 MB" or "1,234". Here and in a share, zero is a dash.
 std::string amount_text(int64_t value, std::string_view unit);
 
 // "12.5%", and "<0.1%" for what would round to nothing.

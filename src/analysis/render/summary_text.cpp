@@ -1,0 +1,171 @@
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "analysis/render/report_text.hpp"
+#include "analysis/render/short_name.hpp"
+#include "analysis/render/view_text.hpp"
+#include "analysis/render/width.hpp"
+#include "analysis/render/wording.hpp"
+#include "base/text.hpp"
+
+namespace wavelens::analysis::render {
+namespace {
+
+namespace fact = format::fact;
+using model::Run;
+
+std::string command_text(const Run& run) {
+  if (!run.fact(fact::kCommand).empty()) return printable(run.fact(fact::kCommand));
+  return run.processes.empty() ? "unknown" : printable(run.processes[0].command);
+}
+
+std::string ending_text(const Run& run) {
+  if (const std::optional<int64_t> code = run.number_fact(fact::kExitCode))
+    return fmt::format("exit status {}", *code);
+  const std::optional<int64_t> signal = run.number_fact(fact::kExitSignal);
+  if (!signal) return "its end was not recorded";
+  return fmt::format("killed by signal {} ({})", *signal, strsignal(static_cast<int>(*signal)));
+}
+
+std::string wall_text(const Run& run) {
+  const std::optional<int64_t> wall = run.number_fact(fact::kWallNs);
+  return wall ? human_duration(*wall) : "at least " + human_duration(run.last_event_ns);
+}
+
+std::string cpu_text(const Report& report, const Summary& summary) {
+  std::string text = human_duration(summary.cpu_time) + " sampled";
+  const std::optional<int64_t> user = report.run.number_fact(fact::kUserNs);
+  const std::optional<int64_t> system = report.run.number_fact(fact::kSystemNs);
+  if (!user || !system) return text;
+  return text + fmt::format("; the kernel counted {}{} ({} user, {} system)",
+                            human_duration(model::saturating_sum(*user, *system)),
+                            filter_text(report.request.filter).empty() ? "" : " in all",
+                            human_duration(*user), human_duration(*system));
+}
+
+std::string sampling_text(const Run& run, const Summary& summary) {
+  std::string text = grouped(summary.cpu_samples);
+  if (const std::optional<int64_t> rate = run.number_fact(fact::kRateHz))
+    text += fmt::format(", asked for at {} Hz", grouped(*rate));
+  if (!run.fact(fact::kSampler).empty()) text += ", from " + printable(run.fact(fact::kSampler));
+  return text;
+}
+
+std::string threads_count_text(const Summary& summary) {
+  return grouped(summary.threads, "thread") + " in " + grouped(summary.processes, "process", "processes");
+}
+
+std::string gpu_text(const KernelsView& gpu) {
+  return human_duration(gpu.total) + " in " + grouped(gpu.events, "kernel or copy", "kernels and copies");
+}
+
+std::string facts_text(const Report& report, const Summary& summary, const Style& style) {
+  constexpr size_t kMostCommandLines = 3;
+  const Run& run = report.run;
+  std::string text;
+  const auto add = [&](std::string_view label, const std::string& value) {
+    if (!value.empty()) text += wrapped(fmt::format("{:<11}", label), value, style.width);
+  };
+  add("Command", cut_end(command_text(run), kMostCommandLines * (style.width - 15)));
+  add("Ran", fmt::format("{}{}{}; {}", wall_text(run), run.fact(fact::kHost).empty() ? "" : " on ",
+                         printable(run.fact(fact::kHost)), ending_text(run)));
+  add("Only", filter_text(report.request.filter));
+  add("Threads", threads_count_text(summary));
+  add("CPU time", cpu_text(report, summary));
+  if (summary.gpu.events != 0) add("GPU time", gpu_text(summary.gpu));
+  add("Samples", sampling_text(run, summary));
+  if (summary.incomplete != 0) {
+    add("Stacks", fmt::format("incomplete for {} of {}", share_text(summary.incomplete, summary.total),
+                              metric_text(report.metric)));
+  }
+  return text;
+}
+
+std::string as_operand(const std::string& path) {
+  return printable(shell_quoted(path.starts_with('-') ? "./" + path : path));
+}
+
+std::string brief_losses(const Run& run) {
+  constexpr size_t kMostLosses = 3;
+  std::string text;
+  for (size_t i = 0; i < std::min(run.losses.size(), kMostLosses); ++i) {
+    text +=
+        fmt::format("  Not measured: {}. {}\n", loss_text(run.losses[i]), printable(run.losses[i].remedy));
+  }
+  if (run.losses.size() <= kMostLosses) return text;
+  return text + fmt::format("  The report lists {}.\n",
+                            counted(run.losses.size() - kMostLosses, "more loss", "more losses"));
+}
+
+}  // namespace
+
+std::string summary_text(const Report& report, const Summary& summary, const Style& style) {
+  const auto section = [&](const std::string& title, const std::string& body) {
+    return "\n" + wrapped("", title, style.width) + body;
+  };
+  std::string text = facts_text(report, summary, style);
+  if (summary.events == 0) text += section(no_events_text(report), "");
+  if (!summary.functions.rows.empty() && !report.metric.is_gpu_time())
+    text += section("Top functions by " + metric_text(report.metric),
+                    flat_text(report, summary.functions, style));
+  if (!summary.hot_path.empty())
+    text += section("Hot path, from caller to callee", hot_path_text(report, summary.hot_path, style));
+  if (!summary.gpu.rows.empty())
+    text += section("Top GPU work", kernels_text(report.run, summary.gpu, 0, style));
+  return text;
+}
+
+std::string next_commands_text(const Report& report, const std::string& recording, const Style& style) {
+  constexpr size_t kRestOfCommand = 36;
+  const std::string path = as_operand(recording);
+  const std::string operand = width_of(path) + kRestOfCommand <= style.width ? path : "REC";
+  std::string text = "Next\n";
+  const auto add = [&](std::string_view view, std::string_view purpose) {
+    const std::string command = fmt::format("wavelens report {} --view {}", operand, view);
+    const std::string explained = fmt::format("{}{:{}}# {}", command, "", 12 - view.size(), purpose);
+    text += wrapped("  ", width_of(operand) + kRestOfCommand + 36 <= style.width ? explained : command,
+                    style.width);
+  };
+  add("top-down", "how the time divides among calls");
+  add("bottom-up", "who calls the hot functions");
+  add("lines", "the hot source lines");
+  if (std::get<Summary>(report.content).threads > 1) add("threads", "the time of each thread");
+  if (!report.run.gpu_frames.empty()) add("kernels", "what launched each kernel");
+  return text;
+}
+
+std::string brief_text(const Report& report, const std::string& recording, const Style& style) {
+  const Run& run = report.run;
+  const auto& summary = std::get<Summary>(report.content);
+  std::string text = wrapped("wavelens: ",
+                             fmt::format("recorded {}: {} of CPU time, {}", wall_text(run),
+                                         human_duration(summary.cpu_time), threads_count_text(summary)),
+                             style.width);
+  const size_t function_count = summary.gpu.rows.empty() && run.losses.empty() ? 5 : 3;
+  Grid grid({{"Exclusive", Content::kNumber, 1},
+             {"%"},
+             {"Function", Content::kFunction},
+             {"Module", Content::kText, 2}});
+  for (size_t i = 0; i < std::min(summary.functions.rows.size(), function_count); ++i) {
+    const FlatRow& row = summary.functions.rows[i];
+    grid.add_row({human_duration(row.exclusive), share_text(row.exclusive, summary.total),
+                  function_cell(run, row.frame), printable(run.module_of(row.frame))});
+  }
+  if (!summary.functions.rows.empty()) {
+    const std::string lines = grid.render({style.width - 2, style.may_use_bold});
+    for (const std::string_view line : split(lines, '\n'))
+      text += line.empty() ? "" : fmt::format("  {}\n", line);
+  }
+  if (!summary.gpu.rows.empty()) {
+    const KernelRow& top = summary.gpu.rows[0];
+    text += wrapped("  GPU: ",
+                    fmt::format("{}; {} in {}", gpu_text(summary.gpu),
+                                share_text(top.statistics.total, summary.gpu.total),
+                                short_name(printable(run.function_of(top.frame)), style.width / 2)),
+                    style.width);
+  }
+  return text + brief_losses(run) + fmt::format("  Next: wavelens report {}\n", as_operand(recording));
+}
+
+}  // namespace wavelens::analysis::render

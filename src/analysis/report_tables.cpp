@@ -1,0 +1,204 @@
+#include "analysis/report_tables.hpp"
+
+#include <memory>
+
+namespace wavelens::analysis {
+namespace {
+
+using model::Run;
+
+// Builds a table over a vector from functions of one row.
+template <class Row>
+class TableMaker {
+ public:
+  explicit TableMaker(const std::vector<Row>& rows) : rows_(rows), table_{rows.size(), {}} {}
+
+  template <class Getter>
+  TableMaker& add(std::string name, Getter get) {
+    table_.columns.push_back(
+        {std::move(name), [rows = &rows_, get](size_t i) -> Value { return get((*rows)[i]); }});
+    return *this;
+  }
+
+  TableMaker& add_id() {
+    table_.columns.push_back({"id", [](size_t i) -> Value { return static_cast<int64_t>(i) + 1; }});
+    return *this;
+  }
+
+  TableMaker& add_function(const Run& run) {
+    add("function", [&run](const Row& row) { return run.function_of(row.frame); });
+    add("module", [&run](const Row& row) { return text_or_null(run.module_of(row.frame)); });
+    return add("kind", [&run](const Row& row) { return name_of(run.paths.frames[row.frame].kind); });
+  }
+
+  TableMaker& add_values(int64_t total) {
+    add("exclusive", [](const Row& row) { return row.exclusive; });
+    add("exclusive_percent", [total](const Row& row) { return percent(row.exclusive, total); });
+    add("inclusive", [](const Row& row) { return row.inclusive; });
+    return add("inclusive_percent", [total](const Row& row) { return percent(row.inclusive, total); });
+  }
+
+  Table take() { return std::move(table_); }
+
+ private:
+  const std::vector<Row>& rows_;
+  Table table_;
+};
+
+Table tree_table(const Report& report, const std::vector<TreeRow>& rows) {
+  return TableMaker(rows)
+      .add_id()
+      .add("parent",
+           [](const TreeRow& row) {
+             return row.parent == TreeRow::kNoParent ? Value() : Value(int64_t{row.parent} + 1);
+           })
+      .add("depth", [](const TreeRow& row) { return int64_t{row.depth}; })
+      .add_function(report.run)
+      .add_values(report.total)
+      .add("recursion", [](const TreeRow& row) { return int64_t{row.recursion}; })
+      .take();
+}
+
+Table flat_table(const Report& report, const FlatView& view) {
+  const Run& run = report.run;
+  TableMaker maker(view.rows);
+  if (report.request.view == View::kLines) {
+    maker.add("file", [&run](const FlatRow& row) {
+      return text_or_null(run.strings[run.paths.frames[row.frame].file]);
+    });
+    maker.add("line", [&run](const FlatRow& row) { return at_least(1, run.paths.frames[row.frame].line); });
+  }
+  return maker.add_function(run).add_values(report.total).take();
+}
+
+Table threads_table(const Run& run, const ThreadsView& view) {
+  const auto if_busy = [](const ThreadRow& row, Value value) { return row.events == 0 ? Value() : value; };
+  return TableMaker(view.rows)
+      .add("track", [](const ThreadRow& row) { return int64_t{row.track}; })
+      .add("pid", [&run](const ThreadRow& row) { return at_least(1, run.process_of(row.track).pid); })
+      .add("process", [&run](const ThreadRow& row) { return text_or_null(run.process_of(row.track).name); })
+      .add("tid", [&run](const ThreadRow& row) { return at_least(1, run.tracks[row.track].tid); })
+      .add("thread", [&run](const ThreadRow& row) { return text_or_null(run.tracks[row.track].name); })
+      .add("value", [](const ThreadRow& row) { return row.value; })
+      .add("percent", [&view](const ThreadRow& row) { return percent(row.value, view.total); })
+      .add("count", [](const ThreadRow& row) { return row.events; })
+      .add("first_ts", [=](const ThreadRow& row) { return if_busy(row, row.times.low); })
+      .add("last_ts", [=](const ThreadRow& row) { return if_busy(row, row.times.high); })
+      .add("hottest_function",
+           [&run](const ThreadRow& row) { return text_or_null(run.function_of(row.hottest)); })
+      .take();
+}
+
+// Spells out one path at a time: each lasts until the next is asked for.
+class PathSpeller {
+ public:
+  PathSpeller(const Run& run, const KernelsView& view) : run_(&run), view_(&view) {}
+
+  std::string_view operator()(const LaunchPath& path) const {
+    text_->clear();
+    for (const model::FrameId frame : view_->frames_of(path))
+      text_->append(text_->empty() ? "" : ";").append(run_->function_of(frame));
+    return *text_;
+  }
+
+ private:
+  const Run* run_;
+  const KernelsView* view_;
+  std::shared_ptr<std::string> text_ = std::make_shared<std::string>();
+};
+
+Table kernels_table(const Run& run, const KernelsView& view) {
+  return TableMaker(view.rows)
+      .add_id()
+      .add("category", [&run](const KernelRow& row) { return run.strings[row.category]; })
+      .add("name", [&run](const KernelRow& row) { return run.function_of(row.frame); })
+      .add("count", [](const KernelRow& row) { return row.statistics.count; })
+      .add("total", [](const KernelRow& row) { return row.statistics.total; })
+      .add("percent", [&view](const KernelRow& row) { return percent(row.statistics.total, view.total); })
+      .add("mean", [](const KernelRow& row) { return row.statistics.mean(); })
+      .add("min", [](const KernelRow& row) { return row.statistics.durations.low; })
+      .add("max", [](const KernelRow& row) { return row.statistics.durations.high; })
+      .add("bytes", [](const KernelRow& row) { return at_least(0, row.statistics.bytes); })
+      .add("launch_paths", [](const KernelRow& row) { return static_cast<int64_t>(row.launches.size()); })
+      .add("top_launch_path",
+           [spell = PathSpeller(run, view)](const KernelRow& row) { return spell(row.launches[0]); })
+      .take();
+}
+
+Table launches_table(const Run& run, const KernelsView& view) {
+  const auto rows = std::make_shared<std::vector<std::pair<int64_t, LaunchPath>>>();
+  for (size_t i = 0; i < view.rows.size(); ++i) {
+    for (const LaunchPath& path : view.rows[i].launches) rows->emplace_back(i + 1, path);
+  }
+  return {rows->size(),
+          {{"kernel", [rows](size_t i) -> Value { return (*rows)[i].first; }},
+           {"count", [rows](size_t i) -> Value { return (*rows)[i].second.statistics.count; }},
+           {"total", [rows](size_t i) -> Value { return (*rows)[i].second.statistics.total; }},
+           {"path",
+            [rows, spell = PathSpeller(run, view)](size_t i) -> Value { return spell((*rows)[i].second); }}}};
+}
+
+Table losses_table(const Run& run) {
+  using format::Loss;
+  return TableMaker(run.losses)
+      .add("source", [](const Loss& loss) { return std::string_view(loss.source); })
+      .add("reason", [](const Loss& loss) { return std::string_view(loss.reason); })
+      .add("count", [](const Loss& loss) { return static_cast<int64_t>(loss.count); })
+      .add("remedy", [](const Loss& loss) { return text_or_null(loss.remedy); })
+      .add("cpu_time", [](const Loss& loss) { return at_least(1, loss.cpu_ns); })
+      .take();
+}
+
+void add_summary(const Report& report, const Summary& summary, ReportTables& result) {
+  namespace fact = format::fact;
+  const Run& run = report.run;
+  const auto number = [&](std::string_view key) {
+    const std::optional<int64_t> value = run.number_fact(key);
+    return value ? Value(*value) : Value();
+  };
+  result.fields.insert(result.fields.end(),
+                       {{"command", text_or_null(run.fact(fact::kCommand))},
+                        {"host", text_or_null(run.fact(fact::kHost))},
+                        {"exit_code", number(fact::kExitCode)},
+                        {"exit_signal", number(fact::kExitSignal)},
+                        {"wall_time", number(fact::kWallNs)},
+                        {"cpu_time", summary.cpu_time},
+                        {"user_time", number(fact::kUserNs)},
+                        {"system_time", number(fact::kSystemNs)},
+                        {"gpu_time", run.gpu_frames.empty() ? Value() : Value(summary.gpu.total)},
+                        {"incomplete", summary.incomplete},
+                        {"processes", summary.processes},
+                        {"threads", summary.threads},
+                        {"sampler", text_or_null(run.fact(fact::kSampler))},
+                        {"rate_hz", number(fact::kRateHz)}});
+  result.tables = {{"functions", flat_table(report, summary.functions)},
+                   {"hot_path", tree_table(report, summary.hot_path)},
+                   {"kernels", kernels_table(run, summary.gpu)}};
+}
+
+}  // namespace
+
+ReportTables tables_of(const Report& report) {
+  const Run& run = report.run;
+  ReportTables result;
+  result.fields = {{"view", kViewNames[static_cast<size_t>(report.request.view)]},
+                   {"metric", report.metric.name},
+                   {"unit", report.metric.unit},
+                   {"total", report.total},
+                   {"count", report.events},
+                   {"left_out", report.left_out.rows}};
+  if (const auto* summary = std::get_if<Summary>(&report.content)) add_summary(report, *summary, result);
+  if (const auto* view = std::get_if<TreeView>(&report.content))
+    result.tables = {{"rows", tree_table(report, view->rows)}};
+  if (const auto* view = std::get_if<FlatView>(&report.content))
+    result.tables = {{"rows", flat_table(report, *view)}};
+  if (const auto* view = std::get_if<ThreadsView>(&report.content))
+    result.tables = {{"rows", threads_table(run, *view)}};
+  if (const auto* view = std::get_if<KernelsView>(&report.content)) {
+    result.tables = {{"rows", kernels_table(run, *view)}, {"launches", launches_table(run, *view)}};
+  }
+  result.tables.emplace_back("losses", losses_table(run));
+  return result;
+}
+
+}  // namespace wavelens::analysis

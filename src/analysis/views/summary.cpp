@@ -1,0 +1,57 @@
+#include "analysis/views/summary.hpp"
+
+#include <algorithm>
+
+namespace wavelens::analysis {
+namespace {
+
+void count_tracks(const Selection& selection, Summary& summary) {
+  const model::Run& run = selection.run();
+  std::vector<bool> has_process(run.processes.size());
+  for (model::TrackId id = 0; id < run.tracks.size(); ++id) {
+    if (!selection.has_track(id)) continue;
+    has_process[run.tracks[id].process] = true;
+    summary.threads += run.tracks[id].kind == model::TrackKind::kThread;
+  }
+  summary.processes = std::count(has_process.begin(), has_process.end(), true);
+}
+
+int64_t incomplete_part(const model::Run& run, const CallTree& tree) {
+  int64_t part = 0;
+  for (uint32_t id = 1; id < tree.nodes.size(); id = tree.nodes[id].end) {
+    const std::string_view root = run.function_of(tree.nodes[id].frame);
+    if (root == format::kIncompleteStack || root == model::kMissingStackLabel)
+      model::add_to(part, tree.nodes[id].inclusive);
+  }
+  return part;
+}
+
+}  // namespace
+
+Summary summarize(const Selection& selection, const Metric& metric, Order order, const Limits& limits) {
+  const model::Run& run = selection.run();
+  Summary summary;
+  count_tracks(selection, summary);
+
+  const Profile profile = make_profile(selection, metric);
+  const Profile cpu = metric.name == format::kCpuTime
+                          ? Profile{{}, profile.total, profile.events}
+                          : make_profile(selection, find_metric(run, format::kCpuTime));
+  summary.cpu_time = cpu.total;
+  summary.cpu_samples = cpu.events;
+  summary.total = profile.total;
+  summary.events = profile.events;
+
+  const CallTree tree = make_call_tree(run.paths, profile, keys_by_function(run.paths), Recursion::kMerge);
+  summary.incomplete = incomplete_part(run, tree);
+  summary.functions = flat_view(run, tree, order, limits);
+  if (order == Order::kByExclusive) {
+    summary.functions.left_out.rows += static_cast<int64_t>(
+        std::erase_if(summary.functions.rows, [](const FlatRow& row) { return row.exclusive == 0; }));
+  }
+  summary.hot_path = hot_path(tree);
+  if (!run.gpu_frames.empty()) summary.gpu = kernels_view(selection, limits);
+  return summary;
+}
+
+}  // namespace wavelens::analysis

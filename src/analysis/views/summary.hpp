@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/views/flat.hpp"
+#include "analysis/views/kernels.hpp"
+#include "analysis/views/trees.hpp"
+
+namespace wavelens::analysis {
+
+// What the recorder noted about the run, such as its command, is in the run's facts.
+struct Summary {
+  int64_t processes = 0;
+  int64_t threads = 0;
+  int64_t cpu_time = 0;
+  int64_t cpu_samples = 0;
+
+  // Of the metric that was asked for.
+  int64_t total = 0;
+  int64_t events = 0;
+  int64_t incomplete = 0;  // the part whose stacks do not reach their root
+  FlatView functions;
+  std::vector<TreeRow> hot_path;
+
+  KernelsView gpu;
+};
+
+// The limits apply to the functions and to the GPU work.
+Summary summarize(const Selection& selection, const Metric& metric, Order order, const Limits& limits);
+
+}  // namespace wavelens::analysis

@@ -1,0 +1,199 @@
+#include "analysis/views/trees.hpp"
+
+#include <algorithm>
+#include <queue>
+#include <span>
+
+namespace wavelens::analysis {
+namespace {
+
+using Node = CallTree::Node;
+
+// Grows a tree heaviest row first, so that whatever the limits leave is connected and matters most.
+class TreeGrower {
+ public:
+  // A row that may be added. `begin` and `end` are for its maker, to find its children by.
+  struct Candidate {
+    TreeRow row;
+    int64_t rank = 0;
+    uint32_t begin = 0;
+    uint32_t end = 0;
+    size_t sequence = 0;
+
+    bool operator<(const Candidate& other) const {
+      return rank != other.rank ? rank < other.rank : sequence > other.sequence;
+    }
+  };
+
+  TreeGrower(const Limits& limits, int64_t total) : limits_(limits), total_(total) {}
+
+  // The row becomes a child of the one that next() gave last, or a root before that.
+  void offer(Candidate candidate) {
+    if (!view_.rows.empty()) {
+      candidate.row.parent = static_cast<uint32_t>(view_.rows.size() - 1);
+      candidate.row.depth = view_.rows.back().depth + 1;
+    }
+    candidate.sequence = offered_++;
+    if (candidate.row.depth < limits_.depth && limits_.admits(candidate.rank, total_)) queue_.push(candidate);
+  }
+
+  std::optional<Candidate> next() {
+    if (queue_.empty() || view_.rows.size() == limits_.rows) return std::nullopt;
+    const Candidate best = queue_.top();
+    queue_.pop();
+    view_.rows.push_back(best.row);
+    return best;
+  }
+
+  TreeView finish() {
+    std::vector<TreeRow>& rows = view_.rows;
+    view_.left_out.rows = static_cast<int64_t>(offered_ - rows.size());
+    std::vector<uint32_t> sizes(rows.size(), 1);
+    for (size_t i = rows.size(); i-- > 0;) {
+      if (rows[i].parent != TreeRow::kNoParent) sizes[rows[i].parent] += sizes[i];
+    }
+    std::vector<TreeRow> ordered(rows.size());
+    std::vector<uint32_t> places(rows.size());
+    std::vector<uint32_t> next_child_places(rows.size());
+    uint32_t next_root_place = 0;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const bool is_root = rows[i].parent == TreeRow::kNoParent;
+      uint32_t& next_place = is_root ? next_root_place : next_child_places[rows[i].parent];
+      places[i] = next_place;
+      next_place += sizes[i];
+      next_child_places[i] = places[i] + 1;
+      ordered[places[i]] = rows[i];
+      if (!is_root) ordered[places[i]].parent = places[rows[i].parent];
+    }
+    rows = std::move(ordered);
+    return std::move(view_);
+  }
+
+ private:
+  Limits limits_;
+  int64_t total_;
+  TreeView view_;
+  std::priority_queue<Candidate> queue_;
+  size_t offered_ = 0;
+};
+
+TreeRow row_of(const Node& node) {
+  return {TreeRow::kNoParent, 0, node.frame, node.recursion, node.exclusive, node.inclusive};
+}
+
+// Every node of the call tree sends a climber towards the root. The climbers that have passed the same
+// functions are adjacent, and make one row.
+class Climbers {
+ public:
+  Climbers(const model::CallPaths& paths, const CallTree& tree) : paths_(paths), nodes_(tree.nodes) {
+    for (uint32_t id = 1; id < nodes_.size(); ++id) climbers_.push_back({nodes_[id].key, id, id});
+  }
+
+  void offer_roots(TreeGrower& grower) { offer_groups(0, static_cast<uint32_t>(climbers_.size()), grower); }
+
+  void offer_callers(uint32_t begin, uint32_t end, TreeGrower& grower) {
+    uint32_t kept = begin;
+    for (uint32_t i = begin; i < end; ++i) {
+      const uint32_t caller = nodes_[climbers_[i].at].parent;
+      if (caller != 0) climbers_[kept++] = {nodes_[caller].key, climbers_[i].origin, caller};
+    }
+    offer_groups(begin, kept, grower);
+  }
+
+ private:
+  struct Climber {
+    uint32_t key;  // of the node that it is at
+    uint32_t origin;
+    uint32_t at;
+
+    bool operator<(const Climber& other) const {
+      return key != other.key ? key < other.key : origin < other.origin;
+    }
+  };
+
+  void offer_groups(uint32_t begin, uint32_t end, TreeGrower& grower) {
+    const auto first = climbers_.begin() + begin;
+    if (!std::is_sorted(first, climbers_.begin() + end)) std::sort(first, climbers_.begin() + end);
+    for (uint32_t next = begin; begin < end; begin = next) {
+      while (next < end && climbers_[next].key == climbers_[begin].key) ++next;
+      const TreeRow row = sum_up(std::span(climbers_).subspan(begin, next - begin));
+      if (row.exclusive != 0) grower.offer({row, row.exclusive, begin, next});
+    }
+  }
+
+  // The origins are in depth-first order, so one that lies below another comes soon after it.
+  TreeRow sum_up(std::span<const Climber> group) const {
+    TreeRow row;
+    uint32_t counted_until = 0;
+    for (const Climber& climber : group) {
+      choose_frame(paths_, row.frame, nodes_[climber.at].frame);
+      row.recursion = std::max(row.recursion, nodes_[climber.at].recursion);
+      const Node& origin = nodes_[climber.origin];
+      model::add_to(row.exclusive, origin.exclusive);
+      if (climber.origin < counted_until) continue;
+      model::add_to(row.inclusive, origin.inclusive);
+      counted_until = origin.end;
+    }
+    return row;
+  }
+
+  const model::CallPaths& paths_;
+  const std::vector<Node>& nodes_;
+  std::vector<Climber> climbers_;
+};
+
+}  // namespace
+
+TreeView top_down_view(const CallTree& tree, const Limits& limits) {
+  TreeGrower grower(limits, tree.nodes[0].inclusive);
+  const auto offer_callees = [&](uint32_t caller) {
+    for (uint32_t id = caller + 1; id < tree.nodes[caller].end; id = tree.nodes[id].end) {
+      grower.offer({row_of(tree.nodes[id]), tree.nodes[id].inclusive, id});
+    }
+  };
+  offer_callees(0);
+  while (const std::optional<TreeGrower::Candidate> added = grower.next()) offer_callees(added->begin);
+  return grower.finish();
+}
+
+TreeView bottom_up_view(const model::CallPaths& paths, const CallTree& tree, const Limits& limits) {
+  // The whole tree can have as many rows as the square of the depth, when functions call each other in a
+  // cycle. So the work is bounded, in climbers' steps, far above what any other profile needs.
+  constexpr int64_t kStepsPerRow = 20;
+  int64_t steps_left = 100'000'000 + 200 * static_cast<int64_t>(tree.nodes.size());
+
+  TreeGrower grower(limits, tree.nodes[0].inclusive);
+  Climbers climbers(paths, tree);
+  climbers.offer_roots(grower);
+  int64_t unexplored = 0;
+  while (const std::optional<TreeGrower::Candidate> added = grower.next()) {
+    steps_left -= kStepsPerRow + (added->end - added->begin);
+    if (steps_left < 0) ++unexplored;
+    if (steps_left >= 0) climbers.offer_callers(added->begin, added->end, grower);
+  }
+  TreeView view = grower.finish();
+  view.left_out.rows += unexplored;
+  view.is_too_large = unexplored != 0;
+  return view;
+}
+
+std::vector<TreeRow> hot_path(const CallTree& tree) {
+  constexpr int64_t kSmallestPart = 20;  // of the whole: below that, no path deserves the name
+  std::vector<TreeRow> path;
+  for (uint32_t at = 0;;) {
+    uint32_t heaviest = at + 1;
+    if (heaviest == tree.nodes[at].end) return path;
+    for (uint32_t id = heaviest; id < tree.nodes[at].end; id = tree.nodes[id].end) {
+      if (tree.nodes[id].inclusive > tree.nodes[heaviest].inclusive) heaviest = id;
+    }
+    const int64_t needed = std::max(tree.nodes[at].exclusive, tree.nodes[0].inclusive / kSmallestPart);
+    if (at != 0 && tree.nodes[heaviest].inclusive < needed) return path;
+    TreeRow row = row_of(tree.nodes[heaviest]);
+    row.depth = static_cast<uint32_t>(path.size());
+    if (at != 0) row.parent = row.depth - 1;
+    path.push_back(row);
+    at = heaviest;
+  }
+}
+
+}  // namespace wavelens::analysis

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/call_tree.hpp"
+#include "analysis/views/limits.hpp"
+
+namespace wavelens::analysis {
+
+struct TreeRow {
+  static constexpr uint32_t kNoParent = UINT32_MAX;
+
+  uint32_t parent = kNoParent;  // an index into the rows
+  uint32_t depth = 0;
+  model::FrameId frame = 0;
+  uint32_t recursion = 1;
+  int64_t exclusive = 0;
+  int64_t inclusive = 0;
+};
+
+struct TreeView {
+  std::vector<TreeRow> rows;  // depth first, the heaviest child first
+  LeftOut left_out;
+  bool is_too_large = false;  // rows were left out although no limit asked for it
+};
+
+// Children are callees.
+TreeView top_down_view(const CallTree& tree, const Limits& limits);
+
+// The roots are the functions with an exclusive value, and children are callers. A row stands for the chain
+// of calls from it to its root. Exclusive is the value of the paths that end in that chain, and inclusive of
+// those that contain it.
+TreeView bottom_up_view(const model::CallPaths& paths, const CallTree& tree, const Limits& limits);
+
+// From the heaviest root, the heaviest callee for as long as that outweighs its caller's own work.
+std::vector<TreeRow> hot_path(const CallTree& tree);
+
+}  // namespace wavelens::analysis

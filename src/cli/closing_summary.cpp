@@ -1,0 +1,17 @@
+#include "cli/closing_summary.hpp"
+
+#include <unistd.h>
+
+#include "analysis/render/report_text.hpp"
+#include "cli/reading.hpp"
+
+namespace wavelens::cli {
+
+std::string closing_summary(const std::string& recording_path) {
+  const model::Run run = open_run(recording_path);
+  const analysis::Report report =
+      analysis::make_report(run, {.limits = analysis::limits_for_reading(analysis::View::kSummary)});
+  return analysis::render::brief_text(report, recording_path, style_of(STDERR_FILENO));
+}
+
+}  // namespace wavelens::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace wavelens::cli {
+
+// About ten whole lines on a finished recording, sized for stderr. The last gives the command to type next.
+// Throws Error if the recording cannot be read.
+std::string closing_summary(const std::string& recording_path);
+
+}  // namespace wavelens::cli

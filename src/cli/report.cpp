@@ -1,0 +1,135 @@
+#include "analysis/report.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/render/report_data.hpp"
+#include "analysis/render/report_text.hpp"
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/reading.hpp"
+
+namespace wavelens::cli {
+namespace {
+
+using analysis::Limits;
+using analysis::View;
+namespace render = analysis::render;
+
+constexpr const char* kFooter = R"(Views:
+  summary     what ran, the top functions, the hot path, and what was lost
+  top-down    the call tree, from main to its callees
+  bottom-up   the functions that did the work, and who called them
+  flat        one row for each function
+  lines       one row for each source line
+  threads     one row for each thread
+  kernels     GPU kernels and copies, and the call paths that launched them
+
+Without REC, the newest recording in the current directory is read.
+Text shows the heaviest rows. CSV and JSON show all, unless you set a limit.
+
+Examples:
+  wavelens report
+  wavelens report run.wl --view bottom-up --name malloc
+  wavelens report run.wl --view top-down --metric gpu_time --from 2 --to 2.5
+)";
+
+std::optional<size_t> count_option(const Arguments& arguments, const std::string& name) {
+  const std::optional<double> number = arguments.number(name, 1, 1e9);
+  if (!number) return std::nullopt;
+  if (*number != std::floor(*number))
+    throw UsageError(fmt::format("--{} cannot be '{}'", name, *number), "Give a whole number.");
+  return static_cast<size_t>(*number);
+}
+
+// --limit and --min-percent each choose the rows, so either one replaces the defaults of both.
+Limits limits_from(const Arguments& arguments, View view, bool is_text) {
+  const bool has_defaults = !arguments.has("all") && (is_text || view == View::kSummary);
+  Limits limits = has_defaults ? analysis::limits_for_reading(view) : Limits();
+  if (arguments.has("limit") || arguments.has("min-percent")) {
+    limits.rows = count_option(arguments, "limit").value_or(SIZE_MAX);
+    limits.min_percent = arguments.number("min-percent", 0, 100).value_or(0);
+  }
+  limits.depth = count_option(arguments, "depth").value_or(limits.depth);
+  return limits;
+}
+
+void check_options_apply(const Arguments& arguments, View view) {
+  const bool is_tree = view == View::kTopDown || view == View::kBottomUp;
+  if (arguments.has("depth") && !is_tree)
+    throw UsageError("--depth is for trees", "Add --view top-down or --view bottom-up.");
+  if (arguments.has("sort") && view != View::kSummary && view != View::kFlat && view != View::kLines) {
+    throw UsageError("--sort is for lists of functions or lines",
+                     "Use it with the summary, --view flat or --view lines.");
+  }
+  if (view == View::kKernels && arguments.has("metric") && arguments.value("metric") != analysis::kGpuTime) {
+    throw UsageError("the kernels view shows only gpu_time", "Leave out --metric.");
+  }
+}
+
+analysis::ReportRequest request_from(const Arguments& arguments, bool is_text) {
+  const auto& names = analysis::kViewNames;
+  analysis::ReportRequest request;
+  request.view = static_cast<View>(
+      std::find(names.begin(), names.end(), arguments.value("view").value_or("summary")) - names.begin());
+  check_options_apply(arguments, request.view);
+  request.metric = arguments.value("metric").value_or(request.metric);
+  request.filter = filter_from(arguments);
+  if (arguments.value("sort") == "inclusive") request.order = analysis::Order::kByInclusive;
+  request.limits = limits_from(arguments, request.view, is_text);
+  return request;
+}
+
+int report(const Arguments& arguments) {
+  const std::string format = arguments.value("format").value_or("text");
+  const analysis::ReportRequest request = request_from(arguments, format == "text");
+  const std::string path =
+      recording_path(arguments.operands.empty() ? std::nullopt : std::optional(arguments.operands[0]));
+  const model::Run run = open_run(path);
+  const analysis::Report result = analysis::make_report(run, request);
+
+  Output output;
+  const analysis::Sink sink = [&](std::string_view text) { output.write(text); };
+  if (format == "text") {
+    sink(render::report_text(result, path, style_of(STDOUT_FILENO)));
+  } else {
+    tell_losses(run);
+    if (result.left_out.rows != 0 && request.view != View::kSummary) tell(render::left_out_text(result));
+    if (format == "csv") render::write_csv(result, sink);
+    if (format == "json") render::write_json(result, sink);
+  }
+  output.finish();
+  return kExitSuccess;
+}
+
+}  // namespace
+
+Command report_command() {
+  std::vector<Option> options = {
+      {"view",
+       0,
+       "VIEW",
+       "What to show (default: summary)",
+       {analysis::kViewNames.begin(), analysis::kViewNames.end()}},
+      metric_option(),
+      format_option(),
+      {"sort",
+       0,
+       "VALUE",
+       "How to order functions and lines (default: exclusive)",
+       {"exclusive", "inclusive"}},
+      {"limit", 0, "ROWS", "Show only this many rows, the heaviest"},
+      {"min-percent", 0, "PERCENT", "Show only rows with at least this share"},
+      {"depth", 0, "LEVELS", "Show only this many levels of a tree"},
+      {"all", 0, "", "Lift the default limits"},
+  };
+  for (Option& option : filter_options()) options.push_back(std::move(option));
+  return {"report", "Show where the time went", "[REC]", 1, false, options, kFooter, report};
+}
+
+}  // namespace wavelens::cli
