@@ -43,3 +43,24 @@ function(wavelens_print_features)
   get_property(rows GLOBAL PROPERTY WAVELENS_FEATURES)
   message(STATUS "wavelens ${PROJECT_VERSION}${rows}")
 endfunction()
+
+# For code that runs inside the profiled program: see src/runtime/README.md.
+function(wavelens_guest_code target)
+  target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}/src")
+  target_compile_options(${target} PRIVATE
+    -fvisibility=hidden -fvisibility-inlines-hidden -fno-exceptions -fno-rtti -fno-threadsafe-statics
+    -fasynchronous-unwind-tables -fno-stack-protector -fno-sanitize=all -ftls-model=initial-exec
+    -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS -ffunction-sections -fdata-sections)
+endfunction()
+
+# A library that is loaded into the profiled program. It is linked as C, so that it cannot come to need a
+# C++ runtime, and is bound at load time, so that no call enters the loader later.
+function(wavelens_guest_library target)
+  add_library(${target} MODULE ${ARGN})
+  wavelens_guest_code(${target})
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE C)
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} pthread)
+  target_link_options(${target} PRIVATE
+    -fno-sanitize=all LINKER:-z,now,-z,defs,-z,nodelete,--as-needed,--gc-sections,--build-id)
+  install(TARGETS ${target} DESTINATION ${WAVELENS_PRIVATE_LIBDIR})
+endfunction()

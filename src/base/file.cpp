@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 
 namespace wavelens {
 
@@ -66,6 +67,20 @@ int write_all(int fd, std::string_view bytes) {
     if (count > 0) bytes.remove_prefix(count);
   }
   return 0;
+}
+
+void let_go_of_inherited_files() {
+  const Fd null(open("/dev/null", O_RDWR | O_CLOEXEC));
+  for (const std::string& name : list_directory("/proc/self/fd")) {
+    const int fd = std::stoi(name);
+    if (fcntl(fd, F_GETFD) == 0) dup2(null.get(), fd);
+  }
+}
+
+std::string read_link(const std::string& path) {
+  char target[PATH_MAX];
+  const ssize_t size = readlink(path.c_str(), target, sizeof target);
+  return {target, static_cast<size_t>(std::max<ssize_t>(size, 0))};
 }
 
 bool is_directory(const std::string& path) {

@@ -42,6 +42,13 @@ uint64_t file_size(int fd);
 // Returns 0 or the errno.
 [[nodiscard]] int write_all(int fd, std::string_view bytes);
 
+// Points every descriptor that this process was started with at /dev/null, so that a process that lives on
+// does not keep the reader of a pipe waiting. Those are the ones not marked close-on-exec.
+void let_go_of_inherited_files();
+
+// Empty if it is not a symbolic link.
+std::string read_link(const std::string& path);
+
 bool is_directory(const std::string& path);
 
 // Like `mkdir -p`. Returns 0 or the errno.

@@ -93,7 +93,10 @@ std::string make_chunk(const Payload& payload, Compression compression, uint16_t
 }
 
 int append_chunk(const std::string& path, const Payload& payload, Compression compression) {
-  const std::string chunk = make_chunk(payload, compression);
+  return append_made_chunk(path, make_chunk(payload, compression));
+}
+
+int append_made_chunk(const std::string& path, std::string_view chunk) {
   const Fd file(
       open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666));
   if (!file) return errno;

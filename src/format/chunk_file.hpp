@@ -26,6 +26,7 @@ std::string make_chunk(const Payload& payload, Compression compression, uint16_t
 // did not fit is taken back, so the file stays valid.
 [[nodiscard]] int append_chunk(const std::string& path, const Payload& payload,
                                Compression compression = Compression::kFast);
+[[nodiscard]] int append_made_chunk(const std::string& path, std::string_view chunk);
 
 // Yields the intact chunks of a file, stepping over damage and counting it.
 class ChunkReader {

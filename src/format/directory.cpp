@@ -10,6 +10,7 @@ namespace wavelens::format {
 namespace {
 
 constexpr std::string_view kStreamSuffix = ".wlstream";
+constexpr std::string_view kNamesSuffix = ".wlnames";
 
 std::string file_name_part(std::string_view text) {
   std::string part(text.substr(0, 64));
@@ -17,6 +18,14 @@ std::string file_name_part(std::string_view text) {
     if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.') c = '_';
   }
   return part;
+}
+
+std::vector<std::string> paths_ending_in(const std::string& directory, std::string_view suffix) {
+  std::vector<std::string> paths;
+  for (const std::string& name : list_directory(directory)) {
+    if (name.ends_with(suffix)) paths.push_back(fmt::format("{}/{}", directory, name));
+  }
+  return paths;
 }
 
 }  // namespace
@@ -35,15 +44,15 @@ std::string names_directory(const std::string& recording) {
 }
 
 std::string names_path(const std::string& recording, std::string_view module_id) {
-  return fmt::format("{}/{}.wlnames", names_directory(recording), module_id);
+  return fmt::format("{}/{}{}", names_directory(recording), module_id, kNamesSuffix);
 }
 
 std::vector<std::string> stream_paths(const std::string& recording) {
-  std::vector<std::string> paths;
-  for (const std::string& name : list_directory(recording)) {
-    if (name.ends_with(kStreamSuffix)) paths.push_back(fmt::format("{}/{}", recording, name));
-  }
-  return paths;
+  return paths_ending_in(recording, kStreamSuffix);
+}
+
+std::vector<std::string> names_paths(const std::string& recording) {
+  return paths_ending_in(names_directory(recording), kNamesSuffix);
 }
 
 bool is_recording(const std::string& path) {

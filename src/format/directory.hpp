@@ -15,8 +15,9 @@ std::string process_stream_path(const std::string& recording, const Process& pro
 std::string names_directory(const std::string& recording);
 std::string names_path(const std::string& recording, std::string_view module_id);
 
-// The paths of all streams, sorted.
+// All that there are, sorted.
 std::vector<std::string> stream_paths(const std::string& recording);
+std::vector<std::string> names_paths(const std::string& recording);
 
 // Whether the path is a directory with a stream in it.
 bool is_recording(const std::string& path);

@@ -1,0 +1,113 @@
+// The records in a ring. A ring has state, which records change and later ones rely on: the thread that is
+// writing, a table of modules, a table of names, and the current call stack.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "format/elf_image.hpp"
+
+namespace wavelens::ring {
+
+enum class Kind : uint32_t { kThread = 1, kModule, kName, kStack, kSample, kSpan, kLoss };
+
+// A frame is a slot in the ring's table of modules, in the top byte, and an ELF address in that module.
+constexpr unsigned kSlotShift = 56;
+constexpr uint64_t kAddressMask = (uint64_t{1} << kSlotShift) - 1;
+constexpr unsigned kGeneratedCodeSlot = 0;  // the address is absolute
+constexpr unsigned kLabelSlot = 255;        // the address is a Label
+
+enum class Label : uint8_t { kIncompleteStack, kLoading, kTooShort, kSignalBlocked, kCount };
+
+constexpr uint64_t label_frame(Label label) {
+  return uint64_t{kLabelSlot} << kSlotShift | static_cast<uint64_t>(label);
+}
+
+struct ThreadRecord {
+  static constexpr Kind kKind = Kind::kThread;
+  uint32_t tid;
+  uint32_t is_new;  // otherwise it has only been renamed
+  char name[16];
+};
+
+// Followed by the path.
+struct ModuleRecord {
+  static constexpr Kind kKind = Kind::kModule;
+  uint32_t slot;
+  uint32_t build_id_size;
+  uint8_t build_id[format::kLongestBuildId];
+  uint64_t fingerprint;  // see elf_image.hpp
+  uint64_t start;        // where its ELF header is in the process
+};
+
+constexpr size_t kNameSlots = 1024;
+constexpr size_t kLongestName = 16384;
+
+// Followed by the text.
+struct NameRecord {
+  static constexpr Kind kKind = Kind::kName;
+  uint64_t slot;
+};
+
+// Keeps the outermost frames of the current stack. Followed by frames to put on them, outermost first.
+struct StackRecord {
+  static constexpr Kind kKind = Kind::kStack;
+  uint64_t kept;
+};
+
+// CPU time of the current stack.
+struct SampleRecord {
+  static constexpr Kind kKind = Kind::kSample;
+  enum Flags : uint64_t {
+    kGuessed = 1,          // see unwind::Outcome
+    kIncludesOldImage = 2  // the time is all that the thread has used, before its exec too
+  };
+  uint64_t ticks;
+  int64_t cpu_ns;
+  uint64_t flags;
+};
+
+enum class Category : uint8_t { kGpuApi, kKernel, kCopy, kMemset, kCount };
+
+enum class ValueName : uint64_t {
+  kGridX,
+  kGridY,
+  kGridZ,
+  kBlockX,
+  kBlockY,
+  kBlockZ,
+  kRegisters,
+  kSharedBytes,
+  kCount,
+};
+
+struct SpanValue {
+  ValueName name;
+  int64_t value;
+};
+
+// Followed by SpanValues. See format::Span for the links.
+struct SpanRecord {
+  static constexpr Kind kKind = Kind::kSpan;
+  static constexpr int32_t kOnThread = -1;
+
+  uint64_t ticks = 0;
+  // On a thread it is in ticks, and the span has the current stack. On a device it is in nanoseconds, as the
+  // device measured it.
+  uint64_t duration = 0;
+  int64_t bytes = -1;
+  uint64_t link_out = 0;
+  uint64_t link_in = 0;
+  int32_t device = kOnThread;
+  uint32_t queue = 0;
+  uint32_t name_slot = 0;
+  Category category = Category::kGpuApi;
+};
+
+// Followed by source, reason and remedy, each ending in a zero byte.
+struct LossRecord {
+  static constexpr Kind kKind = Kind::kLoss;
+  uint64_t count;
+};
+
+}  // namespace wavelens::ring

@@ -1,0 +1,68 @@
+// How a process finds the recorder and learns what to measure.
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "base/ticks.hpp"
+
+namespace wavelens::ring {
+
+constexpr char kSessionVariable[] = "WAVELENS_SESSION";
+constexpr char kCudaInjectionVariable[] = "CUDA_INJECTION64_PATH";
+
+enum class PerfMode : uint8_t {
+  kNone,
+  kAsync,    // the event's descriptor raises the signal, which any kernel can do
+  kSigtrap,  // the event raises SIGTRAP itself, at two thirds of the cost
+};
+
+// The variable's value is these bytes in hex, and then the path of the recorder's socket.
+struct Session {
+  uint64_t token = 0;  // a secret that admits a process, for any user can reach the socket
+  uint32_t period_ns = 0;
+  uint32_t ticks_per_ms = 0;  // roughly
+  uint32_t layout = kLayout;
+  TickSource tick_source = TickSource::kMonotonic;
+  PerfMode perf_mode = PerfMode::kNone;
+  uint8_t avoids_find_object = 0;  // behave as on glibc before 2.35
+  uint8_t unused = 0;
+
+  // Change it with anything in this file, ring.hpp or ring_records.hpp.
+  static constexpr uint32_t kLayout = 1;
+};
+
+// The recorder listens at a path and at the same name in the abstract namespace. A process in a new mount
+// namespace can still reach the second, and one in a new network namespace the first.
+struct SocketAddress {
+  sockaddr_un address{AF_UNIX, {}};
+  socklen_t size = 0;
+
+  static constexpr size_t kLongestPath = sizeof address.sun_path - 2;
+
+  SocketAddress(const char* path, size_t length, bool is_abstract) {
+    std::memcpy(address.sun_path + is_abstract, path, length);
+    size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length);
+  }
+};
+
+// The one message on a connection. It carries a segment's descriptor, and a process's first is followed by
+// the command's words, each ending in a zero byte.
+struct Hello {
+  uint64_t token;
+  uint64_t image;  // the same in all of a process's messages, until it calls exec
+  uint32_t segment_number;
+  uint32_t ring_count;
+  uint32_t ring_bytes;
+  uint32_t own_pid;  // in its own PID namespace
+  uint32_t parent_pid;
+  char name[16];
+};
+
+constexpr size_t kLongestCommand = 4000;
+
+}  // namespace wavelens::ring

@@ -1,0 +1,95 @@
+// Getting past code that has no unwind entry or a wrong one: generated code, and hand-written assembly.
+// A guessed caller is believed only if the tables make sense of the stack from there on.
+
+#include "unwind/unwinder.hpp"
+
+namespace wavelens::unwind {
+namespace {
+
+constexpr size_t kWord = sizeof(uint64_t);
+constexpr size_t kScannedWords = 4096;
+
+bool could_be_code(uint64_t word, uint64_t sp) {
+  constexpr uint64_t kLowest = 0x10000;
+  constexpr uint64_t kHighest = uint64_t{1} << 47;
+  constexpr uint64_t kNearStack = 0x4000;
+  return word >= kLowest && word < kHighest && word - sp + kNearStack > 2 * kNearStack;
+}
+
+}  // namespace
+
+bool Unwinder::guess_caller(Stop& stop) {
+  // Code generators keep frame pointers, except in a leaf. Assembly often leaves its caller's in place, and
+  // following that would skip the caller.
+  if (code_.find(cursor_.instruction()) == nullptr) {
+    if (cursor_.was_interrupted && try_stack_words(1, true, stop)) return true;
+    if (try_frame_pointer(stop)) return true;
+  }
+  return try_stack_words(kScannedWords, true, stop) || try_frame_pointer(stop) ||
+         try_stack_words(kScannedWords, false, stop);
+}
+
+bool Unwinder::try_frame_pointer(Stop& stop) {
+  constexpr uint64_t kLargestFrame = 1U << 20;
+  const uint64_t fp = cursor_.fp;
+  if (fp - cursor_.sp > kLargestFrame || fp % kWord != 0) return false;
+  Cursor caller{0, fp + 2 * kWord, 0, false};
+  if (!memory_.read_word(fp, caller.fp) || !memory_.read_word(fp + kWord, caller.pc)) return false;
+  if (!could_be_code(caller.pc, caller.sp)) return false;
+  // An interpreter may push a return address itself, so there a chain that goes on is evidence enough.
+  const bool chain_goes_on = caller.fp - caller.sp < kLargestFrame && code_.find(caller.pc) == nullptr;
+  return (chain_goes_on || arch::call_before(memory_, caller.pc).found) && try_caller(caller, stop);
+}
+
+// A frame also holds stale return addresses of earlier calls. Being strict rejects those whose call plainly
+// went to another function, at the price of missing a true one that was followed by a tail call.
+bool Unwinder::try_stack_words(size_t count, bool is_strict, Stop& stop) {
+  const uint64_t end = cursor_.sp + count * kWord;
+  uint64_t word = 0;
+  for (uint64_t at = cursor_.sp; at < end && wrong_guesses_left_ > 0 && memory_.read_word(at, word);
+       at += kWord) {
+    if (!could_be_code(word, at)) continue;
+    const arch::Call call = arch::call_before(memory_, word);
+    if (!call.found || code_.find(word - 1) == nullptr) continue;
+    if (is_strict && call.target != 0 && !could_have_called(call.target)) continue;
+    if (try_caller({word, at + kWord, cursor_.fp, false}, stop)) return true;
+  }
+  return false;
+}
+
+bool Unwinder::try_caller(const Cursor& caller, Stop& stop) {
+  const Cursor callee = cursor_;
+  const size_t depth = frames_.size();
+  cursor_ = caller;
+  anchor_ = Registers::of_frame(caller.pc, caller.sp, caller.fp);
+  anchor_depth_ = depth;
+  anchor_was_interrupted_ = false;
+
+  const Stop result = follow_tables();
+  // The callee may have overwritten the frame pointer. That excuses a frame that depends on it.
+  const Module* module = code_.find(cursor_.instruction());
+  const bool needs_lost_fp = result == Stop::kNonsense && cursor_.fp == callee.fp && module != nullptr &&
+                             cache_.find(cursor_.instruction() + module->key_offset).kind >= Rule::kFromFp;
+  if (result != Stop::kNonsense || needs_lost_fp) {
+    stop = result;
+    return true;
+  }
+  cursor_ = callee;
+  frames_.truncate(depth);
+  if (wrong_guesses_left_ > 0) --wrong_guesses_left_;
+  return false;
+}
+
+bool Unwinder::could_have_called(uint64_t target) {
+  return function_start(target) == function_start(cursor_.instruction()) ||
+         arch::is_jump_stub(memory_, target);
+}
+
+// 0 for code that has no entry.
+uint64_t Unwinder::function_start(uint64_t pc) {
+  const Module* module = code_.find(pc);
+  Entry entry;
+  return module != nullptr && module->table.find(pc, entry) ? entry.start : 0;
+}
+
+}  // namespace wavelens::unwind

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <ucontext.h>
+
+#include <cstdint>
+
+#include "unwind/memory.hpp"
+
+namespace wavelens::unwind::arch {
+
+// DWARF register numbers.
+constexpr unsigned kFp = 6;
+constexpr unsigned kSp = 7;
+constexpr unsigned kPc = 16;
+constexpr unsigned kRegisterCount = 17;
+
+// rbx, rbp and r12 to r15: a function that says nothing of them has left them as its caller had them.
+constexpr uint64_t kCalleeSaved = 1U << 3 | 1U << 6 | 0xFU << 12;
+
+// Where a call leaves the return address, from the frame's canonical address.
+constexpr int kReturnAddressOffset = -8;
+
+inline uint64_t register_in(const ucontext_t& context, unsigned number) {
+  constexpr uint8_t kSlots[kRegisterCount] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                              REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                              REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+  return context.uc_mcontext.gregs[kSlots[number]];
+}
+
+// Stores the registers that unwinding needs, by DWARF number, and returns which they are.
+[[gnu::always_inline]] inline uint64_t capture(uint64_t* values) {
+  asm volatile(
+      "movq %%rbx, 24(%0)\n movq %%rbp, 48(%0)\n movq %%rsp, 56(%0)\n"
+      "movq %%r12, 96(%0)\n movq %%r13, 104(%0)\n movq %%r14, 112(%0)\n movq %%r15, 120(%0)\n"
+      "leaq 0(%%rip), %%rax\n movq %%rax, 128(%0)"
+      :
+      : "D"(values)
+      : "rax", "memory");
+  return kCalleeSaved | 1U << kSp | 1U << kPc;
+}
+
+// Whether the thread was interrupted on its way out of a system call. The instruction leaves its return
+// address in rcx, and a call that is to be restarted has been wound back over its two bytes.
+inline bool is_leaving_system_call(const ucontext_t& context) {
+  const greg_t distance = context.uc_mcontext.gregs[REG_RCX] - context.uc_mcontext.gregs[REG_RIP];
+  return distance == 0 || distance == 2;
+}
+
+struct Call {
+  bool found = false;
+  uint64_t target = 0;  // 0 if the call is indirect
+};
+
+// The call instruction that ends at `address`, as there is before every true return address.
+Call call_before(Memory& memory, uint64_t address);
+
+// Whether the code only jumps elsewhere, as a PLT entry does.
+bool is_jump_stub(Memory& memory, uint64_t address);
+
+}  // namespace wavelens::unwind::arch

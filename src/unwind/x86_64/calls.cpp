@@ -1,0 +1,50 @@
+#include <cstring>
+
+#include "unwind/x86_64/arch.hpp"
+
+namespace wavelens::unwind::arch {
+namespace {
+
+constexpr uint8_t kDirectCall = 0xE8;
+constexpr uint8_t kDirectJump = 0xE9;
+constexpr uint8_t kIndirectGroup = 0xFF;  // the next byte tells a call from a jump
+constexpr unsigned kLongestCall = 7;
+
+// The length of the indirect call that starts at `code`, or 0 if it is something else.
+unsigned indirect_call_length(const uint8_t* code) {
+  if (code[0] != kIndirectGroup || (code[1] >> 3 & 7) != 2) return 0;
+  const unsigned mode = code[1] >> 6;
+  const bool has_index_byte = mode != 3 && (code[1] & 7) == 4;
+  const unsigned base = (has_index_byte ? code[2] : code[1]) & 7;
+  const bool has_long_offset = mode == 2 || (mode == 0 && base == 5);
+  return 2 + has_index_byte + (mode == 1) + (has_long_offset ? 4 : 0);
+}
+
+}  // namespace
+
+Call call_before(Memory& memory, uint64_t address) {
+  uint8_t code[kLongestCall + 1] = {};
+  if (!memory.read(address - kLongestCall, code, kLongestCall)) return {};
+  if (code[kLongestCall - 5] == kDirectCall) {
+    int32_t distance = 0;
+    std::memcpy(&distance, code + kLongestCall - 4, sizeof distance);
+    return {true, address + distance};
+  }
+  for (unsigned length = 2; length <= kLongestCall; ++length) {
+    if (indirect_call_length(code + kLongestCall - length) == length) return {true, 0};
+  }
+  return {};
+}
+
+bool is_jump_stub(Memory& memory, uint64_t address) {
+  constexpr uint8_t kEndBranch[] = {0xF3, 0x0F, 0x1E, 0xFA};
+  constexpr uint8_t kBoundsPrefix = 0xF2;
+  uint8_t code[8];
+  if (!memory.read(address, code, sizeof code)) return false;
+  const uint8_t* next = code;
+  if (std::memcmp(next, kEndBranch, sizeof kEndBranch) == 0) next += sizeof kEndBranch;
+  if (*next == kBoundsPrefix) ++next;
+  return next[0] == kDirectJump || (next[0] == kIndirectGroup && (next[1] >> 3 & 7) == 4);
+}
+
+}  // namespace wavelens::unwind::arch
