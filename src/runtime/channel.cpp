@@ -1,0 +1,114 @@
+#include "runtime/channel.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "runtime/transient_fd.hpp"
+
+namespace wavelens::runtime {
+namespace {
+
+bool connect_to(long socket, const char* path, bool is_abstract) {
+  const ring::SocketAddress address(path, std::strlen(path), is_abstract);
+  long result = -EINTR;
+  while (result == -EINTR) result = raw_syscall(SYS_connect, socket, &address.address, address.size);
+  return result == 0;
+}
+
+}  // namespace
+
+bool Channel::open(const Settings& settings, char* const* arguments) {
+  settings_ = &settings;
+  for (; arguments != nullptr && *arguments != nullptr; ++arguments) {
+    const size_t size = std::min(std::strlen(*arguments) + 1, sizeof command_ - command_size_);
+    std::memcpy(command_ + command_size_, *arguments, size);
+    command_size_ += size;
+  }
+  return start();
+}
+
+bool Channel::reopen() {
+  for (size_t i = 0; i < hello_.segment_number; ++i) raw_syscall(SYS_munmap, segments_[i], segment_bytes());
+  return start();
+}
+
+bool Channel::start() {
+  hello_ = {};
+  hello_.token = settings_->session.token;
+  hello_.image = read_ticks(settings_->session.tick_source);
+  hello_.own_pid = static_cast<uint32_t>(raw_syscall(SYS_getpid));
+  hello_.parent_pid = static_cast<uint32_t>(raw_syscall(SYS_getppid));
+  raw_syscall(SYS_prctl, PR_GET_NAME, hello_.name);
+  return choose_segment_size() && add_segment();
+}
+
+// Shared memory is a file, and growing one past the limit on file sizes would kill the program.
+bool Channel::choose_segment_size() {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  raw_syscall(SYS_getrlimit, RLIMIT_FSIZE, &limit);
+  hello_.ring_count = ring::kRingsPerSegment;
+  hello_.ring_bytes = ring::kRingBytes;
+  while (segment_bytes() > limit.rlim_cur && hello_.ring_count > 1) hello_.ring_count /= 2;
+  while (segment_bytes() > limit.rlim_cur && hello_.ring_bytes > ring::kSmallestRingBytes)
+    hello_.ring_bytes /= 2;
+  return segment_bytes() <= limit.rlim_cur;
+}
+
+bool Channel::add_segment() {
+  rlimit limit{};
+  raw_syscall(SYS_getrlimit, RLIMIT_FSIZE, &limit);  // the program may have lowered it since
+  if (hello_.segment_number == kMaxSegments || segment_bytes() > limit.rlim_cur) return false;
+
+  const TransientFd memory(raw_syscall(SYS_memfd_create, "wavelens", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  // Only a memory file takes the seal, which proves that this is ours before it is resized. It also assures
+  // the recorder that its mapping cannot shrink.
+  if (raw_syscall(SYS_fcntl, memory.get(), F_ADD_SEALS, F_SEAL_SHRINK) != 0) return false;
+  if (raw_syscall(SYS_ftruncate, memory.get(), segment_bytes()) != 0) return false;
+  void* segment = raw_mmap(segment_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get());
+  if (segment == nullptr) return false;
+  if (!memory.is_ours() || !send_segment(memory.get())) {
+    raw_syscall(SYS_munmap, segment, segment_bytes());
+    return false;
+  }
+  raw_syscall(SYS_madvise, segment, segment_bytes(), MADV_DONTDUMP);
+  segments_[hello_.segment_number++] = static_cast<ring::SegmentHeader*>(segment);
+  return true;
+}
+
+// Waits for no answer: the message, and with it the memory, outlives us in the recorder's queue.
+bool Channel::send_segment(long memory_fd) {
+  const TransientFd socket(raw_syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+  const timeval patience{2, 0};  // for when that queue is full
+  raw_syscall(SYS_setsockopt, socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  if (!connect_to(socket.get(), settings_->socket_path, true) &&
+      !connect_to(socket.get(), settings_->socket_path, false)) {
+    return false;
+  }
+
+  iovec parts[] = {{&hello_, sizeof hello_}, {command_, hello_.segment_number == 0 ? command_size_ : 0}};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+  const msghdr message{nullptr, 0, parts, std::size(parts), control, sizeof control, 0};
+  cmsghdr* rights = CMSG_FIRSTHDR(&message);
+  rights->cmsg_len = CMSG_LEN(sizeof(int));
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  const int fd = static_cast<int>(memory_fd);
+  std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
+  return socket.is_ours() && raw_syscall(SYS_sendmsg, socket.get(), &message, MSG_NOSIGNAL) > 0;
+}
+
+bool Channel::claim_ring(ring::Writer& writer) {
+  const auto last = [&] { return segments_[hello_.segment_number - 1]; };
+  if (last()->rings_in_use.load() >= hello_.ring_count && !add_segment()) return false;
+  const size_t index = last()->rings_in_use.fetch_add(1);
+  uint8_t* bytes = reinterpret_cast<uint8_t*>(last()) + ring::kHeaderBytes + index * hello_.ring_bytes;
+  writer = ring::Writer(last()->rings[index], bytes, hello_.ring_bytes);
+  return true;
+}
+
+}  // namespace wavelens::runtime

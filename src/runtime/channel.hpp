@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+
+#include "format/ring.hpp"
+#include "runtime/settings.hpp"
+
+namespace wavelens::runtime {
+
+// A process's link to the recorder: it makes the shared segments, and hands out their rings.
+class Channel {
+ public:
+  // `arguments` may be null.
+  bool open(const Settings& settings, char* const* arguments);
+  // In the child of a fork: lets go of the parent's segments and makes new ones.
+  bool reopen();
+
+  // Calls must not overlap.
+  bool claim_ring(ring::Writer& writer);
+
+  // These may be called from anywhere once the channel is open, even a child that shares its memory.
+  ring::SegmentHeader& header() const { return *segments_[0]; }
+  bool is_abandoned() const { return header().is_abandoned.load(std::memory_order_relaxed) != 0; }
+  void count(ring::Mishap mishap) const {
+    header().mishaps[static_cast<size_t>(mishap)].fetch_add(1, std::memory_order_relaxed);
+  }
+
+ private:
+  static constexpr size_t kMaxSegments =
+      (size_t{1} << 22) / ring::kRingsPerSegment;  // one ring for each possible tid
+
+  bool start();
+  bool choose_segment_size();
+  bool add_segment();
+  bool send_segment(long memory_fd);
+  size_t segment_bytes() const { return ring::kHeaderBytes + size_t{hello_.ring_count} * hello_.ring_bytes; }
+
+  const Settings* settings_;
+  ring::Hello hello_;
+  char command_[ring::kLongestCommand];
+  size_t command_size_;
+  ring::SegmentHeader* segments_[kMaxSegments];
+};
+
+}  // namespace wavelens::runtime

@@ -1,0 +1,90 @@
+#include "runtime/child_environment.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <string_view>
+
+#include "runtime/process.hpp"
+
+namespace wavelens::runtime {
+namespace {
+
+constexpr std::string_view kPreload = "LD_PRELOAD";
+
+// Counts the reason when the child will go unrecorded.
+bool should_preload(ProgramKind kind) {
+  if (!process.wants_events()) return false;
+  switch (kind) {
+    case ProgramKind::kForeign:
+      process.channel.count(ring::Mishap::kForeignChild);
+      return false;
+    case ProgramKind::kPrivileged:
+      process.channel.count(ring::Mishap::kPrivilegedChild);
+      return false;
+    case ProgramKind::kStatic:
+      process.channel.count(ring::Mishap::kStaticChild);
+      break;
+    case ProgramKind::kLoadsRuntime:
+      break;
+  }
+  if (raw_syscall(SYS_faccessat, AT_FDCWD, process.settings.library_path, R_OK) == 0) return true;
+  process.channel.count(ring::Mishap::kRuntimeOutOfReach);
+  return false;
+}
+
+char* append(char* out, std::string_view text) {
+  std::memcpy(out, text.data(), text.size());
+  return out + text.size();
+}
+
+}  // namespace
+
+ChildEnvironment::ChildEnvironment(char* const* original, ProgramKind kind)
+    : original_(original), wants_runtime_(should_preload(kind)) {
+  for (; original != nullptr && original[count_] != nullptr; ++count_) {
+    if (const char* value = value_if_named(original[count_], kPreload))
+      preload_ = value;  // the last one counts
+  }
+}
+
+size_t ChildEnvironment::bytes_needed() const {
+  return (count_ + Settings::kInheritedCount + 2) * sizeof(char*) + kPreload.size() + std::strlen(preload_) +
+         std::strlen(process.settings.library_path) + 4;
+}
+
+// Ours goes last, so that the program's own preloads come before it as they would before libc.
+char* ChildEnvironment::write_preload(char* out) const {
+  const std::string_view ours = process.settings.library_path;
+  for (const char* next = preload_; *next != 0;) {
+    size_t size = 0;
+    while (next[size] != 0 && next[size] != ':' && next[size] != ' ') ++size;
+    if (size != 0 && std::string_view(next, size) != ours) out = append(append(out, {next, size}), ":");
+    next += size + (next[size] != 0);
+  }
+  return wants_runtime_ ? append(append(out, ours), ":") : out;
+}
+
+char* const* ChildEnvironment::build(void* memory) const {
+  if (process.settings.library_path[0] == 0) return original_;
+  auto** entries = static_cast<char**>(memory);
+  char** end = std::copy_if(original_, original_ + count_, entries,
+                            [](const char* entry) { return value_if_named(entry, kPreload) == nullptr; });
+
+  char* preload = reinterpret_cast<char*>(entries + count_ + Settings::kInheritedCount + 2);
+  char* value = append(append(preload, kPreload), "=");
+  if (char* value_end = write_preload(value); value_end != value) {
+    value_end[-1] = 0;
+    *end++ = preload;
+  }
+  for (char* entry : process.settings.inherited) {
+    const size_t name_size = std::string_view(entry).find('=');
+    if (!wants_runtime_ || name_size == std::string_view::npos) continue;
+    if (find_variable(original_, {entry, name_size}) == nullptr) *end++ = entry;
+  }
+  *end = nullptr;
+  return entries;
+}
+
+}  // namespace wavelens::runtime

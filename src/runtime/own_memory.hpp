@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+#include "unwind/memory.hpp"
+
+namespace wavelens::runtime {
+
+constexpr uint64_t kPageBytes = 4096;
+
+struct StackBounds {
+  uint64_t low = 0;
+  uint64_t high = 0;
+};
+
+// This thread's view of its own process, for one unwinding. Its stack is read directly, and any other page
+// only after the kernel has said that it can be.
+class OwnMemory final : public unwind::Memory {
+ public:
+  OwnMemory(const StackBounds& stack, uint64_t sp);
+
+  bool read(uint64_t address, void* out, size_t size) override;
+
+ private:
+  bool is_readable(uint64_t page);
+
+  uint64_t readable_pages_[2] = {};  // a scan goes back and forth between a stack and code
+};
+
+// Slower, but safe even while another thread unmaps the memory.
+bool copy_unstable_memory(uint64_t address, void* out, size_t size);
+
+}  // namespace wavelens::runtime

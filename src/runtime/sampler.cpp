@@ -1,0 +1,133 @@
+#include "runtime/sampler.hpp"
+
+#include "runtime/process.hpp"
+
+namespace wavelens::runtime {
+namespace {
+
+// The calling thread's user time, as the kernel encodes that clock.
+constexpr clockid_t kThreadUserClock = -3;
+
+int64_t thread_cpu_ns() {
+  return raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+}  // namespace
+
+void Sampler::begin() {
+  ledger_.begin(process.settings.session.period_ns);
+  is_stream_in_use_ = false;
+  deferred_periods_ = 0;
+  has_sampled_ = false;
+  interrupt_count_ = periods_since_tick_ = 0;
+  last_cost_ticks_ = rest_ticks_ = 0;
+}
+
+void Sampler::on_interrupt(Interrupt interrupt, const ucontext_t& context) {
+  if (is_stream_in_use_) {
+    if (interrupt == Interrupt::kPeriod) deferred_periods_.fetch_add(1, std::memory_order_relaxed);
+    return;
+  }
+  // Often at first, when threads get their names, and then seldom.
+  const uint32_t count = ++interrupt_count_;
+  if ((count & (count - 1)) == 0 || count % 256 == 0) stream_.check_thread_name();
+
+  if (interrupt == Interrupt::kPeriod) {
+    on_period(context, process.ticks());
+  } else {
+    on_tick(context, process.ticks());
+  }
+}
+
+void Sampler::on_period(const ucontext_t& context, uint64_t now) {
+  constexpr uint32_t kPeriodsWithoutTick = 128;
+  last_period_ticks_ = now;
+  ledger_.on_period();
+  if (++periods_since_tick_ % kPeriodsWithoutTick == 0) ledger_.take_large_backlog(thread_cpu_ns());
+  take_sample(context, now);
+}
+
+void Sampler::on_tick(const ucontext_t& context, uint64_t now) {
+  periods_since_tick_ = 0;
+  const TimeLedger::Tick tick{thread_cpu_ns(), raw_clock_ns(kThreadUserClock),
+                              unwind::arch::is_leaving_system_call(context), is_near_period_end(now)};
+  switch (ledger_.on_tick(tick, interrupts_.has_perf_event())) {
+    case TimeLedger::Verdict::kSkip:
+      return;
+    case TimeLedger::Verdict::kSample:
+      return take_sample(context, now);
+    case TimeLedger::Verdict::kSignalWasBlocked:
+      stream_.choose_label(ring::Label::kSignalBlocked);
+      return write_due(now, Patience::kNone);
+  }
+}
+
+bool Sampler::is_near_period_end(uint64_t now) const {
+  constexpr uint64_t kSignalDeliveryNs = 30 * kMicrosecond;
+  const ring::Session& session = process.settings.session;
+  const uint64_t margin = kSignalDeliveryNs * session.ticks_per_ms / kMillisecond;
+  const uint64_t period = uint64_t{session.period_ns} * session.ticks_per_ms / kMillisecond;
+  const uint64_t elapsed = now - last_period_ticks_;
+  return elapsed < margin || elapsed - (period - margin) < 2 * margin;
+}
+
+// A very deep stack can take longer to unwind than a period lasts. Resting in proportion keeps the program
+// running, and the time is carried to the next sample. One slow sample alone was only preempted, or cold.
+void Sampler::take_sample(const ucontext_t& context, uint64_t now) {
+  constexpr uint64_t kRestPerCost = 5;
+  if (ledger_.due_ns() <= 0 || now - last_sample_ticks_ < rest_ticks_) return;
+  stream_.choose_stack(unwind::Registers::of_context(context));
+  write_due(now, Patience::kNone);
+  has_sampled_ = true;
+
+  const uint64_t cost = process.ticks() - now;
+  rest_ticks_ = kRestPerCost * std::min(cost, last_cost_ticks_);
+  last_cost_ticks_ = cost;
+  last_sample_ticks_ = now;
+}
+
+void Sampler::write_due(uint64_t now, Patience patience, uint64_t flags) {
+  if (ledger_.due_ns() <= 0) return;
+  if (stream_.write_sample(now, ledger_.due_ns(), flags, patience)) {
+    ledger_.settle();
+  } else {
+    process.channel.count(ring::Mishap::kSampleDelayed);
+  }
+}
+
+void Sampler::charge_loading() {
+  const int64_t cpu_ns = thread_cpu_ns();
+  ledger_.on_tick({cpu_ns, raw_clock_ns(kThreadUserClock), false, false}, false);
+  ledger_.take_all(cpu_ns);
+  stream_.choose_stack(unwind::Registers::here());
+  stream_.keep_outermost(1);
+  stream_.add_innermost(ring::label_frame(ring::Label::kLoading));
+  write_due(process.ticks(), Patience::kLastWord, ring::SampleRecord::kIncludesOldImage);
+}
+
+int64_t Sampler::charge_remainder(const void* routine) {
+  const StreamUse use(*this);
+  const int64_t cpu_ns = thread_cpu_ns();
+  if (!use) return cpu_ns;
+  stream_.check_thread_name();
+  ledger_.take_all(cpu_ns);
+  if (ledger_.due_ns() > ledger_.longest_silence()) {
+    stream_.choose_label(ring::Label::kSignalBlocked);
+  } else if (!has_sampled_) {
+    constexpr size_t kThreadStartFrames = 2;  // clone and start_thread
+    stream_.choose_stack(unwind::Registers::here());
+    stream_.keep_outermost(routine == nullptr ? 1 : kThreadStartFrames);
+    stream_.add_innermost_function(routine);
+    stream_.add_innermost(ring::label_frame(ring::Label::kTooShort));
+  }
+  write_due(process.ticks(), Patience::kLastWord);
+  return cpu_ns;
+}
+
+void Sampler::charge_deferred() {
+  if (deferred_periods_.load(std::memory_order_relaxed) == 0) return;
+  for (uint32_t count = deferred_periods_.exchange(0); count > 0; --count) ledger_.on_period();
+  write_due(process.ticks(), Patience::kNone);
+}
+
+}  // namespace wavelens::runtime

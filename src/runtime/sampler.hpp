@@ -1,0 +1,68 @@
+#pragma once
+
+#include <ucontext.h>
+
+#include "runtime/interrupts.hpp"
+#include "runtime/stream.hpp"
+#include "runtime/time_ledger.hpp"
+
+namespace wavelens::runtime {
+
+// Turns one thread's interruptions into samples. Only that thread calls it.
+class Sampler {
+ public:
+  Sampler(Stream& stream, const Interrupts& interrupts) : stream_(stream), interrupts_(interrupts) {}
+
+  void begin();
+  void on_interrupt(Interrupt interrupt, const ucontext_t& context);
+
+  // Charges the time that the process took to get as far as the runtime.
+  void charge_loading();
+  // Charges what the thread has used since its last sample, and returns its CPU clock. If it never had a
+  // sample, that goes to `routine`, the function that it was started with, if there is one.
+  int64_t charge_remainder(const void* routine);
+  // Charges the stack that was just written with any period that ended while the stream was in use.
+  void charge_deferred();
+
+  // While one of these lives, the signal handler keeps off the stream. It is false if another already does.
+  class StreamUse {
+   public:
+    explicit StreamUse(Sampler& sampler) : sampler_(sampler), is_first_(!sampler.is_stream_in_use_) {
+      sampler_.is_stream_in_use_ = true;
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+    }
+    StreamUse(const StreamUse&) = delete;
+    StreamUse& operator=(const StreamUse&) = delete;
+    ~StreamUse() {
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+      if (is_first_) sampler_.is_stream_in_use_ = false;
+    }
+    explicit operator bool() const { return is_first_; }
+
+   private:
+    Sampler& sampler_;
+    bool is_first_;
+  };
+
+ private:
+  void on_period(const ucontext_t& context, uint64_t now);
+  void on_tick(const ucontext_t& context, uint64_t now);
+  void take_sample(const ucontext_t& context, uint64_t now);
+  void write_due(uint64_t now, Patience patience, uint64_t flags = 0);
+  bool is_near_period_end(uint64_t now) const;
+
+  Stream& stream_;
+  const Interrupts& interrupts_;
+  TimeLedger ledger_;
+  volatile bool is_stream_in_use_ = false;
+  std::atomic<uint32_t> deferred_periods_ = 0;
+  bool has_sampled_ = false;
+  uint32_t interrupt_count_ = 0;
+  uint32_t periods_since_tick_ = 0;
+  uint64_t last_period_ticks_ = 0;
+  uint64_t last_cost_ticks_ = 0;
+  uint64_t rest_ticks_ = 0;  // how long after last_sample_ticks_ to take no sample
+  uint64_t last_sample_ticks_ = 0;
+};
+
+}  // namespace wavelens::runtime

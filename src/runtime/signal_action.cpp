@@ -1,0 +1,167 @@
+#include <atomic>
+
+#include "runtime/libc.hpp"
+#include "runtime/process.hpp"
+#include "runtime/signals.hpp"
+#include "runtime/thread.hpp"
+
+namespace wavelens::runtime {
+namespace {
+
+// What the program has asked for our signal. A handler may read it while another thread sets it, so each new
+// value goes in a fresh place.
+class ProgramAction {
+ public:
+  struct sigaction get() const {
+    return versions_[current_.load(std::memory_order_acquire)];
+  }
+  void set(const struct sigaction& action) {
+    const size_t index = next_.fetch_add(1) % std::size(versions_);
+    versions_[index] = action;
+    current_.store(index, std::memory_order_release);
+  }
+
+ private:
+  struct sigaction versions_[8];
+  std::atomic<size_t> current_;
+  std::atomic<size_t> next_;
+};
+
+ProgramAction program_action;
+std::atomic<uint64_t> handlers_that_block_ours;  // as the program sees it, by signal
+std::atomic<bool> must_keep_off_onstack_handlers;
+
+// Queues the signal again, to the thread or the process as it was sent, and with its sender if the kernel
+// lets us.
+void raise_again(const siginfo_t& info) {
+  const long pid = raw_syscall(SYS_getpid);
+  if (info.si_code == SI_TKILL || (info.si_signo == SIGTRAP && info.si_code > 0)) {
+    raw_syscall(SYS_rt_tgsigqueueinfo, pid, raw_syscall(SYS_gettid), info.si_signo, &info);
+  } else if (raw_syscall(SYS_rt_sigqueueinfo, pid, info.si_signo, &info) != 0) {
+    raw_syscall(SYS_kill, pid, info.si_signo);
+  }
+}
+
+void set_real_disposition(sighandler_t disposition) {
+  struct sigaction action {};
+  action.sa_handler = disposition;
+  libc().plain_sigaction(process.signal, &action, nullptr);
+}
+
+void call_program_handler(const struct sigaction& action, siginfo_t* info, ucontext_t* context) {
+  if ((action.sa_flags & SA_RESETHAND) != 0) program_action.set({});
+  const uint64_t own_bit = (action.sa_flags & SA_NODEFER) != 0 ? 0 : signal_bit(info->si_signo);
+  change_real_mask(SIG_SETMASK, bits_of(context->uc_sigmask) | bits_of(action.sa_mask) | own_bit);
+  const bool was_blocked = program_blocks_signal();
+  action.sa_sigaction(info->si_signo, info, context);
+  set_program_blocks_signal(was_blocked);
+}
+
+void deliver_to_program(siginfo_t* info, ucontext_t* context) {
+  const struct sigaction action = program_action.get();
+  const bool is_blocked = is_mask_virtual() && program_blocks_signal();
+  // The kernel lets a program neither block nor ignore a trap of its own making.
+  const bool is_trap = info->si_signo == SIGTRAP && info->si_code > 0;
+  const bool is_fatal = info->si_signo == SIGTRAP && action.sa_handler == SIG_DFL;
+  if (is_blocked && !is_trap) {
+    // Blocking it in earnest makes it pending in the ordinary way. That holds until the mask next changes.
+    put_signal(context->uc_sigmask, info->si_signo, true);
+    raise_again(*info);
+  } else if (is_fatal || (is_trap && (is_blocked || action.sa_handler == SIG_IGN))) {
+    set_real_disposition(SIG_DFL);
+    raise_again(*info);
+  } else if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
+    call_program_handler(action, info, context);
+  }
+}
+
+void on_signal(int, siginfo_t* info, void* raw_context) {
+  auto* context = static_cast<ucontext_t*>(raw_context);
+  const Interrupt interrupt = classify(*info);
+  if (interrupt == Interrupt::kForeign) return deliver_to_program(info, context);
+  Thread* thread = Thread::current();
+  if (thread == nullptr) return;
+  if (process.wants_events()) {
+    thread->sampler.on_interrupt(interrupt, *context);
+  } else {
+    thread->interrupts.stop();
+  }
+}
+
+bool must_block_ours(const struct sigaction& action) {
+  return must_keep_off_onstack_handlers && (action.sa_flags & SA_ONSTACK) != 0;
+}
+
+// Another signal's handler is sampled like any code, whatever it asks to have blocked.
+int exchange_other_action(int signal, const struct sigaction* wanted, struct sigaction* previous) {
+  struct sigaction real {};
+  const bool will_block = wanted != nullptr && has_signal(wanted->sa_mask, process.signal);
+  if (wanted != nullptr) {
+    real = *wanted;
+    put_signal(real.sa_mask, process.signal, must_block_ours(real));
+  }
+  if (libc().sigaction(signal, wanted != nullptr ? &real : nullptr, previous) != 0) return -1;
+  const uint64_t bit = signal_bit(signal);
+  if (previous != nullptr)
+    put_signal(previous->sa_mask, process.signal, (handlers_that_block_ours & bit) != 0);
+  if (wanted != nullptr && will_block) handlers_that_block_ours |= bit;
+  if (wanted != nullptr && !will_block) handlers_that_block_ours &= ~bit;
+  return 0;
+}
+
+}  // namespace
+
+void install_handler() {
+  struct sigaction action {};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
+  // All are blocked, libc's own too: a handler that jumped or cancelled out of ours would leave it half done.
+  std::memset(&action.sa_mask, 0xFF, sizeof action.sa_mask);
+  libc().plain_sigaction(process.signal, &action, nullptr);
+}
+
+void take_over_signal(int signal) {
+  struct sigaction inherited {};
+  libc().plain_sigaction(signal, nullptr, &inherited);
+  program_action.set(inherited);
+  process.signal = signal;
+  install_handler();
+  adopt_real_mask(false);
+}
+
+int exchange_action(int signal, const struct sigaction* wanted, struct sigaction* previous) {
+  const bool is_virtual = process.signal != 0 && (wanted == nullptr || process.is_this_one());
+  if (signal != process.signal || signal == 0) {
+    return is_virtual ? exchange_other_action(signal, wanted, previous)
+                      : libc().sigaction(signal, wanted, previous);
+  }
+  const struct sigaction old = program_action.get();
+  if (wanted != nullptr && is_virtual) program_action.set(*wanted);
+  if (wanted != nullptr && !is_virtual && libc().sigaction(signal, wanted, nullptr) != 0) return -1;
+  if (previous != nullptr) *previous = old;
+  return 0;
+}
+
+void keep_off_onstack_handlers() {
+  if (must_keep_off_onstack_handlers.exchange(true)) return;
+  struct KernelAction {
+    uint64_t handler, flags, restorer, mask;
+  };
+  for (int signal = 1; signal < NSIG; ++signal) {
+    KernelAction action{};
+    raw_syscall(SYS_rt_sigaction, signal, nullptr, &action, sizeof action.mask);
+    if (signal == process.signal || (action.flags & SA_ONSTACK) == 0) continue;
+    action.mask |= signal_bit(process.signal);
+    raw_syscall(SYS_rt_sigaction, signal, &action, nullptr, sizeof action.mask);
+  }
+}
+
+bool pass_on_ignoring() {
+  struct sigaction real {};
+  libc().plain_sigaction(process.signal, nullptr, &real);
+  if (real.sa_sigaction != on_signal || program_action.get().sa_handler != SIG_IGN) return false;
+  set_real_disposition(SIG_IGN);
+  return true;
+}
+
+}  // namespace wavelens::runtime

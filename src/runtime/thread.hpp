@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+
+#include "runtime/interrupts.hpp"
+#include "runtime/sampler.hpp"
+#include "runtime/signal_stack.hpp"
+#include "runtime/stream.hpp"
+
+namespace wavelens::runtime {
+
+// All that is kept for a recorded thread. When the thread ends it goes to a later one, ring and all, so
+// memory follows the most threads alive at once.
+class Thread {
+ public:
+  // Null, with the mishap counted, if there is no memory or ring to be had.
+  static Thread* acquire();
+  void release();
+
+  // Null in a thread that is not recorded.
+  static Thread* current();
+  // Once for each process, before the first begin().
+  static bool prepare_process();
+
+  // Makes this the calling thread's, and starts its timer. Whoever made the thread starts its perf event.
+  void begin(const StackBounds& stack);
+  // Stops the calling thread's interrupts, and starts them again.
+  void pause();
+  void resume();
+  // In the child of a fork, where only the calling thread goes on.
+  static void restart_in_child();
+
+  // What a new thread is to run, and what it inherits.
+  struct Start {
+    void* (*routine)(void*) = nullptr;
+    void* argument = nullptr;
+    size_t stack_bytes = 0;
+    bool blocks_signal = false;
+  };
+
+  Start start;
+  std::atomic<long> tid = 0;  // set by a new thread before it runs the program's code
+  // The thread may not end, and so free its handle and this object, while its creator is still setting it up.
+  std::atomic<bool> is_being_set_up = false;
+  SignalStack signal_stack;
+  Interrupts interrupts;
+  Sampler sampler{stream, interrupts};
+
+ private:
+  explicit Thread(const stack_t& own_stack) : signal_stack(own_stack) {}
+  static Thread* create();
+  static void at_thread_exit(void* thread);
+  void begin_recording();
+
+  StackBounds stack_;
+  bool has_put_off_ending_ = false;
+  Thread* next_free_ = nullptr;
+
+ public:
+  Stream stream;  // last, because most of it is never touched
+};
+
+}  // namespace wavelens::runtime

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "base/clock.hpp"
+
+namespace wavelens::runtime {
+
+// Decides how much CPU time each interruption of a thread stands for, so that the samples add up to the
+// thread's own CPU clock however many of them arrive.
+//
+// A perf event interrupts only user mode, and stands for one period. What those leave unexplained was spent
+// in the kernel, and is charged at the next timer tick that finds the thread there. With no perf event, every
+// tick takes all the time since the last.
+class TimeLedger {
+ public:
+  struct Tick {
+    int64_t cpu_ns;   // the thread's CPU clock
+    int64_t user_ns;  // its user time, which the kernel counts by whole ticks
+    bool is_leaving_system_call;
+    bool is_near_period_end;  // so the kernel may have been busy only with our own signal
+  };
+
+  enum class Verdict { kSkip, kSample, kSignalWasBlocked };
+
+  void begin(int64_t period_ns) { *this = TimeLedger(period_ns); }
+  TimeLedger() = default;
+
+  // The time that the next sample carries. A sample that cannot be taken leaves it to the one after.
+  int64_t due_ns() const { return due_ns_; }
+  void settle() {
+    charged_ns_ += due_ns_;
+    due_ns_ = 0;
+  }
+
+  void on_period() { due_ns_ += period_ns_; }
+
+  Verdict on_tick(const Tick& tick, bool has_perf_event) {
+    const int64_t user_ns = tick.user_ns - last_tick_.user_ns;
+    const bool was_in_kernel = tick.is_leaving_system_call ||
+                               (2 * user_ns < tick.cpu_ns - last_tick_.cpu_ns && !tick.is_near_period_end);
+    last_tick_ = tick;
+
+    // The perf clock also runs while a hypervisor has taken the processor away. That is paid back.
+    if (unexplained(tick.cpu_ns) < -period_ns_) due_ns_ += unexplained(tick.cpu_ns) + period_ns_;
+    if (user_ns > longest_silence() && unexplained(tick.cpu_ns) > longest_silence()) {
+      take_all(tick.cpu_ns);
+      return Verdict::kSignalWasBlocked;
+    }
+    const int64_t enough = !has_perf_event ? 1 : was_in_kernel ? period_ns_ : largest_backlog();
+    if (unexplained(tick.cpu_ns) < enough) return Verdict::kSkip;
+    take_all(tick.cpu_ns);
+    return Verdict::kSample;
+  }
+
+  // For a thread that ticks never find, because it runs only between them.
+  void take_large_backlog(int64_t cpu_ns) {
+    if (unexplained(cpu_ns) >= largest_backlog()) take_all(cpu_ns);
+  }
+
+  void take_all(int64_t cpu_ns) { due_ns_ = cpu_ns - charged_ns_; }
+
+  // More user time than this passes without a signal only if the signal is blocked.
+  int64_t longest_silence() const { return 100 * kMillisecond + 4 * period_ns_; }
+
+ private:
+  explicit TimeLedger(int64_t period_ns) : period_ns_(period_ns) {}
+
+  int64_t unexplained(int64_t cpu_ns) const { return cpu_ns - charged_ns_ - due_ns_; }
+  // Past this, time is charged wherever the thread is: the perf event is being throttled or has been stopped.
+  int64_t largest_backlog() const { return std::max(32 * kMillisecond, 4 * period_ns_); }
+
+  int64_t period_ns_ = 0;
+  int64_t charged_ns_ = 0;
+  int64_t due_ns_ = 0;
+  Tick last_tick_{};
+};
+
+}  // namespace wavelens::runtime
