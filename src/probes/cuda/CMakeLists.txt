@@ -1,0 +1,31 @@
+set(WAVELENS_CUDA AUTO CACHE STRING "Build the CUDA probe: AUTO, ON or OFF")
+set_property(CACHE WAVELENS_CUDA PROPERTY STRINGS AUTO ON OFF)
+
+if(NOT WAVELENS_CUDA)
+  wavelens_feature(CUDA off "turned off by -DWAVELENS_CUDA=OFF")
+  return()
+endif()
+
+# Only the headers are needed, since CUPTI is opened at run time.
+find_program(WAVELENS_NVCC nvcc)
+get_filename_component(nvcc_root "${WAVELENS_NVCC}/../.." ABSOLUTE)
+set(roots ${CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH} ${nvcc_root} /usr/local/cuda)
+find_path(WAVELENS_CUDA_INCLUDE cuda.h HINTS ${roots} PATH_SUFFIXES include)
+find_path(WAVELENS_CUPTI_INCLUDE cupti.h HINTS ${roots} PATH_SUFFIXES include extras/CUPTI/include)
+
+if(WAVELENS_CUDA_INCLUDE AND WAVELENS_CUPTI_INCLUDE)
+  file(STRINGS "${WAVELENS_CUDA_INCLUDE}/cuda.h" is_recent REGEX "^#define CUDA_VERSION +1[2-9]")
+endif()
+if(NOT is_recent)
+  set(reason "no cupti.h of CUDA 12 or later: set CUDA_HOME to the toolkit")
+  if(NOT WAVELENS_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "WAVELENS_CUDA is on, but there is ${reason}")
+  endif()
+  wavelens_feature(CUDA off "${reason}")
+  return()
+endif()
+
+wavelens_guest_library(wavelens_cuda activities.cpp probe.cpp)
+target_link_libraries(wavelens_cuda PRIVATE wavelens_probes)
+target_include_directories(wavelens_cuda SYSTEM PRIVATE "${WAVELENS_CUDA_INCLUDE}" "${WAVELENS_CUPTI_INCLUDE}")
+wavelens_feature(CUDA on "CUPTI's headers are in ${WAVELENS_CUPTI_INCLUDE}")

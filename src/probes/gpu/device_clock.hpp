@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/ticks.hpp"
+
+namespace wavelens::gpu {
+
+// Places a vendor's timestamps on the clock of the CPU's events. It follows drift by taking its rate from
+// recent readings of both clocks.
+class DeviceClock {
+ public:
+  // In order of time. There must be two before ticks_at is called.
+  void add_reading(const TickReading& reading);
+  uint64_t ticks_at(int64_t vendor_ns) const;
+
+ private:
+  TickReading older_;
+  TickReading next_older_;
+  TickReading latest_;
+};
+
+}  // namespace wavelens::gpu

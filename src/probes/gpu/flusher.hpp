@@ -1,0 +1,16 @@
+#pragma once
+
+namespace wavelens::gpu {
+
+// Makes a vendor's library hand over its records. `is_final` asks for those of unfinished work too.
+using Flush = void (*)(bool is_final);
+
+// Calls `flush` a few times a second from a thread of its own, so that killing the program loses little, and
+// for the last time when the process exits. Call it once.
+void start_flushing(Flush flush);
+
+// Has that thread make a final flush now, and waits a bounded time for it. Safe in a signal handler, where
+// the vendor's code is not.
+void flush_and_wait();
+
+}  // namespace wavelens::gpu
