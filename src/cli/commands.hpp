@@ -5,8 +5,10 @@
 
 namespace wavelens::cli {
 
+Command record_command();
 Command report_command();
 Command query_command();
 Command export_command();
+Command doctor_command();
 
 }  // namespace wavelens::cli

@@ -1,0 +1,130 @@
+#include "record/collector.hpp"
+
+#include <algorithm>
+
+namespace wavelens::record {
+namespace {
+
+// A write interval and a drain interval together are the most that a killed recorder loses.
+constexpr int64_t kWriteInterval = 850 * kMillisecond;
+constexpr int64_t kLongestDrainInterval = 40 * kMillisecond;
+constexpr int64_t kBurstDrainInterval = 8 * kMillisecond;
+constexpr int64_t kShortestDrainInterval = kMillisecond;
+constexpr int64_t kCheckInterval = 250 * kMillisecond;
+constexpr size_t kMostHeldBytes = size_t{6} << 20;
+
+}  // namespace
+
+Collector::Collector(Listener& listener, RunClock& clock, Store& store, bool keep_source)
+    : listener_(listener),
+      clock_(clock),
+      store_(store),
+      sealing_(store.directory(), keep_source, files_),
+      drain_interval_ns_(kShortestDrainInterval),
+      next_write_ns_(monotonic_ns() + kWriteInterval) {}
+
+int64_t Collector::collect() {
+  const int64_t now = monotonic_ns();
+  if (now >= next_check_ns_) retire_ended();
+  admit_arrivals();
+  drain_all();
+  if (now >= next_write_ns_) {
+    write_all();
+    for (const auto& [pid, process] : processes_) process->hold_new_files();
+    sealing_.start_if_due();
+  }
+  return std::clamp<int64_t>(next_write_ns_ - monotonic_ns(), 0, drain_interval_ns_);
+}
+
+void Collector::flush() {
+  admit_arrivals();
+  retire_ended();
+  drain_all();
+  write_all();
+}
+
+void Collector::abandon_all() {
+  admit_arrivals();
+  for (const auto& [pid, process] : processes_) {
+    process->abandon();
+    process->drain();
+    write(*process, true);
+  }
+  processes_.clear();
+}
+
+void Collector::admit_arrivals() {
+  while (const std::optional<Arrival> arrival = listener_.next()) admit(*arrival);
+}
+
+void Collector::admit(const Arrival& arrival) {
+  std::unique_ptr<Segment> segment = Segment::map(arrival.memory.get(), arrival.hello);
+  if (!segment) return;
+  const auto known = processes_.find(arrival.pid);
+  RecordedProcess* previous = known == processes_.end() ? nullptr : known->second.get();
+  if (previous != nullptr && previous->image() == arrival.hello.image)
+    return previous->add_segment(std::move(segment));
+  if (previous != nullptr) {
+    previous->drain();
+    write(*previous, true);
+  }
+  processes_[arrival.pid] =
+      std::make_unique<RecordedProcess>(arrival, std::move(segment), previous, files_, clock_);
+}
+
+// A process is seen to be dead first, and its last messages and events are taken after, so none can be
+// missed.
+void Collector::retire_ended() {
+  next_check_ns_ = monotonic_ns() + kCheckInterval;
+  std::vector<std::pair<uint32_t, uint64_t>> ended;
+  for (const auto& [pid, process] : processes_) {
+    if (!process->check_alive()) ended.emplace_back(pid, process->image());
+  }
+  if (!ended.empty()) admit_arrivals();
+  for (const auto& [pid, image] : ended) {
+    RecordedProcess& process = *processes_.at(pid);
+    if (process.image() != image) continue;  // it had called exec, or the pid has a new owner
+    process.drain();
+    write(process, true);
+    processes_.erase(pid);
+  }
+}
+
+// Looks again sooner when a ring fills quickly, and later when none does.
+void Collector::drain_all() {
+  constexpr double kComfortableFill = 1.0 / 8;
+  clock_.calibrate();
+  double fullest = 0;
+  size_t held_bytes = 0;
+  int64_t longest = kLongestDrainInterval;
+  for (const auto& [pid, process] : processes_) {
+    fullest = std::max(fullest, process->drain());
+    held_bytes += process->held_bytes();
+    if (process->expects_bursts()) longest = kBurstDrainInterval;
+  }
+  const double change = kComfortableFill / std::max(fullest, kComfortableFill / 1.5);
+  drain_interval_ns_ = std::clamp(static_cast<int64_t>(static_cast<double>(drain_interval_ns_) * change),
+                                  kShortestDrainInterval, longest);
+  if (held_bytes > kMostHeldBytes) write_batches();
+}
+
+void Collector::write_all() {
+  next_write_ns_ = monotonic_ns() + kWriteInterval;
+  store_.retry();
+  write_batches();
+  clock_.sync();
+}
+
+void Collector::write_batches() {
+  for (const auto& [pid, process] : processes_) write(*process, false);
+}
+
+void Collector::write(RecordedProcess& process, bool is_last) {
+  const std::optional<format::Batch> batch = process.take_batch(is_last);
+  if (!batch) return;
+  for (const format::Sample& sample : batch->samples) sampled_cpu_ns_ += sample.value;
+  sealing_.add(*batch);
+  store_.write(*batch);
+}
+
+}  // namespace wavelens::record

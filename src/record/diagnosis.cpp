@@ -1,0 +1,109 @@
+#include "record/diagnosis.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "probes/cuda/cupti_search.hpp"
+#include "record/environment.hpp"
+#include "record/installation.hpp"
+#include "record/listener.hpp"
+#include "record/machine.hpp"
+
+namespace wavelens::record {
+namespace {
+
+using State = Check::State;
+
+Check check_injection() {
+  try {
+    const Listener listener;
+    injected_environment({}, listener.path());
+    return {"recording", State::kOk, "programs get " + runtime_library()};
+  } catch (const Error& error) {
+    return {"recording", State::kBroken, error.what(), error.remedy()};
+  }
+}
+
+Check check_perf(const PerfSupport& perf) {
+  if (perf.mode == ring::PerfMode::kNone) {
+    return {"perf events", State::kLimited, perf.obstacle + ", so timers take all samples", perf.remedy};
+  }
+  const char* cost =
+      perf.mode == ring::PerfMode::kAsync ? "; Linux 6.1 or later makes each sample cheaper" : "";
+  return {"perf events", State::kOk, fmt::format("sampling at up to {} Hz{}", perf.highest_rate_hz, cost)};
+}
+
+Check check_timers(const PerfSupport& perf) {
+  sigevent event{};
+  event.sigev_notify = SIGEV_NONE;
+  timer_t timer{};
+  if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) {
+    return {"CPU timers", perf.mode == ring::PerfMode::kNone ? State::kBroken : State::kLimited,
+            fmt::format("timer_create fails: {}", std::strerror(errno)),
+            "Raise the limit on pending signals (ulimit -i), or allow the call in the sandbox."};
+  }
+  timer_delete(timer);
+  timespec tick{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+  return {"CPU timers", State::kOk,
+          fmt::format("system calls are sampled at the kernel's tick, {} Hz",
+                      kSecond / std::max<int64_t>(to_ns(tick), 1))};
+}
+
+Check check_clock() {
+  if (best_tick_source() == TickSource::kProcessor)
+    return {"clock", State::kOk, "the processor's time stamp counter"};
+  return {"clock", State::kOk, "CLOCK_MONOTONIC, as the kernel does not vouch for the time stamp counter"};
+}
+
+Check check_system_names() {
+  const char* servers = std::getenv("DEBUGINFOD_URLS");
+  if (servers != nullptr && *servers != 0) {
+    if (dlopen("libdebuginfod.so.1", RTLD_LAZY) != nullptr) {
+      return {"debuginfod", State::kOk, fmt::format("missing debug files are fetched from {}", servers)};
+    }
+    return {"debuginfod", State::kLimited, "DEBUGINFOD_URLS is set, but libdebuginfod.so.1 cannot be loaded",
+            "Install it: libdebuginfod1 on Debian and Ubuntu, elfutils-debuginfod-client on RHEL."};
+  }
+  return {"debuginfod", State::kAbsent,
+          "not set up, so system libraries have lines only if their debug packages are installed",
+          "Set DEBUGINFOD_URLS to your distribution's server."};
+}
+
+Check check_cuda() {
+  const cuda::Driver driver = cuda::open_driver();
+  if (driver.code == nullptr) {
+    return {
+        "CUDA", State::kAbsent, "no NVIDIA driver (libcuda.so.1)",
+        "If this machine has an NVIDIA GPU, install its driver; start a container with --gpus all or --nv."};
+  }
+  const std::string found = fmt::format("driver for CUDA {}.{}", driver.major_version, driver.minor_version);
+  if (cuda_probe_library().empty()) {
+    return {"CUDA", State::kLimited, found + ", but this wavelens was built without its CUDA probe",
+            "Build again with CUDA_HOME set to a toolkit that has cupti.h."};
+  }
+  void* cupti = cuda::CuptiSearch(driver.major_version).open();
+  const link_map* loaded = nullptr;
+  if (cupti == nullptr || dlinfo(cupti, RTLD_DI_LINKMAP, &loaded) != 0) {
+    return {"CUDA", State::kLimited,
+            found + ", but no CUPTI: only programs that bring their own, as PyTorch does, are traced",
+            cuda::kCuptiRemedy};
+  }
+  return {"CUDA", State::kOk, fmt::format("{}, with {}", found, loaded->l_name)};
+}
+
+}  // namespace
+
+std::vector<Check> diagnose() {
+  const PerfSupport perf = probe_perf();
+  return {check_injection(), check_perf(perf),     check_timers(perf),
+          check_clock(),     check_system_names(), check_cuda()};
+}
+
+}  // namespace wavelens::record

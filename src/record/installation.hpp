@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+namespace wavelens::record {
+
+// The injected libraries, which are found from where the command itself is. Each is empty if it is absent.
+std::string runtime_library();
+std::string cuda_probe_library();
+
+// A directory under /tmp that only this user can write to or list. Throws Error if there can be none.
+std::string private_directory();
+
+// The path itself, or a link to it if LD_PRELOAD could not hold it: that has no way to quote.
+std::string preloadable_path(const std::string& path);
+
+}  // namespace wavelens::record

@@ -1,0 +1,88 @@
+#include "record/losses.hpp"
+
+#include "base/error.hpp"
+
+namespace wavelens::record::losses {
+
+format::Loss of_mishap(ring::Mishap mishap, uint64_t count) {
+  using ring::Mishap;
+  switch (mishap) {
+    case Mishap::kSampleDelayed:
+      return {"ring",
+              "samples were dropped because the recorder fell behind; their time went to later samples",
+              "Lower the rate with -F, or leave a CPU free for the recorder.", count};
+    case Mishap::kSpanDropped:
+      return {"ring",
+              "GPU events were dropped because the recorder was not responding or the thread had no ring",
+              "Do not stop the recorder while the program runs.", count};
+    case Mishap::kThreadUnrecorded:
+      return {"runtime",
+              "threads were not sampled because their ring could not be made or sent to the recorder",
+              "Raise the program's limits on open files and memory (ulimit -n, -v and -f).", count};
+    case Mishap::kPerfEventRefused:
+      return {
+          "sampler",
+          "threads got no perf event, and were sampled at the timer's lower rate; their time is true",
+          "Raise the limit on locked memory (ulimit -l), or allow perf_event_open in the program's sandbox.",
+          count};
+    case Mishap::kTimerRefused:
+      return {"sampler",
+              "threads got no CPU timer, so their time in the kernel is not charged to its callers",
+              "Raise the limit on pending signals (ulimit -i).", count};
+    case Mishap::kStaticChild:
+      return {"exec", "statically linked programs ran unsampled, because they load no library",
+              "Link the program dynamically.", count};
+    case Mishap::kForeignChild:
+      return {"exec", "programs for another C library (such as musl) or word size ran unsampled",
+              "Use a 64-bit glibc build of the program.", count};
+    case Mishap::kPrivilegedChild:
+      return {"exec", "set-user-ID or set-group-ID programs ran unsampled",
+              "Record them as the user that owns them.", count};
+    case Mishap::kRuntimeOutOfReach:
+    case Mishap::kCount:
+      break;
+  }
+  return {"exec", "programs ran unsampled because they could not read wavelens's library, as in a container",
+          "Make wavelens's directory readable there at the same path, or run wavelens inside the container.",
+          count};
+}
+
+format::Loss cut_stack(int64_t cpu_ns) {
+  return {"unwinder", "stacks could not be followed to their root, and hang under [incomplete stack]",
+          "Build the outermost code shown there with -fasynchronous-unwind-tables, or with frame pointers.",
+          1, cpu_ns};
+}
+
+format::Loss guessed_stack(int64_t cpu_ns) {
+  return {"unwinder",
+          "stacks cross code with no unwind table, whose callers were found by searching the stack",
+          "A caller of such code may be missing or stale. Add CFI directives to assembly to be sure of it.",
+          1, cpu_ns};
+}
+
+format::Loss blocked_signal(int64_t cpu_ns) {
+  return {
+      "sampler", "a thread kept the sampling signal blocked, so its time has no call path",
+      "Have the program set its signal mask with pthread_sigmask, not by a raw system call or setcontext.", 1,
+      cpu_ns};
+}
+
+format::Loss damaged_ring() {
+  return {"ring", "events were skipped because their ring had been overwritten",
+          "The program writes to memory that is not its own: try it under AddressSanitizer.", 1};
+}
+
+format::Loss unsampled_time(int64_t cpu_ns) {
+  return {"sampler", "the kernel counted CPU time that has no samples",
+          "It is spent in the teardown of processes, in programs that cannot load wavelens's library, and in "
+          "threads "
+          "not made by pthread_create.",
+          1, cpu_ns};
+}
+
+format::Loss unwritten(int error_number, uint64_t events, int64_t cpu_ns) {
+  const Error error = system_error("events could not be written", error_number);
+  return {"disk", error.what(), error.remedy(), events, cpu_ns};
+}
+
+}  // namespace wavelens::record::losses

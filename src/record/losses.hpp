@@ -1,0 +1,20 @@
+// The words for each thing that can go unmeasured while recording.
+#pragma once
+
+#include <cstdint>
+
+#include "format/ring.hpp"
+#include "format/vocabulary.hpp"
+
+namespace wavelens::record::losses {
+
+format::Loss of_mishap(ring::Mishap mishap, uint64_t count);
+
+format::Loss cut_stack(int64_t cpu_ns);
+format::Loss guessed_stack(int64_t cpu_ns);
+format::Loss blocked_signal(int64_t cpu_ns);
+format::Loss damaged_ring();
+format::Loss unsampled_time(int64_t cpu_ns);
+format::Loss unwritten(int error_number, uint64_t events, int64_t cpu_ns);
+
+}  // namespace wavelens::record::losses

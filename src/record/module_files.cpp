@@ -1,0 +1,106 @@
+#include "record/module_files.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include "base/text.hpp"
+#include "binary/module_id.hpp"
+#include "record/elf_images.hpp"
+#include "record/proc.hpp"
+
+namespace wavelens::record {
+namespace {
+
+Fd open_as_seen_by(uint32_t pid, const std::string& path) {
+  Fd file = open_regular_file(fmt::format("/proc/{}/root{}", pid, path));
+  return file ? std::move(file) : open_regular_file(path);
+}
+
+Fd open_mapped_file(uint32_t pid, const CodeMapping& mapping) {
+  if (!mapping.is_deleted) return open_as_seen_by(pid, mapping.path);
+  Fd file =
+      open_regular_file(fmt::format("/proc/{}/map_files/{}", pid, mapping.addresses));  // needs privilege
+  return file ? std::move(file) : open_regular_file(fmt::format("/proc/{}/exe", pid));
+}
+
+}  // namespace
+
+ModuleFiles::ModuleFiles() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  descriptors_left_ = limit.rlim_max * 3 / 4;  // the recorder raises its soft limit that far
+}
+
+void ModuleFiles::hold_mapped_files(uint32_t pid) {
+  for (const CodeMapping& mapping : code_mappings(pid)) {
+    if (seen_mappings_.contains(mapping.file_id + mapping.path)) continue;
+    Fd file = open_mapped_file(pid, mapping);
+    if (file && !mapping.is_deleted) seen_mappings_.insert(mapping.file_id + mapping.path);
+    hold(std::move(file));
+  }
+}
+
+void ModuleFiles::hold(Fd file, std::string_view path) {
+  const std::optional<uint64_t> fingerprint = file ? fingerprint_of_file(file.get()) : std::nullopt;
+  if (!fingerprint || descriptors_left_ == 0 || is_held(*fingerprint)) return;
+  --descriptors_left_;
+  Held& held = elf_[*fingerprint];
+  held.module.path = path.empty() ? read_link(fmt::format("/proc/self/fd/{}", file.get())) : path;
+  strip_deleted_mark(held.module.path);
+  held.file = std::move(file);
+}
+
+bool ModuleFiles::is_held(uint64_t fingerprint) const {
+  const auto found = elf_.find(fingerprint);
+  return found != elf_.end() && found->second.file;
+}
+
+void ModuleFiles::search(uint32_t pid, const ring::ModuleRecord& record, const std::string& path) {
+  const auto is_missing = [&] { return !is_held(record.fingerprint); };
+  if (is_missing() && path.starts_with("linux-vdso")) hold(copy_vdso(), "[vdso]");
+  if (is_missing() && path.starts_with('/')) hold(open_as_seen_by(pid, path));
+  if (is_missing()) hold_mapped_files(pid);
+  if (is_missing()) hold(copy_loaded_image(pid, record.start), path);
+}
+
+const format::Module& ModuleFiles::resolve(uint32_t pid, const ring::ModuleRecord& record,
+                                           std::string_view path) {
+  std::string file_path(path);
+  strip_deleted_mark(file_path);
+  search(pid, record, file_path);
+
+  Held& held = elf_[record.fingerprint];
+  format::Module& module = held.module;
+  if (!module.id.empty()) return module;
+  if (!held.file) module.path = file_path;
+  module.id = to_hex({reinterpret_cast<const char*>(record.build_id), record.build_id_size});
+  if (module.id.empty() && held.file) module.id = binary::module_id(held.file.get());
+  if (module.id.empty()) module.id = fmt::format("unread-{:016x}", record.fingerprint);
+  return module;
+}
+
+const format::Module& ModuleFiles::generated_code(const format::Process& process, uint32_t own_pid) {
+  const uint64_t host = format::hash_bytes(process.host.data(), process.host.size());
+  const std::string id =
+      fmt::format("jit-{:x}-{}-{}-{}", host, process.pid, process.start_time, process.exec_count);
+  Held& held = generated_[id];
+  held.module = {id, format::ModuleKind::kJit, fmt::format("/tmp/perf-{}.map", own_pid)};
+  if (!held.file && descriptors_left_ > 0) {
+    held.file = open_as_seen_by(process.pid, held.module.path);
+    if (held.file) --descriptors_left_;
+  }
+  return held.module;
+}
+
+void ModuleFiles::lend_files(Hits& hits) const {
+  const auto lend = [&](const Held& held) {
+    if (const auto found = hits.find(held.module.id); found != hits.end()) found->second.fd = held.file.get();
+  };
+  for (const auto& [fingerprint, held] : elf_) {
+    // A file can be overwritten in place once nothing runs it.
+    if (hits.contains(held.module.id) && fingerprint_of_file(held.file.get()) == fingerprint) lend(held);
+  }
+  for (const auto& [id, held] : generated_) lend(held);
+}
+
+}  // namespace wavelens::record

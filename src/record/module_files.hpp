@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/file.hpp"
+#include "format/ring_records.hpp"
+#include "format/vocabulary.hpp"
+#include "record/seal/hits.hpp"
+
+namespace wavelens::record {
+
+// Keeps the files of loaded modules open, so that they can be sealed even if they are deleted or replaced, or
+// lie in a mount namespace that has gone. References that it returns live as long as it does.
+class ModuleFiles {
+ public:
+  ModuleFiles();
+
+  // Opens what the process has mapped, whether or not it has been hit yet.
+  void hold_mapped_files(uint32_t pid);
+
+  const format::Module& resolve(uint32_t pid, const ring::ModuleRecord& record, std::string_view path);
+
+  // The module for all of a process's generated code. Call it again later: the perf map may not exist yet.
+  const format::Module& generated_code(const format::Process& process, uint32_t own_pid);
+
+  // Sets the descriptor of each module whose file is held and still the same.
+  void lend_files(Hits& hits) const;
+
+ private:
+  struct Held {
+    Fd file;
+    format::Module module;  // with no id until it is hit
+  };
+
+  void hold(Fd file, std::string_view path = {});
+  void search(uint32_t pid, const ring::ModuleRecord& record, const std::string& path);
+  bool is_held(uint64_t fingerprint) const;
+
+  size_t descriptors_left_;
+  std::map<uint64_t, Held> elf_;           // by fingerprint
+  std::map<std::string, Held> generated_;  // by module id
+  std::set<std::string> seen_mappings_;
+};
+
+}  // namespace wavelens::record

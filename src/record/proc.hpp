@@ -1,0 +1,36 @@
+// What /proc says of a process.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace wavelens::record {
+
+struct ProcessStatus {
+  bool has_ended = false;  // it is a zombie with no thread left
+  uint32_t parent_pid = 0;
+  uint64_t start_time = 0;
+  uint64_t mapped_bytes = 0;
+};
+
+std::optional<ProcessStatus> process_status(uint32_t pid);
+
+// 0 if it cannot be read.
+uint64_t pid_namespace(uint32_t pid);
+
+struct CodeMapping {
+  std::string addresses;  // "start-end", as in /proc/PID/map_files
+  std::string file_id;    // device and inode
+  std::string path;
+  bool is_deleted = false;
+};
+
+// The executable mappings of files.
+std::vector<CodeMapping> code_mappings(uint32_t pid);
+
+// Removes the mark that the kernel puts on the path of a deleted file, and says whether it was there.
+bool strip_deleted_mark(std::string& path);
+
+}  // namespace wavelens::record

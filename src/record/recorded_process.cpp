@@ -1,0 +1,125 @@
+#include "record/recorded_process.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+
+#include "base/text.hpp"
+#include "record/losses.hpp"
+#include "record/machine.hpp"
+#include "record/proc.hpp"
+#include "record/run_facts.hpp"
+
+namespace wavelens::record {
+namespace {
+
+std::string command_line(std::string_view words) {
+  if (words.ends_with('\0')) words.remove_suffix(1);
+  const std::vector<std::string_view> pieces = split(words, '\0');
+  return words.empty() ? "" : shell_command({pieces.begin(), pieces.end()});
+}
+
+// A short-lived process may be gone before /proc is read. The present then stands in for its start.
+format::Process identify(const Arrival& arrival, const std::optional<ProcessStatus>& status) {
+  const ring::Hello& hello = arrival.hello;
+  const bool shares_our_namespace = hello.own_pid == arrival.pid;
+  format::Process process{host_name(), pid_namespace(shares_our_namespace ? getpid() : arrival.pid),
+                          arrival.pid};
+  process.start_time =
+      status ? status->start_time : clock_ns(CLOCK_BOOTTIME) / (kSecond / sysconf(_SC_CLK_TCK));
+  process.parent_pid = shares_our_namespace ? hello.parent_pid : status ? status->parent_pid : 0;
+  process.name.assign(hello.name, strnlen(hello.name, sizeof hello.name));
+  process.command = command_line(arrival.command);
+  return process;
+}
+
+}  // namespace
+
+RecordedProcess::RecordedProcess(const Arrival& arrival, std::unique_ptr<Segment> first,
+                                 const RecordedProcess* before_exec, ModuleFiles& files,
+                                 const RunClock& clock)
+    : image_(arrival.hello.image), batch_{files, clock} {
+  const std::optional<ProcessStatus> status = process_status(arrival.pid);
+  is_start_time_known_ = status.has_value();
+  batch_.identity = identify(arrival, status);
+  batch_.own_pid = arrival.hello.own_pid;
+  if (before_exec != nullptr && (!status || status->start_time == before_exec->identity().start_time)) {
+    batch_.identity.start_time = before_exec->identity().start_time;
+    batch_.identity.exec_count = before_exec->identity().exec_count + 1;
+    // An exec by a raw system call leaves no word of the thread's clock.
+    const int64_t at_exec = before_exec->header().cpu_ns_at_exec;
+    batch_.inherited_cpu_ns =
+        at_exec > 0 ? at_exec : before_exec->batch_.inherited_cpu_ns + before_exec->cpu_ns();
+  }
+  add_segment(std::move(first));
+  mapped_bytes_ = status ? status->mapped_bytes : 0;
+  hold_new_files();
+}
+
+void RecordedProcess::add_segment(std::unique_ptr<Segment> segment) {
+  rings_.push_back({std::move(segment)});
+}
+
+double RecordedProcess::drain() {
+  header().heartbeat.fetch_add(1, std::memory_order_relaxed);
+  double fullest = 0;
+  for (auto& [segment, translators] : rings_) {
+    while (translators.size() < segment->rings_in_use()) {
+      translators.emplace_back(segment->reader(translators.size()), batch_);
+    }
+    for (RingTranslator& translator : translators) {
+      fullest = std::max(
+          fullest, static_cast<double>(translator.drain()) / static_cast<double>(segment->ring_bytes()));
+    }
+  }
+  return fullest;
+}
+
+size_t RecordedProcess::held_bytes() const {
+  constexpr size_t kBytesWithIndex = 48;
+  const format::Batch& batch = batch_.builder.batch();
+  return batch.samples.size() * sizeof(format::Sample) + batch.spans.size() * sizeof(format::Span) +
+         batch.span_values.size() * sizeof(format::SpanValue) +
+         (batch.nodes.size() + batch.locations.size()) * kBytesWithIndex;
+}
+
+bool RecordedProcess::check_alive() {
+  const std::optional<ProcessStatus> status = process_status(identity().pid);
+  if (!status)
+    return kill(static_cast<pid_t>(identity().pid), 0) == 0 || errno == EPERM;  // /proc may hide it
+  mapped_bytes_ = status->mapped_bytes;
+  return !status->has_ended && (!is_start_time_known_ || status->start_time == identity().start_time);
+}
+
+void RecordedProcess::hold_new_files() {
+  if (mapped_bytes_ != mapped_bytes_when_held_) batch_.files.hold_mapped_files(identity().pid);
+  mapped_bytes_when_held_ = mapped_bytes_;
+}
+
+void RecordedProcess::count_mishaps() {
+  for (size_t i = 0; i < counted_mishaps_.size(); ++i) {
+    const uint64_t count = header().mishaps[i].load(std::memory_order_relaxed);
+    if (count <= counted_mishaps_[i]) continue;
+    batch_.builder.add_loss(losses::of_mishap(static_cast<ring::Mishap>(i), count - counted_mishaps_[i]));
+    counted_mishaps_[i] = count;
+  }
+}
+
+std::optional<format::Batch> RecordedProcess::take_batch(bool is_last) {
+  count_mishaps();
+  const format::Batch& pending = batch_.builder.batch();
+  if (!is_last && pending.tracks.empty() && pending.losses.empty()) return std::nullopt;
+  if (batch_.generated_code != nullptr) batch_.files.generated_code(identity(), batch_.own_pid);
+  for (const Rings& rings : rings_) rings.segment->release_pages();
+
+  format::Batch batch = batch_.builder.take();
+  ++batch_.number;
+  batch.process = {identity()};
+  batch.clock = batch_.clock.points();
+  batch.is_last = is_last;
+  return batch;
+}
+
+}  // namespace wavelens::record

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "record/listener.hpp"
+#include "record/process_batch.hpp"
+#include "record/ring_translator.hpp"
+#include "record/segment.hpp"
+
+namespace wavelens::record {
+
+// One process, from its start or exec to its end or next exec.
+class RecordedProcess {
+ public:
+  // `before_exec` is what had the same pid until now, if anything did.
+  RecordedProcess(const Arrival& arrival, std::unique_ptr<Segment> first, const RecordedProcess* before_exec,
+                  ModuleFiles& files, const RunClock& clock);
+
+  uint64_t image() const { return image_; }
+  const format::Process& identity() const { return batch_.identity; }
+  void add_segment(std::unique_ptr<Segment> segment);
+
+  // Returns how full its fullest ring was, from 0 to 1.
+  double drain();
+  bool expects_bursts() const { return header().expects_bursts.load(std::memory_order_relaxed) != 0; }
+  // Roughly, of what has been drained and not yet taken.
+  size_t held_bytes() const;
+  int64_t cpu_ns() const { return batch_.cpu_ns; }
+
+  // Looks at the process from outside. False once it has ended.
+  bool check_alive();
+  void hold_new_files();
+
+  // Empty if there is nothing to say.
+  std::optional<format::Batch> take_batch(bool is_last);
+  // Tells the runtime to stop.
+  void abandon() { header().is_abandoned = 1; }
+
+ private:
+  struct Rings {
+    std::unique_ptr<Segment> segment;
+    std::deque<RingTranslator> translators;
+  };
+
+  ring::SegmentHeader& header() const { return rings_.front().segment->header(); }
+  void count_mishaps();
+
+  uint64_t image_;
+  bool is_start_time_known_ = false;
+  uint64_t mapped_bytes_ = 0;
+  uint64_t mapped_bytes_when_held_ = 0;
+  ProcessBatch batch_;
+  std::deque<Rings> rings_;
+  std::array<uint64_t, static_cast<size_t>(ring::Mishap::kCount)> counted_mishaps_{};
+};
+
+}  // namespace wavelens::record

@@ -1,0 +1,184 @@
+#include "record/recorder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "base/program_kind.hpp"
+#include "base/text.hpp"
+#include "record/collector.hpp"
+#include "record/environment.hpp"
+#include "record/losses.hpp"
+#include "record/machine.hpp"
+#include "record/output_directory.hpp"
+#include "record/program.hpp"
+
+namespace wavelens::record {
+namespace {
+
+// How long the end of the command is put off for processes that it left running.
+constexpr int64_t kGraceNs = 3 * kSecond;
+
+double allowed_rate(double rate_hz, const PerfSupport& perf) {
+  if (perf.mode == ring::PerfMode::kNone || rate_hz <= perf.highest_rate_hz) return rate_hz;
+  tell(fmt::format("sampling at {} Hz, the most that the kernel allows", perf.highest_rate_hz),
+       "Have an administrator raise kernel.perf_event_max_sample_rate.");
+  return perf.highest_rate_hz;
+}
+
+// Slightly short, so that samples fall in step neither with the kernel's tick nor with the program's own
+// timers.
+uint32_t period_ns(double rate_hz) {
+  return static_cast<uint32_t>(0.997 * kSecond / rate_hz);
+}
+
+std::optional<ring::Mishap> obstacle_of(ProgramKind kind) {
+  if (kind == ProgramKind::kStatic) return ring::Mishap::kStaticChild;
+  if (kind == ProgramKind::kForeign) return ring::Mishap::kForeignChild;
+  if (kind == ProgramKind::kPrivileged) return ring::Mishap::kPrivilegedChild;
+  return std::nullopt;
+}
+
+class Recorder {
+ public:
+  explicit Recorder(const RecordOptions& options)
+      : options_(options),
+        file_(find_command(options.command.at(0))),
+        kind_(program_kind(AT_FDCWD, file_.c_str())),
+        perf_(probe_perf()),
+        rate_hz_(allowed_rate(options.rate_hz, perf_)),
+        clock_(best_tick_source()),
+        environment_(environment()),
+        store_(create_output_directory(options.output, file_, options.may_replace), facts()),
+        collector_(listener_, clock_, store_, options.keep_source) {}
+
+  Recorded run() {
+    start();
+    collect_until([&] { return program_.has_ended(); });
+    wait_briefly_for_survivors();
+    collector_.flush();
+    const bool is_left_running = collector_.live_processes() != 0 && !program_.was_interrupted();
+    if (!is_left_running) collector_.abandon_all();
+    store_.close(last_batch());
+
+    program_.release_signals();  // sealing can be long, and is safe to interrupt
+    collector_.sealing().finish(true);
+    if (is_left_running) go_on_in_background();
+    return {store_.directory(), program_.end().wait_status};
+  }
+
+ private:
+  std::vector<std::string> environment() const {
+    if (kind_ == ProgramKind::kForeign || kind_ == ProgramKind::kPrivileged) return own_environment();
+    const ring::Session session{listener_.token(),
+                                period_ns(rate_hz_),
+                                static_cast<uint32_t>(kMillisecond / clock_.ns_per_tick()),
+                                ring::Session::kLayout,
+                                clock_.source(),
+                                perf_.mode,
+                                is_avoided("find-object")};
+    return injected_environment(session, listener_.path());
+  }
+
+  std::vector<format::Fact> facts() const {
+    namespace fact = format::fact;
+    std::vector<format::Fact> facts = starting_facts(options_.command);
+    const auto add = [&](std::string_view key, std::string value) {
+      facts.push_back({std::string(key), std::move(value)});
+    };
+    add(fact::kStartUnixNs, std::to_string(clock_.start_unix_ns()));
+    add(fact::kRateHz, fmt::format("{:g}", rate_hz_));
+    add(fact::kSampler, perf_.mode == ring::PerfMode::kNone ? "POSIX timers" : "perf events");
+    add(fact::kKeepSource, options_.keep_source ? "1" : "0");
+    return facts;
+  }
+
+  void start() {
+    try {
+      program_.start(file_, options_.command, environment_);
+    } catch (const Error&) {
+      remove_recording(store_.directory());
+      throw;
+    }
+  }
+
+  template <class Condition>
+  void collect_until(Condition is_done) {
+    std::vector<pollfd> waits;
+    while (true) {
+      program_.attend([&](pid_t pid, int status) { return collector_.sealing().on_child_end(pid, status); });
+      if (is_done()) return;
+      const timespec timeout = to_timespec(collector_.collect());
+      waits = {{program_.signal_fd(), POLLIN, 0}};
+      listener_.add_waits(waits);
+      ppoll(waits.data(), waits.size(), &timeout, nullptr);
+    }
+  }
+
+  void wait_briefly_for_survivors() {
+    const int64_t deadline = monotonic_ns() + kGraceNs;
+    collect_until([&] {
+      return !program_.has_survivors() || program_.was_interrupted() || monotonic_ns() >= deadline;
+    });
+  }
+
+  format::Batch last_batch() const {
+    format::Batch batch;
+    const ProgramEnd& end = program_.end();
+    batch.facts = ending_facts(end);
+    if (const auto mishap = obstacle_of(kind_)) batch.losses.push_back(losses::of_mishap(*mishap, 1));
+    const int64_t counted_ns = end.user_ns + end.system_ns;
+    const int64_t missing_ns = counted_ns - collector_.sampled_cpu_ns();
+    if (missing_ns > std::max(50 * kMillisecond, counted_ns * 3 / 100)) {
+      batch.losses.push_back(losses::unsampled_time(missing_ns));
+    }
+    return batch;
+  }
+
+  // The caller gets the command's status when it would have alone, and a daemon is still recorded whole.
+  void go_on_in_background() {
+    const pid_t child = fork();
+    if (child < 0) return collector_.abandon_all();
+    if (child > 0) {
+      listener_.disown();
+      return tell(fmt::format("recording goes on in the background for {} that the command left running",
+                              counted(collector_.live_processes(), "process", "processes")),
+                  fmt::format("It ends when they do, or with: kill {}", child));
+    }
+    program_.hold_signals();
+    setsid();
+    let_go_of_inherited_files();
+    collect_until([&] {
+      return collector_.live_processes() == 0 || program_.was_interrupted() ||
+             !is_directory(store_.directory());
+    });
+    collector_.abandon_all();
+    store_.close({});
+    collector_.sealing().finish(false);
+    unlink(listener_.path().c_str());
+    _exit(0);
+  }
+
+  const RecordOptions& options_;
+  std::string file_;
+  ProgramKind kind_;
+  PerfSupport perf_;
+  double rate_hz_;
+  Program program_;
+  Listener listener_;
+  RunClock clock_;
+  std::vector<std::string> environment_;
+  Store store_;
+  Collector collector_;
+};
+
+}  // namespace
+
+Recorded record(const RecordOptions& options) {
+  return Recorder(options).run();
+}
+
+}  // namespace wavelens::record

@@ -1,0 +1,205 @@
+#include "record/ring_translator.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/text.hpp"
+#include "record/losses.hpp"
+
+namespace wavelens::record {
+namespace {
+
+// In the order of the enumerations in ring_records.hpp.
+constexpr std::string_view kLabels[] = {format::kIncompleteStack, "[exec and loading]",
+                                        "[too short to sample]", "[sampling signal blocked]"};
+constexpr std::string_view kCategories[] = {format::category::kGpuApi, format::category::kKernel,
+                                            format::category::kCopy, format::category::kMemset};
+constexpr std::string_view kValueNames[] = {"grid_x",  "grid_y",  "grid_z",    "block_x",
+                                            "block_y", "block_z", "registers", "shared_bytes"};
+static_assert(std::size(kLabels) == static_cast<size_t>(ring::Label::kCount));
+static_assert(std::size(kCategories) == static_cast<size_t>(ring::Category::kCount));
+static_assert(std::size(kValueNames) == static_cast<size_t>(ring::ValueName::kCount));
+
+template <class Value>
+bool take_value(std::string_view& bytes, Value& value) {
+  if (bytes.size() < sizeof value) return false;
+  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.remove_prefix(sizeof value);
+  return true;
+}
+
+}  // namespace
+
+size_t RingTranslator::drain() {
+  const ring::Reader::Drained drained = reader_.drain([&](uint32_t kind, const uint8_t* body, size_t size) {
+    return translate(static_cast<ring::Kind>(kind), {reinterpret_cast<const char*>(body), size});
+  });
+  if (drained.was_damaged) out_.builder.add_loss(losses::damaged_ring());
+  return drained.bytes;
+}
+
+bool RingTranslator::translate(ring::Kind kind, std::string_view bytes) {
+  switch (kind) {
+    case ring::Kind::kThread:
+      return take<ring::ThreadRecord>(bytes);
+    case ring::Kind::kModule:
+      return take<ring::ModuleRecord>(bytes);
+    case ring::Kind::kName:
+      return take<ring::NameRecord>(bytes);
+    case ring::Kind::kStack:
+      return take<ring::StackRecord>(bytes);
+    case ring::Kind::kSample:
+      return take<ring::SampleRecord>(bytes);
+    case ring::Kind::kSpan:
+      return take<ring::SpanRecord>(bytes);
+    case ring::Kind::kLoss:
+      return take<ring::LossRecord>(bytes);
+  }
+  return false;
+}
+
+template <class Record>
+bool RingTranslator::take(std::string_view bytes) {
+  Record record{};
+  return take_value(bytes, record) && on(record, bytes);
+}
+
+bool RingTranslator::on(const ring::ThreadRecord& record, std::string_view) {
+  if (record.is_new != 0) thread_.key = ++out_.thread_count;  // a tid may be used again
+  thread_.tid = record.tid;
+  thread_.name.assign(record.name, strnlen(record.name, sizeof record.name));
+  thread_id_ = {};
+  thread_track();
+  return true;
+}
+
+bool RingTranslator::on(const ring::ModuleRecord& record, std::string_view path) {
+  if (record.slot == ring::kGeneratedCodeSlot || record.slot >= ring::kLabelSlot) return false;
+  if (record.build_id_size > sizeof record.build_id) return false;
+  const format::Module* module = &out_.files.resolve(out_.identity.pid, record, path);
+  if (slots_.size() <= record.slot) slots_.resize(record.slot + 1);
+  slots_[record.slot] = &modules_.try_emplace(module, ModuleSlot{module}).first->second;
+  return true;
+}
+
+bool RingTranslator::on(const ring::NameRecord& record, std::string_view text) {
+  if (record.slot >= ring::kNameSlots) return false;
+  names_[static_cast<uint32_t>(record.slot)] = {std::string(text)};
+  return true;
+}
+
+bool RingTranslator::on(const ring::StackRecord& record, std::string_view frames) {
+  if (record.kept > stack_.size()) return false;
+  stack_.resize(record.kept);
+  if (nodes_.size() > record.kept) nodes_.resize(record.kept);
+  for (uint64_t frame = 0; take_value(frames, frame);) {
+    const auto slot = static_cast<unsigned>(frame >> ring::kSlotShift);
+    const Frame next{slot == ring::kLabelSlot ? nullptr : module_in(slot), frame & ring::kAddressMask};
+    if (next.slot == nullptr && (slot != ring::kLabelSlot || next.address >= std::size(kLabels)))
+      return false;
+    stack_.push_back(next);
+  }
+  return true;
+}
+
+bool RingTranslator::on(const ring::SampleRecord& record, std::string_view) {
+  static const format::Metric kCpuTime{std::string(format::kCpuTime), "ns", "sum"};
+  constexpr int64_t kMostCredible = int64_t{1} << 50;
+  if (record.cpu_ns < 0 || record.cpu_ns > kMostCredible) return false;
+  const bool includes_old_image = (record.flags & ring::SampleRecord::kIncludesOldImage) != 0;
+  const int64_t cpu_ns = record.cpu_ns - (includes_old_image ? out_.inherited_cpu_ns : 0);
+  if (cpu_ns <= 0) return true;
+
+  format::BatchBuilder& builder = out_.builder;
+  builder.batch().samples.push_back(
+      {thread_track(), builder.metric(kCpuTime), record.ticks, cpu_ns, current_stack()});
+  out_.cpu_ns += cpu_ns;
+  if (stack_starts_with(ring::Label::kIncompleteStack)) builder.add_loss(losses::cut_stack(cpu_ns));
+  if (stack_starts_with(ring::Label::kSignalBlocked)) builder.add_loss(losses::blocked_signal(cpu_ns));
+  if ((record.flags & ring::SampleRecord::kGuessed) != 0) builder.add_loss(losses::guessed_stack(cpu_ns));
+  return true;
+}
+
+bool RingTranslator::on(const ring::SpanRecord& record, std::string_view values) {
+  const auto category = static_cast<size_t>(record.category);
+  const auto name = names_.find(record.name_slot);
+  if (category >= std::size(kCategories) || name == names_.end()) return false;
+  format::BatchBuilder& builder = out_.builder;
+  const auto string_id = [&](CachedId& cache, std::string_view text) {
+    return cached(cache, [&] { return builder.string(text); });
+  };
+
+  const bool is_on_thread = record.device == ring::SpanRecord::kOnThread;
+  const double ns_per_unit = is_on_thread ? out_.clock.ns_per_tick() : 1.0;
+  const auto index = static_cast<uint32_t>(builder.batch().spans.size());
+  builder.batch().spans.push_back({is_on_thread ? thread_track() : queue_track(record), record.ticks,
+                                   std::llround(static_cast<double>(record.duration) * ns_per_unit),
+                                   string_id(category_ids_[category], kCategories[category]),
+                                   string_id(name->second.cached, name->second.text), record.bytes,
+                                   is_on_thread ? current_stack() : 0, record.link_out, record.link_in});
+
+  for (ring::SpanValue value{}; take_value(values, value);) {
+    const auto which = static_cast<size_t>(value.name);
+    if (which >= std::size(kValueNames)) return false;
+    builder.batch().span_values.push_back(
+        {index, string_id(value_name_ids_[which], kValueNames[which]), value.value});
+  }
+  return true;
+}
+
+bool RingTranslator::on(const ring::LossRecord& record, std::string_view texts) {
+  const std::vector<std::string_view> parts = split(texts, '\0');
+  if (parts.size() < 3) return false;
+  out_.builder.add_loss({std::string(parts[0]), std::string(parts[1]), std::string(parts[2]), record.count});
+  return true;
+}
+
+template <class Compute>
+uint32_t RingTranslator::cached(CachedId& cache, Compute compute) {
+  if (cache.batch_number != out_.number) cache = {out_.number, compute()};
+  return cache.id;
+}
+
+RingTranslator::ModuleSlot* RingTranslator::module_in(unsigned slot) {
+  if (slot != ring::kGeneratedCodeSlot) return slot < slots_.size() ? slots_[slot] : nullptr;
+  if (out_.generated_code == nullptr)
+    out_.generated_code = &out_.files.generated_code(out_.identity, out_.own_pid);
+  return &modules_.try_emplace(out_.generated_code, ModuleSlot{out_.generated_code}).first->second;
+}
+
+uint32_t RingTranslator::thread_track() {
+  return cached(thread_id_, [&] { return out_.builder.track(thread_); });
+}
+
+uint32_t RingTranslator::queue_track(const ring::SpanRecord& record) {
+  constexpr uint64_t kQueueKeys = uint64_t{1} << 63;
+  const uint64_t key = kQueueKeys | uint64_t{static_cast<uint32_t>(record.device)} << 32 | record.queue;
+  return cached(queue_ids_[key], [&] {
+    return out_.builder.track({key, format::TrackKind::kGpuQueue,
+                               fmt::format("GPU {} stream {}", record.device, record.queue), 0,
+                               record.device});
+  });
+}
+
+format::StackId RingTranslator::current_stack() {
+  format::BatchBuilder& builder = out_.builder;
+  if (nodes_batch_number_ != out_.number) nodes_.clear();
+  nodes_batch_number_ = out_.number;
+  format::StackId node = nodes_.empty() ? 0 : nodes_.back();
+  while (nodes_.size() < stack_.size()) {
+    const Frame& frame = stack_[nodes_.size()];
+    const auto module = [&] { return builder.module(*frame.slot->module); };
+    const uint32_t location = frame.slot == nullptr
+                                  ? builder.label_location(kLabels[frame.address])
+                                  : builder.code_location(cached(frame.slot->cached, module), frame.address);
+    node = nodes_.emplace_back(builder.node(node, location));
+  }
+  return node;
+}
+
+bool RingTranslator::stack_starts_with(ring::Label label) const {
+  return !stack_.empty() && stack_[0].slot == nullptr && stack_[0].address == static_cast<uint64_t>(label);
+}
+
+}  // namespace wavelens::record

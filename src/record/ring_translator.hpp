@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/ring.hpp"
+#include "format/ring_records.hpp"
+#include "record/process_batch.hpp"
+
+namespace wavelens::record {
+
+// Reads one ring, keeps its state, and says what is in it in the recording's vocabulary.
+class RingTranslator {
+ public:
+  RingTranslator(const ring::Reader& reader, ProcessBatch& out) : reader_(reader), out_(out) {}
+
+  // Returns the bytes that were waiting.
+  size_t drain();
+
+ private:
+  // An id in the present batch, worked out on first use.
+  struct CachedId {
+    uint64_t batch_number = 0;
+    uint32_t id = 0;
+  };
+  struct ModuleSlot {
+    const format::Module* module = nullptr;
+    CachedId cached;
+  };
+  struct NameSlot {
+    std::string text;
+    CachedId cached;
+  };
+  struct Frame {
+    ModuleSlot* slot;  // null for a label
+    uint64_t address;
+  };
+
+  bool translate(ring::Kind kind, std::string_view bytes);
+  template <class Record>
+  bool take(std::string_view bytes);
+  // Each returns false for a record that makes no sense.
+  bool on(const ring::ThreadRecord& record, std::string_view rest);
+  bool on(const ring::ModuleRecord& record, std::string_view path);
+  bool on(const ring::NameRecord& record, std::string_view text);
+  bool on(const ring::StackRecord& record, std::string_view frames);
+  bool on(const ring::SampleRecord& record, std::string_view rest);
+  bool on(const ring::SpanRecord& record, std::string_view values);
+  bool on(const ring::LossRecord& record, std::string_view texts);
+
+  template <class Compute>
+  uint32_t cached(CachedId& cache, Compute compute);
+  ModuleSlot* module_in(unsigned slot);
+  uint32_t thread_track();
+  uint32_t queue_track(const ring::SpanRecord& record);
+  format::StackId current_stack();
+  bool stack_starts_with(ring::Label label) const;
+
+  ring::Reader reader_;
+  ProcessBatch& out_;
+  format::Track thread_;
+  CachedId thread_id_;
+  std::map<const format::Module*, ModuleSlot> modules_;
+  std::vector<ModuleSlot*> slots_;
+  std::map<uint32_t, NameSlot> names_;
+  std::map<uint64_t, CachedId> queue_ids_;
+  std::array<CachedId, static_cast<size_t>(ring::Category::kCount)> category_ids_;
+  std::array<CachedId, static_cast<size_t>(ring::ValueName::kCount)> value_name_ids_;
+
+  std::vector<Frame> stack_;            // outermost first
+  std::vector<format::StackId> nodes_;  // of as many of those frames as have been stored in the batch
+  uint64_t nodes_batch_number_ = 0;
+};
+
+}  // namespace wavelens::record

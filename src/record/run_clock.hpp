@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/ticks.hpp"
+#include "format/vocabulary.hpp"
+
+namespace wavelens::record {
+
+// Relates the ticks that stamp events to the time of day. That is the real time at the start plus the
+// monotonic time since, so setting the system's clock during a run moves nothing.
+class RunClock {
+ public:
+  explicit RunClock(TickSource source);
+
+  TickSource source() const { return source_; }
+  int64_t start_unix_ns() const { return first_.unix_ns; }
+
+  // The last sync and the present, which enclose the events that have not been written yet.
+  std::vector<format::ClockSync> points() const { return {last_, read()}; }
+  // Call it when all events so far have been written.
+  void sync();
+
+  // Measures the rate again, over the whole run so far.
+  void calibrate();
+  double ns_per_tick() const { return ns_per_tick_; }
+
+ private:
+  format::ClockSync read() const;
+
+  TickSource source_;
+  int64_t unix_less_monotonic_ns_;
+  format::ClockSync first_;
+  format::ClockSync last_;
+  double ns_per_tick_ = 1;
+};
+
+}  // namespace wavelens::record

@@ -1,0 +1,80 @@
+#include "record/run_facts.hpp"
+
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+#include "base/file.hpp"
+#include "base/text.hpp"
+#include "record/machine.hpp"
+
+namespace wavelens::record {
+namespace {
+
+// Whole names only: a prefix such as SLURM_ would also admit tokens.
+constexpr const char* kRecordedVariables[] = {
+    "OMP_NUM_THREADS",
+    "OMP_PLACES",
+    "OMP_PROC_BIND",
+    "OMP_SCHEDULE",
+    "OMP_WAIT_POLICY",
+    "MKL_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "CUDA_VISIBLE_DEVICES",
+    "CUDA_LAUNCH_BLOCKING",
+    "CUDA_MODULE_LOADING",
+    "HIP_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES",
+    "ZE_AFFINITY_MASK",
+    "SLURM_JOB_ID",
+    "SLURM_STEP_ID",
+    "SLURM_PROCID",
+    "SLURM_NTASKS",
+    "PBS_JOBID",
+    "LSB_JOBID",
+    "OMPI_COMM_WORLD_RANK",
+    "OMPI_COMM_WORLD_SIZE",
+    "PMI_RANK",
+    "PMI_SIZE",
+    "RANK",
+    "LOCAL_RANK",
+    "WORLD_SIZE",
+};
+
+}  // namespace
+
+std::string shell_command(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_quoted(word);
+  return line;
+}
+
+std::vector<format::Fact> starting_facts(const std::vector<std::string>& command) {
+  namespace fact = format::fact;
+  std::vector<format::Fact> facts = {
+      {std::string(fact::kVersion), WAVELENS_VERSION},
+      {std::string(fact::kCommand), shell_command(command)},
+      {std::string(fact::kDirectory), read_link("/proc/self/cwd")},
+      {std::string(fact::kHost), host_name()},
+      {std::string(fact::kKernel), kernel_release()},
+      {std::string(fact::kCpu), cpu_model()},
+  };
+  for (const char* name : kRecordedVariables) {
+    if (const char* value = std::getenv(name))
+      facts.push_back({std::string(fact::kEnvironmentPrefix) + name, value});
+  }
+  return facts;
+}
+
+std::vector<format::Fact> ending_facts(const ProgramEnd& end) {
+  namespace fact = format::fact;
+  const auto number = [](std::string_view key, int64_t value) {
+    return format::Fact{std::string(key), std::to_string(value)};
+  };
+  return {WIFSIGNALED(end.wait_status) ? number(fact::kExitSignal, WTERMSIG(end.wait_status))
+                                       : number(fact::kExitCode, WEXITSTATUS(end.wait_status)),
+          number(fact::kWallNs, end.wall_ns), number(fact::kUserNs, end.user_ns),
+          number(fact::kSystemNs, end.system_ns)};
+}
+
+}  // namespace wavelens::record

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "format/vocabulary.hpp"
+
+namespace wavelens::record {
+
+struct ProgramEnd {
+  int wait_status = 0;
+  int64_t wall_ns = 0;
+  int64_t user_ns = 0;  // of the program and all that it started
+  int64_t system_ns = 0;
+};
+
+std::string shell_command(const std::vector<std::string>& words);
+
+// The command, the machine and the allowed part of the environment.
+std::vector<format::Fact> starting_facts(const std::vector<std::string>& command);
+std::vector<format::Fact> ending_facts(const ProgramEnd& end);
+
+}  // namespace wavelens::record

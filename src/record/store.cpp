@@ -1,0 +1,90 @@
+#include "record/store.hpp"
+
+#include <fcntl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "format/chunk_file.hpp"
+#include "format/directory.hpp"
+#include "record/losses.hpp"
+#include "record/machine.hpp"
+#include "record/output_directory.hpp"
+
+namespace wavelens::record {
+namespace {
+
+constexpr size_t kMostQueuedBytes = size_t{16} << 20;
+
+}  // namespace
+
+Store::Store(std::string directory, std::vector<format::Fact> facts)
+    : directory_(std::move(directory)),
+      own_stream_(format::recorder_stream_path(directory_, host_name(), getpid())) {
+  format::Batch first;
+  first.facts = std::move(facts);
+  if (const int error = format::append_chunk(own_stream_, format::encode(first))) {
+    remove_recording(directory_);
+    throw system_error("cannot write to " + directory_, error);
+  }
+  reserve_space();
+}
+
+void Store::reserve_space() {
+  constexpr uint64_t kMostReserved = uint64_t{1} << 20;
+  struct statvfs disk {};
+  if (statvfs(directory_.c_str(), &disk) != 0) return;
+  reserve_ = Fd(open(directory_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600));
+  const uint64_t size = std::min<uint64_t>(kMostReserved, disk.f_bavail * disk.f_frsize / 4);
+  if (fallocate(reserve_.get(), 0, 0, static_cast<off_t>(size)) != 0) reserve_ = Fd();
+}
+
+void Store::write(const format::Batch& batch) {
+  Unwritten next{format::process_stream_path(directory_, batch.process.at(0)),
+                 format::make_chunk(format::encode(batch), format::Compression::kFast),
+                 batch.samples.size() + batch.spans.size(), 0};
+  for (const format::Sample& sample : batch.samples) next.cpu_ns += sample.value;
+  if (!queue_.empty() && queued_bytes_ + next.chunk.size() > kMostQueuedBytes) return give_up(next);
+  queued_bytes_ += next.chunk.size();
+  queue_.push_back(std::move(next));
+  if (queue_.size() == 1) retry();
+}
+
+void Store::retry() {
+  for (; !queue_.empty(); queue_.pop_front()) {
+    const int error = format::append_made_chunk(queue_.front().path, queue_.front().chunk);
+    if (error != 0 && last_error_ == 0) {
+      const Error problem = system_error("cannot write to " + directory_, error);
+      tell(std::string(problem.what()) + ". The program goes on, and what is recorded so far is safe.",
+           problem.remedy());
+    }
+    if (error != 0) last_error_ = error;
+    if (error != 0) return;
+    queued_bytes_ -= queue_.front().chunk.size();
+  }
+}
+
+void Store::give_up(const Unwritten& chunk) {
+  lost_events_ += chunk.events;
+  lost_cpu_ns_ += chunk.cpu_ns;
+}
+
+void Store::close(format::Batch last) {
+  reserve_ = Fd();
+  for (retry(); !queue_.empty(); retry()) {
+    give_up(queue_.front());
+    queued_bytes_ -= queue_.front().chunk.size();
+    queue_.pop_front();
+  }
+  if (lost_events_ != 0) last.losses.push_back(losses::unwritten(last_error_, lost_events_, lost_cpu_ns_));
+  lost_events_ = 0;
+  lost_cpu_ns_ = 0;
+  last.is_last = true;
+  if (const int error = format::append_chunk(own_stream_, format::encode(last))) {
+    const Error problem = system_error("cannot finish " + directory_, error);
+    tell(problem.what(), problem.remedy());
+  }
+}
+
+}  // namespace wavelens::record

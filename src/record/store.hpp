@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "base/file.hpp"
+#include "format/vocabulary.hpp"
+
+namespace wavelens::record {
+
+// Writes a recording's streams. What does not fit on the disk waits in memory, up to a limit, in case space
+// comes free; what never fits is counted as a loss.
+class Store {
+ public:
+  // Writes the recorder's first chunk. Throws Error if it cannot.
+  Store(std::string directory, std::vector<format::Fact> facts);
+
+  const std::string& directory() const { return directory_; }
+
+  // To the stream of the batch's process.
+  void write(const format::Batch& batch);
+  void retry();
+  // Gives up on what still does not fit, and ends the recorder's own stream with the facts and losses.
+  void close(format::Batch last);
+
+ private:
+  struct Unwritten {
+    std::string path;
+    std::string chunk;
+    uint64_t events;
+    int64_t cpu_ns;
+  };
+
+  void reserve_space();
+  void give_up(const Unwritten& chunk);
+
+  std::string directory_;
+  std::string own_stream_;
+  Fd reserve_;  // a nameless file whose space is freed at the end, for the last chunks and the names
+  std::deque<Unwritten> queue_;
+  size_t queued_bytes_ = 0;
+  int last_error_ = 0;
+  uint64_t lost_events_ = 0;
+  int64_t lost_cpu_ns_ = 0;
+};
+
+}  // namespace wavelens::record
