@@ -12,12 +12,13 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Conventions)
 include(Dependencies)
 
+add_custom_target(product)  # all that is installed
+
 # In the order of docs/architecture.md: a folder may use only those before it.
 foreach(folder base format unwind runtime probes binary record model analysis export cli)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt")
-    add_subdirectory(src/${folder})
-  endif()
+  add_subdirectory(src/${folder})
 endforeach()
+add_dependencies(product wavelens)
 
 if(WAVELENS_TESTS)
   enable_testing()

@@ -62,5 +62,6 @@ function(wavelens_guest_library target)
   target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} pthread)
   target_link_options(${target} PRIVATE
     -fno-sanitize=all LINKER:-z,now,-z,defs,-z,nodelete,--as-needed,--gc-sections,--build-id)
+  add_dependencies(product ${target})
   install(TARGETS ${target} DESTINATION ${WAVELENS_PRIVATE_LIBDIR})
 endfunction()

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Makes a tarball that runs from any path, on any machine whose glibc is no older than this one's.
+# usage: package.sh BUILD_DIRECTORY OUTPUT_DIRECTORY
+set -euo pipefail
+build=$1 output=$2
+root=$(dirname "${BASH_SOURCE[0]}")/..
+name=wavelens-$("$build/bin/wavelens" --version | grep -o '[0-9.]*$')-linux-$(uname -m)
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+tree=$stage/$name
+
+copy_licence() {
+  local owner
+  # dpkg knows a library under either /lib or /usr/lib.
+  owner=$(dpkg-query -S "*/$(basename "$(realpath "$1")")" 2>/dev/null | head -n 1 | cut -d: -f1) || true
+  if [[ -f /usr/share/doc/$owner/copyright ]]; then
+    cp "/usr/share/doc/$owner/copyright" "$tree/share/doc/wavelens/licenses/$owner"
+  else
+    echo "No licence file found for $1: add it before you distribute the tarball." >&2
+  fi
+}
+
+cmake --install "$build" --prefix "$tree" >/dev/null
+# The injected libraries keep their symbols, which name the time that a program spends in them.
+strip "$tree/bin/wavelens"
+mkdir -p "$tree/share/doc/wavelens/licenses" "$tree/share/wavelens" "$output"
+cp -r "$root/README.md" "$root/LICENSE" "$root/docs" "$tree/share/doc/wavelens"
+cp -r "$root/examples" "$tree/share/wavelens"
+
+# glibc belongs to the machine. All else that the command links goes with it.
+ldd "$build/bin/wavelens" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $1, $3 }' |
+  while read -r soname path; do
+    install -m 644 "$path" "$tree/lib/wavelens/$soname"
+    copy_licence "$path"
+  done
+for header_only in libcli11-dev robin-map-dev; do
+  cp "/usr/share/doc/$header_only/copyright" "$tree/share/doc/wavelens/licenses/$header_only" 2>/dev/null || true
+done
+
+tar -C "$stage" --owner=0 --group=0 -czf "$output/$name.tar.gz" "$name"
+[[ -f $tree/lib/wavelens/libwavelens_cuda.so ]] || echo "This package has no CUDA probe." >&2
+echo "$output/$name.tar.gz"

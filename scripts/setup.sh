@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# Installs what ./dev's commands need. Sourced from the repository's root.
+
+declare -A PACKAGES=(
+  [build]="g++ cmake ninja-build pkg-config ccache libcli11-dev libfmt-dev robin-map-dev libxxhash-dev libzstd-dev
+    libsqlite3-dev libdw-dev libelf-dev zlib1g-dev liblzma-dev"
+  [test]="libgtest-dev libgmock-dev libbenchmark-dev python3-pytest clang lld llvm gfortran rustc dwz debuginfod
+    libc6-dbg musl-tools libjemalloc-dev libgoogle-perftools-dev gdb sqlite3 zstd gromacs"
+  [lint]="clang-format clang-tidy mypy shellcheck"
+  [bench]="perf"
+)
+
+# The distribution's Python is the one that sees the distribution's pytest and mypy.
+PYTHON=python3
+if command -v dpkg-query >/dev/null; then PYTHON=/usr/bin/python3; fi
+export PATH="$PATH:$PWD/build/tools/bin"
+
+is_installed() {
+  case $1 in
+    perf) perf --version >/dev/null 2>&1 ;;
+    rustc) command -v rustc >/dev/null ;;  # it often comes from rustup
+    *) [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]] ;;
+  esac
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+package_name() {
+  if [[ $1 != perf ]]; then
+    echo "$1"
+  elif grep -q '^ID=debian' /etc/os-release; then
+    echo linux-perf
+  else
+    echo "linux-tools-$(uname -r)"
+  fi
+}
+
+install_packages() {
+  local name missing=()
+  for name in "$@"; do is_installed "$name" || missing+=("$(package_name "$name")"); done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
+}
+
+install_group() {
+  local group
+  for group in "$@"; do
+    if command -v apt-get >/dev/null; then
+      # shellcheck disable=SC2086  # a list of words
+      install_packages ${PACKAGES[$group]}
+    else
+      echo "Not Debian or Ubuntu: assuming that you have the equivalents of ${PACKAGES[$group]}" >&2
+    fi
+  done
+}
+
+# Debian 12 and Ubuntu 24.04 have no ruff.
+install_ruff() {
+  local conda
+  if command -v ruff >/dev/null; then return; fi
+  if conda=$(command -v micromamba || command -v mamba || command -v conda); then
+    "$conda" create -q -y -p "$PWD/build/tools" -c conda-forge ruff
+  else
+    install_packages python3-venv
+    "$PYTHON" -m venv build/tools
+    build/tools/bin/pip install -q ruff
+  fi
+}

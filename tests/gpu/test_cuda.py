@@ -1,0 +1,106 @@
+"""These need an NVIDIA GPU. Set WAVELENS to test the command from an unpacked tarball."""
+
+import importlib.util
+import os
+import shutil
+import signal
+import sys
+
+import pytest
+from support.product import ROOT, record, run, wavelens
+from support.programs import build
+
+pytestmark = pytest.mark.skipif(
+    shutil.which("nvidia-smi") is None or run("nvidia-smi", "-L").returncode != 0, reason="no NVIDIA GPU"
+)
+needs_torch = pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="PyTorch is not installed")
+
+NVCC_FLAGS = ("-O2", "-g", "-arch=native")
+TORCH_CASES = ROOT / "tests/gpu/torch_cases.py"
+
+
+@pytest.fixture(scope="module")
+def launches():
+    return build("tests/gpu/launches.cu", defaults=NVCC_FLAGS)
+
+
+def count(recording, category, under=None):
+    condition = f"and stack in (select stack from frames where function like '{under}%')" if under else ""
+    return recording.value(f"select count(*) from spans where category = '{category}' {condition}")
+
+
+def assert_all_work_is_attributed(recording):
+    work = "from spans where category in ('kernel', 'copy', 'memset')"
+    roots = recording.query(f"select distinct function from frames where depth = 0 and stack in (select stack {work})")
+    assert {row["function"].strip("_") for row in roots} <= {"start", "clone", "clone3"}
+    assert recording.value(f"select count(*) {work} and stack is null") == 0
+    assert recording.value(f"select count(*) {work}") == recording.value("select count(*) from links")
+    earliest = "select min(b.ts - a.ts) from links join spans a on a.id = from_span join spans b on b.id = to_span"
+    assert recording.value(earliest) >= 0
+    assert recording.query("select reason from losses where source in ('cuda', 'ring')") == []
+
+
+@pytest.mark.parametrize("runtime", ["static", "shared"])
+def test_the_example_has_every_launch_and_copy_under_its_caller(tmp_path, runtime):
+    recording = record(tmp_path, build("examples/saxpy.cu", "-cudart", runtime, defaults=NVCC_FLAGS))
+    assert recording.result.stdout == "no error: y[0] = 1001\n"
+    assert count(recording, "kernel") == count(recording, "kernel", under="accumulate") == 500
+    assert count(recording, "copy", under="upload") == 2
+    copies = recording.query("select name, sum(bytes) b from spans where category = 'copy' group by 1 order by 1")
+    assert copies == [{"name": "device to host", "b": 1 << 24}, {"name": "host to device", "b": 2 << 24}]
+    assert_all_work_is_attributed(recording)
+    assert "saxpy(float, float const*, float*)" in wavelens("report", recording.path, "--view", "kernels").stdout
+
+
+def test_threads_streams_and_graphs(tmp_path, launches):
+    recording = record(tmp_path, launches, "mixed")
+    assert count(recording, "kernel") == 100 + 200 + 30 + 1
+    assert count(recording, "kernel", under="on_worker") == 200
+    assert count(recording, "kernel", under="replay_graph") == 30
+    assert recording.value("select max(value) from span_values where name = 'block_x'") == 64
+    assert recording.value("select max(dur) from spans where category = 'kernel'") == pytest.approx(20e6, rel=0.01)
+    assert_all_work_is_attributed(recording)
+
+
+def test_a_million_launches_are_all_counted(tmp_path, launches):
+    recording = record(tmp_path, launches, "flood")
+    assert count(recording, "kernel", under="launch_empty") == 1_000_100
+    assert_all_work_is_attributed(recording)
+
+
+@pytest.mark.parametrize(("ending", "status"), [("_exit", 0), ("exec", 0), ("kill", -signal.SIGKILL)])
+def test_an_abrupt_end_loses_no_kernel(tmp_path, launches, ending, status):
+    assert count(record(tmp_path, launches, ending, status=status), "kernel", under="launch_empty") == 100
+
+
+def test_a_missing_cupti_costs_only_the_gpu_part(tmp_path, launches):
+    recording = record(tmp_path, launches, "mixed", env={**os.environ, "WAVELENS_CUPTI": str(tmp_path / "none.so")})
+    assert "no CUPTI library was found" in recording.losses()
+    assert count(recording, "kernel") == 0
+    assert recording.value("select count(*) from samples") > 0
+
+
+@needs_torch
+def test_pytorch_has_as_many_kernels_as_its_own_profiler_sees(tmp_path):
+    script = ROOT / "examples/train.py"
+    recording = record(tmp_path, sys.executable, script)
+    assert recording.result.stdout == run(sys.executable, script).stdout
+    assert count(recording, "kernel") == int(run(sys.executable, TORCH_CASES, "own_profiler").stdout)
+    assert count(recording, "kernel", under="torch::autograd::Engine::") > 100
+    assert_all_work_is_attributed(recording)
+
+
+@needs_torch
+def test_pytorch_workers_by_fork_and_spawn(tmp_path):
+    recording = record(tmp_path, sys.executable, TORCH_CASES, "workers")
+    by_process = recording.query("select count(*) n from spans where category = 'kernel' group by pid")
+    assert by_process == [{"n": 25}, {"n": 25}]
+    assert_all_work_is_attributed(recording)
+
+
+@needs_torch
+def test_a_program_that_uses_its_own_profiler_is_unharmed(tmp_path):
+    alone = run(sys.executable, TORCH_CASES, "own_profiler").stdout
+    recording = record(tmp_path, sys.executable, TORCH_CASES, "own_profiler")
+    assert recording.result.stdout == alone
+    assert count(recording, "kernel") == int(alone) or "torch.profiler" in recording.result.stderr

@@ -1,0 +1,36 @@
+"""PyTorch programs for test_cuda.py. The argument names one."""
+
+import sys
+from pathlib import Path
+
+import torch
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples"))
+from train import train  # noqa: E402
+
+
+def own_profiler():
+    """Prints how many kernels torch.profiler sees in the example."""
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        train()
+    names = [event.name for event in profile.events() if event.device_type == torch.autograd.DeviceType.CUDA]
+    print(sum(not name.startswith(("Memcpy", "Memset")) for name in names))
+
+
+def add_ones():
+    values = torch.zeros(8).cuda()
+    for _ in range(25):
+        values += 1
+    assert values[0].item() == 25
+
+
+def workers():
+    for method in ("fork", "spawn"):
+        worker = torch.multiprocessing.get_context(method).Process(target=add_ones)
+        worker.start()
+        worker.join()
+        assert worker.exitcode == 0
+
+
+if __name__ == "__main__":
+    {"own_profiler": own_profiler, "workers": workers}[sys.argv[1]]()
