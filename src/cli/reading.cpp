@@ -1,6 +1,7 @@
 #include "cli/reading.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -44,6 +45,10 @@ std::string recording_path(const std::optional<std::string>& given) {
 model::Run open_run(const std::string& path) {
   // Sealing and our output must meet a file size limit as an error that can be explained.
   std::signal(SIGXFSZ, SIG_IGN);
+  // Each segment's tables are freed just before the next one's are made. Handing that memory back to the
+  // kernel in between would cost a page fault for every page of every segment.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   return model::open_recording(path);
 }
 

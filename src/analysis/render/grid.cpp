@@ -24,6 +24,41 @@ size_t line_width(const std::vector<size_t>& widths) {
   return std::max(total, kGap) - kGap;
 }
 
+void drop_columns(const std::vector<GridColumn>& columns, size_t width, std::vector<size_t>& widths) {
+  std::vector<size_t> comfortable(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i)
+    comfortable[i] = std::min(widths[i], comfortable_width(columns[i].content));
+  const auto rank = [&](size_t i) { return widths[i] == 0 ? 0 : columns[i].expendability; };
+  while (line_width(comfortable) > width) {
+    size_t dropped = 0;
+    for (size_t i = 1; i < columns.size(); ++i) dropped = rank(i) > rank(dropped) ? i : dropped;
+    if (rank(dropped) == 0) return;
+    widths[dropped] = comfortable[dropped] = 0;
+  }
+}
+
+// Whichever column is furthest above its comfortable width gives way.
+void squeeze_columns(const std::vector<GridColumn>& columns, size_t width, std::vector<size_t>& widths) {
+  const auto plenty = [&](size_t i) {
+    if (columns[i].content == Content::kNumber || widths[i] <= 1) return 0.0;
+    return static_cast<double>(widths[i]) / static_cast<double>(comfortable_width(columns[i].content));
+  };
+  while (line_width(widths) > width) {
+    size_t widest = 0;
+    for (size_t i = 1; i < columns.size(); ++i) widest = plenty(i) > plenty(widest) ? i : widest;
+    if (plenty(widest) == 0) return;
+    --widths[widest];
+  }
+}
+
+// Whole directories go first.
+std::string short_path(const std::string& path, size_t width) {
+  std::string text = cut_start(path, width);
+  const size_t slash = text.find('/');
+  if (text != path && slash != std::string::npos) text.replace(0, slash, kEllipsis);
+  return text;
+}
+
 std::string fitted(const Cell& cell, Content content, size_t width) {
   const size_t needed =
       width_of(cell.before) + std::min(width_of(cell.text), kShortestRemarkedText) + width_of(cell.after);
@@ -31,7 +66,7 @@ std::string fitted(const Cell& cell, Content content, size_t width) {
   const size_t fixed = width_of(cell.before) + width_of(after);
   const size_t room = std::max(width, fixed + 1) - fixed;
   std::string text = cell.text;
-  if (content == Content::kPath) text = cut_start(text, room);
+  if (content == Content::kPath) text = short_path(text, room);
   if (content == Content::kFunction) text = short_name(text, room);
   return cut_end(cell.before + text + after, width);
 }
@@ -56,7 +91,6 @@ void Grid::add_lines(const std::string& lines) {
 
 std::vector<size_t> Grid::fit_widths(size_t width) const {
   std::vector<size_t> widths(columns_.size());
-  std::vector<size_t> comfortable(columns_.size());
   for (size_t i = 0; i < columns_.size(); ++i) {
     for (size_t row = 1; row < rows_.size(); ++row) {
       const Cell& cell = rows_[row].cells[i];
@@ -64,28 +98,9 @@ std::vector<size_t> Grid::fit_widths(size_t width) const {
     }
     if (widths[i] == 0 && columns_[i].expendability != 0) continue;
     widths[i] = std::min(std::max({widths[i], width_of(columns_[i].title), size_t{1}}), width);
-    comfortable[i] = std::min(widths[i], comfortable_width(columns_[i].content));
   }
-
-  while (line_width(comfortable) > width) {
-    const auto rank = [&](size_t i) { return widths[i] == 0 ? 0 : columns_[i].expendability; };
-    size_t dropped = 0;
-    for (size_t i = 1; i < columns_.size(); ++i) dropped = rank(i) > rank(dropped) ? i : dropped;
-    if (rank(dropped) == 0) break;
-    widths[dropped] = comfortable[dropped] = 0;
-  }
-
-  // Whichever column is furthest above its comfortable width gives way.
-  while (line_width(widths) > width) {
-    const auto plenty = [&](size_t i) {
-      if (columns_[i].content == Content::kNumber || widths[i] <= 1) return 0.0;
-      return static_cast<double>(widths[i]) / static_cast<double>(comfortable_width(columns_[i].content));
-    };
-    size_t widest = 0;
-    for (size_t i = 1; i < columns_.size(); ++i) widest = plenty(i) > plenty(widest) ? i : widest;
-    if (plenty(widest) == 0) break;
-    --widths[widest];
-  }
+  drop_columns(columns_, width, widths);
+  squeeze_columns(columns_, width, widths);
   return widths;
 }
 

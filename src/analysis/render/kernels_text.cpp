@@ -32,13 +32,18 @@ std::vector<std::string_view> telling_names(const model::Run& run, const std::ve
 // As many of the innermost names as fit.
 std::string path_text(const std::vector<std::string_view>& names, size_t width) {
   constexpr size_t kLongestName = 36;
-  std::string text;
+  std::vector<std::string> parts;  // the innermost first
+  size_t used = 0;
   for (auto name = names.rbegin(); name != names.rend(); ++name) {
-    const std::string part = short_name(printable(*name), kLongestName).append(text.empty() ? "" : kArrow);
-    if (!text.empty() && width_of(part) + width_of(text) > width)
-      return text.insert(0, kArrow).insert(0, kEllipsis);
-    text.insert(0, part);
+    parts.push_back(short_name(printable(*name), kLongestName));
+    used += width_of(parts.back()) + width_of(kArrow);
+    if (used <= width || parts.size() == 1) continue;
+    parts.back() = kEllipsis;
+    break;
   }
+  std::string text;
+  for (auto part = parts.rbegin(); part != parts.rend(); ++part)
+    text.append(text.empty() ? "" : kArrow).append(*part);
   return text;
 }
 

@@ -14,10 +14,12 @@ TableDefinition span_values_table(const model::Run& run);
 TableDefinition links_table(const model::Run& run);
 TableDefinition counters_table(const model::Run& run);
 
+// In frames_table.cpp.
+TableDefinition frames_table(const model::Run& run);
+
 // In run_tables.cpp: read from memory.
 TableDefinition tracks_table(const model::Run& run);
 TableDefinition metrics_table(const model::Run& run);
-TableDefinition frames_table(const model::Run& run);
 TableDefinition instructions_table();
 TableDefinition losses_table(const model::Run& run);
 TableDefinition facts_table(const model::Run& run);

@@ -200,6 +200,21 @@ TEST_F(Sql, ErrorsSayWhatExists) {
             (std::vector<std::string>{"a", "a_2", "a_3"}));
 }
 
+TEST(SqlPlans, OneDepthOfDeepStacksIsFoundWithoutWalkingThem) {
+  RunMaker maker;
+  maker.process(10, "app");
+  const uint32_t locations[] = {maker.location("f:1"), maker.location("f:2"), maker.location("f:3")};
+  format::StackId stack = 0;
+  for (int depth = 0; depth < 100'000; ++depth)
+    maker.sample_at(stack = maker.builder.node(stack, locations[depth % 3]), 1);
+  const model::Run run = maker.finish();
+  const std::string joined =
+      "select count(*), min(line), max(line) from samples join frames using (stack) where ";
+  EXPECT_EQ(answer(run, joined + "depth = 0"), "100000,1,1");
+  EXPECT_EQ(answer(run, joined + "depth = 128"), "99872,3,3");
+  EXPECT_EQ(answer(run, joined + "is_leaf = 1"), "100000,1,3");
+}
+
 TEST(SqlPlans, JoinsScanOneTableAndLookUpTheRest) {
   RunMaker maker;
   maker.process(10, "app");
