@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace wavelens::binary {
 
@@ -17,9 +18,20 @@ struct Range {
   bool contains(uint64_t address) const { return address >= start && address - start < size; }
 };
 
-// The index of the first address that is not below `start`.
+// The index of the first address that is not below `start`. It runs for every row of every table, in an order
+// that defeats branch prediction, so it has no branch that depends on the data.
 inline size_t first_from(Addresses addresses, uint64_t start) {
-  return std::lower_bound(addresses.begin(), addresses.end(), start) - addresses.begin();
+  if (addresses.empty()) return 0;
+  size_t first = 0;
+  for (size_t left = addresses.size(); left > 1; left -= left / 2) {
+    first += addresses[first + left / 2 - 1] < start ? left / 2 : 0;
+  }
+  return first + (addresses[first] < start ? 1 : 0);
+}
+
+inline void sort_and_deduplicate(std::vector<uint64_t>& addresses) {
+  std::sort(addresses.begin(), addresses.end());
+  addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
 }
 
 // Calls `visit` with the index of each address in the range.

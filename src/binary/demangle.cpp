@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "binary/content_hash.hpp"
 #include "binary/rust_demangle.hpp"
 #include "binary/scan.hpp"
 
@@ -24,6 +25,23 @@ std::optional<std::string> demangle_cpp(std::string_view symbol) {
   const std::unique_ptr<char, decltype(&free)> name(
       abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, nullptr), free);
   return name ? std::optional<std::string>(name.get()) : std::nullopt;
+}
+
+// libstdc++ refuses a symbol this long. Its outer names are plain to read, and a hash keeps instances apart.
+std::optional<std::string> abridge_cpp(std::string_view symbol) {
+  constexpr size_t kLongestDemangled = 1024;
+  std::string_view rest = symbol;
+  if (symbol.size() <= kLongestDemangled || !take_prefix(rest, "_Z")) return std::nullopt;
+  rest.remove_prefix(std::min(rest.find_first_not_of("ZNKVROL"), rest.size()));
+  std::string name = take_prefix(rest, "St") ? "std" : "";
+  for (std::optional<uint64_t> size; (size = take_number(rest, 10)) && *size <= rest.size();
+       rest.remove_prefix(*size)) {
+    if (!name.empty()) name += "::";
+    name += rest.starts_with("_GLOBAL__N") ? "(anonymous namespace)" : rest.substr(0, *size);
+  }
+  if (name.empty()) return std::nullopt;
+  return fmt::format("{}{} [{:08x}]", name, rest.starts_with('I') ? "<...>" : "(...)",
+                     content_hash(symbol) >> 32);
 }
 
 // "__module_MOD_procedure".
@@ -53,8 +71,8 @@ std::optional<std::string> demangle_flang(std::string_view symbol) {
 
 std::string demangle(std::string_view name) {
   // Rust's legacy names are valid C++ too, so they come first.
-  for (const auto demangler :
-       {demangle_rust_legacy, demangle_cpp, demangle_rust_v0, demangle_gfortran, demangle_flang}) {
+  for (const auto demangler : {demangle_rust_legacy, demangle_cpp, abridge_cpp, demangle_rust_v0,
+                               demangle_gfortran, demangle_flang}) {
     if (std::optional<std::string> result = demangler(name)) return std::move(*result);
   }
   return std::string(name);

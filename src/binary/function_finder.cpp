@@ -26,8 +26,7 @@ class Renames {
   void apply(const SymbolTables& symbols) {
     std::vector<uint64_t> addresses;
     for (const auto& [function, address] : wanted_) addresses.push_back(address);
-    std::sort(addresses.begin(), addresses.end());
-    addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
+    sort_and_deduplicate(addresses);
     const std::vector<SymbolMatch> matches = symbols.match(addresses);
     for (const auto& [function, address] : wanted_) {
       const Symbol& symbol = matches[first_from(addresses, address)].preceding;

@@ -21,9 +21,11 @@ bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == npos;
 }
 
-bool is_clone_kind(std::string_view text) {
-  return is_among(text, {"cold", "part", "isra", "constprop", "llvm", "lto_priv", "localalias", "clone",
-                         "specialized", "__uniq", "__part"});
+// Most need their number, for Go has functions such as "runtime.clone".
+bool is_clone_kind(std::string_view word, bool is_numbered) {
+  return is_among(word, {"cold", "localalias"}) ||
+         (is_numbered && is_among(word, {"part", "isra", "constprop", "llvm", "lto_priv", "clone",
+                                         "specialized", "__uniq", "__part"}));
 }
 
 bool is_fortran_external(std::string_view name) {
@@ -52,7 +54,7 @@ std::string_view without_clone_suffixes(std::string_view symbol) {
   // A number goes with the word before it: ".part.0" is a clone's, and "._omp_fn.0" is a function of its own.
   for (size_t dot = 0; (dot = symbol.rfind('.')) != npos && dot != 0; symbol = symbol.substr(0, dot)) {
     const std::string_view last = symbol.substr(dot + 1);
-    if (is_clone_kind(last) || (is_number(last) && symbol.find('.') == dot)) {
+    if (is_clone_kind(last, symbol.size() < kept.size()) || (is_number(last) && symbol.find('.') == dot)) {
       kept = symbol.substr(0, dot);
     } else if (!is_number(last)) {
       break;

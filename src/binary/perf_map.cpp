@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kPieceBytes = 256 << 10;
 constexpr size_t kMaxLineBytes = 64 << 10;
-constexpr std::string_view kBlanks = " \t\r";
+constexpr std::string_view kBlanks = " \t";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 struct Entry {
@@ -33,6 +33,11 @@ std::optional<uint64_t> take_hex(std::string_view& line) {
   return !line.empty() && kBlanks.find(line[0]) != std::string_view::npos ? value : std::nullopt;
 }
 
+size_t line_end(std::string_view text) {
+  const auto* end = std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
+  return end == text.end() ? std::string_view::npos : end - text.begin();
+}
+
 // Maps of long runs reach gigabytes, so they are never held whole. An overlong line is cut.
 void for_each_line(int fd, bool wants_unfinished, auto&& visit) {
   std::string unfinished;
@@ -42,7 +47,7 @@ void for_each_line(int fd, bool wants_unfinished, auto&& visit) {
     std::string_view rest = piece;
     if (offset == 0) take_prefix(rest, kByteOrderMark);
     while (!rest.empty()) {
-      const size_t end = rest.find('\n');
+      const size_t end = line_end(rest);
       unfinished += rest.substr(0, std::min(end, kMaxLineBytes - unfinished.size()));
       if (end == std::string_view::npos) break;
       visit(unfinished);

@@ -130,8 +130,7 @@ std::vector<uint64_t> with_copy_addresses(Addresses addresses, const std::vector
       if (function.copy_address != 0) all.push_back(function.copy_address);
     }
   }
-  std::sort(all.begin(), all.end());
-  all.erase(std::unique(all.begin(), all.end()), all.end());
+  sort_and_deduplicate(all);
   return all;
 }
 
@@ -146,8 +145,8 @@ void join(Joiner& joiner, Addresses addresses, const std::vector<UnitFrames>& un
 
 }  // namespace
 
-Symbolized symbolize(const ElfFile& binary, const format::Module& module, Addresses addresses,
-                     Sources sources, const Effort& effort) {
+Symbolized symbolize(const ElfFile& binary, const format::Module& module, const Request& request,
+                     const Effort& effort) {
   Pager pager(effort.keep_memory_low);
   pager.watch(binary);
   Symbolized result{.search = debug_search_for(binary, module.path)};
@@ -155,15 +154,22 @@ Symbolized symbolize(const ElfFile& binary, const format::Module& module, Addres
   symbols.add_dynamic(binary);
   bool has_all_symbols = symbols.add_static(binary);
 
+  Addresses addresses = request.addresses;
   std::optional<DebugInfo> debug;
-  std::vector<UnitFrames> units;
-  if (sources == Sources::kDebugInfo) {
+  if (request.sources == Sources::kDebugInfo) {
     debug.emplace(binary, result.search, module.id, effort, pager);
-    if (debug->separate_file() != nullptr) has_all_symbols = symbols.add_static(*debug->separate_file());
+    const ElfFile* separate = debug->separate_file();
+    if (separate != nullptr) has_all_symbols = symbols.add_static(*separate);
     result.has_dwarf = debug->dwarf().main != nullptr;
     result.dwarf_fault = debug->fault();
-    if (result.has_dwarf)
-      units = read_dwarf_frames(debug->dwarf(), addresses, binary.lowest_code_address(), effort, pager);
+    if ((result.has_dwarf || separate != nullptr) && !request.addresses_given_debug_info.empty())
+      addresses = request.addresses_given_debug_info;
+  }
+  std::vector<UnitFrames> units;
+  if (result.has_dwarf)
+    units = read_dwarf_frames(debug->dwarf(), addresses, binary.lowest_code_address(), effort, pager);
+  for (const UnitFrames& unit : units) {
+    if (!unit.missing_file.empty()) result.dwarf_fault = unit.missing_file + " is missing or cannot be read";
   }
   const std::unique_ptr<ElfFile> mini = has_all_symbols ? nullptr : unpack_mini_debug_info(binary);
   if (mini) symbols.add_static(*mini);

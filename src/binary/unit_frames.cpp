@@ -156,6 +156,9 @@ Dwarf_Die entries_of(Dwarf_Die unit) {
 void read_unit_frames(const ElfFile& file, Dwarf_Die unit, uint64_t lowest_code_address, UnitFrames& result) {
   const Dwarf_Die entries = entries_of(unit);
   result.is_split = entries.addr != unit.addr;
+  if (!result.is_split)
+    result.missing_file =
+        text_attribute(unit, has_attribute(unit, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
   result.language = language_of(entries);
   ScopeFinder scopes(result.addresses, lowest_code_address);
   scopes.search(entries);

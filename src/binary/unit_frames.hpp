@@ -30,6 +30,7 @@ struct UnitFrames {
   std::vector<std::string> files{""};
   Language language = Language::kUnknown;
   bool is_split = false;
+  std::string missing_file;  // the .dwo file, if there is one and it cannot be read
 };
 
 // Fills in all but the addresses. `file` is the one that `unit` is in.

@@ -13,6 +13,7 @@
 
 #include "base/file.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -42,6 +43,13 @@ constexpr int kTickMs = 100;
   }
 }
 
+std::string major_faults(pid_t pid) {
+  const std::string status = read_file("/proc/" + std::to_string(pid) + "/stat").value_or("");
+  const std::vector<std::string_view> after_name =
+      split(std::string_view(status).substr(status.rfind(')') + 1), ' ');
+  return std::string(after_name.size() > 10 ? after_name[10] : "");
+}
+
 class Child {
  public:
   explicit Child(const IsolatedJob& job) : job_(job) {
@@ -66,11 +74,17 @@ class Child {
   int pipe() const { return pipe_.get(); }
   uint64_t percent() const { return percent_; }
 
-  // Silence is counted in ticks, so that time for which we were all stopped is not held against the child.
   bool is_over(int64_t patience_ns) const {
     return has_ended_ || silent_ticks_ * kTickMs * kMillisecond > patience_ns;
   }
-  void note_silent_tick() { ++silent_ticks_; }
+
+  // Silence is counted in ticks, so that time for which we were all stopped is not held against the child.
+  // Nor is time in which it was paging a file in from a slow disk.
+  void note_silent_tick() {
+    std::string faults = major_faults(pid_);
+    silent_ticks_ = faults == major_faults_ ? silent_ticks_ + 1 : 0;
+    major_faults_ = std::move(faults);
+  }
 
   void receive() {
     char buffer[65536];
@@ -98,6 +112,7 @@ class Child {
   pid_t pid_ = -1;
   bool has_ended_ = false;
   int64_t silent_ticks_ = 0;
+  std::string major_faults_;
   uint64_t percent_ = 0;
   std::string received_;
 };

@@ -20,7 +20,7 @@ namespace {
 
 // The facts of a names file.
 constexpr const char* kHasDwarf = "has_dwarf";        // "1" or "0"
-constexpr const char* kDwarfFault = "dwarf_fault";    // why DWARF that is there was not used
+constexpr const char* kDwarfFault = "dwarf_fault";    // why some or all of it could not be used
 constexpr const char* kDebugLink = "debug_link";      // the name in .gnu_debuglink
 constexpr const char* kDebugSearch = "debug_search";  // the fingerprint of the last search for DWARF
 constexpr const char* kMapSearch = "map_search";      // the same for what a perf map had no entry for
@@ -70,11 +70,11 @@ bool ModuleSealing::prepare() {
   if (hits_.module.kind == format::ModuleKind::kJit && !wanted_.empty()) read_perf_map();
   if (hits_.module.kind != format::ModuleKind::kElf) return false;
   if (could_find_debug_info()) {
-    wanted_.insert(wanted_.end(), file_.addresses().begin(), file_.addresses().end());
-    std::sort(wanted_.begin(), wanted_.end());
-    wanted_.erase(std::unique(wanted_.begin(), wanted_.end()), wanted_.end());
+    improvable_ = file_.addresses();
+    improvable_.insert(improvable_.end(), wanted_.begin(), wanted_.end());
+    binary::sort_and_deduplicate(improvable_);
   }
-  if (wanted_.empty()) return false;
+  if (wanted_.empty() && improvable_.empty()) return false;
   if (open_module()) return true;
   const std::string cause =
       errno == ENOENT ? "is gone" : fmt::format("cannot be read ({})", std::strerror(errno));
@@ -116,16 +116,19 @@ std::string ModuleSealing::read_binary(binary::Sources sources, uint64_t samples
                               .may_download = !options_.in_background,
                               .keep_memory_low = options_.in_background,
                               .on_progress = heartbeat};
-  binary::Symbolized found = binary::symbolize(*file, hits_.module, wanted_, sources, effort);
+  binary::Symbolized found = binary::symbolize(*file, hits_.module, {wanted_, improvable_, sources}, effort);
   if (sources == binary::Sources::kBinarySymbols) found.dwarf_fault = "its debug information is malformed";
 
   const HotChoice choice{hits_, file_, samples_in_all_modules};
   add_hot_code(choice, *file, found.names);
   if (options_.keep_source) add_hot_source(choice, *file, found.names);
   found.names.facts = {{kHasDwarf, found.has_dwarf ? "1" : "0"},
-                       {kDwarfFault, found.dwarf_fault},
+
                        {kDebugLink, found.search.link_name},
                        {kDebugSearch, found.has_dwarf ? "" : found.search.fingerprint(effort.may_download)}};
+  // A fault stands until the addresses that it touched have been named again.
+  if (!found.dwarf_fault.empty() || (found.has_dwarf && !improvable_.empty()))
+    found.names.facts.push_back({kDwarfFault, found.dwarf_fault});
   std::string bytes;
   for (const std::string& piece : format::encode(found.names)) bytes += piece;
   return bytes;
@@ -168,8 +171,8 @@ void ModuleSealing::finish(Sealed& sealed) {
   if (!obstacle_.reason.empty())
     lose("addresses have no name: " + obstacle_.reason, obstacle_.remedy, unnamed);
   if (const std::string_view fault = index.fact(kDwarfFault); !fault.empty()) {
-    lose(fmt::format("{} has no lines or inlined frames: {}", path, fault),
-         "Rebuild it, or reinstall its debug package.", 1);
+    lose(fmt::format("{} lacks lines or inlined frames: {}", path, fault),
+         "Rebuild it or put its debug files back, and record again.", 1);
   }
   lose(fmt::format("the stored names of {} are damaged", path),
        unnamed == 0 ? "Nothing is missing from this result." : "Copy the recording again from its source.",

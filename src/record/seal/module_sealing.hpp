@@ -44,7 +44,8 @@ class ModuleSealing {
   const ModuleHits& hits_;
   const SealOptions& options_;
   NamesFile file_;
-  std::vector<uint64_t> wanted_;  // ascending
+  std::vector<uint64_t> wanted_;      // not sealed yet; ascending
+  std::vector<uint64_t> improvable_;  // those and the sealed ones, if there is a new place to look for DWARF
   bool job_crashed_ = false;
   Obstacle obstacle_;
   int store_error_ = 0;
