@@ -14,17 +14,6 @@ namespace wavelens::binary {
 // Malformed references can form cycles, so every recursion through entries stops here.
 constexpr int kMaxDieDepth = 1000;
 
-// These two also look in the entries that this one is an instance or the definition of.
-inline std::string_view text_attribute(Dwarf_Die die, unsigned name) {
-  Dwarf_Attribute attribute;
-  const char* text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
-  return text == nullptr ? "" : text;
-}
-
-inline bool has_attribute(Dwarf_Die die, unsigned name) {
-  return dwarf_hasattr_integrate(&die, name) != 0;
-}
-
 inline std::optional<uint64_t> number_attribute(Dwarf_Die die, unsigned name) {
   Dwarf_Attribute attribute;
   Dwarf_Word value = 0;
@@ -34,20 +23,44 @@ inline std::optional<uint64_t> number_attribute(Dwarf_Die die, unsigned name) {
 
 inline std::optional<Dwarf_Die> referred_die(Dwarf_Die die, unsigned name) {
   Dwarf_Attribute attribute;
+  if (dwarf_attr(&die, name, &attribute) == nullptr) return std::nullopt;
+  // libdw follows DWARF 5's references to a shared file into the wrong file. GNU's form has the same bytes.
+  if (attribute.form == DW_FORM_ref_sup4) attribute.form = DW_FORM_GNU_ref_alt;
   Dwarf_Die target;
-  if (dwarf_formref_die(dwarf_attr(&die, name, &attribute), &target) == nullptr) return std::nullopt;
+  if (dwarf_formref_die(&attribute, &target) == nullptr) return std::nullopt;
   return target;
 }
 
-// The declaration that an inlined call, a copy or a definition goes back to.
-inline Dwarf_Die declaration_of(Dwarf_Die die) {
-  for (int depth = 0; depth < kMaxDieDepth; ++depth) {
+// Goes from an inlined call, a copy or a definition towards its declaration, until `is_wanted`.
+Dwarf_Die trace_back(Dwarf_Die die, auto&& is_wanted) {
+  for (int depth = 0; depth < kMaxDieDepth && !is_wanted(die); ++depth) {
     std::optional<Dwarf_Die> next = referred_die(die, DW_AT_abstract_origin);
     if (!next) next = referred_die(die, DW_AT_specification);
     if (!next) break;
     die = *next;
   }
   return die;
+}
+
+inline Dwarf_Die declaration_of(Dwarf_Die die) {
+  return trace_back(die, [](Dwarf_Die&) { return false; });
+}
+
+// These three also look in the entries on the way to the declaration.
+inline Dwarf_Die holder_of(Dwarf_Die die, unsigned name) {
+  return trace_back(die, [name](Dwarf_Die& each) { return dwarf_hasattr(&each, name) != 0; });
+}
+
+inline std::string_view text_attribute(Dwarf_Die die, unsigned name) {
+  die = holder_of(die, name);
+  Dwarf_Attribute attribute;
+  const char* text = dwarf_formstring(dwarf_attr(&die, name, &attribute));
+  return text == nullptr ? "" : text;
+}
+
+inline bool has_attribute(Dwarf_Die die, unsigned name) {
+  die = holder_of(die, name);
+  return dwarf_hasattr(&die, name) != 0;
 }
 
 void for_each_child(Dwarf_Die parent, auto&& visit) {
