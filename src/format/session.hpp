@@ -26,7 +26,7 @@ struct Session {
   uint64_t token = 0;  // a secret that admits a process, for any user can reach the socket
   uint32_t period_ns = 0;
   uint32_t ticks_per_ms = 0;  // roughly
-  uint32_t layout = 0;  // kLayout
+  uint32_t layout = 0;        // kLayout
   TickSource tick_source = TickSource::kMonotonic;
   PerfMode perf_mode = PerfMode::kNone;
   uint8_t avoids_find_object = 0;  // behave as on glibc before 2.35

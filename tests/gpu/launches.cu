@@ -55,7 +55,8 @@ int main(int, char** arguments) {
   if (mode == "flood") {
     const auto start = std::chrono::steady_clock::now();
     launch_empty(1'000'000, nullptr);
-    std::printf("%.2f us a launch\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    std::printf("%.2f us a launch\n",
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   if (mode == "mixed") {
     std::thread(on_worker).join();

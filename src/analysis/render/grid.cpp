@@ -12,9 +12,10 @@ constexpr size_t kGap = 2;
 constexpr size_t kShortestRemarkedText = 20;
 
 // A column is dropped before another is squeezed below this.
-size_t comfortable_width(Content content) {
-  if (content == Content::kNumber) return kUnlimitedWidth;
-  return content == Content::kFunction ? 36 : 14;
+size_t comfortable_width(const GridColumn& column) {
+  if (column.content == Content::kNumber) return kUnlimitedWidth;
+  if (column.content != Content::kFunction) return 14;
+  return column.expendability == 0 ? 36 : 24;
 }
 
 // A width of 0 means that the column is left out.
@@ -27,7 +28,7 @@ size_t line_width(const std::vector<size_t>& widths) {
 void drop_columns(const std::vector<GridColumn>& columns, size_t width, std::vector<size_t>& widths) {
   std::vector<size_t> comfortable(columns.size());
   for (size_t i = 0; i < columns.size(); ++i)
-    comfortable[i] = std::min(widths[i], comfortable_width(columns[i].content));
+    comfortable[i] = std::min(widths[i], comfortable_width(columns[i]));
   const auto rank = [&](size_t i) { return widths[i] == 0 ? 0 : columns[i].expendability; };
   while (line_width(comfortable) > width) {
     size_t dropped = 0;
@@ -41,7 +42,7 @@ void drop_columns(const std::vector<GridColumn>& columns, size_t width, std::vec
 void squeeze_columns(const std::vector<GridColumn>& columns, size_t width, std::vector<size_t>& widths) {
   const auto plenty = [&](size_t i) {
     if (columns[i].content == Content::kNumber || widths[i] <= 1) return 0.0;
-    return static_cast<double>(widths[i]) / static_cast<double>(comfortable_width(columns[i].content));
+    return static_cast<double>(widths[i]) / static_cast<double>(comfortable_width(columns[i]));
   };
   while (line_width(widths) > width) {
     size_t widest = 0;

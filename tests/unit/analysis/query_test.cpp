@@ -1,5 +1,6 @@
 #include "analysis/sql/query.hpp"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "analysis/render/data_formats.hpp"
@@ -151,7 +152,7 @@ TEST_F(Sql, ConstraintsGiveWhatAScanGives) {
         const auto with = [&, &name = table](const std::string& term) {
           std::string where = test;
           for (size_t at = 0; (at = where.find('#')) != std::string::npos;) where.replace(at, 1, term);
-          return ask("select * from " + name + " where " + where + " order by 1, 2, 3");
+          return ask(fmt::format("select * from {} where {} order by 1, 2, 3", name, where));
         };
         EXPECT_EQ(with(column), with("cast(" + column + " as integer)"))
             << table << "." << column << ": " << test;
