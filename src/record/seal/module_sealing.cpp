@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -40,10 +41,24 @@ std::string map_fingerprint(int fd, const std::vector<uint64_t>& addresses) {
   return fmt::format("{} {} {:x}", status.st_size, to_ns(status.st_mtim), binary::content_hash(bytes));
 }
 
+// Template-heavy code has megabytes of names and encoding copies them, so all else is let go of first.
+std::string serialized(format::Names names) {
+  malloc_trim(0);
+  const format::Payload payload = format::encode(names);
+  names = {};
+  malloc_trim(0);
+  std::string bytes;
+  for (const std::string& piece : payload) bytes += piece;
+  return bytes;
+}
+
 }  // namespace
 
 ModuleSealing::ModuleSealing(const std::string& recording, const ModuleHits& hits, const SealOptions& options)
-    : hits_(hits), options_(options), file_(recording, hits.module.id) {}
+    : hits_(hits),
+      options_(options),
+      file_(recording, hits.module.id,
+            options.in_background ? NamesFile::Keep::kOutline : NamesFile::Keep::kAll) {}
 
 std::vector<uint64_t> ModuleSealing::unsealed_addresses() const {
   std::vector<uint64_t> addresses;
@@ -110,7 +125,7 @@ void ModuleSealing::read_perf_map() {
 // Gives no bytes if the file is not the module after all.
 std::string ModuleSealing::read_binary(binary::Sources sources, uint64_t samples_in_all_modules,
                                        const Heartbeat& heartbeat) const {
-  const std::unique_ptr<binary::ElfFile> file = binary::ElfFile::open(open_module());
+  std::unique_ptr<binary::ElfFile> file = binary::ElfFile::open(open_module());
   if (!file || (hits_.fd < 0 && binary::module_id(file->fd()) != hits_.module.id)) return {};
   const binary::Effort effort{.threads = options_.in_background ? 1 : binary::available_cores(),
                               .may_download = !options_.in_background,
@@ -129,9 +144,8 @@ std::string ModuleSealing::read_binary(binary::Sources sources, uint64_t samples
   // A fault stands until the addresses that it touched have been named again.
   if (!found.dwarf_fault.empty() || (found.has_dwarf && !improvable_.empty()))
     found.names.facts.push_back({kDwarfFault, found.dwarf_fault});
-  std::string bytes;
-  for (const std::string& piece : format::encode(found.names)) bytes += piece;
-  return bytes;
+  file.reset();
+  return serialized(std::move(found.names));
 }
 
 IsolatedJob ModuleSealing::job(binary::Sources sources, uint64_t samples_in_all_modules) {
@@ -139,14 +153,15 @@ IsolatedJob ModuleSealing::job(binary::Sources sources, uint64_t samples_in_all_
           [=, this](const Heartbeat& heartbeat) {
             return read_binary(sources, samples_in_all_modules, heartbeat);
           },
-          [this](const std::optional<std::string>& result) { take_result(result); }};
+          [this](std::optional<std::string> result) { take_result(std::move(result)); }};
 }
 
-void ModuleSealing::take_result(const std::optional<std::string>& result) {
+void ModuleSealing::take_result(std::optional<std::string> result) {
   job_crashed_ = !result;
   if (result && result->empty() && hits_.fd < 0) {
     obstacle_ = {hits_.module.path + " has changed since it was recorded", kSameBuildRemedy};
   } else if (auto names = result && !result->empty() ? format::decode_names(*result) : std::nullopt) {
+    result.reset();
     store(std::move(*names));
   } else {
     obstacle_ = {hits_.module.path + " is not a well-formed ELF file",
@@ -182,7 +197,7 @@ void ModuleSealing::finish(Sealed& sealed) {
     const Error error = system_error(fmt::format("the names of {} could not be stored", path), store_error_);
     lose(error.what(), error.remedy() + " Then run `wavelens report` while the binary is still there.", 1);
   }
-  sealed.names[hits_.module.id] = file_.take_index();
+  if (!options_.in_background) sealed.names[hits_.module.id] = file_.take_index();
 }
 
 }  // namespace wavelens::record

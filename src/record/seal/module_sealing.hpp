@@ -38,7 +38,7 @@ class ModuleSealing {
   Fd open_module() const;
   std::string read_binary(binary::Sources sources, uint64_t samples_in_all_modules,
                           const Heartbeat& heartbeat) const;
-  void take_result(const std::optional<std::string>& result);
+  void take_result(std::optional<std::string> result);
   void store(format::Names names);
 
   const ModuleHits& hits_;

@@ -9,8 +9,24 @@
 
 namespace wavelens::record {
 
-NamesFile::NamesFile(const std::string& recording, const std::string& module_id)
-    : directory_(format::names_directory(recording)), path_(format::names_path(recording, module_id)) {
+namespace {
+
+void reduce_to_outline(format::Names& names) {
+  std::vector<bool> is_file(names.strings.size());
+  for (const format::AddressFrame& row : names.frames) is_file[row.file] = true;
+  for (size_t i = 1; i < names.strings.size(); ++i) {
+    if (!is_file[i]) std::string("?").swap(names.strings[i]);  // assigning would keep the capacity
+  }
+  for (format::SourceFile& row : names.sources) std::string().swap(row.text);
+  for (format::MachineCode& row : names.code) std::string().swap(row.bytes);
+}
+
+}  // namespace
+
+NamesFile::NamesFile(const std::string& recording, const std::string& module_id, Keep keep)
+    : keep_(keep),
+      directory_(format::names_directory(recording)),
+      path_(format::names_path(recording, module_id)) {
   const Fd file = open_regular_file(path_);
   if (!file) return;
   format::ChunkReader reader(path_);
@@ -32,6 +48,7 @@ void NamesFile::add(format::Names names) {
   for (const format::FunctionRange& row : names.functions) function_sizes_[row.start] = row.size;
   for (const format::SourceFile& row : names.sources) source_bytes_ += row.text.size();
   for (const format::MachineCode& row : names.code) code_bytes_ += row.bytes.size();
+  if (keep_ == Keep::kOutline) reduce_to_outline(names);
   index_.add(std::move(names));
 }
 

@@ -12,8 +12,11 @@ namespace wavelens::record {
 // One module's names file, and what has been added to it since it was read.
 class NamesFile {
  public:
+  // An outline says what is sealed, with "?" for each function's name. Those names are most of the memory.
+  enum class Keep { kAll, kOutline };
+
   // A file that is absent holds nothing. Throws Error for one of a newer format.
-  NamesFile(const std::string& recording, const std::string& module_id);
+  NamesFile(const std::string& recording, const std::string& module_id, Keep keep);
 
   // Returns 0, or the errno for which the names are only in memory.
   [[nodiscard]] int append(format::Names names);
@@ -30,6 +33,7 @@ class NamesFile {
  private:
   void add(format::Names names);
 
+  Keep keep_;
   std::string directory_;
   std::string path_;
   format::NameIndex index_;

@@ -1,5 +1,7 @@
 #include "record/seal/seal.hpp"
 
+#include <malloc.h>
+
 #include <list>
 
 #include "record/seal/module_sealing.hpp"
@@ -24,6 +26,8 @@ Sealed seal(const std::string& recording, const Hits& hits, const SealOptions& o
     if (modules.emplace_back(recording, module, options).prepare()) unfinished.push_back(&modules.back());
   }
 
+  // Each child would inherit the heap that reading the names files has left free.
+  if (options.in_background) malloc_trim(0);
   // Each child has threads of its own, and a few children keep the cores busy between their parallel parts.
   constexpr size_t kMaxProcesses = 8;
   const Isolation isolation =

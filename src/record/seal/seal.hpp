@@ -20,7 +20,7 @@ struct SealOptions {
 
 struct Sealed {
   // By module id, for every module in the hits: what the recording held, and what was found now. It is
-  // complete even where the recording could not be written to.
+  // complete even where the recording could not be written to. Left empty in the background, to save memory.
   std::map<std::string, format::NameIndex> names;
   // Binaries that are gone or have changed, damaged names files, and names that could not be stored.
   std::vector<format::Loss> losses;

@@ -19,7 +19,7 @@ namespace wavelens::binary {
 namespace {
 
 format::NameIndex name(Fd fd, const std::string& path, const std::vector<uint64_t>& addresses,
-                       Effort effort = {}) {
+                       const Effort& effort = {}) {
   const std::unique_ptr<ElfFile> file = ElfFile::open(std::move(fd));
   format::NameIndex index;
   index.add(
@@ -30,8 +30,8 @@ format::NameIndex name(Fd fd, const std::string& path, const std::vector<uint64_
 class Symbolize : public WithTools {
  protected:
   format::NameIndex names(const std::string& file, const std::vector<uint64_t>& addresses,
-                          Effort effort = {}) {
-    return name(open_regular_file(scratch_ / file), scratch_ / file, addresses, std::move(effort));
+                          const Effort& effort = {}) {
+    return name(open_regular_file(scratch_ / file), scratch_ / file, addresses, effort);
   }
 
   std::string function_at(const std::string& file, uint64_t address) {
@@ -45,9 +45,9 @@ class Symbolize : public WithTools {
     return addresses;
   }
 
-  void expect_lines_of_llvm(const std::string& file, Effort effort = {}) {
+  void expect_lines_of_llvm(const std::string& file, const Effort& effort = {}) {
     const std::vector<uint64_t> addresses = bytes_of(file, ".text");
-    const format::NameIndex index = names(file, addresses, std::move(effort));
+    const format::NameIndex index = names(file, addresses, effort);
     const std::string output =
         shell(fmt::format("seq {} {} | llvm-symbolizer -e {} -s --functions=none --output-style=GNU -a | sed "
                           "'s/ (disc.*//; s/.*:0$/none/'",

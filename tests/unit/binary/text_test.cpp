@@ -85,9 +85,7 @@ TEST(PerfMap, ReadsWhatRuntimesWrite) {
   const NameMap expected = {{0x1000, "JS:*a b"}, {0x100F, "JS:*a b"}};
   for (const char* text :
        {"1000 10 JS:*a b\n", "0x0000000000001000 0x10 JS:*a b\r\n", "  1000\t10\t JS:*a b ",
-        "\xEF\xBB\xBF"
-        "1000 10 JS:*a b\n",
-        "title\n\n1000 10 JS:*a b\n2000 1", "1000 10 JS:*a b\n2000 10 \n",
+        "\357\273\2771000 10 JS:*a b\n", "title\n\n1000 10 JS:*a b\n2000 1", "1000 10 JS:*a b\n2000 10 \n",
         "1000 10 JS:*a b\r2000 0 empty\r"}) {
     EXPECT_EQ(names_in_map(text), expected) << text;
   }

@@ -60,6 +60,15 @@ TEST_F(Seal, KeepsNamesSourceAndCodeWhenTheBinaryGoes) {
   EXPECT_EQ(shell("cat recording/names/* | wc -c"), size);
 }
 
+TEST_F(Seal, BackgroundSealingsAddUp) {
+  seal_at({main_}, {.in_background = true});
+  seal_at({main_, main_ + 1}, {.in_background = true});
+  shell("rm program");
+  const Sealed sealed = seal_at({main_, main_ + 1});
+  EXPECT_EQ(describe(sealed, main_), "main inlines.c");
+  EXPECT_EQ(describe(sealed, main_ + 1), "main inlines.c");
+}
+
 TEST_F(Seal, LeavesOutSourceThatIsUnwantedOrNewer) {
   const auto has_source = [&](SealOptions options) {
     shell("rm -rf recording/names");
