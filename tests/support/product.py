@@ -1,14 +1,31 @@
 """Runs the wavelens command as a user would, and reads recordings back through it."""
 
+import atexit
+import functools
 import json
 import os
+import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WAVELENS_BUILD_DIR", ROOT / "build"))
 WAVELENS = Path(os.environ.get("WAVELENS", BUILD / "bin" / "wavelens"))
+
+
+def is_public(path):
+    return all(folder.stat().st_mode & 0o001 for folder in path.parents if folder.exists())
+
+
+@functools.cache
+def public_directory():
+    """For what another user must be able to run, when the checkout is private."""
+    path = Path(tempfile.mkdtemp(prefix="wavelens-tests-"))
+    path.chmod(0o755)
+    atexit.register(shutil.rmtree, path)
+    return path
 
 
 def run(*command, timeout=120, **options):
@@ -53,6 +70,8 @@ def cpu_under(stacks, function=None):
     return sum(value for path, value in stacks.items() if function is None or function in path)
 
 
-def record(directory, *command, flags=(), status=0, **options):
+def record(directory, *command, flags=(), status=0, launcher=(WAVELENS,), **options):
     path = Path(directory) / f"run{len(list(Path(directory).glob('run*.wl')))}.wl"
-    return Recording(path, wavelens("record", "-o", path, *flags, "--", *command, status=status, **options))
+    result = run(*launcher, "record", "-o", path, *flags, "--", *command, **options)
+    assert status is None or result.returncode == status, result.stderr
+    return Recording(path, result)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.product import BUILD, ROOT, run
+from support.product import BUILD, ROOT, is_public, public_directory, run
 
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran", ".rs": "rustc", ".cu": "nvcc"}
 
@@ -26,7 +26,8 @@ def build(source, *flags, compiler=None, defaults=("-O2", "-g", "-pthread")):
     arguments = [compiler, *defaults, str(source), *map(str, flags)]
     inputs = [source, *sorted((ROOT / "tests").glob("**/*.h"))]
     key = hashlib.sha256(repr(arguments).encode() + b"".join(path.read_bytes() for path in inputs))
-    output = BUILD / "test-programs" / key.hexdigest()[:16] / source.stem
+    home = BUILD if is_public(BUILD / "bin") else public_directory()
+    output = home / "test-programs" / key.hexdigest()[:16] / source.stem
     if not output.exists():
         output.parent.mkdir(parents=True, exist_ok=True)
         unfinished = Path(f"{output}-{os.getpid()}")
