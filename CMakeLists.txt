@@ -23,6 +23,7 @@ add_dependencies(product wavelens)
 if(WAVELENS_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(bench)
 endif()
 
 wavelens_print_features()
