@@ -30,7 +30,7 @@ BENCHMARKS = {
     "size": (size.measure, 3),
     "symbols": (symbols.measure, 3),
     "startup": (startup.measure, 12),
-    "memory": (memory.measure, 3),
+    "memory": (memory.measure, 2),
 }
 
 

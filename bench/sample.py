@@ -16,11 +16,10 @@ def run_once(bench: Bench) -> tuple[float, float]:
     """Microseconds for each sample, in the program and in the recorder."""
     whole = bench.run(bench.under_wavelens(bench.timed([BUILD / "bench" / "sample_cost"]), rate=20_000))
     result = json.loads(bench.stdout.read_text())
-    # At its exit the program may charge what time is left to its last stack once more.
     samples = bench.count(WHOLE_SAMPLES.format(levels=result["levels"]))
-    if samples - result["calls"] not in (0, 1):
+    if samples != result["calls"]:
         raise BenchError(f"{result['calls']} calls of the handler made {samples} whole samples")
-    return result["ns"] / 1e3, (whole.cpu - bench.program_cost().cpu) / samples * 1e6
+    return result["ns"] / 1e3, (whole.cpu - bench.program_cost().cpu) / bench.count("samples") * 1e6
 
 
 def measure(bench: Bench) -> Iterator[Figure]:

@@ -87,6 +87,12 @@ template <int Depth, int Variant>
   last_level = 2 * Depth + Variant;  // so that no two are merged
 }
 
+// The sampler may skip the first calls, and charges its last stack again at the exit. These samples take the
+// place of both, and are one level short so that they are not counted.
+void take_uncounted_samples() {
+  for (unsigned path = 0; path < kBatchCalls; ++path) level<2, 0>(path);
+}
+
 }  // namespace
 
 int main() {
@@ -96,11 +102,13 @@ int main() {
   }
   std::minstd_rand paths(std::random_device{}());
   std::array<double, kBatches> means_ns{};
+  take_uncounted_samples();
   for (double& mean_ns : means_ns) {
     time_in_handler = {};
     for (int call = 0; call < kBatchCalls; ++call) level<1, 0>(static_cast<unsigned>(paths()));
     mean_ns = std::chrono::duration<double, std::nano>(time_in_handler).count() / kBatchCalls;
   }
+  take_uncounted_samples();
   // The median leaves out the batches that were cold or preempted.
   std::sort(means_ns.begin(), means_ns.end());
   std::printf("{\"calls\": %d, \"levels\": %d, \"ns\": %.1f}\n", kBatches * kBatchCalls, kLevels,

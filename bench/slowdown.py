@@ -13,8 +13,10 @@ from harness import Bench, Command
 from support import workloads
 
 RATES = (1000, 10_000)
-# Runs of a second or two: on a noisy machine, many close pairs tell more than a few long ones.
-WORKLOADS = ((workloads.cc1plus, 0.125), (workloads.sqlite3, 0.5))
+# The usual input spends seconds on its headers and its regular expression, at any scale.
+SHORT_COMPILER_INPUT = workloads.COMPILER_INPUT.replace(
+    "#include <bits/stdc++.h>", "#include <algorithm>\n#include <map>\n#include <string>\n#include <vector>"
+).replace('std::regex_search(text, std::regex("a+b"))', "0")
 
 
 def run_once(bench: Bench, command: Callable[[], Command]) -> dict[str, float]:
@@ -43,5 +45,7 @@ def compare(bench: Bench, name: str, command: Command) -> Iterator[Figure]:
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    for workload, scale in WORKLOADS:
-        yield from compare(bench, workload.__name__, bench.timed(workload(bench.directory, scale)))
+    """With runs of a second or two: on a noisy machine, many close pairs tell more than a few long ones."""
+    compilation = workloads.cc1plus(bench.directory, scale=0.5, source=SHORT_COMPILER_INPUT)
+    yield from compare(bench, "cc1plus", bench.timed(compilation))
+    yield from compare(bench, "sqlite3", bench.timed(workloads.sqlite3(bench.directory, scale=0.5)))

@@ -48,8 +48,8 @@ water
 """
 
 
-def cc1plus(directory: Path, scale: float = 1) -> list[str]:
-    (directory / "input.cpp").write_text(COMPILER_INPUT)
+def cc1plus(directory: Path, scale: float = 1, source: str = COMPILER_INPUT) -> list[str]:
+    (directory / "input.cpp").write_text(source)
     preprocess = ["g++", "-std=c++20", f"-DCOPIES={int(8 * scale)}", "-E", "input.cpp", "-o", "input.ii"]
     subprocess.run(preprocess, cwd=directory, check=True)
     compiler = subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
