@@ -136,9 +136,8 @@ std::string ModuleSealing::read_binary(binary::Sources sources, uint64_t samples
 
   const HotChoice choice{hits_, file_, samples_in_all_modules};
   add_hot_code(choice, *file, found.names);
-  if (options_.keep_source) add_hot_source(choice, *file, found.names);
+  if (options_.keep_source && found.has_dwarf) add_hot_source(choice, *file, found.names);
   found.names.facts = {{kHasDwarf, found.has_dwarf ? "1" : "0"},
-
                        {kDebugLink, found.search.link_name},
                        {kDebugSearch, found.has_dwarf ? "" : found.search.fingerprint(effort.may_download)}};
   // A fault stands until the addresses that it touched have been named again.

@@ -59,9 +59,10 @@ int NamesFile::append(format::Names names) {
     const format::Payload payload = format::encode(names);
     size_t size = 0;
     for (const std::string& piece : payload) size += piece.size();
-    error = size > format::kMaxPayloadBytes
-                ? EFBIG
-                : format::append_chunk(path_, payload, format::Compression::kFast);
+    // On megabytes of names, compressing harder would cost the background sealer too much memory.
+    constexpr size_t kLargeBytes = 256 << 10;
+    const auto compression = size > kLargeBytes ? format::Compression::kFast : format::Compression::kSmall;
+    error = size > format::kMaxPayloadBytes ? EFBIG : format::append_chunk(path_, payload, compression);
   }
   add(std::move(names));
   return error;
