@@ -297,7 +297,7 @@ def test_readers_seal_side_by_side(tmp_path):
     program = copy_of(build(PROGRAMS + "inlines.cpp"), tmp_path)
     recording = record(tmp_path, program)
     expected = recording.stacks()
-    shutil.rmtree(recording.path / "names")
+    (recording.path / "names" / f"{build_id(program)}.wlnames").unlink()
     command = [WAVELENS, "export", recording.path, "--format", "folded"]
     readers = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(6)]
     assert len({reader.communicate(timeout=60)[0] for reader in readers}) == 1
