@@ -47,6 +47,11 @@ def has_chain(recording, chain=C_CHAIN):
     return any(path[-len(chain) :] == chain for path in recording.stacks())
 
 
+def forget_names(recording, program):
+    """Only the program's: no file holds the vDSO, so its names could not be found again."""
+    (recording.path / "names" / f"{build_id(program)}.wlnames").unlink()
+
+
 def place(file, line):
     return (Path(file).name, int(line)) if line and int(line) else None
 
@@ -285,11 +290,11 @@ def test_a_damaged_or_unwritable_cache_changes_nothing(tmp_path, monkeypatch):
     [entry] = (tmp_path / "cache").glob(f"wavelens/debug/{build_id(program)}-*")
 
     entry.write_bytes(entry.read_bytes().replace(b"only_inlined", b"wrong_name__"))
-    shutil.rmtree(recording.path / "names")
+    forget_names(recording, program)
     assert recording.query(everything) == expected
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(entry))
-    shutil.rmtree(recording.path / "names")
+    forget_names(recording, program)
     assert recording.query(everything) == expected
 
 
@@ -297,7 +302,7 @@ def test_readers_seal_side_by_side(tmp_path):
     program = copy_of(build(PROGRAMS + "inlines.cpp"), tmp_path)
     recording = record(tmp_path, program)
     expected = recording.stacks()
-    (recording.path / "names" / f"{build_id(program)}.wlnames").unlink()
+    forget_names(recording, program)
     command = [WAVELENS, "export", recording.path, "--format", "folded"]
     readers = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(6)]
     assert len({reader.communicate(timeout=60)[0] for reader in readers}) == 1
