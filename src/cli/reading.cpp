@@ -54,11 +54,12 @@ model::Run open_run(const std::string& path) {
 
 void tell_losses(const model::Run& run) {
   constexpr size_t kMostTold = 10;
-  for (size_t i = 0; i < std::min(run.losses.size(), kMostTold); ++i) {
-    tell("not measured: " + analysis::render::loss_text(run.losses[i]), run.losses[i].remedy);
+  const std::vector<format::Loss> losses = run.notable_losses();
+  for (size_t i = 0; i < std::min(losses.size(), kMostTold); ++i) {
+    tell("not measured: " + analysis::render::loss_text(losses[i]), losses[i].remedy);
   }
-  if (run.losses.size() > kMostTold) {
-    tell("not measured: " + counted(run.losses.size() - kMostTold, "more loss", "more losses"),
+  if (losses.size() > kMostTold) {
+    tell("not measured: " + counted(losses.size() - kMostTold, "more loss", "more losses"),
          "The SQL table 'losses' has them all.");
   }
 }

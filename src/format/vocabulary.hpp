@@ -138,6 +138,9 @@ struct Loss {
   int64_t cpu_ns = 0;  // the CPU time concerned, where that is known
 };
 
+// The source of losses that concern only the call paths of time that was measured.
+constexpr std::string_view kUnwinderLosses = "unwinder";
+
 // About the run as a whole. A later value of a key replaces an earlier one.
 struct Fact {
   std::string key;

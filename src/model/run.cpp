@@ -24,6 +24,19 @@ std::optional<MetricId> Run::find_metric(std::string_view name) const {
   return std::nullopt;
 }
 
+std::vector<format::Loss> Run::notable_losses() const {
+  constexpr double kSmallestShare = 0.005;
+  double cpu_ns = 0;
+  if (const std::optional<MetricId> metric = find_metric(format::kCpuTime)) {
+    for (const StackTotal& total : metrics[*metric].totals) cpu_ns += static_cast<double>(total.value);
+  }
+  std::vector<format::Loss> notable = losses;
+  std::erase_if(notable, [&](const format::Loss& loss) {
+    return loss.source == format::kUnwinderLosses && static_cast<double>(loss.cpu_ns) < kSmallestShare * cpu_ns;
+  });
+  return notable;
+}
+
 bool is_gpu_work(std::string_view category) {
   return category == format::category::kKernel || category == format::category::kCopy ||
          category == format::category::kMemset;

@@ -59,6 +59,8 @@ struct Run {
   std::string_view fact(std::string_view key) const;  // empty if absent
   std::optional<int64_t> number_fact(std::string_view key) const;
   std::optional<MetricId> find_metric(std::string_view name) const;
+  // Without the unwinder's, where they concern too little time to change any conclusion.
+  std::vector<format::Loss> notable_losses() const;
 
   const format::Process& process_of(TrackId track) const { return processes[tracks[track].process]; }
   std::string_view function_of(FrameId frame) const { return strings[function_row(frame).name]; }

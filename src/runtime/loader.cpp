@@ -134,9 +134,9 @@ bool copy_from_header(const LoadedObject& object, uint64_t address, size_t offse
   return copy_unstable_memory(object.header + offset, out, size);
 }
 
-bool is_unmarked_stack_start(uint64_t pc) {
-  constexpr uint64_t kLoaderEntryBytes = 0x48;
-  return pc - survey.loader_entry < kLoaderEntryBytes || pc + 1 == survey.context_return_address;
+bool is_unmarked_stack_start(uint64_t pc, bool has_entry) {
+  constexpr uint64_t kLoaderEntryBytes = 0x100;
+  return (!has_entry && pc - survey.loader_entry < kLoaderEntryBytes) || pc + 1 == survey.context_return_address;
 }
 
 }  // namespace wavelens::runtime

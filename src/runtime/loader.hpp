@@ -33,6 +33,6 @@ bool find_loaded_object(uint64_t address, LoadedObject& object);
 bool copy_from_header(const LoadedObject& object, uint64_t address, size_t offset, void* out, size_t size);
 
 // The loader's entry point, and the code under a context made by makecontext.
-bool is_unmarked_stack_start(uint64_t pc);
+bool is_unmarked_stack_start(uint64_t pc, bool has_entry);
 
 }  // namespace wavelens::runtime

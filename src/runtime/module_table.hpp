@@ -18,7 +18,7 @@ class ModuleTable final : public unwind::CodeMap {
   void begin_unwinding() { ++unwinding_; }
 
   const unwind::Module* find(uint64_t address) override;
-  bool starts_stack(uint64_t pc) override { return is_unmarked_stack_start(pc); }
+  bool starts_stack(uint64_t pc, bool has_entry) override { return is_unmarked_stack_start(pc, has_entry); }
 
   // The frame slot of the module at that address, or ring::kGeneratedCodeSlot.
   unsigned slot_at(uint64_t address);

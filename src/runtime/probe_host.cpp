@@ -6,6 +6,9 @@
 namespace wavelens::runtime {
 namespace {
 
+std::atomic<void (*)()> probe_steps_aside;
+std::atomic<bool> is_probe_dismissed;
+
 template <class Write>
 void with_thread(Write write) {
   if (!process.wants_events()) return;
@@ -37,12 +40,21 @@ void write_loss(std::string_view source, std::string_view reason, std::string_vi
   with_thread([&](Thread& thread) { return thread.stream.write_loss(count, texts); });
 }
 
-void attach(void (*flush)()) {
+bool attach(void (*flush)(), void (*step_aside)()) {
+  if (is_probe_dismissed) return false;
   process.flush_probe = flush;
+  probe_steps_aside = step_aside;
   if (process.is_recording) process.channel.header().expects_bursts = 1;
+  return true;
 }
 
 }  // namespace
+
+void dismiss_probe() {
+  is_probe_dismissed = true;
+  void (*step_aside)() = probe_steps_aside.exchange(nullptr);
+  if (step_aside != nullptr && process.flush_probe != nullptr) step_aside();  // a fork leaves the probe behind
+}
 
 extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_probe_host = {
     [] { return process.wants_events(); },

@@ -20,6 +20,14 @@ Rule compact(const Row& row) {
           static_cast<int16_t>(is_fp_saved ? fp.value : 0), static_cast<uint32_t>(row.cfa_offset)};
 }
 
+template <class Source>
+bool step_by_rule(Rule rule, Source& memory, uint64_t& pc, uint64_t& sp, uint64_t& fp) {
+  const uint64_t cfa = (rule.kind == Rule::kFromSp ? sp : fp) + rule.cfa_offset;
+  if (cfa <= sp || !memory.read_word(cfa + arch::kReturnAddressOffset, pc)) return false;
+  sp = cfa;
+  return rule.fp_offset == 0 || memory.read_word(cfa + rule.fp_offset, fp);
+}
+
 }  // namespace
 
 Outcome Unwinder::run(const Registers& registers) {
@@ -36,45 +44,70 @@ Outcome Unwinder::run(const Registers& registers) {
 }
 
 Unwinder::Stop Unwinder::follow_tables() {
-  Cursor cursor = cursor_;
-  const Module* module = code_.find(cursor.instruction());
-  while (true) {
-    const uint64_t pc = cursor.instruction();
-    if (!frames_.push(module == nullptr ? pc : pc + module->frame_offset)) return Stop::kFull;
-    cursor_ = cursor;
-    if (module == nullptr) return Stop::kNoEntry;
-
+  const Module* module = code_.find(cursor_.instruction());
+  if (!add_frame(module)) return Stop::kFull;
+  while (module != nullptr) {
+    follow_cached_rules(*module);
+    const uint64_t pc = cursor_.instruction();
     Rule rule = cache_.find(pc + module->key_offset);
-    if (rule.kind == Rule::kAbsent) [[unlikely]] {
-      rule = learn_rule(*module, pc);
-    }
-    if (rule.kind <= Rule::kFromFp) [[likely]] {
-      const uint64_t cfa = (rule.kind == Rule::kFromSp ? cursor.sp : cursor.fp) + rule.cfa_offset;
-      uint64_t return_address = 0;
-      uint64_t fp = cursor.fp;
-      if (cfa <= cursor.sp || !memory_.read_word(cfa + arch::kReturnAddressOffset, return_address) ||
-          (rule.fp_offset != 0 && !memory_.read_word(cfa + rule.fp_offset, fp))) {
-        return Stop::kNonsense;
-      }
-      cursor = {return_address, cfa, fp, false};
-    } else if (rule.kind != Rule::kComplex) {
-      return rule.kind == Rule::kEnd ? Stop::kEnd : Stop::kNoEntry;
-    } else if (Cursor caller = cursor; step_by_row(*module, caller)) {
-      cursor = caller;
-    } else {
-      return Stop::kNonsense;
-    }
+    if (rule.kind == Rule::kAbsent) rule = learn_rule(*module, pc);
+    if (rule.kind == Rule::kEnd) return Stop::kEnd;
+    if (rule.kind == Rule::kNoEntry) return Stop::kNoEntry;
 
-    if (module->contains(cursor.instruction())) continue;
-    module = code_.find(cursor.instruction());
-    if (module == nullptr && !is_generated_code(Cursor(cursor))) return Stop::kNonsense;
+    Cursor caller = cursor_;
+    const bool has_stepped = rule.kind == Rule::kComplex ? step_by_row(*module, caller)
+                                                         : step_by_rule(rule, memory_, caller.pc, caller.sp, caller.fp);
+    if (!has_stepped) return Stop::kNonsense;
+    if (rule.kind != Rule::kComplex) caller.was_interrupted = false;
+    if (!module->contains(caller.instruction())) module = code_.find(caller.instruction());
+    if (module == nullptr && !is_generated_code(caller)) return Stop::kNonsense;
+    cursor_ = caller;
+    if (!add_frame(module)) return Stop::kFull;
   }
+  return Stop::kNoEntry;
+}
+
+bool Unwinder::add_frame(const Module* module) {
+  return frames_.push(cursor_.instruction() + (module == nullptr ? 0 : module->frame_offset));
+}
+
+// Nearly all frames pass through this loop. It works on copies and makes no call, so that they stay in
+// registers, and leaves anything unusual to follow_tables.
+void Unwinder::follow_cached_rules(const Module& module) {
+  const uint64_t start = module.start;
+  const uint64_t size = module.size;
+  const uint64_t key_offset = module.key_offset;
+  const uint64_t frame_offset = module.frame_offset;
+  const RuleCache& cache = cache_;
+  const Window window = memory_.window();
+  uint64_t* const first = frames_.data() + frames_.size();
+  uint64_t* const limit = frames_.data() + frames_.capacity();
+
+  uint64_t instruction = cursor_.instruction();
+  uint64_t sp = cursor_.sp;
+  uint64_t fp = cursor_.fp;
+  uint64_t* next = first;
+  for (; next != limit; ++next) {
+    const Rule rule = cache.find(instruction + key_offset);
+    uint64_t caller_pc = 0;
+    uint64_t caller_sp = sp;
+    uint64_t caller_fp = fp;
+    if (rule.kind != Rule::kFromSp && rule.kind != Rule::kFromFp) break;
+    if (!step_by_rule(rule, window, caller_pc, caller_sp, caller_fp) || caller_pc - 1 - start >= size) break;
+    instruction = caller_pc - 1;
+    sp = caller_sp;
+    fp = caller_fp;
+    *next = instruction + frame_offset;
+  }
+  if (next == first) return;
+  frames_.extend_to(next);
+  cursor_ = {instruction + 1, sp, fp, false};
 }
 
 Rule Unwinder::learn_rule(const Module& module, uint64_t pc) {
   Row row;
-  Rule rule{Rule::kEnd};
-  if (!code_.starts_stack(pc)) rule = find_row(module.table, pc, row) ? compact(row) : Rule{Rule::kNoEntry};
+  Rule rule = find_row(module.table, pc, row) ? compact(row) : Rule{Rule::kNoEntry};
+  if (code_.starts_stack(pc, rule.kind != Rule::kNoEntry)) rule = {Rule::kEnd};
   cache_.store(pc + module.key_offset, rule);
   return rule;
 }

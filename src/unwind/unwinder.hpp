@@ -29,7 +29,7 @@ class CodeMap {
   // Null for generated code, and for what is not code. The result holds until the unwinding ends.
   virtual const Module* find(uint64_t address) = 0;
   // Whether this is code that starts a stack but has no end marker.
-  virtual bool starts_stack(uint64_t pc) = 0;
+  virtual bool starts_stack(uint64_t pc, bool has_entry) = 0;
 
  protected:
   ~CodeMap() = default;
@@ -45,6 +45,9 @@ class Frames {
     return true;
   }
   void truncate(size_t size) { size_ = size; }
+  // For a caller that has written up to `end` itself, within the capacity.
+  void extend_to(const uint64_t* end) { size_ = end - data_; }
+  size_t capacity() const { return capacity_; }
   size_t size() const { return size_; }
   uint64_t* data() const { return data_; }
 
@@ -91,6 +94,8 @@ class Unwinder {
 
   // Adds frames from the cursor outwards, and leaves the cursor at the last one added.
   Stop follow_tables();
+  void follow_cached_rules(const Module& module);
+  bool add_frame(const Module* module);
   Rule learn_rule(const Module& module, uint64_t pc);
   bool step_by_row(const Module& module, Cursor& cursor);
   bool replay_from_anchor(Registers& registers);

@@ -24,6 +24,11 @@ def launches():
     return build("tests/gpu/launches.cu", defaults=NVCC_FLAGS)
 
 
+@pytest.fixture(scope="module")
+def own_profilers_count():
+    return int(run(sys.executable, TORCH_CASES, "own_profiler").stdout)
+
+
 def count(recording, category, under=None):
     condition = f"and stack in (select stack from frames where function like '{under}%')" if under else ""
     return recording.value(f"select count(*) from spans where category = '{category}' {condition}")
@@ -31,8 +36,9 @@ def count(recording, category, under=None):
 
 def assert_all_work_is_attributed(recording):
     work = "from spans where category in ('kernel', 'copy', 'memset')"
-    roots = recording.query(f"select distinct function from frames where depth = 0 and stack in (select stack {work})")
-    assert {row["function"].strip("_") for row in roots} <= {"start", "clone", "clone3"}
+    roots = recording.query(f"select distinct function, module from frames where depth = 0 and stack in (select stack {work})")
+    assert all(root["function"] == "_start" or root["module"] == "libc.so.6" for root in roots)
+    assert "incomplete stack" not in recording.losses()
     assert recording.value(f"select count(*) {work} and stack is null") == 0
     assert recording.value(f"select count(*) {work}") == recording.value("select count(*) from links")
     earliest = "select min(b.ts - a.ts) from links join spans a on a.id = from_span join spans b on b.id = to_span"
@@ -81,11 +87,11 @@ def test_a_missing_cupti_costs_only_the_gpu_part(tmp_path, launches):
 
 
 @needs_torch
-def test_pytorch_has_as_many_kernels_as_its_own_profiler_sees(tmp_path):
+def test_pytorch_has_as_many_kernels_as_its_own_profiler_sees(tmp_path, own_profilers_count):
     script = ROOT / "examples/train.py"
     recording = record(tmp_path, sys.executable, script)
     assert recording.result.stdout == run(sys.executable, script).stdout
-    assert count(recording, "kernel") == int(run(sys.executable, TORCH_CASES, "own_profiler").stdout)
+    assert count(recording, "kernel") == own_profilers_count
     assert count(recording, "kernel", under="torch::autograd::Engine::") > 100
     assert_all_work_is_attributed(recording)
 
@@ -99,8 +105,8 @@ def test_pytorch_workers_by_fork_and_spawn(tmp_path):
 
 
 @needs_torch
-def test_a_program_that_uses_its_own_profiler_is_unharmed(tmp_path):
-    alone = run(sys.executable, TORCH_CASES, "own_profiler").stdout
-    recording = record(tmp_path, sys.executable, TORCH_CASES, "own_profiler")
-    assert recording.result.stdout == alone
-    assert count(recording, "kernel") == int(alone) or "torch.profiler" in recording.result.stderr
+def test_a_program_that_uses_its_own_profiler_is_unharmed(tmp_path, own_profilers_count):
+    recording = record(tmp_path, sys.executable, TORCH_CASES, "work_then_own_profiler")
+    assert int(recording.result.stdout) == own_profilers_count
+    assert "a profiler of its own" in recording.result.stderr
+    assert count(recording, "kernel") == 25

@@ -32,5 +32,10 @@ def workers():
         assert worker.exitcode == 0
 
 
+def work_then_own_profiler():
+    add_ones()
+    own_profiler()
+
+
 if __name__ == "__main__":
-    {"own_profiler": own_profiler, "workers": workers}[sys.argv[1]]()
+    globals()[sys.argv[1]]()

@@ -60,17 +60,17 @@ std::string view_text(const Report& report, const Style& style) {
   return view == nullptr ? "" : kernels_text(report.run, *view, launch_paths, style);
 }
 
-std::string losses_text(const model::Run& run, const Style& style) {
-  if (run.losses.empty()) return "";
+std::string losses_text(const std::vector<format::Loss>& losses, const Style& style) {
+  if (losses.empty()) return "";
   std::string text = "\n" + style.bold("Not measured") + "\n";
-  for (size_t i = 0; i < std::min(run.losses.size(), kLossesShown); ++i) {
-    text += wrapped("- ", loss_text(run.losses[i]), style.width);
-    if (!run.losses[i].remedy.empty()) text += wrapped("  ", printable(run.losses[i].remedy), style.width);
+  for (size_t i = 0; i < std::min(losses.size(), kLossesShown); ++i) {
+    text += wrapped("- ", loss_text(losses[i]), style.width);
+    if (!losses[i].remedy.empty()) text += wrapped("  ", printable(losses[i].remedy), style.width);
   }
-  if (run.losses.size() <= kLossesShown) return text;
+  if (losses.size() <= kLossesShown) return text;
   return text + wrapped("- ",
                         fmt::format("and {} more, which the SQL table 'losses' lists",
-                                    run.losses.size() - kLossesShown),
+                                    losses.size() - kLossesShown),
                         style.width);
 }
 
@@ -102,12 +102,12 @@ std::string left_out_text(const Report& report) {
 
 std::string report_text(const Report& report, const std::string& recording, const Style& style) {
   if (const auto* summary = std::get_if<Summary>(&report.content)) {
-    return summary_text(report, *summary, style) + losses_text(report.run, style) + "\n" +
+    return summary_text(report, *summary, style) + losses_text(report.run.losses, style) + "\n" +
            next_commands_text(report, recording, style);
   }
   const std::string left_out = left_out_text(report);
   return heading_text(report, style) + "\n" + view_text(report, style) +
-         (left_out.empty() ? "" : "\n" + wrapped("", left_out, style.width)) + losses_text(report.run, style);
+         (left_out.empty() ? "" : "\n" + wrapped("", left_out, style.width)) + losses_text(report.run.notable_losses(), style);
 }
 
 }  // namespace wavelens::analysis::render

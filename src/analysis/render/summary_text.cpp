@@ -88,14 +88,15 @@ std::string as_operand(const std::string& path) {
 
 std::string brief_losses(const Run& run) {
   constexpr size_t kMostLosses = 3;
+  const std::vector<format::Loss> losses = run.notable_losses();
   std::string text;
-  for (size_t i = 0; i < std::min(run.losses.size(), kMostLosses); ++i) {
+  for (size_t i = 0; i < std::min(losses.size(), kMostLosses); ++i) {
     text +=
-        fmt::format("  Not measured: {}. {}\n", loss_text(run.losses[i]), printable(run.losses[i].remedy));
+        fmt::format("  Not measured: {}. {}\n", loss_text(losses[i]), printable(losses[i].remedy));
   }
-  if (run.losses.size() <= kMostLosses) return text;
+  if (losses.size() <= kMostLosses) return text;
   return text + fmt::format("  The report lists {}.\n",
-                            counted(run.losses.size() - kMostLosses, "more loss", "more losses"));
+                            counted(losses.size() - kMostLosses, "more loss", "more losses"));
 }
 
 }  // namespace

@@ -13,11 +13,13 @@ namespace {
 
 struct Cupti {
   decltype(&cuptiSubscribe) subscribe;
+  decltype(&cuptiUnsubscribe) unsubscribe;
   decltype(&cuptiEnableCallback) enable_callback;
   decltype(&cuptiGetCallbackName) callback_name;
   decltype(&cuptiGetResultString) result_text;
   decltype(&cuptiGetTimestamp) timestamp;
   decltype(&cuptiActivityEnable) enable_activity;
+  decltype(&cuptiActivityDisable) disable_activity;
   decltype(&cuptiActivityRegisterCallbacks) register_buffers;
   decltype(&cuptiActivityGetNextRecord) next_record;
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records;
@@ -28,7 +30,7 @@ struct Cupti {
       function = reinterpret_cast<Function>(dlsym(library, name));
       return function != nullptr;
     };
-    return find(subscribe, "cuptiSubscribe") && find(enable_callback, "cuptiEnableCallback") &&
+    return find(subscribe, "cuptiSubscribe") && find(unsubscribe, "cuptiUnsubscribe") && find(disable_activity, "cuptiActivityDisable") && find(enable_callback, "cuptiEnableCallback") &&
            find(callback_name, "cuptiGetCallbackName") && find(result_text, "cuptiGetResultString") &&
            find(timestamp, "cuptiGetTimestamp") && find(enable_activity, "cuptiActivityEnable") &&
            find(register_buffers, "cuptiActivityRegisterCallbacks") &&
@@ -38,6 +40,7 @@ struct Cupti {
 };
 
 Cupti cupti;
+CUpti_SubscriberHandle subscriber = nullptr;
 constinit gpu::Tracer tracer("cuda");
 
 bool contains(const char* text, const char* part) {
@@ -98,7 +101,7 @@ bool succeeded(CUptiResult result) {
   return false;
 }
 
-void enable_calls(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain) {
+void enable_calls(CUpti_CallbackDomain domain) {
   constexpr uint32_t kMostCallbacks = 2048;  // twice what CUDA 13 has
   for (uint32_t id = 1; id < kMostCallbacks; ++id) {
     const char* name = nullptr;
@@ -107,20 +110,26 @@ void enable_calls(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain
   }
 }
 
+void step_aside() {
+  if (subscriber == nullptr) return;
+  for (const CUpti_ActivityKind kind : kActivityKinds) cupti.disable_activity(kind);
+  tracer.stop();
+  cupti.unsubscribe(subscriber);
+}
+
 void start() {
-  if (!tracer.connect()) return;
+  if (!tracer.connect() || !tracer.claim(step_aside)) return;
   const Driver driver = open_driver();
   void* library = CuptiSearch(driver.major_version).open();
   if (library == nullptr || !cupti.load(library)) {
     return tracer.report_loss("CUDA was not recorded, because no CUPTI library was found", kCuptiRemedy);
   }
-  CUpti_SubscriberHandle subscriber = nullptr;
   if (!succeeded(cupti.subscribe(&subscriber, on_call, nullptr))) return;
   tracer.start({now_ns, flush, {reinterpret_cast<const void*>(cupti.subscribe), driver.code}});
   if (!succeeded(cupti.register_buffers(provide_buffer, take_buffer))) return;
   for (const CUpti_ActivityKind kind : kActivityKinds) succeeded(cupti.enable_activity(kind));
-  enable_calls(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
-  enable_calls(subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+  enable_calls(CUPTI_CB_DOMAIN_RUNTIME_API);
+  enable_calls(CUPTI_CB_DOMAIN_DRIVER_API);
 }
 
 }  // namespace

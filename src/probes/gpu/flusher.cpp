@@ -18,7 +18,7 @@ constexpr int64_t kLongestWait = 5 * kSecond;
 
 Flush vendor_flush = nullptr;
 pid_t owner = 0;
-std::atomic<bool> has_exited;
+std::atomic<bool> is_stopping;
 // Final flushes asked for, and made.
 std::atomic<uint32_t> requested;
 std::atomic<uint32_t> completed;
@@ -38,7 +38,7 @@ void* keep_flushing(void*) {
     wait_for_change(requested, completed, kInterval);
     const uint32_t request = requested;
     const bool is_final = request != completed;
-    is_last = is_final && has_exited;
+    is_last = is_final && is_stopping;
     vendor_flush(is_final);
     completed = request;
     wake(completed);
@@ -56,11 +56,6 @@ void request_flush() {
   }
 }
 
-// This runs before the vendor's own exit handlers, and the thread must make no call after those.
-void at_exit() {
-  if (getpid() == owner && !has_exited.exchange(true)) request_flush();
-}
-
 }  // namespace
 
 void start_flushing(Flush flush) {
@@ -73,13 +68,17 @@ void start_flushing(Flush flush) {
   if (pthread_create(&thread, nullptr, keep_flushing, nullptr) == 0) {
     pthread_detach(thread);
     owner = getpid();
-    std::atexit(at_exit);
+    std::atexit(stop_flushing);  // it runs before the vendor's own handlers, after which no call is safe
   }
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 void flush_and_wait() {
-  if (getpid() == owner && !has_exited) request_flush();
+  if (getpid() == owner && !is_stopping) request_flush();
+}
+
+void stop_flushing() {
+  if (getpid() == owner && !is_stopping.exchange(true)) request_flush();
 }
 
 }  // namespace wavelens::gpu

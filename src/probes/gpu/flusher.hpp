@@ -13,4 +13,7 @@ void start_flushing(Flush flush);
 // the vendor's code is not.
 void flush_and_wait();
 
+// The same, for the last time.
+void stop_flushing();
+
 }  // namespace wavelens::gpu

@@ -23,11 +23,26 @@ bool Tracer::connect() {
   return host_ != nullptr && host_->is_recording();
 }
 
+bool Tracer::claim(void (*step_aside)()) {
+  if (host_->attach(flush_and_wait, step_aside)) return true;
+  report_displacement();
+  return false;
+}
+
 void Tracer::start(const Vendor& vendor) {
   vendor_ = vendor;
   read_clock();
   start_flushing(vendor.flush);
-  host_->attach(flush_and_wait);
+}
+
+void Tracer::stop() {
+  stop_flushing();
+  report_displacement();
+}
+
+void Tracer::report_displacement() const {
+  report_loss("GPU work was not recorded from the moment that the program started a profiler of its own",
+              "Turn off that profiler, such as torch.profiler, to record all of it.");
 }
 
 void Tracer::enter(const Call& call) {

@@ -48,7 +48,12 @@ class Tracer {
 
   // False if the process is not being recorded, and then nothing else may be called.
   bool connect();
+  // Asks for the use of the vendor's library. `step_aside` must give it back: see stop(). False, with the loss
+  // reported, if the program has it already.
+  bool claim(void (*step_aside)());
   void start(const Vendor& vendor);
+  // Takes the last records, before the vendor's library is left to a profiler in the program.
+  void stop();
 
   // Around a call, on its thread. Calls may nest, as a runtime's goes through the driver's; the inner one is
   // then recorded only if its work carries another number.
@@ -78,6 +83,7 @@ class Tracer {
 
  private:
   DeviceClock read_clock();
+  void report_displacement() const;
 
   std::string_view source_;
   const runtime::ProbeHost* host_ = nullptr;

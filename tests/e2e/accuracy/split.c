@@ -1,0 +1,73 @@
+// Divides its time between functions, and prints how much each took by the thread's own CPU clock.
+// usage: split thirds|reading|faulting SECONDS
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cpu_clock.h"
+
+enum { kRounds = 5000000, kFaultedBytes = 16 << 20 };
+
+static int zeros;
+static char* pages;
+
+KEPT void one(void) {
+  spin(kRounds);
+}
+
+KEPT void two(void) {
+  spin(2 * kRounds);
+}
+
+KEPT void three(void) {
+  spin(3 * kRounds);
+}
+
+KEPT void reading(void) {
+  static char buffer[1 << 20];
+  for (int i = 0; i < 400; ++i) {
+    if (read(zeros, buffer, sizeof buffer) != sizeof buffer) abort();
+  }
+}
+
+KEPT void faulting(void) {
+  for (size_t at = 0; at < kFaultedBytes; at += 4096) pages[at] = 1;
+}
+
+KEPT void discarding(void) {
+  if (madvise(pages, kFaultedBytes, MADV_DONTNEED) != 0) abort();
+}
+
+struct Part {
+  const char* plan;
+  const char* name;
+  void (*function)(void);
+  int64_t ns;
+};
+
+int main(int count, char** words) {
+  struct Part parts[] = {{"thirds", "one", one},          {"thirds", "two", two},
+                         {"thirds", "three", three},      {"reading", "reading", reading},
+                         {"reading", "two", two},         {"faulting", "faulting", faulting},
+                         {"faulting", "two", two},        {"faulting", "discarding", discarding}};
+  const struct Part* end = parts + sizeof parts / sizeof *parts;
+  if (count != 3) return 2;
+  zeros = open("/dev/zero", O_RDONLY);
+  pages = mmap(NULL, kFaultedBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise(pages, kFaultedBytes, MADV_NOHUGEPAGE);
+  while ((double)cpu_ns() < atof(words[2]) * 1e9) {
+    for (struct Part* part = parts; part != end; ++part) {
+      if (strcmp(part->plan, words[1]) != 0) continue;
+      const int64_t start = cpu_ns();
+      part->function();
+      part->ns += cpu_ns() - start;
+    }
+  }
+  for (struct Part* part = parts; part != end; ++part) {
+    if (part->ns != 0) printf("%s %lld\n", part->name, (long long)part->ns);
+  }
+}

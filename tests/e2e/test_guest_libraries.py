@@ -1,0 +1,48 @@
+"""Holds the rules of src/runtime/README.md on what the injected libraries import and export."""
+
+import re
+
+import pytest
+
+from support.product import ROOT, WAVELENS, run
+
+LIBRARIES = WAVELENS.parents[1] / "lib/wavelens"
+RUNTIME = LIBRARIES / "libwavelens_runtime.so"
+
+# None of these is called on a signal path. Think of that before adding one.
+RUNTIME_IMPORTS = re.compile(
+    r"(__)?environ|__errno_location|getauxval|sigaddset|dl(sym|error|addr|open|close|_iterate_phdr)"
+    r"|posix_spawnattr_\w+|pthread_(attr_\w+|getcpuclockid|key_create|setspecific)"
+)
+
+
+def symbols(library, *flags):
+    rows = map(str.split, run("nm", "-D", *flags, library).stdout.splitlines())
+    return {row[-1].split("@")[0] for row in rows if row[-2] != "w"}
+
+
+def needed(library):
+    return set(re.findall(r"NEEDED.*\[(.+?)[.-]", run("readelf", "-d", library).stdout))
+
+
+def test_the_runtime_imports_no_allocator_and_no_lock():
+    imports = symbols(RUNTIME, "--undefined-only")
+    assert "dlsym" in imports
+    assert [name for name in imports if not RUNTIME_IMPORTS.fullmatch(name)] == []
+    assert needed(RUNTIME) <= {"libc", "libdl", "libpthread"}
+    assert "BIND_NOW" in run("readelf", "-d", RUNTIME).stdout
+
+
+def test_the_runtime_exports_only_its_hooks():
+    source = "".join(path.read_text() for path in (ROOT / "src/runtime").rglob("*.cpp"))
+    hooks = set(re.findall(r"^WAVELENS_HOOK [^(]*?(\w+)\(", source, re.MULTILINE))
+    assert symbols(RUNTIME, "--defined-only") == hooks | {"wavelens_probe_host"}
+
+
+def test_the_cuda_probe_shares_no_cxx_runtime_and_links_no_cuda():
+    probe = LIBRARIES / "libwavelens_cuda.so"
+    if not probe.exists():
+        pytest.skip("built without CUDA")
+    assert symbols(probe, "--defined-only") == {"InitializeInjection"}
+    assert needed(probe) <= {"libc", "libdl", "libpthread", "ld"}
+    assert "STATIC_TLS" not in run("readelf", "-d", probe).stdout

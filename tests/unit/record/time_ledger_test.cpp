@@ -1,0 +1,63 @@
+#include "runtime/time_ledger.hpp"
+
+#include <gtest/gtest.h>
+
+namespace wavelens::runtime {
+namespace {
+
+// Runs a thread by whole periods of 1 ms, with a kernel tick after every fourth.
+class Ledger : public testing::Test {
+ protected:
+  void SetUp() override { ledger.begin(kMillisecond); }
+
+  void run(int periods, bool is_in_kernel, int periods_per_signal = 1, int64_t real_period_ns = kMillisecond) {
+    for (int period = 1; period <= periods; ++period) {
+      cpu_ns += real_period_ns;
+      user_ns += is_in_kernel ? 0 : real_period_ns;
+      if (!is_in_kernel && period % periods_per_signal == 0) {
+        ledger.on_period();
+        charge(to_user_ns);
+      }
+      if (period % 4 == 0 && ledger.on_tick({cpu_ns, user_ns, is_in_kernel, false}, true) != TimeLedger::Verdict::kSkip) {
+        charge(is_in_kernel ? to_kernel_ns : to_user_ns);
+      }
+    }
+  }
+
+  void charge(int64_t& account) {
+    if (ledger.due_ns() <= 0) return;
+    account += ledger.due_ns();
+    ledger.settle();
+  }
+
+  TimeLedger ledger;
+  int64_t cpu_ns = 0, user_ns = 0, to_user_ns = 0, to_kernel_ns = 0;
+};
+
+TEST_F(Ledger, KernelTimeGoesToKernelTicks) {
+  run(100, false);
+  run(300, true);
+  run(100, false);
+  EXPECT_EQ(to_user_ns, 200 * kMillisecond);
+  EXPECT_EQ(to_kernel_ns, 300 * kMillisecond);
+}
+
+TEST_F(Ledger, TimeStaysTrueWhenFewerSignalsAreDelivered) {
+  run(4000, false, 10);
+  EXPECT_NEAR(static_cast<double>(to_user_ns), static_cast<double>(cpu_ns), 32 * kMillisecond);
+}
+
+TEST_F(Ledger, TimeStolenByAHypervisorIsNotCharged) {
+  run(4000, false, 1, 800 * kMicrosecond);
+  EXPECT_NEAR(static_cast<double>(to_user_ns), static_cast<double>(cpu_ns), 2 * kMillisecond);
+}
+
+TEST_F(Ledger, ALongSilenceInUserModeIsABlockedSignalButOneInTheKernelIsNot) {
+  EXPECT_EQ(ledger.on_tick({kSecond, 0, true, false}, true), TimeLedger::Verdict::kSample);
+  ledger.settle();
+  EXPECT_EQ(ledger.on_tick({2 * kSecond, kSecond, true, false}, true), TimeLedger::Verdict::kSignalWasBlocked);
+  EXPECT_EQ(ledger.due_ns(), kSecond);
+}
+
+}  // namespace
+}  // namespace wavelens::runtime
