@@ -34,7 +34,7 @@ def test_summary_says_what_ran(workload):
     assert summary["cpu_time"] == pytest.approx(summary["user_time"] + summary["system_time"], rel=0.1)
     assert summary["functions"][0]["function"] == summary["hot_path"][-1]["function"]
     text = wavelens("report", workload.path).stdout
-    for part in ["exit status 3", "3 threads in 2 processes", "the kernel counted", "churn", "[inlined]"]:
+    for part in ["exit status 3", "3 threads in 2 processes", "the kernel counted", "churn", "[inlined in "]:
         assert part in text
 
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analysis/render/short_name.hpp"
 #include "analysis/render/view_text.hpp"
 #include "analysis/render/wording.hpp"
 #include "base/text.hpp"
@@ -26,6 +27,15 @@ Cell function_cell(const model::Run& run, model::FrameId frame, uint32_t recursi
   return cell;
 }
 
+Cell function_cell(const model::Run& run, const FlatRow& row) {
+  constexpr size_t kHostWidth = 24;
+  Cell cell = function_cell(run, row.frame);
+  if (cell.after.empty() || row.host == 0) return cell;
+  cell.after = fmt::format(" [inlined in {}{}]", short_name(printable(run.function_of(row.host)), kHostWidth),
+                           row.has_other_hosts ? ", …" : "");
+  return cell;
+}
+
 std::string flat_text(const Report& report, const FlatView& view, const Style& style) {
   const model::Run& run = report.run;
   const bool has_lines = report.request.view == View::kLines;
@@ -41,7 +51,7 @@ std::string flat_text(const Report& report, const FlatView& view, const Style& s
     grid.add_row({amount_text(row.exclusive, report.metric.unit), share_text(row.exclusive, report.total),
                   amount_text(row.inclusive, report.metric.unit), share_text(row.inclusive, report.total),
                   has_lines ? source_line(run, run.paths.frames[row.frame]) : "",
-                  function_cell(run, row.frame), printable(run.module_of(row.frame))});
+                  function_cell(run, row), printable(run.module_of(row.frame))});
   }
   return grid.render(style);
 }

@@ -151,7 +151,7 @@ std::string brief_text(const Report& report, const std::string& recording, const
   for (size_t i = 0; i < std::min(summary.functions.rows.size(), function_count); ++i) {
     const FlatRow& row = summary.functions.rows[i];
     grid.add_row({human_duration(row.exclusive), share_text(row.exclusive, summary.total),
-                  function_cell(run, row.frame), printable(run.module_of(row.frame))});
+                  function_cell(run, row), printable(run.module_of(row.frame))});
   }
   if (!summary.functions.rows.empty()) {
     const std::string lines = grid.render({style.width - 2, style.may_use_bold});

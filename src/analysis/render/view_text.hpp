@@ -11,6 +11,8 @@ namespace wavelens::analysis::render {
 
 // The name, with a remark if it is inlined or calls itself.
 Cell function_cell(const model::Run& run, model::FrameId frame, uint32_t recursion = 1);
+// The same, and what it was inlined into.
+Cell function_cell(const model::Run& run, const FlatRow& row);
 
 // Why a view is empty, as one unwrapped sentence.
 std::string no_events_text(const Report& report);

@@ -1,9 +1,34 @@
 #include "analysis/views/flat.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 namespace wavelens::analysis {
+namespace {
+
+// "operator[]" says little until one knows what it was inlined into.
+void find_hosts(const model::CallPaths& paths, const CallTree& tree, std::vector<FlatRow>& rows) {
+  std::vector<model::FrameId> host_of_node(tree.nodes.size());
+  std::map<std::pair<uint32_t, model::FunctionId>, int64_t> by_key_and_host;
+  std::vector<int64_t> most_by_key(rows.size());
+  for (uint32_t id = 1; id < tree.nodes.size(); ++id) {
+    const CallTree::Node& node = tree.nodes[id];
+    const bool is_inlined = paths.frames[node.frame].kind == model::FrameKind::kInline;
+    const model::FrameId host = host_of_node[id] = is_inlined ? host_of_node[node.parent] : node.frame;
+    if (!is_inlined || node.exclusive == 0) continue;
+    FlatRow& row = rows[node.key];
+    const model::FunctionId function = paths.frames[host].function;
+    row.has_other_hosts = row.has_other_hosts || (row.host != 0 && paths.frames[row.host].function != function);
+    int64_t& held = by_key_and_host[{node.key, function}];
+    model::add_to(held, node.exclusive);
+    if (held <= most_by_key[node.key]) continue;
+    most_by_key[node.key] = held;
+    row.host = host;
+  }
+}
+
+}  // namespace
 
 FlatView flat_view(const model::Run& run, const CallTree& tree, Order order, const Limits& limits) {
   std::vector<FlatRow> rows(tree.key_count);
@@ -17,6 +42,7 @@ FlatView flat_view(const model::Run& run, const CallTree& tree, Order order, con
     model::add_to(row.inclusive, node.inclusive);
     counted_until[node.key] = node.end;
   }
+  find_hosts(run.paths, tree, rows);
   std::erase_if(rows, [](const FlatRow& row) { return row.frame == 0; });
 
   const auto rank = [&](const FlatRow& row) {

@@ -13,6 +13,9 @@ struct FlatRow {
   model::FrameId frame = 0;
   int64_t exclusive = 0;
   int64_t inclusive = 0;  // a path counts once, however often it passes through
+  // The function that holds most of its exclusive value as inlined code, and whether any other holds some.
+  model::FrameId host = 0;
+  bool has_other_hosts = false;
 };
 
 struct FlatView {
