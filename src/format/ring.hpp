@@ -28,6 +28,8 @@ enum class Mishap : uint8_t {
   kForeignChild,
   kPrivilegedChild,
   kRuntimeOutOfReach,
+  kShellWithoutRuntime,
+  kForkUnrecorded,
   kCount,
 };
 

@@ -33,7 +33,7 @@ struct Session {
   uint8_t unused = 0;
 
   // Change it with anything in this file, ring.hpp or ring_records.hpp.
-  static constexpr uint32_t kLayout = 1;
+  static constexpr uint32_t kLayout = 2;
 };
 
 // The recorder listens at a path and at the same name in the abstract namespace. A process in a new mount
@@ -51,7 +51,8 @@ struct SocketAddress {
 };
 
 // The one message on a connection. It carries a segment's descriptor, and a process's first is followed by
-// the command's words, each ending in a zero byte.
+// the command's words, each ending in a zero byte. The first after an exec also carries a descriptor of the
+// executable, which may be deleted or out of reach by the time that the recorder looks.
 struct Hello {
   uint64_t token;
   uint64_t image;  // the same in all of a process's messages, until it calls exec

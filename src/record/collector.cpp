@@ -54,7 +54,10 @@ void Collector::abandon_all() {
 }
 
 void Collector::admit_arrivals() {
-  while (const std::optional<Arrival> arrival = listener_.next()) admit(*arrival);
+  while (std::optional<Arrival> arrival = listener_.next()) {
+    files_.hold(std::move(arrival->executable));
+    admit(*arrival);
+  }
 }
 
 void Collector::admit(const Arrival& arrival) {

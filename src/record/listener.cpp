@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "base/error.hpp"
@@ -40,13 +42,15 @@ std::string socket_directory() {
   }
 }
 
-Fd received_descriptor(msghdr& message) {
+using Descriptors = std::array<int, 2>;
+
+// -1 for each that is absent.
+Descriptors received_descriptors(msghdr& message) {
+  Descriptors fds{-1, -1};
   const cmsghdr* rights = CMSG_FIRSTHDR(&message);
-  if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS || rights->cmsg_len < CMSG_LEN(sizeof(int)))
-    return {};
-  int fd = -1;
-  std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
-  return Fd(fd);
+  if (rights != nullptr && rights->cmsg_type == SCM_RIGHTS)
+    std::memcpy(fds.data(), CMSG_DATA(rights), std::min(sizeof fds, rights->cmsg_len - CMSG_LEN(0)));
+  return fds;
 }
 
 }  // namespace
@@ -95,20 +99,23 @@ Listener::Received Listener::receive(const Connection& connection, std::optional
   ring::Hello hello{};
   char command[ring::kLongestCommand];
   iovec parts[] = {{&hello, sizeof hello}, {command, sizeof command}};
-  alignas(cmsghdr) char control[CMSG_LEN(sizeof(int))] = {};
+  alignas(cmsghdr) char control[CMSG_LEN(sizeof(Descriptors))] = {};
   msghdr message{nullptr, 0, parts, std::size(parts), control, sizeof control, 0};
   const ssize_t size = recvmsg(connection.socket.get(), &message, MSG_CMSG_CLOEXEC);
   if (size < 0)
     return errno == EAGAIN && monotonic_ns() < connection.deadline_ns ? Received::kNotYet : Received::kDone;
 
-  Fd memory = received_descriptor(message);
+  const Descriptors fds = received_descriptors(message);
+  Fd memory(fds[0]);
+  Fd executable(fds[1]);
   ucred peer{};
   socklen_t peer_size = sizeof peer;
   getsockopt(connection.socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &peer_size);
   if (static_cast<size_t>(size) >= sizeof hello && hello.token == token_ && memory) {
     // Some sandboxes answer with the asker's own pid.
     const uint32_t pid = peer.pid > 0 && peer.pid != getpid() ? peer.pid : hello.own_pid;
-    arrival = Arrival{pid, hello, std::string(command, size - sizeof hello), std::move(memory)};
+    arrival = Arrival{pid, hello, std::string(command, size - sizeof hello), std::move(memory),
+                      std::move(executable)};
   }
   return Received::kDone;
 }

@@ -18,6 +18,7 @@ struct Arrival {
   ring::Hello hello{};
   std::string command;
   Fd memory;
+  Fd executable;  // only in the first message after an exec
 };
 
 // The sockets at which processes announce themselves. A message without the token is ignored.

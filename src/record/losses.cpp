@@ -38,6 +38,16 @@ format::Loss of_mishap(ring::Mishap mishap, uint64_t count) {
     case Mishap::kPrivilegedChild:
       return {"exec", "set-user-ID or set-group-ID programs ran unsampled",
               "Record them as the user that owns them.", count};
+    case Mishap::kShellWithoutRuntime:
+      return {"exec",
+              "commands started by system or popen ran unsampled, as a threaded program had removed "
+              "wavelens's variables from its environment",
+              "Have it keep LD_PRELOAD and WAVELENS_SESSION, or use posix_spawn.", count};
+    case Mishap::kForkUnrecorded:
+      return {
+          "runtime",
+          "forked processes were not sampled because their ring could not be made or sent to the recorder",
+          "Raise the program's limits on open files and memory (ulimit -n, -v and -f).", count};
     case Mishap::kRuntimeOutOfReach:
     case Mishap::kCount:
       break;
@@ -72,11 +82,16 @@ format::Loss damaged_ring() {
           "The program writes to memory that is not its own: try it under AddressSanitizer.", 1};
 }
 
+format::Loss no_room_for_ring() {
+  return {"runtime",
+          "nothing was sampled, because the limit on file sizes (ulimit -f) leaves no room for a ring",
+          "Raise it to at least 20 KiB.", 1};
+}
+
 format::Loss unsampled_time(int64_t cpu_ns) {
   return {"sampler", "the kernel counted CPU time that has no samples",
           "It is spent in the teardown of processes, in programs that cannot load wavelens's library, and in "
-          "threads "
-          "not made by pthread_create.",
+          "threads not made by pthread_create.",
           1, cpu_ns};
 }
 

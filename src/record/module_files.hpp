@@ -18,6 +18,8 @@ class ModuleFiles {
  public:
   ModuleFiles();
 
+  // Keeps a file if it is ELF and new. Without a path, it goes by the one that it was opened with.
+  void hold(Fd file, std::string_view path = {});
   // Opens what the process has mapped, whether or not it has been hit yet.
   void hold_mapped_files(uint32_t pid);
 
@@ -35,7 +37,6 @@ class ModuleFiles {
     format::Module module;  // with no id until it is hit
   };
 
-  void hold(Fd file, std::string_view path = {});
   void search(uint32_t pid, const ring::ModuleRecord& record, const std::string& path);
   bool is_held(uint64_t fingerprint) const;
 

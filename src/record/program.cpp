@@ -118,7 +118,6 @@ void Program::start(const std::string& file, const std::vector<std::string>& wor
   Fd error_out(ends[1]);
 
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // so that a daemon's end is seen, and its time counted
-  start_ns_ = monotonic_ns();
   pid_ = fork();
   if (pid_ < 0) throw exec_error(file, errno);
   if (pid_ == 0) {
@@ -152,7 +151,7 @@ void Program::attend(const std::function<bool(pid_t, int)>& is_other) {
     if (is_other(child, status)) continue;
     end_.user_ns += nanoseconds(usage.ru_utime);
     end_.system_ns += nanoseconds(usage.ru_stime);
-    end_.wall_ns = monotonic_ns() - start_ns_;
+    end_.monotonic_ns = monotonic_ns();
     if (child != pid_) continue;
     has_ended_ = true;
     end_.wait_status = status;

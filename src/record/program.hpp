@@ -67,7 +67,6 @@ class Program {
   rlimit inherited_files_{};
   Fd signals_;
   pid_t pid_ = 0;
-  int64_t start_ns_ = 0;
   bool has_ended_ = false;
   bool has_survivors_ = true;
   bool was_interrupted_ = false;

@@ -42,6 +42,12 @@ std::optional<ring::Mishap> obstacle_of(ProgramKind kind) {
   return std::nullopt;
 }
 
+bool has_room_for_ring() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) != 0 ||
+         limit.rlim_cur >= ring::kHeaderBytes + ring::kSmallestRingBytes;
+}
+
 class Recorder {
  public:
   explicit Recorder(const RecordOptions& options)
@@ -60,9 +66,10 @@ class Recorder {
     collect_until([&] { return program_.has_ended(); });
     wait_briefly_for_survivors();
     collector_.flush();
-    const bool is_left_running = collector_.live_processes() != 0 && !program_.was_interrupted();
+    const bool has_live_processes = collector_.live_processes() != 0;
+    const bool is_left_running = has_live_processes && !program_.was_interrupted();
     if (!is_left_running) collector_.abandon_all();
-    store_.close(last_batch());
+    store_.close(last_batch(has_live_processes ? monotonic_ns() : program_.end().monotonic_ns));
 
     program_.release_signals();  // sealing can be long, and is safe to interrupt
     collector_.sealing().finish(true);
@@ -96,6 +103,11 @@ class Recorder {
     return facts;
   }
 
+  // From the same origin as the times of events.
+  format::Fact wall_time_until(int64_t end_ns) const {
+    return wall_time_fact(end_ns - clock_.start_monotonic_ns());
+  }
+
   void start() {
     try {
       program_.start(file_, options_.command, environment_);
@@ -125,10 +137,13 @@ class Recorder {
     });
   }
 
-  format::Batch last_batch() const {
+  format::Batch last_batch(int64_t end_ns) const {
     format::Batch batch;
     const ProgramEnd& end = program_.end();
     batch.facts = ending_facts(end);
+    batch.facts.push_back(wall_time_until(end_ns));
+    if (collector_.sampled_cpu_ns() == 0 && !has_room_for_ring())
+      batch.losses.push_back(losses::no_room_for_ring());
     if (const auto mishap = obstacle_of(kind_)) batch.losses.push_back(losses::of_mishap(*mishap, 1));
     const int64_t counted_ns = end.user_ns + end.system_ns;
     const int64_t missing_ns = counted_ns - collector_.sampled_cpu_ns();
@@ -156,7 +171,9 @@ class Recorder {
              !is_directory(store_.directory());
     });
     collector_.abandon_all();
-    store_.close({});
+    format::Batch last;
+    last.facts = {wall_time_until(monotonic_ns())};
+    store_.close(std::move(last));
     collector_.sealing().finish(false);
     unlink(listener_.path().c_str());
     _exit(0);

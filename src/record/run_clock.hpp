@@ -16,6 +16,7 @@ class RunClock {
 
   TickSource source() const { return source_; }
   int64_t start_unix_ns() const { return first_.unix_ns; }
+  int64_t start_monotonic_ns() const { return first_.unix_ns - unix_less_monotonic_ns_; }
 
   // The last sync and the present, which enclose the events that have not been written yet.
   std::vector<format::ClockSync> points() const { return {last_, read()}; }

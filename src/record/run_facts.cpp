@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/file.hpp"
@@ -41,11 +42,34 @@ constexpr const char* kRecordedVariables[] = {
     "WORLD_SIZE",
 };
 
+bool is_recorded(std::string_view variable) {
+  return std::find(std::begin(kRecordedVariables), std::end(kRecordedVariables), variable) !=
+         std::end(kRecordedVariables);
+}
+
+// What `env` is told to set is environment too, and falls under the same list.
+std::vector<std::string> without_secrets(std::vector<std::string> words) {
+  bool is_for_env = false;
+  std::string_view previous;
+  for (std::string& word : words) {
+    const bool is_option = word.starts_with('-') || previous == "-u" || previous == "-C";
+    const size_t name_size = word.find('=');
+    if (is_for_env && !is_option && name_size != std::string::npos) {
+      if (!is_recorded(word.substr(0, name_size))) word.replace(name_size + 1, std::string::npos, "...");
+    } else if (!is_option) {
+      is_for_env = base_name(word) == "env";
+    }
+    previous = word;
+  }
+  return words;
+}
+
 }  // namespace
 
 std::string shell_command(const std::vector<std::string>& words) {
   std::string line;
-  for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_quoted(word);
+  for (const std::string& word : without_secrets(words))
+    line += (line.empty() ? "" : " ") + shell_quoted(word);
   return line;
 }
 
@@ -73,8 +97,11 @@ std::vector<format::Fact> ending_facts(const ProgramEnd& end) {
   };
   return {WIFSIGNALED(end.wait_status) ? number(fact::kExitSignal, WTERMSIG(end.wait_status))
                                        : number(fact::kExitCode, WEXITSTATUS(end.wait_status)),
-          number(fact::kWallNs, end.wall_ns), number(fact::kUserNs, end.user_ns),
-          number(fact::kSystemNs, end.system_ns)};
+          number(fact::kUserNs, end.user_ns), number(fact::kSystemNs, end.system_ns)};
+}
+
+format::Fact wall_time_fact(int64_t wall_ns) {
+  return {std::string(format::fact::kWallNs), std::to_string(wall_ns)};
 }
 
 }  // namespace wavelens::record

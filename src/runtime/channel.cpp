@@ -29,22 +29,28 @@ bool Channel::open(const Settings& settings, char* const* arguments) {
     std::memcpy(command_ + command_size_, *arguments, size);
     command_size_ += size;
   }
-  return start();
+  const TransientFd executable(raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/exe", O_RDONLY | O_CLOEXEC));
+  return start(executable.get());
 }
 
 bool Channel::reopen() {
-  for (size_t i = 0; i < hello_.segment_number; ++i) raw_syscall(SYS_munmap, segments_[i], segment_bytes());
-  return start();
+  ring::SegmentHeader* const parents = segments_[0];
+  const size_t parents_bytes = segment_bytes();
+  for (size_t i = 1; i < hello_.segment_number; ++i) raw_syscall(SYS_munmap, segments_[i], parents_bytes);
+  const bool is_open = start(kNoFd);
+  if (!is_open) count(ring::Mishap::kForkUnrecorded);  // the header is still the parent's
+  raw_syscall(SYS_munmap, parents, parents_bytes);
+  return is_open;
 }
 
-bool Channel::start() {
+bool Channel::start(long executable_fd) {
   hello_ = {};
   hello_.token = settings_->session.token;
   hello_.image = read_ticks(settings_->session.tick_source);
   hello_.own_pid = static_cast<uint32_t>(raw_syscall(SYS_getpid));
   hello_.parent_pid = static_cast<uint32_t>(raw_syscall(SYS_getppid));
   raw_syscall(SYS_prctl, PR_GET_NAME, hello_.name);
-  return choose_segment_size() && add_segment();
+  return choose_segment_size() && add_segment(executable_fd);
 }
 
 // Shared memory is a file, and growing one past the limit on file sizes would kill the program.
@@ -59,7 +65,7 @@ bool Channel::choose_segment_size() {
   return segment_bytes() <= limit.rlim_cur;
 }
 
-bool Channel::add_segment() {
+bool Channel::add_segment(long executable_fd) {
   rlimit limit{};
   raw_syscall(SYS_getrlimit, RLIMIT_FSIZE, &limit);  // the program may have lowered it since
   if (hello_.segment_number == kMaxSegments || segment_bytes() > limit.rlim_cur) return false;
@@ -71,7 +77,7 @@ bool Channel::add_segment() {
   if (raw_syscall(SYS_ftruncate, memory.get(), segment_bytes()) != 0) return false;
   void* segment = raw_mmap(segment_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get());
   if (segment == nullptr) return false;
-  if (!memory.is_ours() || !send_segment(memory.get())) {
+  if (!memory.is_ours() || !send_segment(memory.get(), executable_fd)) {
     raw_syscall(SYS_munmap, segment, segment_bytes());
     return false;
   }
@@ -81,7 +87,7 @@ bool Channel::add_segment() {
 }
 
 // Waits for no answer: the message, and with it the memory, outlives us in the recorder's queue.
-bool Channel::send_segment(long memory_fd) {
+bool Channel::send_segment(long memory_fd, long executable_fd) {
   const TransientFd socket(raw_syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
   const timeval patience{2, 0};  // for when that queue is full
   raw_syscall(SYS_setsockopt, socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
@@ -91,20 +97,21 @@ bool Channel::send_segment(long memory_fd) {
   }
 
   iovec parts[] = {{&hello_, sizeof hello_}, {command_, hello_.segment_number == 0 ? command_size_ : 0}};
-  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
-  const msghdr message{nullptr, 0, parts, std::size(parts), control, sizeof control, 0};
+  const int fds[] = {static_cast<int>(memory_fd), static_cast<int>(executable_fd)};
+  const size_t fd_bytes = executable_fd >= 0 ? sizeof fds : sizeof *fds;
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof fds)] = {};
+  const msghdr message{nullptr, 0, parts, std::size(parts), control, CMSG_SPACE(fd_bytes), 0};
   cmsghdr* rights = CMSG_FIRSTHDR(&message);
-  rights->cmsg_len = CMSG_LEN(sizeof(int));
+  rights->cmsg_len = CMSG_LEN(fd_bytes);
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;
-  const int fd = static_cast<int>(memory_fd);
-  std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
+  std::memcpy(CMSG_DATA(rights), fds, fd_bytes);
   return socket.is_ours() && raw_syscall(SYS_sendmsg, socket.get(), &message, MSG_NOSIGNAL) > 0;
 }
 
 bool Channel::claim_ring(ring::Writer& writer) {
   const auto last = [&] { return segments_[hello_.segment_number - 1]; };
-  if (last()->rings_in_use.load() >= hello_.ring_count && !add_segment()) return false;
+  if (last()->rings_in_use.load() >= hello_.ring_count && !add_segment(kNoFd)) return false;
   const size_t index = last()->rings_in_use.fetch_add(1);
   uint8_t* bytes = reinterpret_cast<uint8_t*>(last()) + ring::kHeaderBytes + index * hello_.ring_bytes;
   writer = ring::Writer(last()->rings[index], bytes, hello_.ring_bytes);

@@ -29,10 +29,12 @@ class Channel {
   static constexpr size_t kMaxSegments =
       (size_t{1} << 22) / ring::kRingsPerSegment;  // one ring for each possible tid
 
-  bool start();
+  static constexpr long kNoFd = -1;
+
+  bool start(long executable_fd);
   bool choose_segment_size();
-  bool add_segment();
-  bool send_segment(long memory_fd);
+  bool add_segment(long executable_fd);
+  bool send_segment(long memory_fd, long executable_fd);
   size_t segment_bytes() const { return ring::kHeaderBytes + size_t{hello_.ring_count} * hello_.ring_bytes; }
 
   const Settings* settings_;

@@ -13,24 +13,28 @@ namespace {
 
 constexpr std::string_view kPreload = "LD_PRELOAD";
 
-// Counts the reason when the child will go unrecorded.
+void count(ring::Mishap mishap) {
+  if (process.is_recording) process.channel.count(mishap);
+}
+
+// Counts the reason when the child will go unrecorded. It may well get a ring where this process could not.
 bool should_preload(ProgramKind kind) {
-  if (!process.wants_events()) return false;
+  if (!process.has_session || (process.is_recording && process.channel.is_abandoned())) return false;
   switch (kind) {
     case ProgramKind::kForeign:
-      process.channel.count(ring::Mishap::kForeignChild);
+      count(ring::Mishap::kForeignChild);
       return false;
     case ProgramKind::kPrivileged:
-      process.channel.count(ring::Mishap::kPrivilegedChild);
+      count(ring::Mishap::kPrivilegedChild);
       return false;
     case ProgramKind::kStatic:
-      process.channel.count(ring::Mishap::kStaticChild);
+      count(ring::Mishap::kStaticChild);
       break;
     case ProgramKind::kLoadsRuntime:
       break;
   }
   if (raw_syscall(SYS_faccessat, AT_FDCWD, process.settings.library_path, R_OK) == 0) return true;
-  process.channel.count(ring::Mishap::kRuntimeOutOfReach);
+  count(ring::Mishap::kRuntimeOutOfReach);
   return false;
 }
 
@@ -40,6 +44,12 @@ char* append(char* out, std::string_view text) {
 }
 
 }  // namespace
+
+bool passes_on_runtime(char* const* environment) {
+  const char* preload = find_variable(environment, kPreload);
+  return preload != nullptr && find_variable(environment, ring::kSessionVariable) != nullptr &&
+         std::string_view(preload).find(process.settings.library_path) != std::string_view::npos;
+}
 
 ChildEnvironment::ChildEnvironment(char* const* original, ProgramKind kind)
     : original_(original), wants_runtime_(should_preload(kind)) {

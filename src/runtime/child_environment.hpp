@@ -6,6 +6,9 @@
 
 namespace wavelens::runtime {
 
+// Whether a program started with this environment, as it stands, is recorded.
+bool passes_on_runtime(char* const* environment);
+
 // The environment for a program about to be started. It gets our variables back if they were cleared, and
 // loses the runtime if that would make it fail or complain. The caller supplies the memory, from its stack,
 // because this may run in a child of vfork.

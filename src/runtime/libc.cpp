@@ -47,6 +47,8 @@ void resolve_processes(Libc& c) {
   resolve(c.fexecve, "fexecve");
   resolve(c.posix_spawn, "posix_spawn");
   resolve(c.posix_spawnp, "posix_spawnp");
+  resolve(c.system, "system");
+  resolve(c.popen, "popen");
 }
 
 }  // namespace
@@ -57,6 +59,7 @@ const Libc& libc() {
   const int saved_errno = errno;
   resolve_signals(functions);
   resolve_processes(functions);
+  resolve(functions.iterate_objects, "dl_iterate_phdr");
   resolve(functions.find_object, "_dl_find_object");
   resolve(functions.makecontext, "makecontext");
   resolve(functions.link_maps, "_r_debug");

@@ -1,6 +1,7 @@
 // The functions that our hooks stand in front of, and those that only some C libraries have.
 #pragma once
 
+#include <link.h>
 #include <poll.h>
 #include <pthread.h>
 #include <spawn.h>
@@ -11,6 +12,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
+#include <cstdio>
 
 #define WAVELENS_HOOK extern "C" __attribute__((visibility("default")))
 
@@ -58,7 +60,11 @@ struct Libc {
   int (*execveat)(int, const char*, Arguments, Arguments, int);
   int (*fexecve)(int, Arguments, Arguments);
   Spawn posix_spawn, posix_spawnp;
+  int (*system)(const char*);
+  FILE* (*popen)(const char*, const char*);
 
+  // Not called by name: a sanitizer in the executable would intercept that before it is ready.
+  int (*iterate_objects)(int (*)(dl_phdr_info*, size_t, void*), void*);
   int (*find_object)(const void*, FoundObject*);
   void (*makecontext)(ucontext_t*, void (*)(), int, ...);
   const void* link_maps;  // the loader's r_debug

@@ -103,7 +103,7 @@ bool search_link_maps(uint64_t address, LoadedObject& object) {
 }  // namespace
 
 void survey_loader(bool avoids_find_object) {
-  dl_iterate_phdr(add_permanent_object, nullptr);
+  libc().iterate_objects(add_permanent_object, nullptr);
   survey.find_object = avoids_find_object ? nullptr : libc().find_object;
   survey.context_return_address = find_context_return_address();
 }
@@ -134,9 +134,21 @@ bool copy_from_header(const LoadedObject& object, uint64_t address, size_t offse
   return copy_unstable_memory(object.header + offset, out, size);
 }
 
+bool copy_name(const LoadedObject& object, uint64_t address, char* out, size_t size) {
+  if (survey.find_object == nullptr)
+    return copy_unstable_memory(reinterpret_cast<uint64_t>(object.name), out, size);
+  FoundObject found;
+  if (survey.find_object(reinterpret_cast<const void*>(address), &found) != 0) return false;
+  const char* name = static_cast<const link_map*>(found.link_map)->l_name;
+  if (name != object.name || std::strlen(name) != size) return false;
+  std::memcpy(out, name, size);
+  return true;
+}
+
 bool is_unmarked_stack_start(uint64_t pc, bool has_entry) {
   constexpr uint64_t kLoaderEntryBytes = 0x100;
-  return (!has_entry && pc - survey.loader_entry < kLoaderEntryBytes) || pc + 1 == survey.context_return_address;
+  return (!has_entry && pc - survey.loader_entry < kLoaderEntryBytes) ||
+         pc + 1 == survey.context_return_address;
 }
 
 }  // namespace wavelens::runtime

@@ -31,6 +31,8 @@ bool find_loaded_object(uint64_t address, LoadedObject& object);
 // Copies bytes from the first page of the object that had its header and bias there and code at `address`.
 // False if there is plainly no such object any more.
 bool copy_from_header(const LoadedObject& object, uint64_t address, size_t offset, void* out, size_t size);
+// The same for its name, which was `size` bytes long.
+bool copy_name(const LoadedObject& object, uint64_t address, char* out, size_t size);
 
 // The loader's entry point, and the code under a context made by makecontext.
 bool is_unmarked_stack_start(uint64_t pc, bool has_entry);

@@ -87,8 +87,12 @@ ModuleTable::Entry* ModuleTable::find_entry(uint64_t address) {
 }
 
 bool ModuleTable::is_still_loaded(const Entry& entry, uint64_t address) {
-  return copy_from_header(entry.object, address, entry.signature_offset, scratch_, entry.signature_size) &&
-         format::hash_bytes(scratch_, entry.signature_size) == entry.signature;
+  if (!copy_from_header(entry.object, address, entry.signature_offset, scratch_, entry.signature_size) ||
+      format::hash_bytes(scratch_, entry.signature_size) != entry.signature) {
+    return false;
+  }
+  return entry.name_size == 0 || (copy_name(entry.object, address, scratch_, entry.name_size) &&
+                                  format::hash_bytes(scratch_, entry.name_size) == entry.name_hash);
 }
 
 ModuleTable::Entry* ModuleTable::add(const LoadedObject& object) {
@@ -107,6 +111,10 @@ ModuleTable::Entry* ModuleTable::add(const LoadedObject& object) {
       static_cast<uint32_t>(is_id_in_first_page ? entry->build_id.size() : kPageBytes / 2);
   entry->signature = format::hash_bytes(
       reinterpret_cast<const void*>(object.header + entry->signature_offset), entry->signature_size);
+  if (!is_id_in_first_page) {
+    entry->name_size = static_cast<uint32_t>(std::min(std::strlen(object.name), sizeof scratch_));
+    entry->name_hash = format::hash_bytes(object.name, entry->name_size);
+  }
 
   const unsigned slot = slot_of(*entry);
   entry->module = {object.code_start, object.code_size, (uint64_t{slot} << ring::kSlotShift) - object.bias,

@@ -56,6 +56,9 @@ class ModuleTable final : public unwind::CodeMap {
     uint64_t signature;
     uint32_t signature_offset;
     uint32_t signature_size;
+    // Where those bytes are no build id, two libraries can share them, and the name has to match as well.
+    uint64_t name_hash;
+    uint32_t name_size;
     bool is_news;
   };
 

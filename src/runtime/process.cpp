@@ -63,10 +63,11 @@ void remember_library_path() {
 }
 
 void start_recording(char* const* arguments, char* const* environment) {
-  const bool has_session = process.settings.load(environment);
+  process.has_session = process.settings.load(environment);
   survey_loader(process.settings.session.avoids_find_object != 0);
   remember_library_path();
-  if (!has_session || !Thread::prepare_process() || !process.channel.open(process.settings, arguments))
+  if (!process.has_session || !Thread::prepare_process() ||
+      !process.channel.open(process.settings, arguments))
     return;
   process.pid = raw_syscall(SYS_getpid);
   process.is_recording = true;
@@ -107,6 +108,7 @@ void restart_process_in_child() {
   const SignalsBlocked blocked;  // a handler of the program's may exec or exit
   process.pid = raw_syscall(SYS_getpid);
   process.flush_probe = nullptr;
+  if (process.is_recording && process.channel.is_abandoned()) process.has_session = false;
   process.is_recording = process.wants_events() && process.channel.reopen();
   Thread::restart_in_child();
   errno = saved_errno;

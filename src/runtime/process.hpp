@@ -11,6 +11,7 @@ struct Process {
   Settings settings;
   long pid;
   int signal;         // the one that samples, and so is virtualised; 0 if the runtime never started
+  bool has_session;   // the settings are valid, and the recorder is not known to have gone
   bool is_recording;  // the channel is open
   std::atomic<void (*)()> flush_probe;
   Channel channel;

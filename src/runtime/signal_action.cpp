@@ -52,14 +52,13 @@ void call_program_handler(const struct sigaction& action, siginfo_t* info, ucont
   if ((action.sa_flags & SA_RESETHAND) != 0) program_action.set({});
   const uint64_t own_bit = (action.sa_flags & SA_NODEFER) != 0 ? 0 : signal_bit(info->si_signo);
   change_real_mask(SIG_SETMASK, bits_of(context->uc_sigmask) | bits_of(action.sa_mask) | own_bit);
-  const bool was_blocked = program_blocks_signal();
   action.sa_sigaction(info->si_signo, info, context);
-  set_program_blocks_signal(was_blocked);
+  set_program_blocks_signal(false);  // as it was, or the signal would not have been delivered
 }
 
 void deliver_to_program(siginfo_t* info, ucontext_t* context) {
   const struct sigaction action = program_action.get();
-  const bool is_blocked = is_mask_virtual() && program_blocks_signal();
+  const bool is_blocked = is_mask_virtual() && program_blocks_signal_under(bits_of(context->uc_sigmask));
   // The kernel lets a program neither block nor ignore a trap of its own making.
   const bool is_trap = info->si_signo == SIGTRAP && info->si_code > 0;
   const bool is_fatal = info->si_signo == SIGTRAP && action.sa_handler == SIG_DFL;
@@ -118,6 +117,18 @@ void install_handler() {
   // All are blocked, libc's own too: a handler that jumped or cancelled out of ours would leave it half done.
   std::memset(&action.sa_mask, 0xFF, sizeof action.sa_mask);
   libc().plain_sigaction(process.signal, &action, nullptr);
+}
+
+void discard_pending_interrupts() {
+  const uint64_t ours = signal_bit(process.signal);
+  const timespec no_wait{};
+  siginfo_t foreign[2];  // one sent to the thread, and one to the process
+  size_t count = 0;
+  while (count < std::size(foreign) &&
+         raw_syscall(SYS_rt_sigtimedwait, &ours, &foreign[count], &no_wait, sizeof ours) > 0) {
+    if (classify(foreign[count]) == Interrupt::kForeign) ++count;
+  }
+  for (size_t i = 0; i < count; ++i) raise_again(foreign[i]);
 }
 
 void take_over_signal(int signal) {

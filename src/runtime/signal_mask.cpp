@@ -5,8 +5,15 @@ namespace wavelens::runtime {
 namespace {
 
 thread_local bool is_blocked_by_program = false;
+// The other signals that were blocked with it. siglongjmp, setcontext and the return from a handler put back
+// an earlier mask unseen, and one that lacks any of these is from before the block.
+thread_local uint64_t blocked_with_it = 0;
 // A child of vfork shares its parent's thread-local variables, so it may change no other.
 thread_local long child_with_real_mask = 0;
+
+uint64_t other_blocked_signals() {
+  return change_real_mask(SIG_BLOCK, 0) & ~signal_bit(process.signal);
+}
 
 }  // namespace
 
@@ -14,17 +21,22 @@ bool is_mask_virtual() {
   if (process.signal == 0) return false;
   const long pid = raw_syscall(SYS_getpid);
   if (pid == process.pid) return true;
-  if (child_with_real_mask != pid && is_blocked_by_program)
+  if (child_with_real_mask != pid && program_blocks_signal())
     change_real_mask(SIG_BLOCK, signal_bit(process.signal));
   child_with_real_mask = pid;
   return false;
 }
 
+bool program_blocks_signal_under(uint64_t real_mask) {
+  return is_blocked_by_program && (real_mask & blocked_with_it) == blocked_with_it;
+}
+
 bool program_blocks_signal() {
-  return is_blocked_by_program;
+  return is_blocked_by_program && program_blocks_signal_under(other_blocked_signals());
 }
 
 void set_program_blocks_signal(bool is_blocked) {
+  blocked_with_it = is_blocked ? other_blocked_signals() : 0;
   is_blocked_by_program = is_blocked;
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
@@ -39,18 +51,22 @@ void adopt_real_mask(bool is_blocked_anyway) {
 int exchange_mask(int (*change)(int, const sigset_t*, sigset_t*), int how, const sigset_t* wanted,
                   sigset_t* previous) {
   if (!is_mask_virtual()) return change(how, wanted, previous);
-  const bool was_blocked = is_blocked_by_program;
+  const bool was_blocked = program_blocks_signal();
+  bool is_blocked = was_blocked;
   sigset_t real;
   if (wanted != nullptr) {
     real = *wanted;
     const bool is_named = has_signal(real, process.signal);
     if (how != SIG_UNBLOCK) put_signal(real, process.signal, false);
-    // First, so that a pending instance is delivered as the call unblocks it.
     if (how == SIG_SETMASK || (is_named && (how == SIG_BLOCK || how == SIG_UNBLOCK))) {
-      set_program_blocks_signal(is_named && how != SIG_UNBLOCK);
+      is_blocked = is_named && how != SIG_UNBLOCK;
     }
+    // First, so that a pending instance is delivered as the call unblocks it.
+    blocked_with_it = 0;
+    is_blocked_by_program = is_blocked;
   }
   const int result = change(how, wanted != nullptr ? &real : nullptr, previous);
+  if (wanted != nullptr && is_blocked) set_program_blocks_signal(true);
   if (result == 0 && previous != nullptr) put_signal(*previous, process.signal, was_blocked);
   return result;
 }

@@ -59,12 +59,17 @@ void keep_off_onstack_handlers();
 // whether.
 bool pass_on_ignoring();
 void install_handler();
+// Takes our own instances of the signal out of those pending. There are some only if it is blocked in
+// earnest.
+void discard_pending_interrupts();
 
 // In signal_mask.cpp. All are about the calling thread.
 
 // False in a child that is not recorded, where the kernel's mask is first made the program's.
 bool is_mask_virtual();
 bool program_blocks_signal();
+// For our handler, which knows the mask that it interrupted.
+bool program_blocks_signal_under(uint64_t real_mask);
 void set_program_blocks_signal(bool is_blocked);
 // Takes a real block of the signal, which a new thread or program may start with, as the program's own.
 void adopt_real_mask(bool is_blocked_anyway);

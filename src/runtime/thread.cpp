@@ -114,16 +114,18 @@ void Thread::restart_in_child() {
   Thread* thread = current_thread;
   current_thread = nullptr;
   ring::Writer writer;
-  if (!process.is_recording) return;
   if (thread == nullptr) {
-    if ((thread = acquire()) == nullptr) return;
+    if (!process.is_recording || (thread = acquire()) == nullptr) return;
     thread->begin({});
-  } else if (process.channel.claim_ring(writer)) {
+  } else if (process.is_recording && process.channel.claim_ring(writer)) {
     thread->is_being_set_up = false;
     thread->start = {};
     thread->interrupts.forget();
     thread->stream.attach(process.channel, writer);
     thread->begin_recording();
+  } else {
+    thread->signal_stack.uninstall();
+    return;
   }
   thread->interrupts.start_perf_event(thread->tid);
 }

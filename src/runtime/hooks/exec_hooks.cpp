@@ -3,6 +3,7 @@
 
 #include <alloca.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -27,6 +28,7 @@ class Handover {
     if (is_mask_virtual()) {
       thread_ = Thread::current();
       if (thread_ != nullptr) thread_->pause();
+      discard_pending_interrupts();
       const int64_t cpu_ns = flush_process();
       if (process.is_recording) process.channel.header().cpu_ns_at_exec = cpu_ns;
       is_blocked_ = program_blocks_signal();
@@ -59,7 +61,7 @@ class Handover {
 }
 
 template <class Start>
-int with_environment(Arguments environment, ProgramKind kind, Start start) {
+auto with_environment(Arguments environment, ProgramKind kind, Start start) {
   const ChildEnvironment child(environment, kind);
   void* memory = alloca(child.bytes_needed());
   return start(child.build(memory));
@@ -123,7 +125,41 @@ int spawn_with(Spawn spawn, const SpawnCall& call, ProgramKind kind) {
   });
 }
 
+bool is_only_thread() {
+  constexpr nlink_t kLinksWithOneThread = 3;
+  struct stat tasks {};
+  return raw_syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) == 0 &&
+         tasks.st_nlink == kLinksWithOneThread;
+}
+
+// system and popen give their shell `environ`. If our variables have gone from that, they are lent to it for
+// the length of the call, but only where no other thread could see the loan or lose a change of its own to
+// it.
+template <class Start>
+auto with_shell_environment(Start start) {
+  if (!process.wants_events() || passes_on_runtime(environ)) return start();
+  if (!is_only_thread()) {
+    process.channel.count(ring::Mishap::kShellWithoutRuntime);
+    return start();
+  }
+  return with_environment(environ, program_kind(AT_FDCWD, "/bin/sh"), [&](Arguments prepared) {
+    char** const own = environ;
+    environ = const_cast<char**>(prepared);
+    const auto result = start();
+    environ = own;
+    return result;
+  });
+}
+
 }  // namespace
+
+WAVELENS_HOOK int system(const char* command) {
+  return with_shell_environment([&] { return libc().system(command); });
+}
+
+WAVELENS_HOOK FILE* popen(const char* command, const char* mode) {
+  return with_shell_environment([&] { return libc().popen(command, mode); });
+}
 
 WAVELENS_HOOK int execve(const char* path, Arguments words, Arguments environment) noexcept {
   return exec_path(path, words, environment);
