@@ -1,0 +1,10 @@
+// A library whose builds differ only in -DNAME and -DSTEPS, so each fits exactly where another was.
+#include "hazard.h"
+
+static FRAME void NAME(void) {
+  count_to(STEPS);
+}
+
+void enter(int rounds) {
+  while (rounds-- > 0) NAME();
+}

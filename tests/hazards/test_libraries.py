@@ -1,0 +1,62 @@
+"""Libraries that come and go, allocators and sanitizers."""
+
+import ctypes.util
+import shutil
+
+import pytest
+
+from hazards.harness import WORK_MS, plugin, program
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_a_library_is_not_named_after_the_one_that_was_there_before(trial, build_id):
+    flag = f"-Wl,--build-id={build_id}"
+    libraries = plugin("in_first", 100_000, flag), plugin("in_other", 100_001, flag)
+    profile = trial.compare(program("load_libraries.c"), *libraries)
+    profile.expect("churn", 4 * WORK_MS)
+    profile.expect_whole("churn use_first enter in_first")
+    profile.expect_whole("churn use_second enter in_other")
+
+
+def expect_allocations(profile):
+    profile.expect_whole("allocate")
+    for calls in ("before_main", "in_thread", "main in_child"):
+        profile.expect(calls)
+
+
+@pytest.mark.parametrize("allocator", ["jemalloc", "tcmalloc_minimal"])
+def test_own_allocator(trial, allocator):
+    library = ctypes.util.find_library(allocator) or pytest.skip(f"lib{allocator} is not installed")
+    expect_allocations(trial.compare(program("allocate.c", f"-l:{library}")))
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("sanitizer", ["address", "thread", "undefined"])
+def test_sanitizer(trial, compiler, sanitizer):
+    sanitized = program("allocate.c", f"-fsanitize={sanitizer}", compiler=compiler)
+    # Older sanitizers fail at random under the wide address randomisation of newer kernels.
+    trial.require("setarch", "-R", "true")
+    expect_allocations(trial.compare("setarch", "-R", sanitized))
+
+
+def test_a_sanitizer_still_finds_faults(trial):
+    command = "setarch", "-R", program("allocate.c", "-fsanitize=address", compiler="gcc"), "x"
+    trial.require("setarch", "-R", "true")
+    profile = trial.record(*command, status=1)
+    assert "heap-buffer-overflow" in profile.recording.result.stderr
+    expect_allocations(profile)
+
+
+@pytest.mark.parametrize("change", ["deleted", "replaced"])
+def test_files_that_change_on_disk_keep_their_names(trial, change):
+    def copy_files():
+        originals = [program("change_files.c"), plugin("in_library", 100_000)]
+        if change == "replaced":
+            originals += [program("endings.c"), plugin("in_impostor", 100_001)]
+        return [shutil.copy(path, trial.directory / f"file{index}") for index, path in enumerate(originals)]
+
+    profile = trial.record(*copy_files())
+    profile.expect("main in_original")
+    profile.expect("main use_library")
+    assert profile.ms("use_library enter") > WORK_MS / 2
+    assert profile.ms("in_impostor") == 0
