@@ -5,7 +5,12 @@ import torch
 
 def train(steps: int = 50) -> float:
     torch.manual_seed(0)
-    layers = [torch.nn.Linear(256, 1024), torch.nn.GELU(), torch.nn.LayerNorm(1024), torch.nn.Linear(1024, 10)]
+    layers = [
+        torch.nn.Linear(256, 1024),
+        torch.nn.GELU(),
+        torch.nn.LayerNorm(1024),
+        torch.nn.Linear(1024, 10),
+    ]
     model = torch.nn.Sequential(*layers).cuda()
     optimizer = torch.optim.AdamW(model.parameters())
     inputs, labels = torch.randn(512, 256), torch.randint(10, (512,))

@@ -29,7 +29,9 @@ def fingerprint(file: Path, flags: list[str], version: bytes) -> str:
     """Covers every included file with its comments, since a comment can silence a check."""
     text = subprocess.run(["clang", "-E", "-C", "-dD", *flags, file], capture_output=True).stdout
     settings = [folder / ".clang-tidy" for folder in file.parents]
-    return hashlib.sha256(version + text + b"".join(s.read_bytes() for s in settings if s.exists())).hexdigest()
+    return hashlib.sha256(
+        version + text + b"".join(s.read_bytes() for s in settings if s.exists())
+    ).hexdigest()
 
 
 def check(file: Path, flags: list[str], passed: Path, version: bytes) -> bool:

@@ -32,7 +32,8 @@ std::vector<format::Loss> Run::notable_losses() const {
   }
   std::vector<format::Loss> notable = losses;
   std::erase_if(notable, [&](const format::Loss& loss) {
-    return loss.source == format::kUnwinderLosses && static_cast<double>(loss.cpu_ns) < kSmallestShare * cpu_ns;
+    return loss.source == format::kUnwinderLosses &&
+           static_cast<double>(loss.cpu_ns) < kSmallestShare * cpu_ns;
   });
   return notable;
 }

@@ -53,7 +53,8 @@ bool attach(void (*flush)(), void (*step_aside)()) {
 void dismiss_probe() {
   is_probe_dismissed = true;
   void (*step_aside)() = probe_steps_aside.exchange(nullptr);
-  if (step_aside != nullptr && process.flush_probe != nullptr) step_aside();  // a fork leaves the probe behind
+  if (step_aside != nullptr && process.flush_probe != nullptr)
+    step_aside();  // a fork leaves the probe behind
 }
 
 extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_probe_host = {

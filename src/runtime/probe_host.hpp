@@ -25,9 +25,9 @@ struct ProbeHost {
   void (*write_loss)(std::string_view source, std::string_view reason, std::string_view remedy,
                      uint64_t count);
 
-  // Says that events will come in bursts. `flush` is called before the process exits or calls exec, which may be
-  // in a signal handler. `step_aside` is called when the program wants the vendor's library for a profiler of
-  // its own. Returns false, and attaches nothing, if the program already has it.
+  // Says that events will come in bursts. `flush` is called before the process exits or calls exec, which may
+  // be in a signal handler. `step_aside` is called when the program wants the vendor's library for a profiler
+  // of its own. Returns false, and attaches nothing, if the program already has it.
   bool (*attach)(void (*flush)(), void (*step_aside)());
 };
 

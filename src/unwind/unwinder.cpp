@@ -55,8 +55,9 @@ Unwinder::Stop Unwinder::follow_tables() {
     if (rule.kind == Rule::kNoEntry) return Stop::kNoEntry;
 
     Cursor caller = cursor_;
-    const bool has_stepped = rule.kind == Rule::kComplex ? step_by_row(*module, caller)
-                                                         : step_by_rule(rule, memory_, caller.pc, caller.sp, caller.fp);
+    const bool has_stepped = rule.kind == Rule::kComplex
+                                 ? step_by_row(*module, caller)
+                                 : step_by_rule(rule, memory_, caller.pc, caller.sp, caller.fp);
     if (!has_stepped) return Stop::kNonsense;
     if (rule.kind != Rule::kComplex) caller.was_interrupted = false;
     if (!module->contains(caller.instruction())) module = code_.find(caller.instruction());

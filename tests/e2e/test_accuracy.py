@@ -19,7 +19,9 @@ def shares(nanoseconds):
 
 def record_split(directory, mode, plan, *flags):
     """The true percentages, and the recorded ones. Timers give a quarter of the samples, so get more time."""
-    recording = mode.record(directory, build("tests/e2e/accuracy/split.c"), plan, 6 if mode.uses_timers else 3, flags=flags)
+    recording = mode.record(
+        directory, build("tests/e2e/accuracy/split.c"), plan, 6 if mode.uses_timers else 3, flags=flags
+    )
     truth = {name: int(value) for name, value in map(str.split, recording.result.stdout.splitlines())}
     stacks = recording.stacks()
     return shares(truth), shares({name: cpu_under(stacks, name) for name in truth})
@@ -63,7 +65,9 @@ SHADOW_BUILDS = [(mode, "gcc", "-O2") for mode in MODES] + [
 @pytest.mark.parametrize("mode, compiler, flags", SHADOW_BUILDS, ids=str)
 def test_stacks_match_the_shadow_stack(tmp_path, mode, compiler, flags):
     recording = mode.record(tmp_path, build("tests/e2e/accuracy/shadow.c", *flags.split(), compiler=compiler))
-    shadows = {int(tid): path.split(";") for tid, path in map(str.split, recording.result.stdout.splitlines())}
+    shadows = {
+        int(tid): path.split(";") for tid, path in map(str.split, recording.result.stdout.splitlines())
+    }
     paths = defaultdict(list)
     for row in recording.query(
         "select tid, stack, function from (select distinct tid, stack from samples) join frames using (stack)"
@@ -86,12 +90,18 @@ def test_callers_of_odd_code_are_found(tmp_path, function, flags):
     for path in (path for path in stacks if function in path):
         callers = path[: path.index(function)]
         assert callers[-1] == "caller"
-        assert len(callers) == 2 if function == "on_own_stack" else (callers[0], callers[-2]) == ("_start", "main")
+        assert (
+            len(callers) == 2
+            if function == "on_own_stack"
+            else (callers[0], callers[-2]) == ("_start", "main")
+        )
     assert ("searching the stack" in recording.losses()) == function.endswith("_table")
 
 
 @pytest.mark.parametrize("mode", [PERF, UNPRIVILEGED, SECCOMP], ids=str)
-@pytest.mark.parametrize("name, tool", [("cc1plus", "g++"), ("sqlite3",) * 2, ("zstd",) * 2, ("gromacs", "gmx")])
+@pytest.mark.parametrize(
+    "name, tool", [("cc1plus", "g++"), ("sqlite3",) * 2, ("zstd",) * 2, ("gromacs", "gmx")]
+)
 def test_real_programs_have_whole_stacks_and_true_totals(tmp_path, mode, name, tool):
     require(tool)
     command = getattr(workloads, name)(tmp_path, 0.5)
@@ -102,7 +112,9 @@ def test_real_programs_have_whole_stacks_and_true_totals(tmp_path, mode, name, t
 
     stacks = recording.stacks()
     whole = sum(value for path, value in stacks.items() if path[0] not in INCOMPLETE)
-    print(f"{name}, {mode}: {whole / cpu_under(stacks):.3%} whole, {cpu_under(stacks) / rusage_ns:.2%} of getrusage")
+    print(
+        f"{name}, {mode}: {whole / cpu_under(stacks):.3%} whole, {cpu_under(stacks) / rusage_ns:.2%} of getrusage"
+    )
     assert whole >= 0.999 * cpu_under(stacks)
     assert cpu_under(stacks) == pytest.approx(rusage_ns, rel=0.03)
     # Those roots are the few places where a stack can begin: each program's entry point, the loader's, and clone.

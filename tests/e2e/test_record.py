@@ -31,7 +31,7 @@ def test_words_reach_the_program_as_typed(tmp_path):
 
 def test_the_summary_ends_with_a_command_that_works(tmp_path, busy):
     lines = wavelens("record", *busy, cwd=tmp_path).stderr.splitlines()
-    assert len(lines) <= 12 and "three" in lines[2]
+    assert len(lines) <= 12 and "spin [inlined in three" in lines[2]
     words = lines[-1].removeprefix("  Next: wavelens ").split()
     assert "three" in wavelens(*words, cwd=tmp_path).stdout
     assert "three" in wavelens("report", cwd=tmp_path).stdout
@@ -45,7 +45,9 @@ def test_quiet_adds_nothing_to_the_output(tmp_path):
 def test_a_signal_to_the_recorder_reaches_the_program(tmp_path, number):
     script = f"trap 'exit 42' {int(number)}; echo ready; while :; do sleep 0.02; done"
     command = [WAVELENS, "record", "-q", "-o", tmp_path / "run.wl", "--", "sh", "-c", script]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as recorder:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
+    ) as recorder:
         recorder.stdout.readline()
         recorder.send_signal(number)
         assert recorder.wait(30) == 42
@@ -82,7 +84,9 @@ def test_a_command_that_cannot_run_leaves_no_recording(tmp_path, command, status
     assert sorted(os.listdir(tmp_path)) == ["my-script", "plain"]
 
 
-@pytest.mark.parametrize("words", [[], ["-F", "0", "true"], ["-F", "fast", "true"], ["-o", "", "true"], ["--froce", "true"]])
+@pytest.mark.parametrize(
+    "words", [[], ["-F", "0", "true"], ["-F", "fast", "true"], ["-o", "", "true"], ["--froce", "true"]]
+)
 def test_wrong_usage(tmp_path, words):
     assert len(wavelens("record", *words, cwd=tmp_path, status=2).stderr.splitlines()) >= 2
     assert os.listdir(tmp_path) == []
@@ -134,7 +138,9 @@ def test_an_installation_in_a_path_that_ld_preload_cannot_hold(tmp_path, busy):
     recording = record(tmp_path, "env", "-i", *busy, launcher=[tmp_path / "link"])
     assert cpu_under(recording.stacks(), "three") > 0.05e9
     shutil.rmtree(home / "lib")
-    assert "libwavelens_runtime.so is missing" in run(tmp_path / "link", "record", "true", cwd=tmp_path).stderr
+    assert (
+        "libwavelens_runtime.so is missing" in run(tmp_path / "link", "record", "true", cwd=tmp_path).stderr
+    )
     assert run(tmp_path / "link", "doctor").returncode == 1
 
 

@@ -7,6 +7,7 @@ import signal
 import sys
 
 import pytest
+
 from support.product import ROOT, record, run, wavelens
 from support.programs import build
 
@@ -36,12 +37,16 @@ def count(recording, category, under=None):
 
 def assert_all_work_is_attributed(recording):
     work = "from spans where category in ('kernel', 'copy', 'memset')"
-    roots = recording.query(f"select distinct function, module from frames where depth = 0 and stack in (select stack {work})")
+    roots = recording.query(
+        f"select distinct function, module from frames where depth = 0 and stack in (select stack {work})"
+    )
     assert all(root["function"] == "_start" or root["module"] == "libc.so.6" for root in roots)
     assert "incomplete stack" not in recording.losses()
     assert recording.value(f"select count(*) {work} and stack is null") == 0
     assert recording.value(f"select count(*) {work}") == recording.value("select count(*) from links")
-    earliest = "select min(b.ts - a.ts) from links join spans a on a.id = from_span join spans b on b.id = to_span"
+    earliest = (
+        "select min(b.ts - a.ts) from links join spans a on a.id = from_span join spans b on b.id = to_span"
+    )
     assert recording.value(earliest) >= 0
     assert recording.query("select reason from losses where source in ('cuda', 'ring')") == []
 
@@ -52,10 +57,14 @@ def test_the_example_has_every_launch_and_copy_under_its_caller(tmp_path, runtim
     assert recording.result.stdout == "no error: y[0] = 1001\n"
     assert count(recording, "kernel") == count(recording, "kernel", under="accumulate") == 500
     assert count(recording, "copy", under="upload") == 2
-    copies = recording.query("select name, sum(bytes) b from spans where category = 'copy' group by 1 order by 1")
+    copies = recording.query(
+        "select name, sum(bytes) b from spans where category = 'copy' group by 1 order by 1"
+    )
     assert copies == [{"name": "device to host", "b": 1 << 24}, {"name": "host to device", "b": 2 << 24}]
     assert_all_work_is_attributed(recording)
-    assert "saxpy(float, float const*, float*)" in wavelens("report", recording.path, "--view", "kernels").stdout
+    assert (
+        "saxpy(float, float const*, float*)" in wavelens("report", recording.path, "--view", "kernels").stdout
+    )
 
 
 def test_threads_streams_and_graphs(tmp_path, launches):
@@ -64,7 +73,9 @@ def test_threads_streams_and_graphs(tmp_path, launches):
     assert count(recording, "kernel", under="on_worker") == 200
     assert count(recording, "kernel", under="replay_graph") == 30
     assert recording.value("select max(value) from span_values where name = 'block_x'") == 64
-    assert recording.value("select max(dur) from spans where category = 'kernel'") == pytest.approx(20e6, rel=0.01)
+    assert recording.value("select max(dur) from spans where category = 'kernel'") == pytest.approx(
+        20e6, rel=0.01
+    )
     assert_all_work_is_attributed(recording)
 
 
@@ -80,7 +91,9 @@ def test_an_abrupt_end_loses_no_kernel(tmp_path, launches, ending, status):
 
 
 def test_a_missing_cupti_costs_only_the_gpu_part(tmp_path, launches):
-    recording = record(tmp_path, launches, "mixed", env={**os.environ, "WAVELENS_CUPTI": str(tmp_path / "none.so")})
+    recording = record(
+        tmp_path, launches, "mixed", env={**os.environ, "WAVELENS_CUPTI": str(tmp_path / "none.so")}
+    )
     assert "no CUPTI library was found" in recording.losses()
     assert count(recording, "kernel") == 0
     assert recording.value("select count(*) from samples") > 0

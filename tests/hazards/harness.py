@@ -62,7 +62,9 @@ class Profile:
         functions = calls.split()
         paths = [path for path in self.stacks if functions[-1] in path]
         assert paths, self.describe()
-        assert [path for path in paths if path[0].startswith("[") or not passes_through(path, functions)] == []
+        assert [
+            path for path in paths if path[0].startswith("[") or not passes_through(path, functions)
+        ] == []
 
     def expect_no_cut_stacks(self):
         assert [path for path in self.stacks if path[0] == "[incomplete stack]"] == []

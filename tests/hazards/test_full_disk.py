@@ -38,7 +38,9 @@ def record_with_file_limit(trial, *command, status):
 
 def test_limit_on_file_size(once):
     """The program lifts the limit for itself, and so gets a ring although its parent had none."""
-    profile = record_with_file_limit(once, "prlimit", "--fsize=unlimited", program("varied_stacks.c"), status=0)
+    profile = record_with_file_limit(
+        once, "prlimit", "--fsize=unlimited", program("varied_stacks.c"), status=0
+    )
     profile.expect("main before_growth")
     profile.expect_loss("could not be written")
 

@@ -79,7 +79,9 @@ def test_running_out_of_descriptors(trial):
 def test_changing_directory_with_relative_paths(trial):
     (trial.directory / "relative").symlink_to(worker("work"))
     script = f"./relative && cd / && env -i {worker('by_exec')}"
-    result = run(*trial.wavelens, "record", "-o", "here.wl", *trial.flags, "sh", "-c", script, cwd=trial.directory)
+    result = run(
+        *trial.wavelens, "record", "-o", "here.wl", *trial.flags, "sh", "-c", script, cwd=trial.directory
+    )
     assert (result.returncode, result.stdout) == (0, "worked\nworked\n")
     profile = Profile(Recording(trial.directory / "here.wl"))
     profile.expect("main work")
@@ -88,7 +90,10 @@ def test_changing_directory_with_relative_paths(trial):
 
 @pytest.mark.parametrize(
     "tracer",
-    [("strace", "-f", "-o", "/dev/null"), ("gdb", "-nx", "-batch-silent", "-return-child-result", "-ex", "run")],
+    [
+        ("strace", "-f", "-o", "/dev/null"),
+        ("gdb", "-nx", "-batch-silent", "-return-child-result", "-ex", "run"),
+    ],
     ids=lambda words: words[0],
 )
 def test_a_program_under_a_tracer(once, tracer):

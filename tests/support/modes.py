@@ -11,7 +11,14 @@ import pytest
 from support.product import WAVELENS, is_public, public_directory, record
 from support.programs import build
 
-AS_NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "env", "XDG_CACHE_HOME=/nonexistent")
+AS_NOBODY = (
+    "setpriv",
+    "--reuid=65534",
+    "--regid=65534",
+    "--clear-groups",
+    "env",
+    "XDG_CACHE_HOME=/nonexistent",
+)
 
 
 @functools.cache
@@ -67,4 +74,6 @@ class Mode:
         return recording
 
 
-MODES = PERF, OLD_KERNEL, UNPRIVILEGED, SECCOMP = tuple(map(Mode, ("perf", "old-kernel", "unprivileged", "seccomp")))
+MODES = PERF, OLD_KERNEL, UNPRIVILEGED, SECCOMP = tuple(
+    map(Mode, ("perf", "old-kernel", "unprivileged", "seccomp"))
+)

@@ -50,8 +50,8 @@ std::string flat_text(const Report& report, const FlatView& view, const Style& s
   for (const FlatRow& row : view.rows) {
     grid.add_row({amount_text(row.exclusive, report.metric.unit), share_text(row.exclusive, report.total),
                   amount_text(row.inclusive, report.metric.unit), share_text(row.inclusive, report.total),
-                  has_lines ? source_line(run, run.paths.frames[row.frame]) : "",
-                  function_cell(run, row), printable(run.module_of(row.frame))});
+                  has_lines ? source_line(run, run.paths.frames[row.frame]) : "", function_cell(run, row),
+                  printable(run.module_of(row.frame))});
   }
   return grid.render(style);
 }

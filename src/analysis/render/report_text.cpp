@@ -68,10 +68,10 @@ std::string losses_text(const std::vector<format::Loss>& losses, const Style& st
     if (!losses[i].remedy.empty()) text += wrapped("  ", printable(losses[i].remedy), style.width);
   }
   if (losses.size() <= kLossesShown) return text;
-  return text + wrapped("- ",
-                        fmt::format("and {} more, which the SQL table 'losses' lists",
-                                    losses.size() - kLossesShown),
-                        style.width);
+  return text +
+         wrapped("- ",
+                 fmt::format("and {} more, which the SQL table 'losses' lists", losses.size() - kLossesShown),
+                 style.width);
 }
 
 }  // namespace
@@ -107,7 +107,8 @@ std::string report_text(const Report& report, const std::string& recording, cons
   }
   const std::string left_out = left_out_text(report);
   return heading_text(report, style) + "\n" + view_text(report, style) +
-         (left_out.empty() ? "" : "\n" + wrapped("", left_out, style.width)) + losses_text(report.run.notable_losses(), style);
+         (left_out.empty() ? "" : "\n" + wrapped("", left_out, style.width)) +
+         losses_text(report.run.notable_losses(), style);
 }
 
 }  // namespace wavelens::analysis::render

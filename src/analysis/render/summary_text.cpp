@@ -91,8 +91,7 @@ std::string brief_losses(const Run& run) {
   const std::vector<format::Loss> losses = run.notable_losses();
   std::string text;
   for (size_t i = 0; i < std::min(losses.size(), kMostLosses); ++i) {
-    text +=
-        fmt::format("  Not measured: {}. {}\n", loss_text(losses[i]), printable(losses[i].remedy));
+    text += fmt::format("  Not measured: {}. {}\n", loss_text(losses[i]), printable(losses[i].remedy));
   }
   if (losses.size() <= kMostLosses) return text;
   return text + fmt::format("  The report lists {}.\n",

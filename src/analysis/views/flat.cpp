@@ -19,7 +19,8 @@ void find_hosts(const model::CallPaths& paths, const CallTree& tree, std::vector
     if (!is_inlined || node.exclusive == 0) continue;
     FlatRow& row = rows[node.key];
     const model::FunctionId function = paths.frames[host].function;
-    row.has_other_hosts = row.has_other_hosts || (row.host != 0 && paths.frames[row.host].function != function);
+    row.has_other_hosts =
+        row.has_other_hosts || (row.host != 0 && paths.frames[row.host].function != function);
     int64_t& held = by_key_and_host[{node.key, function}];
     model::add_to(held, node.exclusive);
     if (held <= most_by_key[node.key]) continue;

@@ -30,7 +30,8 @@ struct Cupti {
       function = reinterpret_cast<Function>(dlsym(library, name));
       return function != nullptr;
     };
-    return find(subscribe, "cuptiSubscribe") && find(unsubscribe, "cuptiUnsubscribe") && find(disable_activity, "cuptiActivityDisable") && find(enable_callback, "cuptiEnableCallback") &&
+    return find(subscribe, "cuptiSubscribe") && find(unsubscribe, "cuptiUnsubscribe") &&
+           find(disable_activity, "cuptiActivityDisable") && find(enable_callback, "cuptiEnableCallback") &&
            find(callback_name, "cuptiGetCallbackName") && find(result_text, "cuptiGetResultString") &&
            find(timestamp, "cuptiGetTimestamp") && find(enable_activity, "cuptiActivityEnable") &&
            find(register_buffers, "cuptiActivityRegisterCallbacks") &&

@@ -48,8 +48,8 @@ class Tracer {
 
   // False if the process is not being recorded, and then nothing else may be called.
   bool connect();
-  // Asks for the use of the vendor's library. `step_aside` must give it back: see stop(). False, with the loss
-  // reported, if the program has it already.
+  // Asks for the use of the vendor's library. `step_aside` must give it back: see stop(). False, with the
+  // loss reported, if the program has it already.
   bool claim(void (*step_aside)());
   void start(const Vendor& vendor);
   // Takes the last records, before the vendor's library is left to a profiler in the program.

@@ -1,5 +1,5 @@
-// CUPTI serves one client at a time, and a program that profiles itself must work as it does alone. So when it
-// asks for CUPTI, our probe first steps aside. The probe's own calls go to the library directly.
+// CUPTI serves one client at a time, and a program that profiles itself must work as it does alone. So when
+// it asks for CUPTI, our probe first steps aside. The probe's own calls go to the library directly.
 
 #include <dlfcn.h>
 

@@ -13,7 +13,8 @@ void frame_in_rbx(uint64_t rounds);
 #define LOOP "1: dec %rdi\n jnz 1b\n"
 
 // The first two also use the frame pointer for something else. The third is like the loader's lazy binding.
-__asm__(FUNCTION("no_table", "push %rbp\n sub $256,%rsp\n xor %ebp,%ebp\n" LOOP "add $256,%rsp\n pop %rbp\n ret\n")
+__asm__(FUNCTION("no_table",
+                 "push %rbp\n sub $256,%rsp\n xor %ebp,%ebp\n" LOOP "add $256,%rsp\n pop %rbp\n ret\n")
             FUNCTION("wrong_table", ".cfi_startproc\n push %rbp\n push $7\n xor %ebp,%ebp\n" LOOP
                                     "pop %rax\n pop %rbp\n ret\n.cfi_endproc\n")
                 FUNCTION("frame_in_rbx",

@@ -1,5 +1,5 @@
-// Calls functions with awkward frames in a random order, and keeps its own stack of their names. Each chain runs
-// on a thread of its own and ends in `leaf`, which prints the thread's id and that stack.
+// Calls functions with awkward frames in a random order, and keeps its own stack of their names. Each chain
+// runs on a thread of its own and ends in `leaf`, which prints the thread's id and that stack.
 
 #define _GNU_SOURCE
 #include <alloca.h>
@@ -89,8 +89,8 @@ KEPT void raises(void) {
 }
 
 static void (*choose(void))(void) {
-  void (*const choices[])(void) = {plain,       large_frame, variable_frame, realigned_frame, pushes_arguments,
-                                   has_inlined, calls_libc,  raises};
+  void (*const choices[])(void) = {
+      plain, large_frame, variable_frame, realigned_frame, pushes_arguments, has_inlined, calls_libc, raises};
   return depth >= wanted_depth ? leaf : choices[rand() % (sizeof choices / sizeof *choices)];
 }
 

@@ -50,10 +50,10 @@ struct Part {
 };
 
 int main(int count, char** words) {
-  struct Part parts[] = {{"thirds", "one", one},          {"thirds", "two", two},
-                         {"thirds", "three", three},      {"reading", "reading", reading},
-                         {"reading", "two", two},         {"faulting", "faulting", faulting},
-                         {"faulting", "two", two},        {"faulting", "discarding", discarding}};
+  struct Part parts[] = {{"thirds", "one", one},     {"thirds", "two", two},
+                         {"thirds", "three", three}, {"reading", "reading", reading},
+                         {"reading", "two", two},    {"faulting", "faulting", faulting},
+                         {"faulting", "two", two},   {"faulting", "discarding", discarding}};
   const struct Part* end = parts + sizeof parts / sizeof *parts;
   if (count != 3) return 2;
   zeros = open("/dev/zero", O_RDONLY);

@@ -10,7 +10,8 @@ TEST(DeviceClock, FollowsAChangeOfRate) {
   DeviceClock clock;
   TickReading now{1'000'000, 1'700'000'000 * kSecond};
   const auto run = [&](uint64_t ticks_per_step) {
-    for (int step = 0; step < 30; ++step) clock.add_reading(now = {now.ticks + ticks_per_step, now.ns + kStep});
+    for (int step = 0; step < 30; ++step)
+      clock.add_reading(now = {now.ticks + ticks_per_step, now.ns + kStep});
   };
   run(300'000'000);
   EXPECT_NEAR(static_cast<double>(now.ticks - clock.ticks_at(now.ns - kStep)), 300'000'000, 2);

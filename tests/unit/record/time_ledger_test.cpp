@@ -10,7 +10,8 @@ class Ledger : public testing::Test {
  protected:
   void SetUp() override { ledger.begin(kMillisecond); }
 
-  void run(int periods, bool is_in_kernel, int periods_per_signal = 1, int64_t real_period_ns = kMillisecond) {
+  void run(int periods, bool is_in_kernel, int periods_per_signal = 1,
+           int64_t real_period_ns = kMillisecond) {
     for (int period = 1; period <= periods; ++period) {
       cpu_ns += real_period_ns;
       user_ns += is_in_kernel ? 0 : real_period_ns;
@@ -18,7 +19,8 @@ class Ledger : public testing::Test {
         ledger.on_period();
         charge(to_user_ns);
       }
-      if (period % 4 == 0 && ledger.on_tick({cpu_ns, user_ns, is_in_kernel, false}, true) != TimeLedger::Verdict::kSkip) {
+      if (period % 4 == 0 &&
+          ledger.on_tick({cpu_ns, user_ns, is_in_kernel, false}, true) != TimeLedger::Verdict::kSkip) {
         charge(is_in_kernel ? to_kernel_ns : to_user_ns);
       }
     }
@@ -55,7 +57,8 @@ TEST_F(Ledger, TimeStolenByAHypervisorIsNotCharged) {
 TEST_F(Ledger, ALongSilenceInUserModeIsABlockedSignalButOneInTheKernelIsNot) {
   EXPECT_EQ(ledger.on_tick({kSecond, 0, true, false}, true), TimeLedger::Verdict::kSample);
   ledger.settle();
-  EXPECT_EQ(ledger.on_tick({2 * kSecond, kSecond, true, false}, true), TimeLedger::Verdict::kSignalWasBlocked);
+  EXPECT_EQ(ledger.on_tick({2 * kSecond, kSecond, true, false}, true),
+            TimeLedger::Verdict::kSignalWasBlocked);
   EXPECT_EQ(ledger.due_ns(), kSecond);
 }
 

@@ -121,7 +121,8 @@ TEST(Table, DamagedTablesYieldOnlyEntriesThatCoverTheAddress) {
   int found = 0;
   for (int round = 0; round < 50; ++round) {
     std::vector<uint8_t> bytes(original.entries.bytes, original.entries.bytes + original.entries.size);
-    for (size_t i = 0; i < bytes.size() / 100; ++i) bytes[random() % bytes.size()] = static_cast<uint8_t>(random());
+    for (size_t i = 0; i < bytes.size() / 100; ++i)
+      bytes[random() % bytes.size()] = static_cast<uint8_t>(random());
     const Table table{original.index, {bytes.data(), bytes.size(), original.entries.address}};
     for (int probe = 0; probe < 400; ++probe) {
       const uint64_t pc = reinterpret_cast<uint64_t>(&own_table) + random() % 50'000;
