@@ -117,5 +117,5 @@ def test_real_programs_have_whole_stacks_and_true_totals(tmp_path, mode, name, t
     )
     assert whole >= 0.999 * cpu_under(stacks)
     assert cpu_under(stacks) == pytest.approx(rusage_ns, rel=0.03)
-    # Those roots are the few places where a stack can begin: each program's entry point, the loader's, and clone.
+    # A stack can begin in few places: each program's entry point, the loader's, and clone.
     assert len({path[0] for path in stacks if path[0] not in INCOMPLETE}) <= 8

@@ -1,4 +1,4 @@
-"""record's command line, and what passes through it. tests/hazards has the programs that resist being profiled."""
+"""record's command line, and what passes through it to the program."""
 
 import json
 import os
