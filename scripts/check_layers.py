@@ -6,9 +6,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A folder may use only itself and those before it.
-LAYERS = (
-    "base format unwind python runtime probes binary import record model analysis export server cli".split()
-)
+LAYERS = [
+    "base",
+    "format",
+    "unwind",
+    "python",
+    "runtime",
+    "probes",
+    "binary",
+    "import",
+    "record",
+    "model",
+    "analysis",
+    "export",
+    "server",
+    "cli",
+]
 
 # Injected code allocates nothing and has no C++ runtime, so of the shared folders it may use only these.
 GUESTS = {"unwind", "python", "runtime", "probes"}

@@ -112,10 +112,9 @@ def test_real_programs_have_whole_stacks_and_true_totals(tmp_path, mode, name, t
 
     stacks = recording.stacks()
     whole = sum(value for path, value in stacks.items() if path[0] not in INCOMPLETE)
-    print(
-        f"{name}, {mode}: {whole / cpu_under(stacks):.3%} whole, {cpu_under(stacks) / rusage_ns:.2%} of getrusage"
-    )
-    assert whole >= 0.999 * cpu_under(stacks)
-    assert cpu_under(stacks) == pytest.approx(rusage_ns, rel=0.03)
+    total = cpu_under(stacks)
+    print(f"{name}, {mode}: {whole / total:.3%} whole, {total / rusage_ns:.2%} of getrusage")
+    assert whole >= 0.999 * total
+    assert total == pytest.approx(rusage_ns, rel=0.03)
     # A stack can begin in few places: each program's entry point, the loader's, and clone.
     assert len({path[0] for path in stacks if path[0] not in INCOMPLETE}) <= 8
