@@ -1,6 +1,6 @@
 #include "analysis/call_tree.hpp"
 
-#include "model/pair_ids.hpp"
+#include "base/pair_ids.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -51,8 +51,8 @@ FrameKeys keys_by_function(const model::CallPaths& paths) {
 
 FrameKeys keys_by_line(const model::CallPaths& paths) {
   FrameKeys keys;
-  model::PairIds lines;
-  model::PairIds ids;
+  PairIds lines;
+  PairIds ids;
   for (size_t id = 0; id < paths.frames.size(); ++id) {
     const model::Frame& frame = paths.frames[id];
     const auto [key, is_new] =
@@ -70,7 +70,7 @@ void choose_frame(const model::CallPaths& paths, model::FrameId& chosen, model::
 CallTree make_call_tree(const model::CallPaths& paths, const Profile& profile, const FrameKeys& keys,
                         Recursion recursion) {
   CallTree tree{{Node{}}, {}, keys.count};
-  model::PairIds ids;
+  PairIds ids;
   const auto child_of = [&](uint32_t parent, model::FrameId frame) {
     const uint32_t key = keys.of_frame[frame];
     const bool joins_parent = recursion == Recursion::kMerge && parent != 0 && tree.nodes[parent].key == key;

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "model/pair_ids.hpp"
+#include "base/pair_ids.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -77,9 +77,9 @@ void SpanStatistics::add(const SpanStatistics& other) {
 
 std::vector<GpuWork> gpu_work(const Selection& selection) {
   std::vector<GpuWork> work;
-  model::PairIds kinds;
+  PairIds kinds;
   size_t kind_count = 0;
-  model::PairIds places;
+  PairIds places;
   selection.for_each_gpu_work([&](const model::Span& span) {
     const model::StackId stack = span.stack == 0 ? model::kMissingStack : span.stack;
     const auto [kind, is_new_kind] = kinds.intern(span.category, span.name, kind_count);

@@ -52,7 +52,9 @@ uint32_t BatchBuilder::label_location(std::string_view label) {
 }
 
 StackId BatchBuilder::node(StackId parent, uint32_t location) {
-  return intern(nodes_, uint64_t{parent} << 32 | location, batch_.nodes, Node{parent, location});
+  const auto [id, is_new] = nodes_.intern(parent, location, batch_.nodes.size());
+  if (is_new) batch_.nodes.push_back({parent, location});
+  return id;
 }
 
 void BatchBuilder::add_loss(const Loss& loss) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/hash.hpp"
+#include "base/pair_ids.hpp"
 #include "format/vocabulary.hpp"
 
 namespace wavelens::format {
@@ -41,7 +42,7 @@ class BatchBuilder {
   IdByNumber tracks_;
   IdByNumber labels_;
   std::vector<IdByNumber> addresses_;  // by module
-  IdByNumber nodes_;
+  PairIds nodes_;
 };
 
 }  // namespace wavelens::format

@@ -107,7 +107,6 @@ std::vector<StackId> PathBuilder::finish(const NamesByModule& names) {
   }
 
   PairIds stack_ids;
-  stack_ids.reserve(nodes_.size());
   std::vector<StackId> stacks(nodes_.size());
   for (size_t i = 1; i < nodes_.size(); ++i) {
     StackId stack = stacks[nodes_[i].parent];

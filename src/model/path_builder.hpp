@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "base/pair_ids.hpp"
 #include "format/name_index.hpp"
 #include "format/vocabulary.hpp"
 #include "model/call_paths.hpp"
-#include "model/pair_ids.hpp"
 
 namespace wavelens::model {
 

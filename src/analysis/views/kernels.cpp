@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/pair_ids.hpp"
+#include "base/pair_ids.hpp"
 
 namespace wavelens::analysis {
 
@@ -23,8 +23,8 @@ KernelsView kernels_view(const Selection& selection, const Limits& limits) {
                    profile.events,
                    make_call_tree(paths, profile, keys_by_function(paths), Recursion::kKeep)};
 
-  model::PairIds row_places;
-  model::PairIds launch_places;
+  PairIds row_places;
+  PairIds launch_places;
   for (size_t i = 0; i < work.size(); ++i) {
     const auto [row_place, is_new_row] = row_places.intern(work[i].category, work[i].frame, view.rows.size());
     if (is_new_row) view.rows.push_back({work[i].category, work[i].frame});

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "model/pair_ids.hpp"
+#include "base/pair_ids.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -44,7 +44,7 @@ class TrackTotals {
   const model::Run& run_;
   std::vector<ThreadRow> rows_;
   std::vector<FunctionTotal> functions_;
-  model::PairIds places_;
+  PairIds places_;
 };
 
 }  // namespace
