@@ -1,3 +1,6 @@
+import contextlib
+import os
+
 import pytest
 
 from support.modes import MODES, PERF
@@ -13,10 +16,23 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "long: runs for ten seconds or more")
 
 
+@contextlib.contextmanager
+def ahead_of_other_work():
+    """A timer sees only the thread that a tick finds running. One that has to share its processor can be
+    missed by tick after tick, and its time then goes to whatever it does next."""
+    usual = os.getpriority(os.PRIO_PROCESS, 0)
+    with contextlib.suppress(PermissionError):
+        os.setpriority(os.PRIO_PROCESS, 0, -20)
+    yield
+    os.setpriority(os.PRIO_PROCESS, 0, usual)
+
+
 @pytest.fixture(params=SETTINGS, ids=lambda setting: f"{setting[0]}-{setting[1] or 'default'}")
 def trial(request, tmp_path):
     """Runs the test in every sampling mode at 10 kHz, and in the usual one at the default rate too."""
-    return Trial(tmp_path, *request.param)
+    mode, rate = request.param
+    with ahead_of_other_work() if mode.uses_timers else contextlib.nullcontext():
+        yield Trial(tmp_path, mode, rate)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Runs a program alone and under wavelens, and holds the recording against what the program is known to do."""
+"""Runs a program alone and under wavelens, and holds the recording against what it is known to do."""
 
 import functools
 import re
@@ -65,9 +65,6 @@ class Profile:
         assert [
             path for path in paths if path[0].startswith("[") or not passes_through(path, functions)
         ] == []
-
-    def expect_no_cut_stacks(self):
-        assert [path for path in self.stacks if path[0] == "[incomplete stack]"] == []
 
     def expect_loss(self, words):
         assert words in self.recording.losses()

@@ -1,6 +1,10 @@
 """Containers, and limits on what a process may have."""
 
+import os
+from pathlib import Path
+
 from hazards.harness import program, worker
+from support.modes import UNPRIVILEGED
 from support.programs import build
 
 CONTAINER = "unshare", "--map-root-user", "--pid", "--fork", "--mount", "--net"
@@ -33,6 +37,10 @@ def test_no_locked_memory(trial):
     profile = trial.compare(*command)
     profile.expect("last in_last_thread")
     assert profile.recording.value("select count(distinct track) from samples") == 603
+    allowed_pages = int(Path("/proc/sys/kernel/perf_event_mlock_kb").read_text()) // 4 * os.cpu_count()
+    is_enforced = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) >= 0
+    if trial.mode == UNPRIVILEGED and is_enforced and allowed_pages < 600:
+        profile.expect_loss("got no perf event")
 
 
 def test_perf_events_refused_to_the_program_alone(trial):

@@ -1,11 +1,13 @@
 """Libraries that come and go, allocators and sanitizers."""
 
 import ctypes.util
+import os
 import shutil
 
 import pytest
 
 from hazards.harness import WORK_MS, plugin, program
+from support.modes import UNPRIVILEGED
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
@@ -60,3 +62,6 @@ def test_files_that_change_on_disk_keep_their_names(trial, change):
     profile.expect("main use_library")
     assert profile.ms("use_library enter") > WORK_MS / 2
     assert profile.ms("in_impostor") == 0
+    # Only root can open a file that is mapped but gone. Others get its exported names, from memory.
+    if os.geteuid() == 0 and trial.mode != UNPRIVILEGED:
+        profile.expect_whole("use_library enter in_library")

@@ -29,7 +29,8 @@ def test_odd_names(trial):
     profile = trial.compare(binary, NAME[:15])
     path = profile.recording.path
 
-    sql = "select distinct name, function, module from samples join frames using (stack) join tracks on id = track"
+    tables = "samples join frames using (stack) join tracks on id = track"
+    sql = f"select distinct name, function, module from {tables}"
     rows = json.loads(output("query", path, sql, "--format", "json"))
     assert {row["name"] for row in rows} == {NAME[:15].decode()}
     assert any(row["module"] and row["module"].endswith("';<script>\x1b[2J\n\\xff") for row in rows)

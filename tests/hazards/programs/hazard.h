@@ -48,8 +48,25 @@ INLINE void count_to(int limit) {
   for (int i = 0; i < limit; ++i) __asm__ volatile("");
 }
 
+typedef struct {
+  int64_t start_us, length_us, rounds, next_look;
+} Pace;
+
+// Looks at the clock only when about half of what remained has gone. Each look lets the scheduler switch
+// threads, and on a busy machine one that looks often runs only between ticks, where no timer sees it.
+INLINE int goes_on(Pace* pace) {
+  if (pace->rounds++ < pace->next_look) return 1;
+  const int64_t spent_us = cpu_us() - pace->start_us + 1;
+  const int64_t half = (pace->length_us - spent_us) * (pace->rounds - 1) / spent_us / 2;
+  pace->next_look = pace->rounds + (half < 8 * pace->rounds ? half : 8 * pace->rounds);
+  return spent_us < pace->length_us;
+}
+
+// Repeats a statement for that much CPU time.
+#define FOR_MS(ms) for (Pace pace = {cpu_us(), (ms) * (int64_t)1000, 0, 1}; goes_on(&pace);)
+
 INLINE void spin(int ms) {
-  for (const int64_t end = cpu_us() + ms * (int64_t)1000; cpu_us() < end;) count_to(400000);
+  FOR_MS(ms) count_to(400000);
 }
 
 // Defines a function that does one piece of work.
@@ -57,9 +74,6 @@ INLINE void spin(int ms) {
   FRAME void name(void) { \
     spin(kWork);          \
   }
-
-// Repeats a statement for that much CPU time.
-#define FOR_MS(ms) for (const int64_t end_us = cpu_us() + (ms) * (int64_t)1000; cpu_us() < end_us;)
 
 static inline int is(const char* word, const char* expected) {
   return word != NULL && strcmp(word, expected) == 0;
