@@ -10,9 +10,10 @@ trap 'rm -rf "$stage"' EXIT
 tree=$stage/$name
 
 copy_licence() {
-  local owner
+  local owner path
+  path=$(realpath "$1")
   # dpkg knows a library under either /lib or /usr/lib.
-  owner=$(dpkg-query -S "*/$(basename "$(realpath "$1")")" 2>/dev/null | head -n 1 | cut -d: -f1) || true
+  owner=$(dpkg-query -S "*${path#/usr}" 2>/dev/null | head -n 1 | cut -d: -f1) || true
   if [[ -f /usr/share/doc/$owner/copyright ]]; then
     cp "/usr/share/doc/$owner/copyright" "$tree/share/doc/wavelens/licenses/$owner"
   else

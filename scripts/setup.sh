@@ -4,8 +4,8 @@
 declare -A PACKAGES=(
   [build]="g++ cmake ninja-build pkg-config ccache libcli11-dev libfmt-dev robin-map-dev libxxhash-dev libzstd-dev
     libsqlite3-dev libdw-dev libelf-dev zlib1g-dev liblzma-dev libdebuginfod-dev"
-  [test]="libgtest-dev libgmock-dev python3-pytest clang lld llvm gfortran rustc dwz xz-utils
-    libc6-dbg musl-tools libjemalloc-dev libgoogle-perftools-dev gdb sqlite3 zstd gromacs"
+  [test]="libgtest-dev libgmock-dev python3-pytest clang libclang-rt-dev lld llvm gfortran rustc dwz xz-utils
+    libc6-dbg musl-tools libjemalloc-dev libgoogle-perftools-dev gdb strace sqlite3 zstd gromacs"
   [lint]="clang-format clang-tidy mypy shellcheck"
   [bench]="perf"
 )

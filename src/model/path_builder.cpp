@@ -6,6 +6,8 @@
 
 namespace wavelens::model {
 
+constexpr std::string_view kGeneratedCode = "[jit]";
+
 PathBuilder::PathBuilder(StringPool& strings, CallPaths& paths) : strings_(strings), paths_(paths) {
   add_node(0, add_label(kMissingStackLabel));
 }
@@ -35,7 +37,8 @@ std::vector<uint32_t> PathBuilder::add(const format::Batch& batch) {
 uint32_t PathBuilder::add_module(const format::Module& module) {
   const auto [entry, is_new] = module_ids_.try_emplace(module.id, modules_.size());
   if (is_new) {
-    const std::string_view name = module.kind == format::ModuleKind::kJit ? "[jit]" : base_name(module.path);
+    const std::string_view name =
+        module.kind == format::ModuleKind::kJit ? kGeneratedCode : base_name(module.path);
     modules_.push_back({module.id, strings_.intern(name.empty() ? module.id : name), {}});
   }
   return entry->second;
@@ -79,6 +82,8 @@ void PathBuilder::append_frames(const Location& location, const format::NameInde
   const auto function = [&](std::string_view name) -> Function {
     if (name.empty() && names != nullptr) name = names->function_at(location.address);
     if (!name.empty()) return {strings_.intern(name), module};
+    // Generated code has no unwind entries to tell where its functions begin.
+    if (strings_[module] == kGeneratedCode) return {module, module};
     return {strings_.intern(fmt::format("{}+{:#x}", strings_[module], location.address)), module};
   };
   const auto sealed =

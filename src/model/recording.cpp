@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <cstring>
 
 #include "base/clock.hpp"
@@ -66,6 +67,7 @@ class RecordingReader {
           "the recorder's own stream is missing, and with it the command, the exit status and its losses",
           kCopyAgain);
     }
+    check_stream_count();
     std::erase_if(hits_, [](const auto& entry) {
       const format::ModuleKind kind = entry.second.module.kind;
       return kind != format::ModuleKind::kElf && kind != format::ModuleKind::kJit;
@@ -81,6 +83,7 @@ class RecordingReader {
  private:
   void read_streams() {
     const std::vector<std::string> paths = format::stream_paths(path_);
+    stream_count_ = paths.size();
     for (const std::string& path : paths) total_bytes_ += status_of(path).st_size;
     Progress progress("reading the recording");
     for (const std::string& path : paths) {
@@ -131,6 +134,14 @@ class RecordingReader {
     }
   }
 
+  void check_stream_count() {
+    const std::string_view text = builder_.fact(format::fact::kProcessStreams);
+    uint64_t written = 0;
+    std::from_chars(text.data(), text.data() + text.size(), written);
+    const uint64_t found = stream_count_ - has_recorder_stream_;
+    if (written > found) add_loss("the streams of some processes are missing", kCopyAgain, written - found);
+  }
+
   void add_loss(std::string reason, std::string remedy, uint64_t count = 1) {
     builder_.add_loss({kLossSource, std::move(reason), std::move(remedy), count});
   }
@@ -140,6 +151,7 @@ class RecordingReader {
   record::Hits hits_;
   uint64_t total_bytes_ = 0;
   uint64_t done_bytes_ = 0;
+  uint64_t stream_count_ = 0;
   uint64_t batch_count_ = 0;
   bool has_recorder_stream_ = false;
   int open_error_ = 0;

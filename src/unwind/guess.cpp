@@ -25,6 +25,7 @@ bool Unwinder::guess_caller(Stop& stop) {
     if (cursor_.was_interrupted && try_stack_words(1, true, stop)) return true;
     if (try_frame_pointer(stop)) return true;
   }
+  has_guessed_ = true;
   return try_stack_words(kScannedWords, true, stop) || try_frame_pointer(stop) ||
          try_stack_words(kScannedWords, false, stop);
 }

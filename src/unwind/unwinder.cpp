@@ -36,11 +36,10 @@ Outcome Unwinder::run(const Registers& registers) {
   cursor_ = {registers.get(arch::kPc), registers.get(arch::kSp), registers.get(arch::kFp), true};
 
   Stop stop = follow_tables();
-  if (stop == Stop::kEnd) return Outcome::kExact;
   while (stop != Stop::kEnd) {
     if (stop == Stop::kFull || !guess_caller(stop)) return Outcome::kCut;
   }
-  return Outcome::kGuessed;
+  return has_guessed_ ? Outcome::kGuessed : Outcome::kExact;
 }
 
 Unwinder::Stop Unwinder::follow_tables() {

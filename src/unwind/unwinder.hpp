@@ -61,8 +61,8 @@ class Frames {
 };
 
 enum class Outcome : uint8_t {
-  kExact,    // the tables led all the way to the end marker
-  kGuessed,  // the end was reached, but some code had no usable table
+  kExact,    // the tables, and the frame pointers of generated code, led all the way to the end marker
+  kGuessed,  // the end was reached, but some caller had to be guessed
   kCut,
 };
 
@@ -120,6 +120,7 @@ class Unwinder {
   size_t anchor_depth_ = 0;
   bool anchor_was_interrupted_ = true;
 
+  bool has_guessed_ = false;
   unsigned stack_switches_left_ = 64;
   unsigned wrong_guesses_left_ = 32;
 };

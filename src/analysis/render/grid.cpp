@@ -61,9 +61,11 @@ std::string short_path(const std::string& path, size_t width) {
 }
 
 std::string fitted(const Cell& cell, Content content, size_t width) {
-  const size_t needed =
-      width_of(cell.before) + std::min(width_of(cell.text), kShortestRemarkedText) + width_of(cell.after);
-  const std::string after = needed <= width ? cell.after : "";
+  const auto fits = [&](const std::string& remark) {
+    return width_of(cell.before) + std::min(width_of(cell.text), kShortestRemarkedText) + width_of(remark) <=
+           width;
+  };
+  const std::string after = fits(cell.after) ? cell.after : fits(cell.short_after) ? cell.short_after : "";
   const size_t fixed = width_of(cell.before) + width_of(after);
   const size_t room = std::max(width, fixed + 1) - fixed;
   std::string text = cell.text;

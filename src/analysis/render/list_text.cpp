@@ -31,6 +31,7 @@ Cell function_cell(const model::Run& run, const FlatRow& row) {
   constexpr size_t kHostWidth = 24;
   Cell cell = function_cell(run, row.frame);
   if (cell.after.empty() || row.host == 0) return cell;
+  cell.short_after = cell.after;
   cell.after = fmt::format(" [inlined in {}{}]", short_name(printable(run.function_of(row.host)), kHostWidth),
                            row.has_other_hosts ? ", …" : "");
   return cell;
@@ -40,10 +41,10 @@ std::string flat_text(const Report& report, const FlatView& view, const Style& s
   const model::Run& run = report.run;
   const bool has_lines = report.request.view == View::kLines;
   const bool by_exclusive = report.request.order == Order::kByExclusive;
-  Grid grid({{"Exclusive", Content::kNumber, by_exclusive ? 2 : 5},
-             {"%", Content::kNumber, by_exclusive ? 0 : 3},
-             {"Inclusive", Content::kNumber, by_exclusive ? 5 : 2},
-             {"%", Content::kNumber, by_exclusive ? 3 : 0},
+  Grid grid({{"Exclusive", Content::kNumber, by_exclusive ? 2 : 3},
+             {"%", Content::kNumber, by_exclusive ? 0 : 5},
+             {"Inclusive", Content::kNumber, by_exclusive ? 3 : 2},
+             {"%", Content::kNumber, by_exclusive ? 5 : 0},
              {"Line", Content::kPath, has_lines ? 0 : 1},
              {"Function", Content::kFunction, 0},
              {"Module", Content::kText, 6}});

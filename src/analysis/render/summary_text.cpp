@@ -118,6 +118,7 @@ std::string summary_text(const Report& report, const Summary& summary, const Sty
 
 std::string next_commands_text(const Report& report, const std::string& recording, const Style& style) {
   constexpr size_t kRestOfCommand = 36;
+  if (std::get<Summary>(report.content).events == 0) return "";
   const std::string path = as_operand(recording);
   const std::string operand = width_of(path) + kRestOfCommand <= style.width ? path : "REC";
   std::string text = "Next\n";

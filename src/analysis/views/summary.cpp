@@ -1,19 +1,26 @@
 #include "analysis/views/summary.hpp"
 
-#include <algorithm>
+#include <set>
+#include <tuple>
 
 namespace wavelens::analysis {
 namespace {
 
+// A process that calls exec has new tracks, but to its user it is the same process with the same main thread.
 void count_tracks(const Selection& selection, Summary& summary) {
+  using ProcessKey = std::tuple<std::string_view, uint64_t, uint32_t, uint64_t>;
   const model::Run& run = selection.run();
-  std::vector<bool> has_process(run.processes.size());
+  std::set<ProcessKey> processes;
+  std::set<std::pair<ProcessKey, uint32_t>> threads;
   for (model::TrackId id = 0; id < run.tracks.size(); ++id) {
     if (!selection.has_track(id)) continue;
-    has_process[run.tracks[id].process] = true;
-    summary.threads += run.tracks[id].kind == model::TrackKind::kThread;
+    const format::Process& process = run.process_of(id);
+    const ProcessKey key{process.host, process.pid_namespace, process.pid, process.start_time};
+    processes.insert(key);
+    if (run.tracks[id].kind == model::TrackKind::kThread) threads.emplace(key, run.tracks[id].tid);
   }
-  summary.processes = std::count(has_process.begin(), has_process.end(), true);
+  summary.processes = std::ssize(processes);
+  summary.threads = std::ssize(threads);
 }
 
 int64_t incomplete_part(const model::Run& run, const CallTree& tree) {

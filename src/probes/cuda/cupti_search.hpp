@@ -27,8 +27,10 @@ class CuptiSearch {
     dl_iterate_phdr(note_loaded, this);
     if (loaded_cupti_[0] != 0) return dlopen(loaded_cupti_, RTLD_NOW | RTLD_NOLOAD);
     if (const char* chosen = std::getenv("WAVELENS_CUPTI")) return dlopen(chosen, RTLD_NOW);
-    for (int major = driver_major_; major >= kOldestMajor; --major) {
-      if (void* library = open_version(major)) return library;
+    for (const auto way : {&CuptiSearch::open_beside_program, &CuptiSearch::open_installed}) {
+      for (int major = driver_major_; major >= kOldestMajor; --major) {
+        if (void* library = (this->*way)(major)) return library;
+      }
     }
     return nullptr;
   }
@@ -48,11 +50,15 @@ class CuptiSearch {
     return 0;
   }
 
-  void* open_version(int major) const {
-    // Beside the program's CUDA libraries, as pip, conda and the toolkit lay them out.
+  // As pip, conda and the toolkit lay out their libraries.
+  void* open_beside_program(int major) const {
     for (const char* place : {"", "/../../cuda_cupti/lib", "/../extras/CUPTI/lib64"}) {
       if (void* library = open_in(toolkit_libraries_, place, major)) return library;
     }
+    return nullptr;
+  }
+
+  void* open_installed(int major) const {
     char name[32];
     std::snprintf(name, sizeof name, "libcupti.so.%d", major);
     if (void* library = dlopen(name, RTLD_NOW)) return library;
