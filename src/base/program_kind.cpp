@@ -21,6 +21,11 @@ bool read_exactly(long fd, uint64_t offset, Value& value) {
   return raw_syscall(SYS_pread64, fd, &value, sizeof value, offset) == sizeof value;
 }
 
+bool names_glibc_loader(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  return path.find("ld-linux") == 0 || path.find("ld-lsb") == 0 || path.find("ld.so") == 0;
+}
+
 ProgramKind elf_kind(long fd) {
   Elf64_Ehdr header{};
   if (!read_exactly(fd, 0, header)) return ProgramKind::kLoadsRuntime;
@@ -32,11 +37,7 @@ ProgramKind elf_kind(long fd) {
     char end_of_path[32] = {};
     const uint64_t size = std::min<uint64_t>(segment.p_filesz, sizeof end_of_path);
     raw_syscall(SYS_pread64, fd, end_of_path, size, segment.p_offset + segment.p_filesz - size);
-    const std::string_view loader(end_of_path, size);
-    const bool is_glibc = loader.find("ld-linux") != std::string_view::npos ||
-                          loader.find("ld-lsb") != std::string_view::npos ||
-                          loader.find("/ld.so") != std::string_view::npos;
-    return is_glibc ? ProgramKind::kLoadsRuntime : ProgramKind::kForeign;
+    return names_glibc_loader({end_of_path, size}) ? ProgramKind::kLoadsRuntime : ProgramKind::kForeign;
   }
   return ProgramKind::kStatic;
 }
@@ -65,6 +66,7 @@ ProgramKind program_kind(int directory_fd, const char* path) {
     if (raw_syscall(SYS_newfstatat, directory_fd, path, &status, AT_EMPTY_PATH) != 0) break;
     if (!S_ISREG(status.st_mode)) break;
     if (changes_identity(status)) return ProgramKind::kPrivileged;
+    if (names_glibc_loader(path)) break;  // it has no interpreter, but does preload
 
     const bool is_given_open = *path == 0;
     const long fd =

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <gelf.h>
+#include <sys/stat.h>
 
 #include <memory>
 
@@ -33,6 +34,23 @@ std::string id_in_notes(Elf* elf, uint64_t offset, uint64_t size, uint64_t align
   return {};
 }
 
+// The recorder cannot stop to read all of a large file. Pieces of it and its time of change stand in, so that
+// a doubt makes it count as another file.
+uint64_t file_hash(int fd) {
+  constexpr uint64_t kLargestReadWhole = 16 << 20;
+  constexpr uint64_t kPieces = 16;
+  constexpr uint64_t kPieceBytes = 64 << 10;
+  struct stat status {};
+  fstat(fd, &status);
+  const uint64_t size = status.st_size;
+  if (size <= kLargestReadWhole) return content_hash(fd, size);
+  std::string evidence = fmt::format("{} {} ", size, status.st_mtim.tv_sec);
+  for (uint64_t piece = 0; piece < kPieces; ++piece) {
+    evidence += read_at(fd, (size - kPieceBytes) * piece / (kPieces - 1), kPieceBytes);
+  }
+  return content_hash(evidence);
+}
+
 }  // namespace
 
 std::string build_id(int fd) {
@@ -57,7 +75,7 @@ std::string build_id(int fd) {
 std::string module_id(int fd) {
   if (read_at(fd, 0, SELFMAG) != ELFMAG) return {};
   std::string id = build_id(fd);
-  if (id.empty()) id = fmt::format("x{:016x}", content_hash(fd, file_size(fd)));
+  if (id.empty()) id = fmt::format("x{:016x}", file_hash(fd));
   return id;
 }
 

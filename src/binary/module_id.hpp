@@ -4,7 +4,7 @@
 
 namespace wavelens::binary {
 
-// The GNU build id in lowercase hex or, if there is none, "x" and a hash of the content. Empty if the file is
+// The GNU build id in lowercase hex or, if there is none, "x" and a hash of the file. Empty if the file is
 // not ELF. It needs no section table, and leaves the descriptor's position alone.
 std::string module_id(int fd);
 

@@ -51,7 +51,8 @@ int record_program(const Arguments& arguments) {
     throw UsageError("-o was given an empty name", "Name a directory to create.");
   const record::RecordOptions options{
       arguments.operands, arguments.value("output").value_or(""), arguments.has("force"),
-      !arguments.has("no-source"), arguments.number("frequency", 1, 20'000).value_or(record::kDefaultRateHz)};
+      !arguments.has("no-source"),
+      arguments.number("frequency", 1, record::kHighestRateHz).value_or(record::kDefaultRateHz)};
   try {
     const record::Recorded recorded = record::record(options);
     if (!arguments.has("quiet")) print_summary(recorded.path);

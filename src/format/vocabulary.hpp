@@ -166,7 +166,7 @@ constexpr std::string_view kExitSignal = "exit_signal";
 constexpr std::string_view kWallNs = "wall_ns";
 constexpr std::string_view kUserNs = "user_ns";  // the kernel's own account, as from getrusage
 constexpr std::string_view kSystemNs = "system_ns";
-constexpr std::string_view kProcessStreams = "process_streams";  // how many the recorder had begun
+constexpr std::string_view kProcessStreams = "process_streams";  // how many the recorder had finished
 }  // namespace fact
 
 // The content of one chunk. It refers to nothing outside itself, so damage to a file costs only the chunks

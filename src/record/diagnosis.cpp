@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -14,6 +15,7 @@
 #include "record/installation.hpp"
 #include "record/listener.hpp"
 #include "record/machine.hpp"
+#include "record/recorder.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -36,7 +38,9 @@ Check check_perf(const PerfSupport& perf) {
   }
   const char* cost =
       perf.mode == ring::PerfMode::kAsync ? "; Linux 6.1 or later makes each sample cheaper" : "";
-  return {"perf events", State::kOk, fmt::format("sampling at up to {} Hz{}", perf.highest_rate_hz, cost)};
+  return {
+      "perf events", State::kOk,
+      fmt::format("sampling at up to {} Hz{}", std::min<double>(perf.highest_rate_hz, kHighestRateHz), cost)};
 }
 
 Check check_timers(const PerfSupport& perf) {

@@ -58,16 +58,19 @@ format::Loss of_mishap(ring::Mishap mishap, uint64_t count) {
 }
 
 format::Loss cut_stack(int64_t cpu_ns) {
-  return {"unwinder", "stacks could not be followed to their root, and hang under [incomplete stack]",
+  return {std::string(format::kUnwinderLosses),
+          "stacks could not be followed to their root, and hang under [incomplete stack]",
           "Build the outermost code shown there with -fasynchronous-unwind-tables, or with frame pointers.",
           1, cpu_ns};
 }
 
 format::Loss guessed_stack(int64_t cpu_ns) {
-  return {"unwinder",
-          "stacks cross code with no unwind table, whose callers were found by searching the stack",
-          "A caller of such code may be missing or stale. Add CFI directives to assembly to be sure of it.",
-          1, cpu_ns};
+  return {
+      std::string(format::kUnwinderLosses),
+      "stacks cross code with no unwind table, whose callers were found by searching the stack",
+      "A caller of such code may be missing or stale. Give assembly CFI directives, and generated code frame "
+      "pointers (java -XX:+PreserveFramePointer).",
+      1, cpu_ns};
 }
 
 format::Loss blocked_signal(int64_t cpu_ns) {
@@ -75,6 +78,13 @@ format::Loss blocked_signal(int64_t cpu_ns) {
       "sampler", "a thread kept the sampling signal blocked, so its time has no call path",
       "Have the program set its signal mask with pthread_sigmask, not by a raw system call or setcontext.", 1,
       cpu_ns};
+}
+
+format::Loss missed_thread(int64_t cpu_ns) {
+  return {
+      "sampler", "threads ran for long without a sample, and all their time is under [too short to sample]",
+      "Raise -F. If `wavelens doctor` shows that timers take all samples, allow perf events or free a CPU.",
+      1, cpu_ns};
 }
 
 format::Loss damaged_ring() {

@@ -1,11 +1,14 @@
 #include "record/output_directory.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cctype>
 #include <cerrno>
+#include <cstdio>
 #include <ctime>
 
 #include "base/error.hpp"
@@ -38,40 +41,81 @@ std::string create_default(const std::string& program) {
   }
 }
 
-void remove_own_files(const std::string& path) {
-  for (const std::string& stream : format::stream_paths(path)) unlink(stream.c_str());
-  for (const std::string& names : format::names_paths(path)) unlink(names.c_str());
-  rmdir(format::names_directory(path).c_str());
+// Only what wavelens writes. Anything else in the directory is the user's.
+std::vector<std::string> own_files(const std::string& path) {
+  std::vector<std::string> files = format::stream_paths(path);
+  for (std::string& names : format::names_paths(path)) files.push_back(std::move(names));
+  return files;
+}
+
+std::string aside(const std::string& file) {
+  return file + ".replaced";
 }
 
 }  // namespace
 
-std::string create_output_directory(std::string path, const std::string& program, bool may_replace) {
-  if (path.empty()) return create_default(program);
-  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
-  if (const int error = make_directories(std::string(directory_name(path)))) {
-    throw system_error("cannot create " + path, error);
+OutputDirectory::OutputDirectory(std::string path, const std::string& program, bool may_replace)
+    : path_(std::move(path)) {
+  if (path_.empty()) {
+    path_ = create_default(program);
+  } else {
+    create_named();
   }
-  if (mkdir(path.c_str(), 0777) == 0) return path;
-  if (errno != EEXIST) throw system_error("cannot create " + path, errno);
-
-  if (format::is_recording(path)) {
+  lock();
+  if (format::is_recording(path_)) {
     if (!may_replace) {
-      throw Error(path + " already holds a recording",
+      throw Error(path_ + " already holds a recording",
                   "Choose another name with -o, or add --force to replace it.");
     }
-    remove_own_files(path);
-    if (format::is_recording(path)) throw system_error("cannot replace " + path, EACCES);
-  } else if (!is_directory(path) || !list_directory(path).empty()) {
-    throw Error(path + " already exists, and is not a recording",
+    set_old_recording_aside();
+  } else if (!is_directory(path_) || !list_directory(path_).empty()) {
+    throw Error(path_ + " already exists, and is not a recording",
                 "Give -o a new name, or an empty directory.");
   }
-  return path;
 }
 
-void remove_recording(const std::string& path) {
-  remove_own_files(path);
-  rmdir(path.c_str());
+OutputDirectory::~OutputDirectory() {
+  if (is_kept_) return;
+  for (const std::string& file : own_files(path_)) unlink(file.c_str());
+  put_old_recording_back();
+  if (was_created_) rmdir(path_.c_str());
+}
+
+void OutputDirectory::keep() {
+  is_kept_ = true;
+  for (const std::string& file : old_files_) unlink(aside(file).c_str());
+}
+
+void OutputDirectory::create_named() {
+  while (path_.size() > 1 && path_.ends_with('/')) path_.pop_back();
+  if (const int error = make_directories(std::string(directory_name(path_)))) {
+    throw system_error("cannot create " + path_, error);
+  }
+  was_created_ = mkdir(path_.c_str(), 0777) == 0;
+  if (!was_created_ && errno != EEXIST) throw system_error("cannot create " + path_, errno);
+}
+
+// A file system that has no locks is taken as it is.
+void OutputDirectory::lock() {
+  lock_ = Fd(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+  throw Error("another wavelens is recording into " + path_,
+              "Wait for it to end, or choose another name with -o.");
+}
+
+void OutputDirectory::set_old_recording_aside() {
+  for (const std::string& file : own_files(path_)) {
+    if (rename(file.c_str(), aside(file).c_str()) != 0) {
+      const int error = errno;
+      put_old_recording_back();
+      throw system_error("cannot replace " + path_, error);
+    }
+    old_files_.push_back(file);
+  }
+}
+
+void OutputDirectory::put_old_recording_back() {
+  for (const std::string& file : old_files_) rename(aside(file).c_str(), file.c_str());
 }
 
 }  // namespace wavelens::record

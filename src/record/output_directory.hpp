@@ -1,14 +1,37 @@
 #pragma once
 
 #include <string>
+#include <vector>
+
+#include "base/file.hpp"
 
 namespace wavelens::record {
 
-// Creates the recording's directory and returns its path. With no path given, it is named after the program
-// and the time. Throws Error if that would overwrite anything, unless it is a recording and `may_replace`.
-std::string create_output_directory(std::string path, const std::string& program, bool may_replace);
+// The directory of a new recording, kept from other recorders on this machine for as long as the object
+// lives. Unless keep() is called, all is put back as it was: a command that does not start replaces nothing.
+class OutputDirectory {
+ public:
+  // With no path given, it is named after the program and the time. Throws Error if that would overwrite
+  // anything, unless it is a finished recording and `may_replace`.
+  OutputDirectory(std::string path, const std::string& program, bool may_replace);
+  OutputDirectory(const OutputDirectory&) = delete;
+  OutputDirectory& operator=(const OutputDirectory&) = delete;
+  ~OutputDirectory();
 
-// Removes only the files that wavelens writes, and then the directory if that has emptied it.
-void remove_recording(const std::string& path);
+  const std::string& path() const { return path_; }
+  void keep();
+
+ private:
+  void create_named();
+  void lock();
+  void set_old_recording_aside();
+  void put_old_recording_back();
+
+  std::string path_;
+  Fd lock_;
+  bool was_created_ = true;
+  bool is_kept_ = false;
+  std::vector<std::string> old_files_;
+};
 
 }  // namespace wavelens::record

@@ -58,11 +58,13 @@ class Recorder {
         rate_hz_(allowed_rate(options.rate_hz, perf_)),
         clock_(best_tick_source()),
         environment_(environment()),
-        store_(create_output_directory(options.output, file_, options.may_replace), facts()),
+        directory_(options.output, file_, options.may_replace),
+        store_(directory_.path(), facts()),
         collector_(listener_, clock_, store_, options.keep_source) {}
 
   Recorded run() {
-    start();
+    program_.start(file_, options_.command, environment_);
+    directory_.keep();
     collect_until([&] { return program_.has_ended(); });
     wait_briefly_for_survivors();
     collector_.flush();
@@ -106,15 +108,6 @@ class Recorder {
   // From the same origin as the times of events.
   format::Fact wall_time_until(int64_t end_ns) const {
     return wall_time_fact(end_ns - clock_.start_monotonic_ns());
-  }
-
-  void start() {
-    try {
-      program_.start(file_, options_.command, environment_);
-    } catch (const Error&) {
-      remove_recording(store_.directory());
-      throw;
-    }
   }
 
   template <class Condition>
@@ -188,6 +181,7 @@ class Recorder {
   Listener listener_;
   RunClock clock_;
   std::vector<std::string> environment_;
+  OutputDirectory directory_;
   Store store_;
   Collector collector_;
 };

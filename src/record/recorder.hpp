@@ -6,6 +6,7 @@
 namespace wavelens::record {
 
 constexpr double kDefaultRateHz = 1000;
+constexpr double kHighestRateHz = 20'000;  // beyond it, a virtual machine does little but deliver signals
 
 struct RecordOptions {
   std::vector<std::string> command;

@@ -105,6 +105,7 @@ bool RingTranslator::on(const ring::StackRecord& record, std::string_view frames
 
 bool RingTranslator::on(const ring::SampleRecord& record, std::string_view) {
   static const format::Metric kCpuTime{std::string(format::kCpuTime), "ns", "sum"};
+  constexpr int64_t kLongestShortThread = 30 * kMillisecond;
   constexpr int64_t kMostCredible = int64_t{1} << 50;
   if (record.cpu_ns < 0 || record.cpu_ns > kMostCredible) return false;
   const bool includes_old_image = (record.flags & ring::SampleRecord::kIncludesOldImage) != 0;
@@ -115,8 +116,11 @@ bool RingTranslator::on(const ring::SampleRecord& record, std::string_view) {
   builder.batch().samples.push_back(
       {thread_track(), builder.metric(kCpuTime), record.ticks, cpu_ns, current_stack()});
   out_.cpu_ns += cpu_ns;
-  if (stack_starts_with(ring::Label::kIncompleteStack)) builder.add_loss(losses::cut_stack(cpu_ns));
-  if (stack_starts_with(ring::Label::kSignalBlocked)) builder.add_loss(losses::blocked_signal(cpu_ns));
+  if (is_label(0, ring::Label::kIncompleteStack)) builder.add_loss(losses::cut_stack(cpu_ns));
+  if (is_label(0, ring::Label::kSignalBlocked)) builder.add_loss(losses::blocked_signal(cpu_ns));
+  if (cpu_ns > kLongestShortThread && is_label(stack_.size() - 1, ring::Label::kTooShort)) {
+    builder.add_loss(losses::missed_thread(cpu_ns));
+  }
   if ((record.flags & ring::SampleRecord::kGuessed) != 0) builder.add_loss(losses::guessed_stack(cpu_ns));
   return true;
 }
@@ -198,8 +202,9 @@ format::StackId RingTranslator::current_stack() {
   return node;
 }
 
-bool RingTranslator::stack_starts_with(ring::Label label) const {
-  return !stack_.empty() && stack_[0].slot == nullptr && stack_[0].address == static_cast<uint64_t>(label);
+bool RingTranslator::is_label(size_t depth, ring::Label label) const {
+  return depth < stack_.size() && stack_[depth].slot == nullptr &&
+         stack_[depth].address == static_cast<uint64_t>(label);
 }
 
 }  // namespace wavelens::record

@@ -57,7 +57,7 @@ class RingTranslator {
   uint32_t thread_track();
   uint32_t queue_track(const ring::SpanRecord& record);
   format::StackId current_stack();
-  bool stack_starts_with(ring::Label label) const;
+  bool is_label(size_t depth, ring::Label label) const;
 
   ring::Reader reader_;
   ProcessBatch& out_;

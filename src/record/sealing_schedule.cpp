@@ -12,7 +12,7 @@
 namespace wavelens::record {
 namespace {
 
-constexpr int64_t kFirstInterval = 1500 * kMillisecond;
+constexpr int64_t kFirstInterval = 4 * kSecond;
 constexpr int64_t kLongestInterval = 15 * kSecond;
 
 }  // namespace

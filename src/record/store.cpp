@@ -10,7 +10,6 @@
 #include "format/directory.hpp"
 #include "record/losses.hpp"
 #include "record/machine.hpp"
-#include "record/output_directory.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -25,7 +24,6 @@ Store::Store(std::string directory, std::vector<format::Fact> facts)
   format::Batch first;
   first.facts = std::move(facts);
   if (const int error = format::append_chunk(own_stream_, format::encode(first))) {
-    remove_recording(directory_);
     throw system_error("cannot write to " + directory_, error);
   }
   reserve_space();
@@ -43,7 +41,7 @@ void Store::reserve_space() {
 void Store::write(const format::Batch& batch) {
   Unwritten next{format::process_stream_path(directory_, batch.process.at(0)),
                  format::make_chunk(format::encode(batch), format::Compression::kFast),
-                 batch.samples.size() + batch.spans.size(), 0};
+                 batch.samples.size() + batch.spans.size(), 0, batch.is_last};
   for (const format::Sample& sample : batch.samples) next.cpu_ns += sample.value;
   if (!queue_.empty() && queued_bytes_ + next.chunk.size() > kMostQueuedBytes) return give_up(next);
   queued_bytes_ += next.chunk.size();
@@ -61,6 +59,7 @@ void Store::retry() {
     }
     if (error != 0) last_error_ = error;
     if (error != 0) return;
+    finished_streams_ += queue_.front().is_last;
     queued_bytes_ -= queue_.front().chunk.size();
   }
 }
@@ -80,6 +79,7 @@ void Store::close(format::Batch last) {
   if (lost_events_ != 0) last.losses.push_back(losses::unwritten(last_error_, lost_events_, lost_cpu_ns_));
   lost_events_ = 0;
   lost_cpu_ns_ = 0;
+  last.facts.push_back({std::string(format::fact::kProcessStreams), std::to_string(finished_streams_)});
   last.is_last = true;
   if (const int error = format::append_chunk(own_stream_, format::encode(last))) {
     const Error problem = system_error("cannot finish " + directory_, error);

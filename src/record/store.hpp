@@ -30,6 +30,7 @@ class Store {
     std::string chunk;
     uint64_t events;
     int64_t cpu_ns;
+    bool is_last;
   };
 
   void reserve_space();
@@ -40,6 +41,7 @@ class Store {
   Fd reserve_;  // a nameless file whose space is freed at the end, for the last chunks and the names
   std::deque<Unwritten> queue_;
   size_t queued_bytes_ = 0;
+  uint64_t finished_streams_ = 0;
   int last_error_ = 0;
   uint64_t lost_events_ = 0;
   int64_t lost_cpu_ns_ = 0;

@@ -24,7 +24,7 @@ struct Process {
   bool wants_events() const { return is_recording && !channel.is_abandoned(); }
 };
 
-extern constinit Process process;
+extern constinit Process process;  // NOLINT(bugprone-dynamic-static-initializers): constinit rules that out
 
 // Does nothing after the first call. `arguments` may be null.
 void start_process(char* const* arguments, char* const* environment);

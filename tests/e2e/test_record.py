@@ -104,6 +104,53 @@ def test_a_recording_is_replaced_only_when_asked(tmp_path):
     assert (path / "notes.txt").read_text() == "mine"
 
 
+def test_a_command_that_does_not_start_replaces_nothing(tmp_path):
+    old = record(tmp_path, "true")
+    files = sorted(old.path.rglob("*"))
+    (tmp_path / "broken").write_text("#!/no/such/shell\n")
+    (tmp_path / "broken").chmod(0o755)
+    wavelens("record", "-f", "-o", old.path, tmp_path / "broken", status=127)
+    assert sorted(old.path.rglob("*")) == files
+
+
+def test_a_recording_that_is_being_written_is_not_replaced(tmp_path):
+    path = tmp_path / "run.wl"
+    result = wavelens("record", "-q", "-o", path, WAVELENS, "record", "-f", "-o", path, "true", status=1)
+    assert "another wavelens is recording" in result.stderr
+    assert Recording(path).losses() == ""
+
+
+def test_an_exec_makes_no_new_process_and_a_missing_stream_is_a_loss(tmp_path):
+    recording = record(tmp_path, "env", "env", "true")
+    assert "1 thread in 1 process" in recording.result.stderr
+    next(recording.path.glob("process-*")).unlink()
+    assert recording.losses() == "the streams of some processes are missing"
+
+
+def test_a_program_run_through_the_loader_is_not_taken_for_static(tmp_path, busy):
+    recording = record(tmp_path, "/lib64/ld-linux-x86-64.so.2", *busy)
+    assert "static" not in recording.losses()
+    assert cpu_under(recording.stacks(), "three") > 0.05e9
+
+
+def test_a_large_program_with_no_build_id_is_named_and_told_from_its_successor(tmp_path):
+    program = tmp_path / "large"
+    shutil.copy(build("tests/e2e/accuracy/split.c", "-Wl,--build-id=none"), program)
+    os.truncate(program, 1 << 30)
+    recording = record(tmp_path, program, "thirds", "0.2")
+    shutil.rmtree(recording.path / "names")
+    assert cpu_under(recording.stacks(), "three") > 0.05e9
+    shutil.rmtree(recording.path / "names")
+    os.utime(program, (0, 0))
+    assert cpu_under(recording.stacks(), "three") == 0
+
+
+def test_a_thread_that_no_sample_found_is_a_loss(tmp_path, busy):
+    recording = record(tmp_path, *busy, flags=["-F", 1], launcher=("env", "WAVELENS_AVOID=perf", WAVELENS))
+    assert "without a sample" in recording.losses()
+    assert cpu_under(recording.stacks(), "[too short to sample]") > 0.19e9
+
+
 @pytest.mark.parametrize("name", ["file", "."])
 def test_nothing_else_is_ever_replaced(tmp_path, name):
     (tmp_path / "file").write_text("mine")
