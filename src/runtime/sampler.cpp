@@ -19,7 +19,7 @@ void Sampler::begin() {
   is_stream_in_use_ = false;
   deferred_periods_ = 0;
   has_sampled_ = false;
-  interrupt_count_ = periods_since_tick_ = 0;
+  interrupt_count_ = 0;
   last_cost_ticks_ = rest_ticks_ = 0;
 }
 
@@ -40,15 +40,13 @@ void Sampler::on_interrupt(Interrupt interrupt, const ucontext_t& context) {
 }
 
 void Sampler::on_period(const ucontext_t& context, uint64_t now) {
-  constexpr uint32_t kPeriodsWithoutTick = 128;
   last_period_ticks_ = now;
   ledger_.on_period();
-  if (++periods_since_tick_ % kPeriodsWithoutTick == 0) ledger_.take_large_backlog(thread_cpu_ns());
+  if (ledger_.has_missed_ticks()) ledger_.take_backlog(thread_cpu_ns());
   take_sample(context, now);
 }
 
 void Sampler::on_tick(const ucontext_t& context, uint64_t now) {
-  periods_since_tick_ = 0;
   const TimeLedger::Tick tick{thread_cpu_ns(), raw_clock_ns(kThreadUserClock),
                               unwind::arch::is_leaving_system_call(context), is_near_period_end(now)};
   switch (ledger_.on_tick(tick, interrupts_.has_perf_event())) {

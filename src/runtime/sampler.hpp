@@ -58,7 +58,6 @@ class Sampler {
   std::atomic<uint32_t> deferred_periods_ = 0;
   bool has_sampled_ = false;
   uint32_t interrupt_count_ = 0;
-  uint32_t periods_since_tick_ = 0;
   uint64_t last_period_ticks_ = 0;
   uint64_t last_cost_ticks_ = 0;
   uint64_t rest_ticks_ = 0;  // how long after last_sample_ticks_ to take no sample

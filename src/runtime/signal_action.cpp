@@ -42,6 +42,15 @@ void raise_again(const siginfo_t& info) {
   }
 }
 
+// The kernel drops a second instance of a pending signal, so none of ours may be pending or arrive meanwhile.
+void make_pending(const siginfo_t& info) {
+  Thread* thread = process.is_this_one() ? Thread::current() : nullptr;
+  if (thread != nullptr) thread->pause();
+  discard_pending_interrupts();
+  raise_again(info);
+  if (thread != nullptr) thread->resume();
+}
+
 void set_real_disposition(sighandler_t disposition) {
   struct sigaction action {};
   action.sa_handler = disposition;
@@ -65,10 +74,10 @@ void deliver_to_program(siginfo_t* info, ucontext_t* context) {
   if (is_blocked && !is_trap) {
     // Blocking it in earnest makes it pending in the ordinary way. That holds until the mask next changes.
     put_signal(context->uc_sigmask, info->si_signo, true);
-    raise_again(*info);
+    make_pending(*info);
   } else if (is_fatal || (is_trap && (is_blocked || action.sa_handler == SIG_IGN))) {
+    make_pending(*info);
     set_real_disposition(SIG_DFL);
-    raise_again(*info);
   } else if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
     call_program_handler(action, info, context);
   }

@@ -34,13 +34,17 @@ class TimeLedger {
     due_ns_ = 0;
   }
 
-  void on_period() { due_ns_ += period_ns_; }
+  void on_period() {
+    due_ns_ += period_ns_;
+    user_ns_since_tick_ += period_ns_;
+  }
 
   Verdict on_tick(const Tick& tick, bool has_perf_event) {
     const int64_t user_ns = tick.user_ns - last_tick_.user_ns;
     const bool was_in_kernel = tick.is_leaving_system_call ||
                                (2 * user_ns < tick.cpu_ns - last_tick_.cpu_ns && !tick.is_near_period_end);
     last_tick_ = tick;
+    user_ns_since_tick_ = 0;
 
     // The perf clock also runs while a hypervisor has taken the processor away. That is paid back.
     if (unexplained(tick.cpu_ns) < -period_ns_) due_ns_ += unexplained(tick.cpu_ns) + period_ns_;
@@ -54,9 +58,14 @@ class TimeLedger {
     return Verdict::kSample;
   }
 
-  // For a thread that ticks never find, because it runs only between them.
-  void take_large_backlog(int64_t cpu_ns) {
-    if (unexplained(cpu_ns) >= largest_backlog()) take_all(cpu_ns);
+  // Ticks miss a thread that runs only between them, as on a crowded processor. Its time in the kernel is
+  // then better charged nearby than at some later tick. Call take_backlog when this says so.
+  bool has_missed_ticks() const {
+    return user_ns_since_tick_ >= std::max(kLongerThanAnyTick, 4 * period_ns_);
+  }
+  void take_backlog(int64_t cpu_ns) {
+    user_ns_since_tick_ = 0;
+    if (unexplained(cpu_ns) >= period_ns_) take_all(cpu_ns);
   }
 
   void take_all(int64_t cpu_ns) { due_ns_ = cpu_ns - charged_ns_; }
@@ -65,6 +74,8 @@ class TimeLedger {
   int64_t longest_silence() const { return 100 * kMillisecond + 4 * period_ns_; }
 
  private:
+  static constexpr int64_t kLongerThanAnyTick = 11 * kMillisecond;
+
   explicit TimeLedger(int64_t period_ns) : period_ns_(period_ns) {}
 
   int64_t unexplained(int64_t cpu_ns) const { return cpu_ns - charged_ns_ - due_ns_; }
@@ -74,6 +85,7 @@ class TimeLedger {
   int64_t period_ns_ = 0;
   int64_t charged_ns_ = 0;
   int64_t due_ns_ = 0;
+  int64_t user_ns_since_tick_ = 0;
   Tick last_tick_{};
 };
 

@@ -33,7 +33,11 @@ int main(void) {
   expect_none();
   kill(getpid(), SIGUSR1);
   join(thread);
-  CHECK(raise(SIGTRAP) == 0 && sigwaitinfo(&all, NULL) == SIGTRAP);
+  // Often enough that a sample falls within one of them.
+  for (int i = 0; i < 300; ++i) {
+    const int signal = i % 2 == 0 ? SIGTRAP : SIGURG;
+    CHECK(raise(signal) == 0 && sigtimedwait(&all, NULL, &(struct timespec){0, 0}) == signal);
+  }
   CHECK(kill(getpid(), SIGURG) == 0 && sigwaitinfo(&all, NULL) == SIGURG);
   after_waiting();
   expect_none();

@@ -54,6 +54,17 @@ TEST_F(Ledger, TimeStolenByAHypervisorIsNotCharged) {
   EXPECT_NEAR(static_cast<double>(to_user_ns), static_cast<double>(cpu_ns), 2 * kMillisecond);
 }
 
+TEST_F(Ledger, KernelTimeIsChargedNearbyWhenTicksMissTheThread) {
+  for (int period = 0; period < 11; ++period) {
+    EXPECT_FALSE(ledger.has_missed_ticks());
+    ledger.on_period();
+    charge(to_user_ns);
+  }
+  ASSERT_TRUE(ledger.has_missed_ticks());
+  ledger.take_backlog(25 * kMillisecond);
+  EXPECT_EQ(ledger.due_ns(), 14 * kMillisecond);
+}
+
 TEST_F(Ledger, ALongSilenceInUserModeIsABlockedSignalButOneInTheKernelIsNot) {
   EXPECT_EQ(ledger.on_tick({kSecond, 0, true, false}, true), TimeLedger::Verdict::kSample);
   ledger.settle();
