@@ -59,7 +59,10 @@ void ModuleFiles::search(uint32_t pid, const ring::ModuleRecord& record, const s
   const auto is_missing = [&] { return !is_held(record.fingerprint); };
   if (is_missing() && path.starts_with("linux-vdso")) hold(copy_vdso(), "[vdso]");
   if (is_missing() && path.starts_with('/')) hold(open_as_seen_by(pid, path));
-  if (is_missing()) hold_mapped_files(pid);
+  if (is_missing()) {
+    seen_mappings_.clear();  // a file may have been replaced between our reading of its path and opening it
+    hold_mapped_files(pid);
+  }
   if (is_missing()) hold(copy_loaded_image(pid, record.start), path);
 }
 

@@ -75,6 +75,7 @@ INLINE void spin(int ms) {
     spin(kWork);          \
   }
 
+// NOLINTBEGIN(modernize-use-nullptr): this is C, which one program includes from C++
 static inline int is(const char* word, const char* expected) {
   return word != NULL && strcmp(word, expected) == 0;
 }
@@ -108,3 +109,4 @@ static inline int is_blocked(int signal) {
   CHECK(pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0);
   return sigismember(&mask, signal);
 }
+// NOLINTEND(modernize-use-nullptr)
