@@ -87,17 +87,36 @@ bool describe(const link_map& map, uint64_t header, uint64_t address, LoadedObje
 // Walks the loader's list while it may be changing. A torn walk finds nothing, or nothing that checks out.
 bool search_link_maps(uint64_t address, LoadedObject& object) {
   constexpr int kLongestList = 4096;
+  const auto describe_node = [&](const link_map& map, uint64_t node) {
+    if (!describe(map, map.l_addr, address, object)) return false;
+    object.list_node = node;
+    return true;
+  };
   link_map nearest{};
+  uint64_t nearest_node = 0;
   link_map map{};
   map.l_next = link_maps().r_map;
   for (int i = 0; i < kLongestList && map.l_next != nullptr; ++i) {
-    if (!copy_unstable_memory(reinterpret_cast<uint64_t>(map.l_next), &map, sizeof map)) break;
+    const auto node = reinterpret_cast<uint64_t>(map.l_next);
+    if (!copy_unstable_memory(node, &map, sizeof map)) break;
     // The dynamic section follows the code. Asking for that too keeps out an entry that is being removed.
     const bool spans_address = map.l_addr <= address && address < reinterpret_cast<uint64_t>(map.l_ld);
-    if (spans_address && describe(map, map.l_addr, address, object)) return true;
-    if (map.l_addr <= address && map.l_addr > nearest.l_addr) nearest = map;
+    if (spans_address && describe_node(map, node)) return true;
+    if (map.l_addr > address || map.l_addr <= nearest.l_addr) continue;
+    nearest = map;
+    nearest_node = node;
   }
-  return nearest.l_addr != 0 && describe(nearest, nearest.l_addr, address, object);
+  return nearest_node != 0 && describe_node(nearest, nearest_node);
+}
+
+// Freed memory can go on looking like the object's entry and name, but its neighbour no longer points to it.
+bool is_still_listed(const LoadedObject& object) {
+  link_map map{};
+  link_map previous{};
+  return copy_unstable_memory(object.list_node, &map, sizeof map) && map.l_addr == object.bias &&
+         map.l_name == object.name &&
+         copy_unstable_memory(reinterpret_cast<uint64_t>(map.l_prev), &previous, sizeof previous) &&
+         reinterpret_cast<uint64_t>(previous.l_next) == object.list_node;
 }
 
 }  // namespace
@@ -136,7 +155,8 @@ bool copy_from_header(const LoadedObject& object, uint64_t address, size_t offse
 
 bool copy_name(const LoadedObject& object, uint64_t address, char* out, size_t size) {
   if (survey.find_object == nullptr)
-    return copy_unstable_memory(reinterpret_cast<uint64_t>(object.name), out, size);
+    return is_still_listed(object) &&
+           copy_unstable_memory(reinterpret_cast<uint64_t>(object.name), out, size);
   FoundObject found;
   if (survey.find_object(reinterpret_cast<const void*>(address), &found) != 0) return false;
   const char* name = static_cast<const link_map*>(found.link_map)->l_name;

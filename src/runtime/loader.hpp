@@ -14,6 +14,7 @@ struct LoadedObject {
   uint64_t header = 0;         // where the file's first byte is
   const char* name = nullptr;  // empty for the executable
   bool is_permanent = false;
+  uint64_t list_node = 0;  // its link_map, if it was found by walking the loader's list
 
   // From the start of the first executable segment to the end of the last.
   uint64_t code_start = 0;

@@ -41,8 +41,7 @@ class TimeLedger {
 
   Verdict on_tick(const Tick& tick, bool has_perf_event) {
     const int64_t user_ns = tick.user_ns - last_tick_.user_ns;
-    const bool was_in_kernel = tick.is_leaving_system_call ||
-                               (2 * user_ns < tick.cpu_ns - last_tick_.cpu_ns && !tick.is_near_period_end);
+    const int64_t enough = has_perf_event ? least_to_charge(tick) : 1;
     last_tick_ = tick;
     user_ns_since_tick_ = 0;
 
@@ -52,7 +51,6 @@ class TimeLedger {
       take_all(tick.cpu_ns);
       return Verdict::kSignalWasBlocked;
     }
-    const int64_t enough = !has_perf_event ? 1 : was_in_kernel ? period_ns_ : largest_backlog();
     if (unexplained(tick.cpu_ns) < enough) return Verdict::kSkip;
     take_all(tick.cpu_ns);
     return Verdict::kSample;
@@ -77,6 +75,14 @@ class TimeLedger {
   static constexpr int64_t kLongerThanAnyTick = 11 * kMillisecond;
 
   explicit TimeLedger(int64_t period_ns) : period_ns_(period_ns) {}
+
+  // The surer it is that the tick found the program in the kernel, the less has to be waiting.
+  int64_t least_to_charge(const Tick& tick) const {
+    constexpr int64_t kLeastInDoubt = 3 * kMillisecond;
+    if (tick.is_leaving_system_call) return period_ns_;
+    if (2 * (tick.user_ns - last_tick_.user_ns) >= tick.cpu_ns - last_tick_.cpu_ns) return largest_backlog();
+    return tick.is_near_period_end ? std::max(kLeastInDoubt, 4 * period_ns_) : period_ns_;
+  }
 
   int64_t unexplained(int64_t cpu_ns) const { return cpu_ns - charged_ns_ - due_ns_; }
   // Past this, time is charged wherever the thread is: the perf event is being throttled or has been stopped.
