@@ -1,5 +1,4 @@
 // Allocates before main, on two threads and in a child. With an argument, it then overruns a block.
-#define PACE_MARGIN 8  // a sanitizer's allocator changes speed severalfold
 #include "hazard.h"
 
 FRAME void allocate(void) {

@@ -48,22 +48,17 @@ INLINE void count_to(int limit) {
   for (int i = 0; i < limit; ++i) __asm__ volatile("");
 }
 
-// A loop runs over its time only if it slows down by more than this factor between two looks at the clock.
-#ifndef PACE_MARGIN
-#define PACE_MARGIN 2
-#endif
-
 typedef struct {
   int64_t start_us, length_us, rounds, next_look;
 } Pace;
 
-// Looks at the clock only when a good part of what remained has gone. Each look lets the scheduler switch
+// Looks at the clock only when about half of what remained has gone. Each look lets the scheduler switch
 // threads, and on a busy machine one that looks often runs only between ticks, where no timer sees it.
 INLINE int goes_on(Pace* pace) {
   if (pace->rounds++ < pace->next_look) return 1;
   const int64_t spent_us = cpu_us() - pace->start_us + 1;
-  const int64_t part = (pace->length_us - spent_us) * (pace->rounds - 1) / spent_us / PACE_MARGIN;
-  pace->next_look = pace->rounds + (part < 8 * pace->rounds ? part : 8 * pace->rounds);
+  const int64_t half = (pace->length_us - spent_us) * (pace->rounds - 1) / spent_us / 2;
+  pace->next_look = pace->rounds + (half < 8 * pace->rounds ? half : 8 * pace->rounds);
   return spent_us < pace->length_us;
 }
 
