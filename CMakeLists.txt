@@ -19,6 +19,7 @@ foreach(folder base format unwind runtime probes binary record model analysis ex
   add_subdirectory(src/${folder})
 endforeach()
 add_dependencies(product wavelens)
+install(DIRECTORY include/ DESTINATION include OPTIONAL)
 
 if(WAVELENS_TESTS)
   enable_testing()

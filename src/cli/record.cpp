@@ -50,9 +50,11 @@ int record_program(const Arguments& arguments) {
   if (arguments.value("output") == "")
     throw UsageError("-o was given an empty name", "Name a directory to create.");
   const record::RecordOptions options{
-      arguments.operands, arguments.value("output").value_or(""), arguments.has("force"),
-      !arguments.has("no-source"),
-      arguments.number("frequency", 1, record::kHighestRateHz).value_or(record::kDefaultRateHz)};
+      .command = arguments.operands,
+      .output = arguments.value("output").value_or(""),
+      .may_replace = arguments.has("force"),
+      .keep_source = !arguments.has("no-source"),
+      .rate_hz = arguments.number("frequency", 1, record::kHighestRateHz).value_or(record::kDefaultRateHz)};
   try {
     const record::Recorded recorded = record::record(options);
     if (!arguments.has("quiet")) print_summary(recorded.path);

@@ -51,6 +51,11 @@ uint32_t BatchBuilder::label_location(std::string_view label) {
   return intern(labels_, uint64_t{name}, batch_.locations, Location{LocationKind::kLabel, 0, 0, name});
 }
 
+uint32_t BatchBuilder::python_location(uint32_t module, StringId function, uint32_t line) {
+  return intern(addresses_[module], uint64_t{function} << 32 | line, batch_.locations,
+                Location{LocationKind::kPython, module, line, function});
+}
+
 StackId BatchBuilder::node(StackId parent, uint32_t location) {
   const auto [id, is_new] = nodes_.intern(parent, location, batch_.nodes.size());
   if (is_new) batch_.nodes.push_back({parent, location});
@@ -69,7 +74,9 @@ void BatchBuilder::add_loss(const Loss& loss) {
 
 Batch BatchBuilder::take() {
   Batch result = std::move(batch_);
+  const uint64_t next = number_ + 1;
   *this = BatchBuilder();
+  number_ = next;
   return result;
 }
 

@@ -23,6 +23,7 @@ class BatchBuilder {
   uint32_t metric(const Metric& metric);
   uint32_t code_location(uint32_t module, uint64_t address);
   uint32_t label_location(std::string_view label);
+  uint32_t python_location(uint32_t module, StringId function, uint32_t line);
   StackId node(StackId parent, uint32_t location);
   void add_loss(const Loss& loss);
 
@@ -31,12 +32,15 @@ class BatchBuilder {
   const Batch& batch() const { return batch_; }
 
   Batch take();
+  // Of the batch that is being filled, from 1.
+  uint64_t number() const { return number_; }
 
  private:
   using IdByNumber = tsl::robin_map<uint64_t, uint32_t, MixedHash>;
   using IdByText = std::map<std::string, uint32_t, std::less<>>;
 
   Batch batch_;
+  uint64_t number_ = 1;
   IdByText strings_;
   IdByText modules_;
   IdByNumber tracks_;

@@ -33,6 +33,12 @@ enum class Mishap : uint8_t {
   kCount,
 };
 
+// Why nothing is being recorded in a process. Each is a bit.
+enum Pause : uint32_t {
+  kStopped = 1,        // by the recorder or by the program; either may start it again
+  kOutsideRegion = 2,  // no thread is inside the region that was asked for
+};
+
 // Byte counts since the ring began. The writer publishes whole records by advancing `written`.
 struct Positions {
   alignas(64) std::atomic<uint64_t> written;
@@ -46,6 +52,9 @@ struct SegmentHeader {
   std::atomic<int64_t>
       cpu_ns_at_exec;  // of the thread that calls exec, whose clock the next program inherits
   std::atomic<uint64_t> mishaps[static_cast<size_t>(Mishap::kCount)];
+  // Set by both sides, in the first segment.
+  alignas(64) std::atomic<uint32_t> pauses;
+  std::atomic<uint32_t> was_paused;
   // Set by the recorder, in the first segment.
   alignas(64) std::atomic<uint32_t> heartbeat;
   std::atomic<uint32_t> is_abandoned;

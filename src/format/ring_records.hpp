@@ -9,7 +9,7 @@
 
 namespace wavelens::ring {
 
-enum class Kind : uint32_t { kThread = 1, kModule, kName, kStack, kSample, kSpan, kLoss };
+enum class Kind : uint32_t { kThread = 1, kModule, kName, kStack, kSample, kSpan, kLoss, kTopic };
 
 // A frame is a slot in the ring's table of modules, in the top byte, and an ELF address in that module.
 constexpr unsigned kSlotShift = 56;
@@ -102,6 +102,15 @@ struct SpanRecord {
   uint32_t queue = 0;
   uint32_t name_slot = 0;
   Category category = Category::kGpuApi;
+};
+
+// A subject whose records only its own writer and reader understand.
+enum class Topic : uint64_t { kHeap, kIo, kLock, kAnnotation, kEvent, kCount };
+
+// Followed by the topic's own bytes, which may be about the current stack.
+struct TopicRecord {
+  static constexpr Kind kKind = Kind::kTopic;
+  Topic topic;
 };
 
 // Followed by source, reason and remedy, each ending in a zero byte.

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "base/ticks.hpp"
+#include "format/event_spec.hpp"
 
 namespace wavelens::ring {
 
@@ -21,6 +22,8 @@ enum class PerfMode : uint8_t {
   kSigtrap,  // the event raises SIGTRAP itself, at two thirds of the cost
 };
 
+enum class HeapMode : uint8_t { kOff, kSampled, kExact };
+
 // The variable's value is these bytes in hex, and then the path of the recorder's socket.
 struct Session {
   uint64_t token = 0;  // a secret that admits a process, for any user can reach the socket
@@ -30,10 +33,17 @@ struct Session {
   TickSource tick_source = TickSource::kMonotonic;
   PerfMode perf_mode = PerfMode::kNone;
   uint8_t avoids_find_object = 0;  // behave as on glibc before 2.35
-  uint8_t unused = 0;
+  uint8_t pauses = 0;              // the Pause bits that a new program starts with
+  uint8_t has_python = 0;
+  uint8_t has_locks = 0;
+  uint8_t has_io = 0;
+  HeapMode heap = HeapMode::kOff;
+  uint32_t heap_interval_bytes = 0;  // 0 for the default
+  uint64_t region = 0;  // format::hash_bytes of the one that is recorded, with Pause::kOutsideRegion
+  EventSpec events[kMostSampledEvents];
 
   // Change it with anything in this file, ring.hpp or ring_records.hpp.
-  static constexpr uint32_t kLayout = 2;
+  static constexpr uint32_t kLayout = 3;
 };
 
 // The recorder listens at a path and at the same name in the abstract namespace. A process in a new mount

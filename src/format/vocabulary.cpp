@@ -21,4 +21,12 @@ int64_t Batch::unix_ns(uint64_t ticks) const {
   return static_cast<int64_t>(static_cast<uint64_t>(from.unix_ns) + static_cast<int64_t>(offset));
 }
 
+int64_t Batch::total_of(std::string_view metric) const {
+  const auto is_named = [&](const Metric& row) { return row.name == metric; };
+  const size_t wanted = std::find_if(metrics.begin(), metrics.end(), is_named) - metrics.begin();
+  int64_t total = 0;
+  for (const Sample& sample : samples) total += sample.metric == wanted ? sample.value : 0;
+  return total;
+}
+
 }  // namespace wavelens::format

@@ -35,7 +35,15 @@ struct ClockSync {
   int64_t unix_ns = 0;
 };
 
-enum class TrackKind : uint32_t { kThread = 0, kGpuQueue = 1, kDevice = 2 };
+enum class TrackKind : uint32_t {
+  kThread = 0,
+  kGpuQueue = 1,
+  kDevice = 2,
+  kProcess = 3,  // the stream's process as a whole, for its counters
+  kHost = 4,     // the machine as a whole, in a recorder's stream
+};
+
+constexpr uint64_t kProcessTrackKey = 0;
 
 struct Track {
   uint64_t key = 0;  // the same track has the same key in every batch of its stream; its last name counts
@@ -45,19 +53,21 @@ struct Track {
   int32_t device = -1;
 };
 
-enum class ModuleKind : uint32_t { kElf = 0, kJit = 1 };
+enum class ModuleKind : uint32_t { kElf = 0, kJit = 1, kPython = 2 };
 
 struct Module {
   // Safe as a file name. For ELF it is the build id in hex, or "x" and a hash of the content where there is
-  // none. All of one process's generated code is one kJit module, whose path is its perf map.
+  // none. All of one process's generated code is one kJit module, whose path is its perf map. A kPython
+  // module is one source file.
   std::string id;
   ModuleKind kind = ModuleKind::kElf;
   std::string path;
 };
 
 enum class LocationKind : uint32_t {
-  kCode = 0,   // `module` and `address`; sealing finds the names
-  kLabel = 1,  // `name` is a remark in brackets, such as kIncompleteStack
+  kCode = 0,    // `module` and `address`; sealing finds the names
+  kLabel = 1,   // `name` is a remark in brackets, such as kIncompleteStack
+  kPython = 2,  // `module` is the file, `address` the line, and `name` the function's qualified name
 };
 
 // The root of every stack whose unwinding stopped before the end marker.
@@ -189,6 +199,7 @@ struct Batch {
   bool is_last = false;  // the writer closed the stream with this batch
 
   int64_t unix_ns(uint64_t ticks) const;
+  int64_t total_of(std::string_view metric) const;
 };
 
 }  // namespace wavelens::format

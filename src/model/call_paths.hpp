@@ -17,10 +17,10 @@ using StackId = uint32_t;  // the leaf's node; 0 is no stack
 constexpr StackId kMissingStack = 1;
 constexpr std::string_view kMissingStackLabel = "[no stack]";
 
-enum class FrameKind : uint8_t { kNative, kInline, kLabel, kGpu };
+enum class FrameKind : uint8_t { kNative, kInline, kLabel, kGpu, kPython };
 
 constexpr std::string_view name_of(FrameKind kind) {
-  constexpr std::string_view kNames[] = {"native", "inline", "label", "gpu"};
+  constexpr std::string_view kNames[] = {"native", "inline", "label", "gpu", "python"};
   return kNames[static_cast<size_t>(kind)];
 }
 

@@ -24,6 +24,9 @@ class PathBuilder {
   // For each node of the batch, the id of its path of addresses. 0 and kMissingStack keep their meaning.
   std::vector<uint32_t> add(const format::Batch& batch);
 
+  // Otherwise the interpreter's native frames are left out of paths that have Python frames.
+  void keep_interpreter() { keeps_interpreter_ = true; }
+
   // Fills the tree. Returns the stack of each path of addresses.
   std::vector<StackId> finish(const NamesByModule& names);
 
@@ -60,7 +63,8 @@ class PathBuilder {
   PairIds function_ids_;
   PairIds line_ids_;
   size_t line_count_ = 0;
-  PairIds frame_ids_[4];  // by kind
+  PairIds frame_ids_[5];  // by kind
+  bool keeps_interpreter_ = false;
 };
 
 }  // namespace wavelens::model

@@ -52,7 +52,9 @@ format::Batch read_batch_again(const std::string& path, uint64_t offset) {
 
 class RecordingReader {
  public:
-  explicit RecordingReader(std::string path) : path_(std::move(path)) {}
+  RecordingReader(std::string path, const OpenOptions& options) : path_(std::move(path)) {
+    if (options.keeps_interpreter) builder_.keep_interpreter();
+  }
 
   Run read() {
     read_streams();
@@ -70,7 +72,8 @@ class RecordingReader {
     check_stream_count();
     std::erase_if(hits_, [](const auto& entry) {
       const format::ModuleKind kind = entry.second.module.kind;
-      return kind != format::ModuleKind::kElf && kind != format::ModuleKind::kJit;
+      return kind != format::ModuleKind::kElf && kind != format::ModuleKind::kJit &&
+             kind != format::ModuleKind::kPython;
     });
     // Without the recorder's stream we cannot know that source was not forbidden.
     const bool keep_source =
@@ -159,9 +162,9 @@ class RecordingReader {
 
 }  // namespace
 
-Run open_recording(const std::string& path) {
+Run open_recording(const std::string& path, const OpenOptions& options) {
   check_is_recording(path);
-  return RecordingReader(path).read();
+  return RecordingReader(path, options).read();
 }
 
 // It goes by the streams' times and not the directory's, which changes when a reader seals.

@@ -6,9 +6,14 @@
 
 namespace wavelens::model {
 
+struct OpenOptions {
+  bool keeps_interpreter =
+      false;  // the native frames of Python's own machinery, which are otherwise folded away
+};
+
 // Reads what is intact, seals what the recorder left unsealed, and lists the rest among the losses. Throws
 // Error if the path is no recording, is of a newer format, or holds nothing readable.
-Run open_recording(const std::string& path);
+Run open_recording(const std::string& path, const OpenOptions& options = {});
 
 // The name of the recording in the directory that was written to last. Throws Error if there is none.
 std::string newest_recording(const std::string& directory);

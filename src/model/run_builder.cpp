@@ -9,6 +9,9 @@ namespace {
 
 std::optional<TrackKind> known_kind(format::TrackKind kind) {
   switch (kind) {
+    case format::TrackKind::kProcess:
+    case format::TrackKind::kHost:
+      break;
     case format::TrackKind::kThread:
       return TrackKind::kThread;
     case format::TrackKind::kGpuQueue:

@@ -22,6 +22,8 @@ class RunBuilder {
   void add(const format::Batch& batch, std::function<format::Batch()> read_again);
   void add_loss(const format::Loss& loss);
 
+  void keep_interpreter() { paths_.keep_interpreter(); }
+
   std::string_view fact(std::string_view key) const { return run_.fact(key); }
 
   // Ends the builder's use.

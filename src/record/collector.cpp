@@ -15,11 +15,12 @@ constexpr size_t kMostHeldBytes = size_t{6} << 20;
 
 }  // namespace
 
-Collector::Collector(Listener& listener, RunClock& clock, Store& store, bool keep_source)
+Collector::Collector(const RecordOptions& options, Listener& listener, RunClock& clock, Store& store)
     : listener_(listener),
       clock_(clock),
       store_(store),
-      sealing_(store.directory(), keep_source, files_),
+      run_{options, clock},
+      sealing_(store.directory(), options.keep_source, run_.files),
       drain_interval_ns_(kShortestDrainInterval),
       next_write_ns_(monotonic_ns() + kWriteInterval) {}
 
@@ -33,7 +34,7 @@ int64_t Collector::collect() {
     for (const auto& [pid, process] : processes_) process->hold_new_files();
     sealing_.start_if_due();
   }
-  return std::clamp<int64_t>(next_write_ns_ - monotonic_ns(), 0, drain_interval_ns_);
+  return std::min(next_write_ns_, monotonic_ns() + drain_interval_ns_);
 }
 
 void Collector::flush() {
@@ -55,7 +56,7 @@ void Collector::abandon_all() {
 
 void Collector::admit_arrivals() {
   while (std::optional<Arrival> arrival = listener_.next()) {
-    files_.hold(std::move(arrival->executable));
+    run_.files.hold(std::move(arrival->executable));
     admit(*arrival);
   }
 }
@@ -71,8 +72,7 @@ void Collector::admit(const Arrival& arrival) {
     previous->drain();
     write(*previous, true);
   }
-  processes_[arrival.pid] =
-      std::make_unique<RecordedProcess>(arrival, std::move(segment), previous, files_, clock_);
+  processes_[arrival.pid] = std::make_unique<RecordedProcess>(arrival, std::move(segment), previous, run_);
 }
 
 // A process is seen to be dead first, and its last messages and events are taken after, so none can be
@@ -125,7 +125,7 @@ void Collector::write_batches() {
 void Collector::write(RecordedProcess& process, bool is_last) {
   const std::optional<format::Batch> batch = process.take_batch(is_last);
   if (!batch) return;
-  for (const format::Sample& sample : batch->samples) sampled_cpu_ns_ += sample.value;
+  sampled_cpu_ns_ += batch->total_of(format::kCpuTime);
   sealing_.add(*batch);
   store_.write(*batch);
 }

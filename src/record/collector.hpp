@@ -15,15 +15,18 @@ namespace wavelens::record {
 // Moves events from the rings of all processes to the disk.
 class Collector {
  public:
-  Collector(Listener& listener, RunClock& clock, Store& store, bool keep_source);
+  Collector(const RecordOptions& options, Listener& listener, RunClock& clock, Store& store);
 
-  // Does all that is due, and returns how long it may be until the next call.
+  // Does all that is due, and returns the monotonic time by which it must be called again.
   int64_t collect();
   // Writes all that has reached a ring. Processes that still run stay known.
   void flush();
   // The same, and then ends every stream and tells those processes to stop.
   void abandon_all();
 
+  // By pid. One may have ended a moment ago.
+  const std::map<uint32_t, std::unique_ptr<RecordedProcess>>& processes() const { return processes_; }
+  TopicFactories& topics() { return run_.topics; }
   size_t live_processes() const { return processes_.size(); }
   int64_t sampled_cpu_ns() const { return sampled_cpu_ns_; }
   SealingSchedule& sealing() { return sealing_; }
@@ -40,7 +43,7 @@ class Collector {
   Listener& listener_;
   RunClock& clock_;
   Store& store_;
-  ModuleFiles files_;
+  RunContext run_;
   SealingSchedule sealing_;
   std::map<uint32_t, std::unique_ptr<RecordedProcess>> processes_;  // by pid
   int64_t sampled_cpu_ns_ = 0;

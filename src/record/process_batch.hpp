@@ -1,27 +1,51 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <memory>
 
 #include "format/batch_builder.hpp"
 #include "record/module_files.hpp"
+#include "record/options.hpp"
+#include "record/paths.hpp"
 #include "record/run_clock.hpp"
+#include "record/topic.hpp"
 
 namespace wavelens::record {
 
-// The batch that all of a process's rings are translated into, and what they share to do so.
-struct ProcessBatch {
-  ModuleFiles& files;
+// What all processes of a recording share.
+struct RunContext {
+  const RecordOptions& options;
   const RunClock& clock;
+  ModuleFiles files;
+  TopicFactories topics;
+};
+
+// The batch that all that is learnt of a process goes into, and what its sources share to put it there.
+struct ProcessBatch {
+  explicit ProcessBatch(RunContext& context) : run(context) {}
+
+  // The track for what concerns no one thread.
+  uint32_t process_track() {
+    return builder.track({format::kProcessTrackKey, format::TrackKind::kProcess, identity.name});
+  }
+  Place* generated_code() {
+    if (generated == nullptr) generated = paths.module(run.files.generated_code(identity, own_pid));
+    return generated;
+  }
+
+  RunContext& run;
   format::Process identity;
   uint32_t own_pid = 0;
 
   format::BatchBuilder builder;
-  uint64_t number = 1;  // of the batch; ids from an earlier one are void
+  Paths paths{builder};
+  std::array<std::unique_ptr<TopicReader>, static_cast<size_t>(ring::Topic::kCount)> topics;
 
   uint64_t thread_count = 0;
   int64_t inherited_cpu_ns = 0;  // used before exec by the thread that called it, and charged there
   int64_t cpu_ns = 0;
-  const format::Module* generated_code = nullptr;
+  Place* generated = nullptr;
 };
 
 }  // namespace wavelens::record

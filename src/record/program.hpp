@@ -47,6 +47,7 @@ class Program {
   // first.
   void attend(const std::function<bool(pid_t, int)>& is_other);
 
+  uint32_t pid() const { return static_cast<uint32_t>(pid_); }
   bool has_ended() const { return has_ended_; }
   // Whether any process that it started, or any other child of the recorder, still runs.
   bool has_survivors() const { return has_survivors_; }

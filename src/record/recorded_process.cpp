@@ -38,9 +38,8 @@ format::Process identify(const Arrival& arrival, const std::optional<ProcessStat
 }  // namespace
 
 RecordedProcess::RecordedProcess(const Arrival& arrival, std::unique_ptr<Segment> first,
-                                 const RecordedProcess* before_exec, ModuleFiles& files,
-                                 const RunClock& clock)
-    : image_(arrival.hello.image), batch_{files, clock} {
+                                 const RecordedProcess* before_exec, RunContext& run)
+    : image_(arrival.hello.image), batch_(run) {
   const std::optional<ProcessStatus> status = process_status(arrival.pid);
   is_start_time_known_ = status.has_value();
   batch_.identity = identify(arrival, status);
@@ -74,6 +73,9 @@ double RecordedProcess::drain() {
           fullest, static_cast<double>(translator.drain()) / static_cast<double>(segment->ring_bytes()));
     }
   }
+  for (const auto& topic : batch_.topics) {
+    if (topic) topic->after_drain();
+  }
   return fullest;
 }
 
@@ -82,6 +84,7 @@ size_t RecordedProcess::held_bytes() const {
   const format::Batch& batch = batch_.builder.batch();
   return batch.samples.size() * sizeof(format::Sample) + batch.spans.size() * sizeof(format::Span) +
          batch.span_values.size() * sizeof(format::SpanValue) +
+         batch.counters.size() * sizeof(format::Counter) +
          (batch.nodes.size() + batch.locations.size()) * kBytesWithIndex;
 }
 
@@ -94,7 +97,7 @@ bool RecordedProcess::check_alive() {
 }
 
 void RecordedProcess::hold_new_files() {
-  if (mapped_bytes_ != mapped_bytes_when_held_) batch_.files.hold_mapped_files(identity().pid);
+  if (mapped_bytes_ != mapped_bytes_when_held_) batch_.run.files.hold_mapped_files(identity().pid);
   mapped_bytes_when_held_ = mapped_bytes_;
 }
 
@@ -109,15 +112,17 @@ void RecordedProcess::count_mishaps() {
 
 std::optional<format::Batch> RecordedProcess::take_batch(bool is_last) {
   count_mishaps();
+  for (const auto& topic : batch_.topics) {
+    if (topic) topic->before_batch(is_last);
+  }
   const format::Batch& pending = batch_.builder.batch();
   if (!is_last && pending.tracks.empty() && pending.losses.empty()) return std::nullopt;
-  if (batch_.generated_code != nullptr) batch_.files.generated_code(identity(), batch_.own_pid);
+  if (batch_.generated != nullptr) batch_.run.files.generated_code(identity(), batch_.own_pid);
   for (const Rings& rings : rings_) rings.segment->release_pages();
 
   format::Batch batch = batch_.builder.take();
-  ++batch_.number;
   batch.process = {identity()};
-  batch.clock = batch_.clock.points();
+  batch.clock = batch_.run.clock.points();
   batch.is_last = is_last;
   return batch;
 }

@@ -18,10 +18,11 @@ class RecordedProcess {
  public:
   // `before_exec` is what had the same pid until now, if anything did.
   RecordedProcess(const Arrival& arrival, std::unique_ptr<Segment> first, const RecordedProcess* before_exec,
-                  ModuleFiles& files, const RunClock& clock);
+                  RunContext& run);
 
   uint64_t image() const { return image_; }
   const format::Process& identity() const { return batch_.identity; }
+  ProcessBatch& batch() { return batch_; }
   void add_segment(std::unique_ptr<Segment> segment);
 
   // Returns how full its fullest ring was, from 0 to 1.

@@ -9,12 +9,11 @@
 #include "base/log.hpp"
 #include "base/program_kind.hpp"
 #include "base/text.hpp"
-#include "record/collector.hpp"
 #include "record/environment.hpp"
 #include "record/losses.hpp"
 #include "record/machine.hpp"
-#include "record/output_directory.hpp"
 #include "record/program.hpp"
+#include "record/recording.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -42,6 +41,12 @@ std::optional<ring::Mishap> obstacle_of(ProgramKind kind) {
   return std::nullopt;
 }
 
+// A program that starts inside a window learns so from the recorder, a moment later.
+uint8_t first_pauses(const WindowOptions& windows) {
+  const bool starts_stopped = windows.starts_paused || windows.delay_ns != 0;
+  return (starts_stopped ? ring::kStopped : 0U) | (windows.region.empty() ? 0U : ring::kOutsideRegion);
+}
+
 bool has_room_for_ring() {
   rlimit limit{};
   return getrlimit(RLIMIT_FSIZE, &limit) != 0 ||
@@ -58,16 +63,14 @@ class Recorder {
         rate_hz_(allowed_rate(options.rate_hz, perf_)),
         clock_(best_tick_source()),
         environment_(environment()),
-        directory_(options.output, file_, options.may_replace),
-        store_(directory_.path(), facts()),
-        collector_(listener_, clock_, store_, options.keep_source) {}
+        recording_(options, file_, listener_, clock_, facts()) {}
 
   Recorded run() {
     program_.start(file_, options_.command, environment_);
-    directory_.keep();
+    recording_.begin(program_.pid());
     collect_until([&] { return program_.has_ended(); });
     wait_briefly_for_survivors();
-    collector_.flush();
+    recording_.flush();
     const bool has_live_processes = collector_.live_processes() != 0;
     const bool is_left_running = has_live_processes && !program_.was_interrupted();
     if (!is_left_running) collector_.abandon_all();
@@ -82,14 +85,25 @@ class Recorder {
  private:
   std::vector<std::string> environment() const {
     if (kind_ == ProgramKind::kForeign || kind_ == ProgramKind::kPrivileged) return own_environment();
-    const ring::Session session{listener_.token(),
-                                period_ns(rate_hz_),
-                                static_cast<uint32_t>(kMillisecond / clock_.ns_per_tick()),
-                                ring::Session::kLayout,
-                                clock_.source(),
-                                perf_.mode,
-                                is_avoided("find-object")};
-    return injected_environment(session, listener_.path());
+    return injected_environment(session(), listener_.path());
+  }
+
+  ring::Session session() const {
+    const WindowOptions& windows = options_.windows;
+    return {.token = listener_.token(),
+            .period_ns = period_ns(rate_hz_),
+            .ticks_per_ms = static_cast<uint32_t>(kMillisecond / clock_.ns_per_tick()),
+            .layout = ring::Session::kLayout,
+            .tick_source = clock_.source(),
+            .perf_mode = perf_.mode,
+            .avoids_find_object = is_avoided("find-object"),
+            .pauses = first_pauses(windows),
+            .has_python = options_.has_python,
+            .has_locks = options_.has_locks,
+            .has_io = options_.has_io,
+            .heap = options_.heap,
+            .heap_interval_bytes = options_.heap_interval_bytes,
+            .region = format::hash_bytes(windows.region.data(), windows.region.size())};
   }
 
   std::vector<format::Fact> facts() const {
@@ -105,21 +119,12 @@ class Recorder {
     return facts;
   }
 
-  // From the same origin as the times of events.
-  format::Fact wall_time_until(int64_t end_ns) const {
-    return wall_time_fact(end_ns - clock_.start_monotonic_ns());
-  }
-
   template <class Condition>
   void collect_until(Condition is_done) {
-    std::vector<pollfd> waits;
     while (true) {
       program_.attend([&](pid_t pid, int status) { return collector_.sealing().on_child_end(pid, status); });
       if (is_done()) return;
-      const timespec timeout = to_timespec(collector_.collect());
-      waits = {{program_.signal_fd(), POLLIN, 0}};
-      listener_.add_waits(waits);
-      ppoll(waits.data(), waits.size(), &timeout, nullptr);
+      recording_.work_and_wait(program_.signal_fd());
     }
   }
 
@@ -134,7 +139,7 @@ class Recorder {
     format::Batch batch;
     const ProgramEnd& end = program_.end();
     batch.facts = ending_facts(end);
-    batch.facts.push_back(wall_time_until(end_ns));
+    batch.facts.push_back(recording_.wall_time_until(end_ns));
     if (collector_.sampled_cpu_ns() == 0 && !has_room_for_ring())
       batch.losses.push_back(losses::no_room_for_ring());
     if (const auto mishap = obstacle_of(kind_)) batch.losses.push_back(losses::of_mishap(*mishap, 1));
@@ -165,7 +170,7 @@ class Recorder {
     });
     collector_.abandon_all();
     format::Batch last;
-    last.facts = {wall_time_until(monotonic_ns())};
+    last.facts = {recording_.wall_time_until(monotonic_ns())};
     store_.close(std::move(last));
     collector_.sealing().finish(false);
     unlink(listener_.path().c_str());
@@ -181,9 +186,9 @@ class Recorder {
   Listener listener_;
   RunClock clock_;
   std::vector<std::string> environment_;
-  OutputDirectory directory_;
-  Store store_;
-  Collector collector_;
+  Recording recording_;
+  Store& store_ = recording_.store();
+  Collector& collector_ = recording_.collector();
 };
 
 }  // namespace

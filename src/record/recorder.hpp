@@ -1,20 +1,10 @@
 #pragma once
 
 #include <string>
-#include <vector>
+
+#include "record/options.hpp"
 
 namespace wavelens::record {
-
-constexpr double kDefaultRateHz = 1000;
-constexpr double kHighestRateHz = 20'000;  // beyond it, a virtual machine does little but deliver signals
-
-struct RecordOptions {
-  std::vector<std::string> command;
-  std::string output;  // empty for a name made from the program and the time
-  bool may_replace = false;
-  bool keep_source = true;
-  double rate_hz = kDefaultRateHz;
-};
 
 struct Recorded {
   std::string path;

@@ -21,14 +21,6 @@ static_assert(std::size(kLabels) == static_cast<size_t>(ring::Label::kCount));
 static_assert(std::size(kCategories) == static_cast<size_t>(ring::Category::kCount));
 static_assert(std::size(kValueNames) == static_cast<size_t>(ring::ValueName::kCount));
 
-template <class Value>
-bool take_value(std::string_view& bytes, Value& value) {
-  if (bytes.size() < sizeof value) return false;
-  std::memcpy(&value, bytes.data(), sizeof value);
-  bytes.remove_prefix(sizeof value);
-  return true;
-}
-
 }  // namespace
 
 size_t RingTranslator::drain() {
@@ -55,6 +47,8 @@ bool RingTranslator::translate(ring::Kind kind, std::string_view bytes) {
       return take<ring::SpanRecord>(bytes);
     case ring::Kind::kLoss:
       return take<ring::LossRecord>(bytes);
+    case ring::Kind::kTopic:
+      return take<ring::TopicRecord>(bytes);
   }
   return false;
 }
@@ -77,9 +71,8 @@ bool RingTranslator::on(const ring::ThreadRecord& record, std::string_view) {
 bool RingTranslator::on(const ring::ModuleRecord& record, std::string_view path) {
   if (record.slot == ring::kGeneratedCodeSlot || record.slot >= ring::kLabelSlot) return false;
   if (record.build_id_size > sizeof record.build_id) return false;
-  const format::Module* module = &out_.files.resolve(out_.identity.pid, record, path);
   if (slots_.size() <= record.slot) slots_.resize(record.slot + 1);
-  slots_[record.slot] = &modules_.try_emplace(module, ModuleSlot{module}).first->second;
+  slots_[record.slot] = out_.paths.module(out_.run.files.resolve(out_.identity.pid, record, path));
   return true;
 }
 
@@ -93,12 +86,10 @@ bool RingTranslator::on(const ring::StackRecord& record, std::string_view frames
   if (record.kept > stack_.size()) return false;
   stack_.resize(record.kept);
   if (nodes_.size() > record.kept) nodes_.resize(record.kept);
-  for (uint64_t frame = 0; take_value(frames, frame);) {
-    const auto slot = static_cast<unsigned>(frame >> ring::kSlotShift);
-    const Frame next{slot == ring::kLabelSlot ? nullptr : module_in(slot), frame & ring::kAddressMask};
-    if (next.slot == nullptr && (slot != ring::kLabelSlot || next.address >= std::size(kLabels)))
-      return false;
-    stack_.push_back(next);
+  for (uint64_t word = 0; take_value(frames, word);) {
+    const Frame frame = frame_of(word);
+    if (frame.place == nullptr) return false;
+    stack_.push_back(frame);
   }
   return true;
 }
@@ -131,16 +122,16 @@ bool RingTranslator::on(const ring::SpanRecord& record, std::string_view values)
   if (category >= std::size(kCategories) || name == names_.end()) return false;
   format::BatchBuilder& builder = out_.builder;
   const auto string_id = [&](CachedId& cache, std::string_view text) {
-    return cached(cache, [&] { return builder.string(text); });
+    return cache.get(builder, [&] { return builder.string(text); });
   };
 
   const bool is_on_thread = record.device == ring::SpanRecord::kOnThread;
-  const double ns_per_unit = is_on_thread ? out_.clock.ns_per_tick() : 1.0;
+  const double ns_per_unit = is_on_thread ? out_.run.clock.ns_per_tick() : 1.0;
   const auto index = static_cast<uint32_t>(builder.batch().spans.size());
   builder.batch().spans.push_back({is_on_thread ? thread_track() : queue_track(record), record.ticks,
                                    std::llround(static_cast<double>(record.duration) * ns_per_unit),
                                    string_id(category_ids_[category], kCategories[category]),
-                                   string_id(name->second.cached, name->second.text), record.bytes,
+                                   string_id(name->second.id, name->second.text), record.bytes,
                                    is_on_thread ? current_stack() : 0, record.link_out, record.link_in});
 
   for (ring::SpanValue value{}; take_value(values, value);) {
@@ -159,27 +150,31 @@ bool RingTranslator::on(const ring::LossRecord& record, std::string_view texts) 
   return true;
 }
 
-template <class Compute>
-uint32_t RingTranslator::cached(CachedId& cache, Compute compute) {
-  if (cache.batch_number != out_.number) cache = {out_.number, compute()};
-  return cache.id;
+bool RingTranslator::on(const ring::TopicRecord& record, std::string_view bytes) {
+  const auto topic = static_cast<size_t>(record.topic);
+  if (topic >= out_.topics.size() || !out_.run.topics[topic]) return false;
+  if (!out_.topics[topic]) out_.topics[topic] = out_.run.topics[topic](out_);
+  return out_.topics[topic]->on_record(*this, bytes);
 }
 
-RingTranslator::ModuleSlot* RingTranslator::module_in(unsigned slot) {
-  if (slot != ring::kGeneratedCodeSlot) return slot < slots_.size() ? slots_[slot] : nullptr;
-  if (out_.generated_code == nullptr)
-    out_.generated_code = &out_.files.generated_code(out_.identity, out_.own_pid);
-  return &modules_.try_emplace(out_.generated_code, ModuleSlot{out_.generated_code}).first->second;
+// It has no place if the word makes no sense.
+Frame RingTranslator::frame_of(uint64_t word) {
+  const auto slot = static_cast<unsigned>(word >> ring::kSlotShift);
+  const uint64_t address = word & ring::kAddressMask;
+  if (slot == ring::kLabelSlot)
+    return address < std::size(kLabels) ? out_.paths.label(kLabels[address]) : Frame{};
+  if (slot == ring::kGeneratedCodeSlot) return {out_.generated_code(), address};
+  return {slot < slots_.size() ? slots_[slot] : nullptr, address};
 }
 
 uint32_t RingTranslator::thread_track() {
-  return cached(thread_id_, [&] { return out_.builder.track(thread_); });
+  return thread_id_.get(out_.builder, [&] { return out_.builder.track(thread_); });
 }
 
 uint32_t RingTranslator::queue_track(const ring::SpanRecord& record) {
   constexpr uint64_t kQueueKeys = uint64_t{1} << 63;
   const uint64_t key = kQueueKeys | uint64_t{static_cast<uint32_t>(record.device)} << 32 | record.queue;
-  return cached(queue_ids_[key], [&] {
+  return queue_ids_[key].get(out_.builder, [&] {
     return out_.builder.track({key, format::TrackKind::kGpuQueue,
                                fmt::format("GPU {} stream {}", record.device, record.queue), 0,
                                record.device});
@@ -187,24 +182,16 @@ uint32_t RingTranslator::queue_track(const ring::SpanRecord& record) {
 }
 
 format::StackId RingTranslator::current_stack() {
-  format::BatchBuilder& builder = out_.builder;
-  if (nodes_batch_number_ != out_.number) nodes_.clear();
-  nodes_batch_number_ = out_.number;
+  if (nodes_batch_number_ != out_.builder.number()) nodes_.clear();
+  nodes_batch_number_ = out_.builder.number();
   format::StackId node = nodes_.empty() ? 0 : nodes_.back();
-  while (nodes_.size() < stack_.size()) {
-    const Frame& frame = stack_[nodes_.size()];
-    const auto module = [&] { return builder.module(*frame.slot->module); };
-    const uint32_t location = frame.slot == nullptr
-                                  ? builder.label_location(kLabels[frame.address])
-                                  : builder.code_location(cached(frame.slot->cached, module), frame.address);
-    node = nodes_.emplace_back(builder.node(node, location));
-  }
+  while (nodes_.size() < stack_.size())
+    node = nodes_.emplace_back(out_.paths.store(node, stack_[nodes_.size()]));
   return node;
 }
 
 bool RingTranslator::is_label(size_t depth, ring::Label label) const {
-  return depth < stack_.size() && stack_[depth].slot == nullptr &&
-         stack_[depth].address == static_cast<uint64_t>(label);
+  return depth < stack_.size() && stack_[depth].is_label(kLabels[static_cast<size_t>(label)]);
 }
 
 }  // namespace wavelens::record

@@ -20,23 +20,16 @@ class RingTranslator {
   // Returns the bytes that were waiting.
   size_t drain();
 
+  // The ring's state at the record that is being read.
+  const format::Track& thread() const { return thread_; }
+  const Path& path() const { return stack_; }
+  uint32_t thread_track();
+  format::StackId current_stack();
+
  private:
-  // An id in the present batch, worked out on first use.
-  struct CachedId {
-    uint64_t batch_number = 0;
-    uint32_t id = 0;
-  };
-  struct ModuleSlot {
-    const format::Module* module = nullptr;
-    CachedId cached;
-  };
   struct NameSlot {
     std::string text;
-    CachedId cached;
-  };
-  struct Frame {
-    ModuleSlot* slot;  // null for a label
-    uint64_t address;
+    CachedId id;
   };
 
   bool translate(ring::Kind kind, std::string_view bytes);
@@ -50,27 +43,23 @@ class RingTranslator {
   bool on(const ring::SampleRecord& record, std::string_view rest);
   bool on(const ring::SpanRecord& record, std::string_view values);
   bool on(const ring::LossRecord& record, std::string_view texts);
+  bool on(const ring::TopicRecord& record, std::string_view bytes);
 
-  template <class Compute>
-  uint32_t cached(CachedId& cache, Compute compute);
-  ModuleSlot* module_in(unsigned slot);
-  uint32_t thread_track();
+  Frame frame_of(uint64_t word);
   uint32_t queue_track(const ring::SpanRecord& record);
-  format::StackId current_stack();
   bool is_label(size_t depth, ring::Label label) const;
 
   ring::Reader reader_;
   ProcessBatch& out_;
   format::Track thread_;
   CachedId thread_id_;
-  std::map<const format::Module*, ModuleSlot> modules_;
-  std::vector<ModuleSlot*> slots_;
+  std::vector<Place*> slots_;
   std::map<uint32_t, NameSlot> names_;
   std::map<uint64_t, CachedId> queue_ids_;
   std::array<CachedId, static_cast<size_t>(ring::Category::kCount)> category_ids_;
   std::array<CachedId, static_cast<size_t>(ring::ValueName::kCount)> value_name_ids_;
 
-  std::vector<Frame> stack_;            // outermost first
+  Path stack_;
   std::vector<format::StackId> nodes_;  // of as many of those frames as have been stored in the batch
   uint64_t nodes_batch_number_ = 0;
 };

@@ -15,6 +15,7 @@ class RunClock {
   explicit RunClock(TickSource source);
 
   TickSource source() const { return source_; }
+  uint64_t ticks() const { return read_ticks(source_); }
   int64_t start_unix_ns() const { return first_.unix_ns; }
   int64_t start_monotonic_ns() const { return first_.unix_ns - unix_less_monotonic_ns_; }
 

@@ -41,8 +41,7 @@ void Store::reserve_space() {
 void Store::write(const format::Batch& batch) {
   Unwritten next{format::process_stream_path(directory_, batch.process.at(0)),
                  format::make_chunk(format::encode(batch), format::Compression::kFast),
-                 batch.samples.size() + batch.spans.size(), 0, batch.is_last};
-  for (const format::Sample& sample : batch.samples) next.cpu_ns += sample.value;
+                 batch.samples.size() + batch.spans.size(), batch.total_of(format::kCpuTime), batch.is_last};
   if (!queue_.empty() && queued_bytes_ + next.chunk.size() > kMostQueuedBytes) return give_up(next);
   queued_bytes_ += next.chunk.size();
   queue_.push_back(std::move(next));

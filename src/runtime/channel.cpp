@@ -30,20 +30,21 @@ bool Channel::open(const Settings& settings, char* const* arguments) {
     command_size_ += size;
   }
   const TransientFd executable(raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/exe", O_RDONLY | O_CLOEXEC));
-  return start(executable.get());
+  return start(executable.get(), settings.session.pauses);
 }
 
 bool Channel::reopen() {
   ring::SegmentHeader* const parents = segments_[0];
   const size_t parents_bytes = segment_bytes();
   for (size_t i = 1; i < hello_.segment_number; ++i) raw_syscall(SYS_munmap, segments_[i], parents_bytes);
-  const bool is_open = start(kNoFd);
+  const bool is_open = start(kNoFd, pauses());
   if (!is_open) count(ring::Mishap::kForkUnrecorded);  // the header is still the parent's
   raw_syscall(SYS_munmap, parents, parents_bytes);
   return is_open;
 }
 
-bool Channel::start(long executable_fd) {
+bool Channel::start(long executable_fd, uint32_t pauses) {
+  first_pauses_ = pauses;
   hello_ = {};
   hello_.token = settings_->session.token;
   hello_.image = read_ticks(settings_->session.tick_source);
@@ -77,6 +78,7 @@ bool Channel::add_segment(long executable_fd) {
   if (raw_syscall(SYS_ftruncate, memory.get(), segment_bytes()) != 0) return false;
   void* segment = raw_mmap(segment_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get());
   if (segment == nullptr) return false;
+  static_cast<ring::SegmentHeader*>(segment)->pauses = first_pauses_;
   if (!memory.is_ours() || !send_segment(memory.get(), executable_fd)) {
     raw_syscall(SYS_munmap, segment, segment_bytes());
     return false;

@@ -21,6 +21,7 @@ class Channel {
   // These may be called from anywhere once the channel is open, even a child that shares its memory.
   ring::SegmentHeader& header() const { return *segments_[0]; }
   bool is_abandoned() const { return header().is_abandoned.load(std::memory_order_relaxed) != 0; }
+  uint32_t pauses() const { return header().pauses.load(std::memory_order_relaxed); }
   void count(ring::Mishap mishap) const {
     header().mishaps[static_cast<size_t>(mishap)].fetch_add(1, std::memory_order_relaxed);
   }
@@ -31,7 +32,7 @@ class Channel {
 
   static constexpr long kNoFd = -1;
 
-  bool start(long executable_fd);
+  bool start(long executable_fd, uint32_t pauses);
   bool choose_segment_size();
   bool add_segment(long executable_fd);
   bool send_segment(long memory_fd, long executable_fd);
@@ -41,6 +42,7 @@ class Channel {
   ring::Hello hello_;
   char command_[ring::kLongestCommand];
   size_t command_size_;
+  uint32_t first_pauses_;
   ring::SegmentHeader* segments_[kMaxSegments];
 };
 

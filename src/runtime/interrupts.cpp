@@ -69,13 +69,29 @@ void Interrupts::start_timer(long tid) {
   raw_syscall(SYS_timer_settime, timer_, 0, &schedule, nullptr);
 }
 
+// The timer goes first, because its handler may open the event again.
 void Interrupts::stop() {
-  if (void* page = event_page_.exchange(nullptr)) raw_syscall(SYS_munmap, page, kPageBytes);
   if (timer_ != kNoTimer) raw_syscall(SYS_timer_delete, timer_);
+  if (void* page = event_page_.exchange(nullptr)) raw_syscall(SYS_munmap, page, kPageBytes);
   timer_ = kNoTimer;
+  is_dozing_ = false;
+}
+
+void Interrupts::doze() {
+  void* page = event_page_.exchange(nullptr);
+  if (page == nullptr) return;
+  raw_syscall(SYS_munmap, page, kPageBytes);
+  is_dozing_ = true;
+}
+
+void Interrupts::wake() {
+  if (!is_dozing_) return;
+  is_dozing_ = false;
+  start_perf_event(raw_syscall(SYS_gettid));
 }
 
 void Interrupts::forget() {
+  is_dozing_ = false;
   event_page_ = nullptr;
   timer_ = kNoTimer;
 }

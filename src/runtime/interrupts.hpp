@@ -18,6 +18,9 @@ class Interrupts {
   // The rest are for the thread itself.
   void start_timer(long tid);
   void stop();
+  // During a long pause only the timer runs, which costs next to nothing. Safe in a signal handler.
+  void doze();
+  void wake();
   // In the child of a fork, which inherits neither.
   void forget();
 
@@ -28,6 +31,7 @@ class Interrupts {
 
   std::atomic<void*> event_page_ = nullptr;  // this mapping is what keeps the event open
   int timer_ = kNoTimer;
+  bool is_dozing_ = false;
 };
 
 }  // namespace wavelens::runtime

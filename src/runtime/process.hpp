@@ -22,6 +22,7 @@ struct Process {
   // has no interrupts and must leave the rings alone.
   bool is_this_one() const { return raw_syscall(SYS_getpid) == pid; }
   bool wants_events() const { return is_recording && !channel.is_abandoned(); }
+  bool is_measuring() const { return wants_events() && channel.pauses() == 0; }
 };
 
 extern constinit Process process;  // NOLINT(bugprone-dynamic-static-initializers): constinit rules that out

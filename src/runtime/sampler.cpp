@@ -19,7 +19,7 @@ void Sampler::begin() {
   is_stream_in_use_ = false;
   deferred_periods_ = 0;
   has_sampled_ = false;
-  interrupt_count_ = 0;
+  interrupt_count_ = stopped_ticks_ = 0;
   last_cost_ticks_ = rest_ticks_ = 0;
 }
 
@@ -36,7 +36,25 @@ void Sampler::on_interrupt(Interrupt interrupt, const ucontext_t& context) {
     on_period(context, process.ticks());
   } else {
     on_tick(context, process.ticks());
+    follow_pauses();
   }
+}
+
+void Sampler::follow_pauses() {
+  constexpr uint32_t kTicksBeforeDozing = 50;
+  if ((process.channel.pauses() & ring::kStopped) == 0) {
+    stopped_ticks_ = 0;
+    interrupts_.wake();
+  } else if (++stopped_ticks_ >= kTicksBeforeDozing) {
+    interrupts_.doze();
+  }
+}
+
+// The ledger runs on through a pause, so that the time of the pause is not charged after it.
+bool Sampler::drops_due() {
+  if (process.channel.pauses() == 0) return false;
+  ledger_.settle();
+  return true;
 }
 
 void Sampler::on_period(const ucontext_t& context, uint64_t now) {
@@ -73,7 +91,7 @@ bool Sampler::is_near_period_end(uint64_t now) const {
 // running, and the time is carried to the next sample. One slow sample alone was only preempted, or cold.
 void Sampler::take_sample(const ucontext_t& context, uint64_t now) {
   constexpr uint64_t kRestPerCost = 5;
-  if (ledger_.due_ns() <= 0 || now - last_sample_ticks_ < rest_ticks_) return;
+  if (ledger_.due_ns() <= 0 || drops_due() || now - last_sample_ticks_ < rest_ticks_) return;
   stream_.choose_stack(unwind::Registers::of_context(context));
   write_due(now, Patience::kNone);
   has_sampled_ = true;
@@ -85,7 +103,7 @@ void Sampler::take_sample(const ucontext_t& context, uint64_t now) {
 }
 
 void Sampler::write_due(uint64_t now, Patience patience, uint64_t flags) {
-  if (ledger_.due_ns() <= 0) return;
+  if (ledger_.due_ns() <= 0 || drops_due()) return;
   if (stream_.write_sample(now, ledger_.due_ns(), flags, patience)) {
     ledger_.settle();
   } else {

@@ -11,7 +11,7 @@ namespace wavelens::runtime {
 // Turns one thread's interruptions into samples. Only that thread calls it.
 class Sampler {
  public:
-  Sampler(Stream& stream, const Interrupts& interrupts) : stream_(stream), interrupts_(interrupts) {}
+  Sampler(Stream& stream, Interrupts& interrupts) : stream_(stream), interrupts_(interrupts) {}
 
   void begin();
   void on_interrupt(Interrupt interrupt, const ucontext_t& context);
@@ -49,15 +49,18 @@ class Sampler {
   void on_tick(const ucontext_t& context, uint64_t now);
   void take_sample(const ucontext_t& context, uint64_t now);
   void write_due(uint64_t now, Patience patience, uint64_t flags = 0);
+  void follow_pauses();
+  bool drops_due();
   bool is_near_period_end(uint64_t now) const;
 
   Stream& stream_;
-  const Interrupts& interrupts_;
+  Interrupts& interrupts_;
   TimeLedger ledger_;
   volatile bool is_stream_in_use_ = false;
   std::atomic<uint32_t> deferred_periods_ = 0;
   bool has_sampled_ = false;
   uint32_t interrupt_count_ = 0;
+  uint32_t stopped_ticks_ = 0;
   uint64_t last_period_ticks_ = 0;
   uint64_t last_cost_ticks_ = 0;
   uint64_t rest_ticks_ = 0;  // how long after last_sample_ticks_ to take no sample

@@ -107,6 +107,18 @@ bool Stream::write_span(ring::SpanRecord span, std::string_view name,
   return is_written;
 }
 
+bool Stream::write_topic(ring::Topic topic, std::span<const std::byte> head, std::string_view tail,
+                         bool has_stack, Patience patience) {
+  const bool is_prepared = has_stack ? send_stack(patience) : send_thread(patience);
+  uint8_t* place = is_prepared ? add(ring::TopicRecord{topic}, head.size() + tail.size(), patience) : nullptr;
+  if (place != nullptr) {
+    std::memcpy(place, head.data(), head.size());
+    std::memcpy(place + head.size(), tail.data(), tail.size());
+  }
+  writer_.publish();
+  return place != nullptr;
+}
+
 bool Stream::write_loss(uint64_t count, std::span<const std::string_view> texts) {
   size_t size = 0;
   for (const std::string_view text : texts) size += text.size() + 1;

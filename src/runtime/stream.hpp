@@ -40,6 +40,9 @@ class Stream {
   // Each returns false if the ring was full.
   bool write_sample(uint64_t ticks, int64_t cpu_ns, uint64_t flags, Patience patience);
   bool write_span(ring::SpanRecord span, std::string_view name, std::span<const ring::SpanValue> values);
+  // The record is `head` and then `tail`. The chosen stack goes before it only if `has_stack`.
+  bool write_topic(ring::Topic topic, std::span<const std::byte> head, std::string_view tail, bool has_stack,
+                   Patience patience);
   bool write_loss(uint64_t count, std::span<const std::string_view> texts);
 
  private:

@@ -1,0 +1,46 @@
+// The names under which wavelens's own measurements are stored. Scripts rely on them: never change one.
+#pragma once
+
+#include <string_view>
+
+namespace wavelens::format {
+
+namespace metric {
+// With kCpuTime, the first two add up to a thread's wall time.
+constexpr std::string_view kWaitTime = "wait_time";          // blocked
+constexpr std::string_view kRunnableTime = "runnable_time";  // ready, but with no processor
+constexpr std::string_view kGilWaitTime = "gil_wait_time";   // a part of kWaitTime
+
+// Both end in a label that names the kind of lock: [mutex], [rwlock], [spin lock], [condition] or [barrier].
+constexpr std::string_view kLockWaitTime = "lock_wait_time";    // on the waiter's path
+constexpr std::string_view kLockBlameTime = "lock_blame_time";  // the same time, on the holder's
+
+constexpr std::string_view kAllocBytes = "alloc_bytes";
+constexpr std::string_view kAllocCount = "alloc_count";
+constexpr std::string_view kPeakBytes = "peak_bytes";  // in use when the process had most in use
+constexpr std::string_view kLeakBytes = "leak_bytes";  // still in use when it, or its recording, ended
+
+// All end in a label that names the file: kFileLabel, the name, and "]".
+constexpr std::string_view kIoTime = "io_time";
+constexpr std::string_view kIoCalls = "io_calls";
+constexpr std::string_view kReadBytes = "read_bytes";
+constexpr std::string_view kWriteBytes = "write_bytes";
+}  // namespace metric
+
+constexpr std::string_view kFileLabel = "[file ";
+constexpr std::string_view kGilLabel = "[waiting for the GIL]";
+
+namespace category {
+// A wait has link_in, and lasts as long as it did. What ended it is a span with that link_out, on the
+// holder's thread and path. Both are named by the lock's kind and address.
+constexpr std::string_view kLock = "lock";
+constexpr std::string_view kIo = "io";          // named by the file
+constexpr std::string_view kRegion = "region";  // nested properly within a thread
+constexpr std::string_view kMark = "mark";      // of no length
+}  // namespace category
+
+namespace counter {
+constexpr std::string_view kHeapBytes = "heap_bytes";
+}  // namespace counter
+
+}  // namespace wavelens::format

@@ -1,0 +1,45 @@
+// What the user asked the recorder for.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "format/session.hpp"
+
+namespace wavelens::record {
+
+constexpr double kDefaultRateHz = 1000;
+constexpr double kHighestRateHz = 20'000;  // beyond it, a virtual machine does little but deliver signals
+
+// When to record. A length of 0 was not given.
+struct WindowOptions {
+  bool starts_paused = false;
+  int64_t delay_ns = 0;
+  int64_t duration_ns = 0;
+  int64_t every_ns = 0;  // a window of duration_ns opens this often
+  std::string region;    // only while a thread of the process is inside one of this name
+};
+
+struct RecordOptions {
+  std::vector<std::string> command;  // empty when attaching
+  uint32_t attach_pid = 0;
+  std::string output;  // empty for a name made from the program and the time
+  bool may_replace = false;
+  bool keep_source = true;
+  double rate_hz = kDefaultRateHz;
+
+  bool has_python = true;
+  bool has_waiting = true;
+  bool has_counters = true;
+  bool has_locks = false;
+  bool has_io = false;
+  ring::HeapMode heap = ring::HeapMode::kOff;
+  uint32_t heap_interval_bytes = 0;  // the mean between two sampled allocations; 0 for the default
+  std::vector<std::string> events;   // as typed
+
+  WindowOptions windows;
+  int64_t keep_last_ns = 0;  // 0 keeps all
+};
+
+}  // namespace wavelens::record

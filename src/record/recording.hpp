@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "record/chore.hpp"
+#include "record/collector.hpp"
+#include "record/options.hpp"
+#include "record/output_directory.hpp"
+
+namespace wavelens::record {
+
+// A recording while it is being made, of a command or of a process that was already running.
+class Recording {
+ public:
+  // `program` names the directory, if the options do not. Throws Error.
+  Recording(const RecordOptions& options, const std::string& program, Listener& listener, RunClock& clock,
+            std::vector<format::Fact> facts);
+
+  // The process is running, and the directory is there to stay.
+  void begin(uint32_t root_pid);
+  void add_chore(std::unique_ptr<Chore> chore) { chores_.push_back(std::move(chore)); }
+
+  // Does all that is due, and sleeps until more is or the descriptor is readable.
+  void work_and_wait(int wake_fd);
+  // Writes all that is known so far.
+  void flush();
+
+  // From the same origin as the times of events.
+  format::Fact wall_time_until(int64_t monotonic_ns) const;
+
+  const RecordOptions& options() const { return options_; }
+  const RunClock& clock() const { return clock_; }
+  uint32_t root_pid() const { return root_pid_; }
+  Collector& collector() { return collector_; }
+  Store& store() { return store_; }
+
+ private:
+  const RecordOptions& options_;
+  Listener& listener_;
+  RunClock& clock_;
+  uint32_t root_pid_ = 0;
+  OutputDirectory directory_;
+  Store store_;
+  Collector collector_;
+  std::vector<std::unique_ptr<Chore>> chores_;
+  std::vector<pollfd> waits_;
+};
+
+}  // namespace wavelens::record
