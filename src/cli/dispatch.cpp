@@ -84,11 +84,20 @@ class WordSorter {
       if (value) throw UsageError(fmt::format("--{} takes no value", option.name), see_help(command_));
       return;
     }
+    if (!value && !option.implied_value.empty()) value = implied_value(option);
     if (!value && (rest_.empty() || rest_.front() == "--")) {
       throw UsageError(fmt::format("--{} needs a value, {}", option.name, option.value_name),
                        option.choices.empty() ? see_help(command_) : choose_from("", option.choices));
     }
     option_words.push_back(value ? *value : take_word());
+  }
+
+  // Otherwise "--heap exact" would try to run a program called exact.
+  std::string implied_value(const Option& option) const {
+    if (rest_.empty() || std::count(option.choices.begin(), option.choices.end(), rest_.front()) == 0)
+      return option.implied_value;
+    throw UsageError(fmt::format("--{} takes its value after =", option.name),
+                     fmt::format("Write --{}={}.", option.name, rest_.front()));
   }
 
   const Command& command_;
@@ -108,6 +117,9 @@ class HelpFormatter : public CLI::Formatter {
   }
 
   std::string make_option_opts(const CLI::Option* option) const override {
+    for (const Option& ours : command_.options) {
+      if (!ours.implied_value.empty() && option->check_lname(ours.name)) return "[=" + ours.value_name + "]";
+    }
     return option->get_items_expected_max() == 0 ? "" : " " + option->get_type_name();
   }
 

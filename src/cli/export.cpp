@@ -43,7 +43,7 @@ int export_recording(const Arguments& arguments) {
   const analysis::Filter filter = filter_from(arguments);
   const std::string path =
       recording_path(arguments.operands.empty() ? std::nullopt : std::optional(arguments.operands[0]));
-  const model::Run run = open_run(path);
+  const model::Run run = open_run(path, arguments);
   const std::string target = arguments.value("output").value_or("-");
   if (target != "-" && belongs_to_recording(target, path)) {
     throw Error("will not write to " + shell_quoted(target) + ", which is the name of a part of a recording",
@@ -67,6 +67,7 @@ Command export_command() {
       {"format", 0, "FORMAT", "The format to write", {"folded"}},
       {"output", 'o', "FILE", "Where to write it (default: stdout)"},
       metric_option(),
+      python_internals_option(),
   };
   for (Option& option : filter_options()) options.push_back(std::move(option));
   return {"export",        "Write a recording in another tool's format", "[REC]", 1, false, options, kFooter,

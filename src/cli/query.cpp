@@ -38,7 +38,7 @@ int query(const Arguments& arguments) {
     throw UsageError("query needs an SQL statement", "Try: wavelens query \"SELECT * FROM tracks\"");
   }
   const model::Run run =
-      open_run(recording_path(operands.size() == 2 ? std::optional(operands[0]) : std::nullopt));
+      open_run(recording_path(operands.size() == 2 ? std::optional(operands[0]) : std::nullopt), arguments);
   analysis::sql::Query statement(run, operands.back());
   tell_losses(run);
 
@@ -61,8 +61,8 @@ int query(const Arguments& arguments) {
 }  // namespace
 
 Command query_command() {
-  return {"query", "Ask a recording anything, in SQL", "[REC] SQL", 2, false, {format_option()}, kFooter,
-          query};
+  return {"query", "Ask a recording anything, in SQL",           "[REC] SQL", 2,
+          false,   {format_option(), python_internals_option()}, kFooter,     query};
 }
 
 }  // namespace wavelens::cli

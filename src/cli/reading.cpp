@@ -5,12 +5,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cmath>
 #include <csignal>
 #include <cstdlib>
 
 #include "analysis/render/wording.hpp"
-#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -21,12 +19,6 @@ namespace {
 
 constexpr size_t kNarrowestTerminal = 20;
 constexpr size_t kWidestTerminal = 100'000;
-
-std::optional<int64_t> time_option(const Arguments& arguments, const std::string& name) {
-  const std::optional<double> seconds = arguments.number(name, 0, 1e9);
-  if (!seconds) return std::nullopt;
-  return std::llround(*seconds * kSecond);
-}
 
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
@@ -42,14 +34,14 @@ std::string recording_path(const std::optional<std::string>& given) {
   return newest;
 }
 
-model::Run open_run(const std::string& path) {
+model::Run open_run(const std::string& path, const Arguments& arguments) {
   // Sealing and our output must meet a file size limit as an error that can be explained.
   std::signal(SIGXFSZ, SIG_IGN);
   // Each segment's tables are freed just before the next one's are made. Handing that memory back to the
   // kernel in between would cost a page fault for every page of every segment.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
-  return model::open_recording(path);
+  return model::open_recording(path, {.keeps_interpreter = arguments.has("python-internals")});
 }
 
 void tell_losses(const model::Run& run) {
@@ -72,6 +64,10 @@ Option metric_option() {
   return {"metric", 0, "METRIC", "What to measure: cpu_time (default) or gpu_time"};
 }
 
+Option python_internals_option() {
+  return {"python-internals", 0, "", "Show the native frames of Python's interpreter too"};
+}
+
 std::vector<Option> filter_options() {
   return {
       {"process", 0, "PID|NAME", "Only this process (repeatable)", {}, true},
@@ -89,8 +85,8 @@ std::vector<Option> filter_options() {
 
 analysis::Filter filter_from(const Arguments& arguments) {
   analysis::Filter filter{arguments.values("process"), arguments.values("thread"), arguments.values("name")};
-  if (const std::optional<int64_t> from = time_option(arguments, "from")) filter.time.low = *from;
-  if (const std::optional<int64_t> to = time_option(arguments, "to")) filter.time.high = *to - 1;
+  if (const std::optional<int64_t> from = arguments.duration_ns("from", 0)) filter.time.low = *from;
+  if (const std::optional<int64_t> to = arguments.duration_ns("to", 0)) filter.time.high = *to - 1;
   if (filter.time.empty()) {
     throw UsageError("--to must be later than --from", "Both are seconds since the recording began.");
   }

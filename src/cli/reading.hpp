@@ -14,13 +14,14 @@ namespace wavelens::cli {
 // The one that the user named, or else the newest in the current directory, which is then announced.
 std::string recording_path(const std::optional<std::string>& given);
 
-model::Run open_run(const std::string& path);
+model::Run open_run(const std::string& path, const Arguments& arguments = {});
 
 // On stderr, for output that has no place for them.
 void tell_losses(const model::Run& run);
 
 Option format_option();
 Option metric_option();
+Option python_internals_option();
 std::vector<Option> filter_options();
 analysis::Filter filter_from(const Arguments& arguments);
 

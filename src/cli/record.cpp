@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "cli/closing_summary.hpp"
 #include "cli/commands.hpp"
+#include "cli/record_options.hpp"
 #include "record/program.hpp"
 #include "record/recorder.hpp"
 
@@ -20,6 +21,8 @@ constexpr const char* kFooter =
 Examples:
   wavelens record -- ./simulate --steps 100
   wavelens record -o train.wl -F 5000 -- python train.py
+  wavelens record --heap --locks --delay 30 --duration 10 -- ./server
+  wavelens record -p 4242 --duration 1m
 )";
 
 void print_summary(const std::string& path) {
@@ -44,17 +47,7 @@ int end_as(int wait_status) {
 }
 
 int record_program(const Arguments& arguments) {
-  if (arguments.operands.empty()) {
-    throw UsageError("record needs a command to run", "Put it after --, as in: wavelens record -- ./app");
-  }
-  if (arguments.value("output") == "")
-    throw UsageError("-o was given an empty name", "Name a directory to create.");
-  const record::RecordOptions options{
-      .command = arguments.operands,
-      .output = arguments.value("output").value_or(""),
-      .may_replace = arguments.has("force"),
-      .keep_source = !arguments.has("no-source"),
-      .rate_hz = arguments.number("frequency", 1, record::kHighestRateHz).value_or(record::kDefaultRateHz)};
+  const record::RecordOptions options = record_options_from(arguments);
   try {
     const record::Recorded recorded = record::record(options);
     if (!arguments.has("quiet")) print_summary(recorded.path);
@@ -68,19 +61,12 @@ int record_program(const Arguments& arguments) {
 }  // namespace
 
 Command record_command() {
-  std::vector<Option> options = {
-      {"output", 'o', "REC", "The directory to record into (default: wavelens-NAME-DATE-TIME.wl)"},
-      {"frequency", 'F', "HZ", "Samples for each second of a thread's CPU time, 1 to 20000 (default: 1000)"},
-      {"force", 'f', "", "Replace REC if it is a recording"},
-      {"no-source", 0, "", "Keep source code out of the recording"},
-      {"quiet", 'q', "", "Print no summary"},
-  };
   return {"record",
           "Run a command and record where its time goes",
           "-- COMMAND...",
           SIZE_MAX,
           true,
-          options,
+          record_options(),
           kFooter,
           record_program};
 }

@@ -90,7 +90,7 @@ int report(const Arguments& arguments) {
   const analysis::ReportRequest request = request_from(arguments, format == "text");
   const std::string path =
       recording_path(arguments.operands.empty() ? std::nullopt : std::optional(arguments.operands[0]));
-  const model::Run run = open_run(path);
+  const model::Run run = open_run(path, arguments);
   const analysis::Report result = analysis::make_report(run, request);
 
   Output output;
@@ -127,6 +127,7 @@ Command report_command() {
       {"min-percent", 0, "PERCENT", "Show only rows with at least this share"},
       {"depth", 0, "LEVELS", "Show only this many levels of a tree"},
       {"all", 0, "", "Lift the default limits"},
+      python_internals_option(),
   };
   for (Option& option : filter_options()) options.push_back(std::move(option));
   return {"report", "Show where the time went", "[REC]", 1, false, options, kFooter, report};

@@ -1,0 +1,136 @@
+#include "cli/record_options.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+
+namespace wavelens::cli {
+namespace {
+
+constexpr double kHighestPid = 1 << 22;  // the kernel's PID_MAX_LIMIT
+constexpr uint64_t kLongestHeapInterval = uint64_t{1} << 30;
+
+std::string name_from(const Arguments& arguments, const std::string& option, const std::string& remedy) {
+  if (arguments.value(option) == "")
+    throw UsageError(arguments.spelling(option) + " was given an empty name", remedy);
+  return arguments.value(option).value_or("");
+}
+
+uint32_t pid_from(const Arguments& arguments) {
+  const double pid = arguments.number("pid", 1, kHighestPid).value_or(0);
+  if (pid != std::floor(pid)) arguments.refuse("pid", "Give a whole number.");
+  return static_cast<uint32_t>(pid);
+}
+
+void check_target(const Arguments& arguments) {
+  if (!arguments.has("pid")) {
+    if (!arguments.operands.empty()) return;
+    throw UsageError("record needs a command to run",
+                     "Put it after --, as in: wavelens record -- ./app. Or attach to a process with -p PID.");
+  }
+  if (!arguments.operands.empty()) {
+    throw UsageError(
+        fmt::format("record cannot both attach to a process and run '{}'", arguments.operands[0]),
+        fmt::format("Leave out {} or the command.", arguments.spelling("pid")));
+  }
+  for (const char* option : {"heap", "io", "locks", "region"}) {
+    if (!arguments.has(option)) continue;
+    throw UsageError(
+        arguments.spelling(option) +
+            " needs a program that was started under wavelens, so it cannot go with -p",
+        fmt::format("Start it with 'wavelens record --paused --{}{} -- COMMAND', and begin later with "
+                    "'wavelens control REC start'.",
+                    option, option == std::string_view("region") ? " NAME" : ""));
+  }
+}
+
+ring::HeapMode heap_mode_from(const Arguments& arguments) {
+  // A default for the interval may stand in a file or a variable, for the runs that sample the heap.
+  const bool was_typed = arguments.has("heap-interval") && !arguments.origins.contains("heap-interval");
+  if (was_typed && arguments.value("heap") != "sampled") {
+    throw UsageError("--heap-interval is for sampling the heap",
+                     arguments.has("heap") ? "Leave it out, or use --heap=sampled." : "Add --heap.");
+  }
+  if (!arguments.has("heap")) return ring::HeapMode::kOff;
+  return arguments.value("heap") == "exact" ? ring::HeapMode::kExact : ring::HeapMode::kSampled;
+}
+
+record::WindowOptions windows_from(const Arguments& arguments) {
+  record::WindowOptions windows{
+      .starts_paused = arguments.has("paused"),
+      .delay_ns = arguments.duration_ns("delay", 0).value_or(0),
+      .duration_ns = arguments.duration_ns("duration", kMillisecond).value_or(0),
+      .every_ns = arguments.duration_ns("every", kMillisecond).value_or(0),
+      .region = name_from(arguments, "region", "Name one of the program's regions.")};
+  if (windows.every_ns != 0 && (windows.duration_ns == 0 || windows.duration_ns >= windows.every_ns)) {
+    throw UsageError(arguments.spelling("every") + " needs a --duration that is shorter",
+                     "To record 5 seconds of each minute: --every 1m --duration 5");
+  }
+  for (const char* timer : {"delay", "every"}) {
+    if (!windows.starts_paused || !arguments.has(timer)) continue;
+    throw UsageError(fmt::format("{} and {} both say when to start", arguments.spelling("paused"),
+                                 arguments.spelling(timer)),
+                     "Keep one of them.");
+  }
+  return windows;
+}
+
+}  // namespace
+
+std::vector<Option> record_options() {
+  return {
+      {"output", 'o', "REC", "The directory to record into (default: wavelens-NAME-DATE-TIME.wl)"},
+      {"pid", 'p', "PID", "Attach to this process and its children, and run no command"},
+      {"frequency", 'F', "HZ", "Samples for each second of a thread's CPU time, 1 to 20000 (default: 1000)"},
+      {"heap",
+       0,
+       "MODE",
+       "Record allocations, the peak and leaks (default: sampled)",
+       {"sampled", "exact"},
+       false,
+       "sampled"},
+      {"heap-interval", 0, "BYTES", "The mean distance between two sampled allocations"},
+      {"io", 0, "", "Record reads and writes, by call path and file"},
+      {"locks", 0, "", "Record waits for locks, and who held them"},
+      {"event", 0, "NAME", "Sample and count an event from 'wavelens list' (repeatable)", {}, true},
+      {"no-python", 0, "", "Leave out Python's frames"},
+      {"no-waiting", 0, "", "Leave out the time that threads spend off the CPU"},
+      {"no-counters", 0, "", "Leave out the counters of processes and of the machine"},
+      {"paused", 0, "", "Record nothing until 'wavelens control REC start'"},
+      {"delay", 0, "TIME", "Start recording after this long"},
+      {"duration", 0, "TIME", "Stop recording after this long; the program goes on"},
+      {"every", 0, "TIME", "Record for --duration this often"},
+      {"region", 0, "NAME", "Record only while the program is inside this region"},
+      {"keep-last", 0, "TIME", "Discard what is older than this, to bound the disk used"},
+      {"force", 'f', "", "Replace REC if it is a recording"},
+      {"no-source", 0, "", "Keep source code out of the recording"},
+      {"quiet", 'q', "", "Print no summary"},
+  };
+}
+
+record::RecordOptions record_options_from(const Arguments& arguments) {
+  check_target(arguments);
+  return {
+      .command = arguments.operands,
+      .attach_pid = pid_from(arguments),
+      .output = name_from(arguments, "output", "Name a directory to create."),
+      .may_replace = arguments.has("force"),
+      .keep_source = !arguments.has("no-source"),
+      .rate_hz = arguments.number("frequency", 1, record::kHighestRateHz).value_or(record::kDefaultRateHz),
+      .has_python = !arguments.has("no-python"),
+      .has_waiting = !arguments.has("no-waiting"),
+      .has_counters = !arguments.has("no-counters"),
+      .has_locks = arguments.has("locks"),
+      .has_io = arguments.has("io"),
+      .heap = heap_mode_from(arguments),
+      .heap_interval_bytes =
+          static_cast<uint32_t>(arguments.bytes("heap-interval", kLongestHeapInterval).value_or(0)),
+      .events = arguments.values("event"),
+      .windows = windows_from(arguments),
+      .keep_last_ns = arguments.duration_ns("keep-last", kSecond).value_or(0)};
+}
+
+}  // namespace wavelens::cli
