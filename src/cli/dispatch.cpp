@@ -11,6 +11,7 @@
 #include "cli/command.hpp"
 #include "cli/hints.hpp"
 #include "cli/output.hpp"
+#include "cli/settings.hpp"
 
 namespace wavelens::cli {
 namespace {
@@ -38,6 +39,7 @@ class WordSorter {
 
   std::vector<std::string> option_words;
   std::vector<std::string> operands;
+  std::set<std::string> turned_off;
 
  private:
   const std::string& take_word() {
@@ -50,6 +52,8 @@ class WordSorter {
     const bool is_sql_comment = word.starts_with("--") && word.find_first_of(" \n") < word.find('=');
     if (word.size() < 2 || word[0] != '-' || is_sql_comment) {
       operands.push_back(word);
+    } else if (const Option* option = find_opposite(word)) {
+      turned_off.insert(option->name);
     } else if (word[1] == '-') {
       const size_t equals = word.find('=');
       add(find_option(word.substr(0, equals)),
@@ -67,6 +71,13 @@ class WordSorter {
     }
   }
 
+  const Option* find_opposite(const std::string& word) const {
+    for (const Option& option : command_.options) {
+      if (word == "--" + opposite_of(option.name)) return &option;
+    }
+    return nullptr;
+  }
+
   const Option& find_option(const std::string& spelling, const std::string& meant = {}) const {
     if (spelling == "-h" || spelling == "--help") return kHelpOption;
     std::vector<std::string> names = {"--help"};
@@ -80,6 +91,7 @@ class WordSorter {
 
   void add(const Option& option, std::optional<std::string> value) {
     option_words.push_back("--" + option.name);
+    turned_off.erase(option.name);
     if (option.value_name.empty()) {
       if (value) throw UsageError(fmt::format("--{} takes no value", option.name), see_help(command_));
       return;
@@ -151,15 +163,12 @@ void check_values(const Option& option, const std::vector<std::string>& values) 
   if (values.size() > 1 && !option.repeatable) {
     throw UsageError(fmt::format("--{} was given more than once", option.name), "Give it only once.");
   }
-  for (const std::string& value : values) {
-    if (option.choices.empty() || std::count(option.choices.begin(), option.choices.end(), value) != 0)
-      continue;
-    throw UsageError(fmt::format("--{} cannot be '{}'", option.name, value),
-                     choose_from(value, option.choices));
-  }
+  for (const std::string& value : values) check_choice(option, "--" + option.name, value);
 }
 
-int run_command(const Command& command, Words words) {
+int run_command(const std::vector<Command>& commands, const Command& defined, Words words) {
+  Command command = defined;
+  command.options.push_back(config_option());
   WordSorter sorted(command, words);
   CLI::App app;
   declare_options(app, command);
@@ -175,7 +184,7 @@ int run_command(const Command& command, Words words) {
   Arguments arguments{{}, std::move(sorted.operands)};
   for (const Option& option : command.options) {
     const CLI::Option* given = app.get_option("--" + option.name);
-    if (given->count() == 0) continue;
+    if (given->count() == 0 || sorted.turned_off.contains(option.name)) continue;
     if (!option.value_name.empty()) check_values(option, given->results());
     arguments.options[option.name] = given->results();
   }
@@ -184,6 +193,7 @@ int run_command(const Command& command, Words words) {
         fmt::format("{} did not expect '{}'", command.name, arguments.operands[command.max_operands]),
         fmt::format("Usage: wavelens {} [OPTIONS] {}", command.name, command.operands));
   }
+  add_settings(commands, defined, std::move(sorted.turned_off), arguments);
   return command.run(arguments);
 }
 
@@ -220,9 +230,9 @@ int run(const std::vector<Command>& commands, Words words) {
   if (words[0] == "--version") {
     print("wavelens " WAVELENS_VERSION "\n");
   } else if (!asks_for_help(words[0])) {
-    return run_command(find_command(commands, words[0]), words.subspan(1));
+    return run_command(commands, find_command(commands, words[0]), words.subspan(1));
   } else if (words.size() > 1 && !asks_for_help(words[1])) {
-    return run_command(find_command(commands, words[1]), std::vector<std::string>{"--help"});
+    return run_command(commands, find_command(commands, words[1]), std::vector<std::string>{"--help"});
   } else {
     print(overview(commands));
   }

@@ -28,17 +28,28 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string did_you_mean(std::string_view typed, const std::vector<std::string>& names) {
-  const std::string* nearest = nullptr;
+std::string plain_name(std::string_view text) {
+  std::string name(text);
+  for (char& c : name) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return name;
+}
+
+std::string nearest(std::string_view typed, const std::vector<std::string>& names) {
+  std::string best;
   size_t limit = std::min<size_t>(2 + typed.size() / 5, 4);
   for (const std::string& name : names) {
     const bool abbreviates = typed.size() >= 3 && name.starts_with(typed);
     const size_t distance = abbreviates ? 1 : edit_distance(typed, name);
     if (distance >= limit) continue;
     limit = distance;
-    nearest = &name;
+    best = name;
   }
-  return nearest == nullptr ? "" : "Did you mean '" + *nearest + "'? ";
+  return best;
+}
+
+std::string did_you_mean(std::string_view typed, const std::vector<std::string>& names) {
+  const std::string name = nearest(typed, names);
+  return name.empty() ? "" : "Did you mean '" + name + "'? ";
 }
 
 std::string choose_from(std::string_view typed, const std::vector<std::string>& names) {

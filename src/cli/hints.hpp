@@ -6,6 +6,12 @@
 
 namespace wavelens::cli {
 
+// In lower case, and with "-" for "_".
+std::string plain_name(std::string_view text);
+
+// Empty unless one of the names is close to what was typed.
+std::string nearest(std::string_view typed, const std::vector<std::string>& names);
+
 // "Did you mean 'report'? " if one of the names is close to what was typed, and otherwise nothing.
 std::string did_you_mean(std::string_view typed, const std::vector<std::string>& names);
 

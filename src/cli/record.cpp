@@ -18,6 +18,12 @@ namespace {
 constexpr const char* kFooter =
     R"(The command's input, output, signals and exit status pass through unchanged.
 
+TIME is seconds, or a number with ms, s, m, h or d. In REC, %p stands for the pid,
+%r the rank, %h the host, %j the job, %t the time, and %% for %.
+
+Each option can also be a variable (WAVELENS_HEAP=exact) or a line of the config
+file (heap = exact). --no-NAME turns one off again, and --NAME undoes --no-NAME.
+
 Examples:
   wavelens record -- ./simulate --steps 100
   wavelens record -o train.wl -F 5000 -- python train.py

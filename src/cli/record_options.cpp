@@ -1,11 +1,13 @@
 #include "cli/record_options.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cmath>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "record/output_name.hpp"
 
 namespace wavelens::cli {
 namespace {
@@ -38,12 +40,13 @@ void check_target(const Arguments& arguments) {
   }
   for (const char* option : {"heap", "io", "locks", "region"}) {
     if (!arguments.has(option)) continue;
+    const std::string cause = arguments.spelling(option) +
+                              " needs a program that was started under wavelens, so it cannot go with -p";
+    if (arguments.origins.contains(option)) throw UsageError(cause, fmt::format("Add --no-{}.", option));
     throw UsageError(
-        arguments.spelling(option) +
-            " needs a program that was started under wavelens, so it cannot go with -p",
-        fmt::format("Start it with 'wavelens record --paused --{}{} -- COMMAND', and begin later with "
-                    "'wavelens control REC start'.",
-                    option, option == std::string_view("region") ? " NAME" : ""));
+        cause, fmt::format("Start it with 'wavelens record --paused --{}{} -- COMMAND', and begin later with "
+                           "'wavelens control REC start'.",
+                           option, option == std::string_view("region") ? " NAME" : ""));
   }
 }
 
@@ -113,10 +116,12 @@ std::vector<Option> record_options() {
 
 record::RecordOptions record_options_from(const Arguments& arguments) {
   check_target(arguments);
+  const uint32_t pid = pid_from(arguments);
   return {
       .command = arguments.operands,
-      .attach_pid = pid_from(arguments),
-      .output = name_from(arguments, "output", "Name a directory to create."),
+      .attach_pid = pid,
+      .output = record::expand_output_name(name_from(arguments, "output", "Name a directory to create."),
+                                           pid != 0 ? pid : getpid()),
       .may_replace = arguments.has("force"),
       .keep_source = !arguments.has("no-source"),
       .rate_hz = arguments.number("frequency", 1, record::kHighestRateHz).value_or(record::kDefaultRateHz),

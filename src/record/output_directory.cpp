@@ -9,11 +9,11 @@
 #include <cctype>
 #include <cerrno>
 #include <cstdio>
-#include <ctime>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "format/directory.hpp"
+#include "record/output_name.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -23,11 +23,7 @@ std::string default_stem(const std::string& program) {
   for (char& c : name) {
     if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '-') c = '_';
   }
-  const time_t now = time(nullptr);
-  tm local{};
-  char stamp[32] = {};
-  strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
-  return fmt::format("wavelens-{}-{}", name, stamp);
+  return fmt::format("wavelens-{}-{}", name, time_stamp());
 }
 
 std::string create_default(const std::string& program) {
