@@ -6,7 +6,7 @@ declare -A PACKAGES=(
     libsqlite3-dev libdw-dev libelf-dev zlib1g-dev liblzma-dev libdebuginfod-dev libpfm4-dev libpapi-dev"
   [test]="libgtest-dev libgmock-dev python3-pytest clang libclang-rt-dev lld llvm gfortran rustc dwz xz-utils
     libc6-dbg musl-tools libjemalloc-dev libgoogle-perftools-dev gdb strace sqlite3 zstd gromacs python3-pip python3-venv
-    python3-setuptools python3-wheel python3-pandas"
+    python3-setuptools python3-wheel python3-pandas python3-dev"
   [lint]="clang-format clang-tidy mypy shellcheck"
   [bench]="perf heaptrack"
 )
@@ -59,12 +59,37 @@ install_group() {
   done
 }
 
+find_conda() {
+  command -v micromamba || command -v mamba || command -v conda
+}
+
+# conda_environment NAME PACKAGE...: makes build/NAME, whole or not at all. Fails if there is no conda.
+conda_environment() {
+  local prefix=$PWD/build/$1 conda
+  shift
+  [[ ! -e $prefix/.complete ]] || return 0
+  conda=$(find_conda) || return 1
+  echo "Installing $* from conda-forge" >&2
+  rm -rf "$prefix"
+  "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null && touch "$prefix/.complete"
+}
+
+# Every version that is supported, and one on either side. Without conda their tests skip.
+install_pythons() {
+  local version
+  find_conda >/dev/null || return 0
+  for version in 3.10 3.11 3.12 3.13 3.14; do conda_environment "pythons/$version" "python=$version" numpy; done
+  for version in 3.13 3.14; do
+    conda_environment "pythons/${version}t" "python=$version" python-freethreading numpy
+  done
+  for version in 3.9 3.15; do conda_environment "pythons/$version" "python=$version"; done
+}
+
 # Debian 12 and Ubuntu 24.04 have no ruff.
 install_ruff() {
-  local conda
   if command -v ruff >/dev/null; then return; fi
-  if conda=$(command -v micromamba || command -v mamba || command -v conda); then
-    "$conda" create -q -y -p "$PWD/build/tools" -c conda-forge ruff
+  if find_conda >/dev/null; then
+    conda_environment tools ruff
   else
     install_packages python3-venv
     "$PYTHON" -m venv build/tools

@@ -49,7 +49,8 @@ void check_stacks(const Batch& batch) {
   for (const Module& row : batch.modules) require(is_module_id(row.id));
   for (const Location& row : batch.locations) {
     require(row.name < batch.strings.size());
-    require(row.kind != LocationKind::kCode || row.module < batch.modules.size());
+    const bool has_module = row.kind == LocationKind::kCode || row.kind == LocationKind::kPython;
+    require(!has_module || row.module < batch.modules.size());
   }
   require(!batch.nodes.empty());
   for (size_t i = 1; i < batch.nodes.size(); ++i) {

@@ -46,11 +46,12 @@ struct Positions {
 };
 
 struct SegmentHeader {
-  // Set by the process. The last three count only in its first segment.
+  // Set by the process. All but the first count only in its first segment.
   std::atomic<uint32_t> rings_in_use;
   std::atomic<uint32_t> expects_bursts;  // asks the recorder to look more often
   std::atomic<int64_t>
       cpu_ns_at_exec;  // of the thread that calls exec, whose clock the next program inherits
+  std::atomic<uint32_t> unknown_python;  // its python::Interpreter::version
   std::atomic<uint64_t> mishaps[static_cast<size_t>(Mishap::kCount)];
   // Set by both sides, in the first segment.
   alignas(64) std::atomic<uint32_t> pauses;

@@ -1,5 +1,5 @@
 // The records in a ring. A ring has state, which records change and later ones rely on: the thread that is
-// writing, a table of modules, a table of names, and the current call stack.
+// writing, a table of modules, tables of names and of Python code, and the current call stack.
 #pragma once
 
 #include <cstddef>
@@ -9,12 +9,24 @@
 
 namespace wavelens::ring {
 
-enum class Kind : uint32_t { kThread = 1, kModule, kName, kStack, kSample, kSpan, kLoss, kTopic };
+enum class Kind : uint32_t {
+  kThread = 1,
+  kModule,
+  kName,
+  kStack,
+  kSample,
+  kSpan,
+  kLoss,
+  kTopic,
+  kPythonCode,
+  kThreadEnd
+};
 
 // A frame is a slot in the ring's table of modules, in the top byte, and an ELF address in that module.
 constexpr unsigned kSlotShift = 56;
 constexpr uint64_t kAddressMask = (uint64_t{1} << kSlotShift) - 1;
 constexpr unsigned kGeneratedCodeSlot = 0;  // the address is absolute
+constexpr unsigned kPythonSlot = 254;       // the address is a slot for code, and an instruction's index
 constexpr unsigned kLabelSlot = 255;        // the address is a Label
 
 enum class Label : uint8_t { kIncompleteStack, kLoading, kTooShort, kSignalBlocked, kCount };
@@ -23,11 +35,43 @@ constexpr uint64_t label_frame(Label label) {
   return uint64_t{kLabelSlot} << kSlotShift | static_cast<uint64_t>(label);
 }
 
+constexpr size_t kPythonCodeSlots = 4096;
+
+constexpr uint64_t python_frame(uint64_t code_slot, uint64_t instruction) {
+  return uint64_t{kPythonSlot} << kSlotShift | code_slot << 32 | instruction;
+}
+
+// Followed by the name, the file and the line table, as CPython holds them.
+struct PythonCodeRecord {
+  static constexpr Kind kKind = Kind::kPythonCode;
+  uint32_t slot;
+  uint32_t first_line;
+  uint32_t name_bytes;
+  uint32_t file_bytes;
+  uint8_t name_width;  // bytes for each character
+  uint8_t file_width;
+  uint8_t minor_version;
+};
+
+// The thread's clocks at one moment.
+struct ThreadClocks {
+  uint64_t ticks;
+  int64_t cpu_ns;
+  int64_t waits;  // how often it has blocked
+};
+
+// The thread will run no more of this program. It may yet, if an exec fails.
+struct ThreadEndRecord {
+  static constexpr Kind kKind = Kind::kThreadEnd;
+  ThreadClocks clocks;
+};
+
 struct ThreadRecord {
   static constexpr Kind kKind = Kind::kThread;
   uint32_t tid;
   uint32_t is_new;  // otherwise it has only been renamed
   char name[16];
+  ThreadClocks start;
 };
 
 // Followed by the path.

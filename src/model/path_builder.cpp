@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/file.hpp"
+#include "model/python_folding.hpp"
 
 namespace wavelens::model {
 
@@ -23,6 +24,8 @@ std::vector<uint32_t> PathBuilder::add(const format::Batch& batch) {
     const format::Location& row = batch.locations[i];
     if (row.kind == format::LocationKind::kCode) locations[i] = add_code(modules[row.module], row.address);
     if (row.kind == format::LocationKind::kLabel) locations[i] = add_label(batch.strings[row.name]);
+    if (row.kind == format::LocationKind::kPython)
+      locations[i] = add_python(modules[row.module], batch.strings[row.name], row.address);
   }
 
   std::vector<uint32_t> ids(batch.nodes.size());
@@ -36,17 +39,32 @@ std::vector<uint32_t> PathBuilder::add(const format::Batch& batch) {
 
 uint32_t PathBuilder::add_module(const format::Module& module) {
   const auto [entry, is_new] = module_ids_.try_emplace(module.id, modules_.size());
-  if (is_new) {
-    const std::string_view name =
-        module.kind == format::ModuleKind::kJit ? kGeneratedCode : base_name(module.path);
-    modules_.push_back({module.id, strings_.intern(name.empty() ? module.id : name), {}});
-  }
+  if (!is_new) return entry->second;
+  const bool is_python = module.kind == format::ModuleKind::kPython;
+  std::string_view name = is_python ? python_module_name(module.path) : base_name(module.path);
+  if (module.kind == format::ModuleKind::kJit) name = kGeneratedCode;
+  const StringId name_id = strings_.intern(name.empty() ? module.id : name);
+  modules_.push_back({module.id,
+                      name_id,
+                      !is_python            ? 0
+                      : module.path.empty() ? name_id
+                                            : strings_.intern(module.path),
+                      {}});
+  has_python_ |= is_python;
   return entry->second;
 }
 
 uint32_t PathBuilder::add_code(uint32_t module, uint64_t address) {
   const auto [entry, is_new] = modules_[module].locations.try_emplace(address, locations_.size());
   if (is_new) locations_.push_back({module, 0, address});
+  return entry->second;
+}
+
+uint32_t PathBuilder::add_python(uint32_t module, std::string_view function, uint64_t line) {
+  const StringId name = strings_.intern(function.empty() ? "<unnamed>" : function);
+  const auto [entry, is_new] = modules_[module].locations.try_emplace(
+      uint64_t{name} << 32 | static_cast<uint32_t>(line), locations_.size());
+  if (is_new) locations_.push_back({module, name, line});
   return entry->second;
 }
 
@@ -76,9 +94,14 @@ FrameId PathBuilder::frame(FrameKind kind, const Function& function, StringId fi
 
 void PathBuilder::append_frames(const Location& location, const format::NameIndex* names,
                                 std::vector<FrameId>& frames) {
-  if (location.module == kNone) return frames.push_back(frame(FrameKind::kLabel, {location.label, 0}));
+  if (location.module == kNone) return frames.push_back(frame(FrameKind::kLabel, {location.name, 0}));
 
   const StringId module = modules_[location.module].name;
+  if (is_python(location)) {
+    return frames.push_back(frame(FrameKind::kPython, {location.name, module},
+                                  modules_[location.module].python_file,
+                                  static_cast<uint32_t>(location.address)));
+  }
   const auto function = [&](std::string_view name) -> Function {
     if (name.empty() && names != nullptr) name = names->function_at(location.address);
     if (!name.empty()) return {strings_.intern(name), module};
@@ -111,16 +134,34 @@ std::vector<StackId> PathBuilder::finish(const NamesByModule& names) {
     starts.push_back(frames.size());
   }
 
+  std::vector<bool> is_machinery(paths_.frames.size());
+  for (size_t i = 1; i < is_machinery.size() && has_python_; ++i) {
+    const Function& function = paths_.functions[paths_.frames[i].function];
+    is_machinery[i] = paths_.frames[i].kind != FrameKind::kPython &&
+                      is_interpreter_function(strings_[function.module], strings_[function.name]);
+  }
+
   PairIds stack_ids;
-  std::vector<StackId> stacks(nodes_.size());
-  for (size_t i = 1; i < nodes_.size(); ++i) {
-    StackId stack = stacks[nodes_[i].parent];
-    for (size_t at = starts[nodes_[i].location]; at < starts[nodes_[i].location + 1]; ++at) {
+  const auto extend = [&](StackId stack, uint32_t location, bool folds) {
+    for (size_t at = starts[location]; at < starts[location + 1]; ++at) {
+      if (folds && is_machinery[frames[at]]) continue;
       const auto [id, is_new] = stack_ids.intern(stack, frames[at], paths_.nodes.size());
       if (is_new) paths_.nodes.push_back({stack, frames[at], paths_.nodes[stack].length + 1});
       stack = id;
     }
-    stacks[i] = stack;
+    return stack;
+  };
+  // A path with no Python frame, as when the interpreter starts, keeps all of its own. It may yet be the
+  // beginning of one that has, so it is made both ways.
+  const bool folds = has_python_ && !keeps_interpreter_;
+  std::vector<StackId> stacks(nodes_.size());
+  std::vector<StackId> folded(folds ? nodes_.size() : 0);
+  std::vector<bool> has_python_frame(nodes_.size());
+  for (size_t i = 1; i < nodes_.size(); ++i) {
+    const auto [parent, location] = nodes_[i];
+    has_python_frame[i] = has_python_frame[parent] || is_python(locations_[location]);
+    if (folds) folded[i] = extend(folded[parent], location, true);
+    stacks[i] = folds && has_python_frame[i] ? folded[i] : extend(stacks[parent], location, false);
   }
   return stacks;
 }

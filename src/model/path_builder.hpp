@@ -38,18 +38,23 @@ class PathBuilder {
   struct Module {
     std::string id;
     StringId name = 0;
-    tsl::robin_map<uint64_t, uint32_t, MixedHash> locations;  // by address
+    StringId python_file = 0;
+    tsl::robin_map<uint64_t, uint32_t, MixedHash> locations;  // by address, or by function and line
   };
   struct Location {
     uint32_t module = kNone;  // none for a label
-    StringId label = 0;
-    uint64_t address = 0;
+    StringId name = 0;        // of a label or a Python function
+    uint64_t address = 0;     // or a Python line
   };
 
   uint32_t add_module(const format::Module& module);
   uint32_t add_code(uint32_t module, uint64_t address);
+  uint32_t add_python(uint32_t module, std::string_view function, uint64_t line);
   uint32_t add_label(std::string_view label);
   uint32_t add_node(uint32_t parent, uint32_t location);
+  bool is_python(const Location& location) const {
+    return location.module != kNone && modules_[location.module].python_file != 0;
+  }
   void append_frames(const Location& location, const format::NameIndex* names, std::vector<FrameId>& frames);
 
   StringPool& strings_;
@@ -65,6 +70,7 @@ class PathBuilder {
   size_t line_count_ = 0;
   PairIds frame_ids_[5];  // by kind
   bool keeps_interpreter_ = false;
+  bool has_python_ = false;
 };
 
 }  // namespace wavelens::model

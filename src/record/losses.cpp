@@ -1,6 +1,9 @@
 #include "record/losses.hpp"
 
+#include <fmt/core.h>
+
 #include "base/error.hpp"
+#include "python/interpreter.hpp"
 
 namespace wavelens::record::losses {
 
@@ -85,6 +88,18 @@ format::Loss missed_thread(int64_t cpu_ns) {
       "sampler", "threads ran for long without a sample, and all their time is under [too short to sample]",
       "Raise -F. If `wavelens doctor` shows that timers take all samples, allow perf events or free a CPU.",
       1, cpu_ns};
+}
+
+format::Loss unknown_python(uint32_t version) {
+  const std::string name = version == python::Interpreter::kUnnumbered
+                               ? "older than 3.10"
+                               : fmt::format("{}.{}", version >> 24, version >> 16 & 0xFF);
+  return {
+      "python",
+      fmt::format("stacks have only native frames, because Python {} is not known to this wavelens", name),
+      fmt::format("Use a release of CPython 3.{} to 3.{}, or a newer wavelens.", python::kOldestMinorVersion,
+                  python::kNewestMinorVersion),
+      1};
 }
 
 format::Loss damaged_ring() {

@@ -14,6 +14,7 @@ format::Loss cut_stack(int64_t cpu_ns);
 format::Loss guessed_stack(int64_t cpu_ns);
 format::Loss blocked_signal(int64_t cpu_ns);
 format::Loss missed_thread(int64_t cpu_ns);
+format::Loss unknown_python(uint32_t version);
 format::Loss damaged_ring();
 format::Loss no_room_for_ring();
 format::Loss unsampled_time(int64_t cpu_ns);

@@ -7,6 +7,7 @@
 #include "binary/module_id.hpp"
 #include "record/elf_images.hpp"
 #include "record/proc.hpp"
+#include "record/seal/python_source.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -86,13 +87,33 @@ const format::Module& ModuleFiles::generated_code(const format::Process& process
   const uint64_t host = format::hash_bytes(process.host.data(), process.host.size());
   const std::string id =
       fmt::format("jit-{:x}-{}-{}-{}", host, process.pid, process.start_time, process.exec_count);
-  Held& held = generated_[id];
+  Held& held = others_[id];
   held.module = {id, format::ModuleKind::kJit, fmt::format("/tmp/perf-{}.map", own_pid)};
   if (!held.file && descriptors_left_ > 0) {
     held.file = open_as_seen_by(process.pid, held.module.path);
     if (held.file) --descriptors_left_;
   }
   return held.module;
+}
+
+const format::Module& ModuleFiles::python_file(uint32_t pid, const std::string& path) {
+  constexpr size_t kKeptForBinaries = 2048;
+  const std::string directory =
+      path.starts_with('/') ? "" : read_link(fmt::format("/proc/{}/cwd", pid)) + "/";
+  Fd file = path.starts_with('<') ? Fd() : open_as_seen_by(pid, directory + path);
+  const std::string full_path = file ? directory + path : path;
+  const std::string id = python_module_id(full_path, file.get());
+  Held& held = others_[id];
+  if (held.module.id.empty()) held.module = {id, format::ModuleKind::kPython, full_path};
+  if (!held.file && file && descriptors_left_ > kKeptForBinaries) {
+    held.file = std::move(file);
+    --descriptors_left_;
+  }
+  return held.module;
+}
+
+std::string ModuleFiles::python_source(const format::Module& module) const {
+  return record::python_source(module, others_.at(module.id).file.get());
 }
 
 void ModuleFiles::lend_files(Hits& hits) const {
@@ -103,7 +124,7 @@ void ModuleFiles::lend_files(Hits& hits) const {
     // A file can be overwritten in place once nothing runs it.
     if (hits.contains(held.module.id) && fingerprint_of_file(held.file.get()) == fingerprint) lend(held);
   }
-  for (const auto& [id, held] : generated_) lend(held);
+  for (const auto& [id, held] : others_) lend(held);
 }
 
 }  // namespace wavelens::record

@@ -28,6 +28,11 @@ class ModuleFiles {
   // The module for all of a process's generated code. Call it again later: the perf map may not exist yet.
   const format::Module& generated_code(const format::Process& process, uint32_t own_pid);
 
+  // `path` is as the interpreter has it, and need not be that of any file.
+  const format::Module& python_file(uint32_t pid, const std::string& path);
+  // Empty if it is not to be had.
+  std::string python_source(const format::Module& module) const;
+
   // Sets the descriptor of each module whose file is held and still the same.
   void lend_files(Hits& hits) const;
 
@@ -41,8 +46,8 @@ class ModuleFiles {
   bool is_held(uint64_t fingerprint) const;
 
   size_t descriptors_left_;
-  std::map<uint64_t, Held> elf_;           // by fingerprint
-  std::map<std::string, Held> generated_;  // by module id
+  std::map<uint64_t, Held> elf_;        // by fingerprint
+  std::map<std::string, Held> others_;  // generated code and Python, by module id
   std::set<std::string> seen_mappings_;
 };
 

@@ -8,6 +8,7 @@
 #include "record/module_files.hpp"
 #include "record/options.hpp"
 #include "record/paths.hpp"
+#include "record/python/codes.hpp"
 #include "record/run_clock.hpp"
 #include "record/topic.hpp"
 
@@ -40,6 +41,7 @@ struct ProcessBatch {
 
   format::BatchBuilder builder;
   Paths paths{builder};
+  PythonCodes python{run.files, paths};
   std::array<std::unique_ptr<TopicReader>, static_cast<size_t>(ring::Topic::kCount)> topics;
 
   uint64_t thread_count = 0;

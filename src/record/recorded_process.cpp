@@ -102,6 +102,8 @@ void RecordedProcess::hold_new_files() {
 }
 
 void RecordedProcess::count_mishaps() {
+  if (const uint32_t version = header().unknown_python.exchange(0))
+    batch_.builder.add_loss(losses::unknown_python(version));
   for (size_t i = 0; i < counted_mishaps_.size(); ++i) {
     const uint64_t count = header().mishaps[i].load(std::memory_order_relaxed);
     if (count <= counted_mishaps_[i]) continue;

@@ -49,6 +49,10 @@ bool RingTranslator::translate(ring::Kind kind, std::string_view bytes) {
       return take<ring::LossRecord>(bytes);
     case ring::Kind::kTopic:
       return take<ring::TopicRecord>(bytes);
+    case ring::Kind::kPythonCode:
+      return take<ring::PythonCodeRecord>(bytes);
+    case ring::Kind::kThreadEnd:
+      return take<ring::ThreadEndRecord>(bytes);
   }
   return false;
 }
@@ -69,7 +73,7 @@ bool RingTranslator::on(const ring::ThreadRecord& record, std::string_view) {
 }
 
 bool RingTranslator::on(const ring::ModuleRecord& record, std::string_view path) {
-  if (record.slot == ring::kGeneratedCodeSlot || record.slot >= ring::kLabelSlot) return false;
+  if (record.slot == ring::kGeneratedCodeSlot || record.slot >= ring::kPythonSlot) return false;
   if (record.build_id_size > sizeof record.build_id) return false;
   if (slots_.size() <= record.slot) slots_.resize(record.slot + 1);
   slots_[record.slot] = out_.paths.module(out_.run.files.resolve(out_.identity.pid, record, path));
@@ -157,12 +161,27 @@ bool RingTranslator::on(const ring::TopicRecord& record, std::string_view bytes)
   return out_.topics[topic]->on_record(*this, bytes);
 }
 
+bool RingTranslator::on(const ring::PythonCodeRecord& record, std::string_view bytes) {
+  if (record.slot >= ring::kPythonCodeSlots) return false;
+  return (python_codes_[record.slot] = out_.python.read(out_.identity.pid, record, bytes)) != nullptr;
+}
+
+bool RingTranslator::on(const ring::ThreadEndRecord&, std::string_view) {
+  return true;
+}
+
 // It has no place if the word makes no sense.
 Frame RingTranslator::frame_of(uint64_t word) {
   const auto slot = static_cast<unsigned>(word >> ring::kSlotShift);
   const uint64_t address = word & ring::kAddressMask;
   if (slot == ring::kLabelSlot)
     return address < std::size(kLabels) ? out_.paths.label(kLabels[address]) : Frame{};
+  if (slot == ring::kPythonSlot) {
+    const auto code = python_codes_.find(static_cast<uint32_t>(address >> 32));
+    return code == python_codes_.end() || !code->second
+               ? Frame{}
+               : code->second->frame_at(static_cast<uint32_t>(address));
+  }
   if (slot == ring::kGeneratedCodeSlot) return {out_.generated_code(), address};
   return {slot < slots_.size() ? slots_[slot] : nullptr, address};
 }

@@ -44,6 +44,8 @@ class RingTranslator {
   bool on(const ring::SpanRecord& record, std::string_view values);
   bool on(const ring::LossRecord& record, std::string_view texts);
   bool on(const ring::TopicRecord& record, std::string_view bytes);
+  bool on(const ring::PythonCodeRecord& record, std::string_view bytes);
+  bool on(const ring::ThreadEndRecord& record, std::string_view rest);
 
   Frame frame_of(uint64_t word);
   uint32_t queue_track(const ring::SpanRecord& record);
@@ -55,6 +57,7 @@ class RingTranslator {
   CachedId thread_id_;
   std::vector<Place*> slots_;
   std::map<uint32_t, NameSlot> names_;
+  std::map<uint32_t, std::unique_ptr<PythonCode>> python_codes_;
   std::map<uint64_t, CachedId> queue_ids_;
   std::array<CachedId, static_cast<size_t>(ring::Category::kCount)> category_ids_;
   std::array<CachedId, static_cast<size_t>(ring::ValueName::kCount)> value_name_ids_;

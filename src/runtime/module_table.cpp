@@ -9,6 +9,7 @@
 #include "base/raw_syscall.hpp"
 #include "format/elf_image.hpp"
 #include "runtime/own_memory.hpp"
+#include "runtime/python_stack.hpp"
 
 namespace wavelens::runtime {
 namespace {
@@ -72,6 +73,13 @@ unsigned ModuleTable::slot_at(uint64_t address) {
   return entry == nullptr ? ring::kGeneratedCodeSlot : slot_of(*entry);
 }
 
+unsigned ModuleTable::known_slot_at(uint64_t address) const {
+  for (unsigned i = 0; i < count_; ++i) {
+    if (address - ranges_[i].start < ranges_[i].size) return i + 1;
+  }
+  return kNoSlot;
+}
+
 ModuleTable::Entry* ModuleTable::find_entry(uint64_t address) {
   for (size_t i = 0; i < count_; ++i) {
     if (address - ranges_[i].start >= ranges_[i].size) continue;
@@ -122,6 +130,7 @@ ModuleTable::Entry* ModuleTable::add(const LoadedObject& object) {
   ranges_[slot - 1] = {object.code_start, object.code_size};
   if (object.has_code_at(reinterpret_cast<uint64_t>(&unwind_table))) own_slot_ = slot;
   entry->is_news = has_news_ = true;
+  notice_interpreter(object);
   return entry;
 }
 

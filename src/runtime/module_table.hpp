@@ -22,6 +22,8 @@ class ModuleTable final : public unwind::CodeMap {
 
   // The frame slot of the module at that address, or ring::kGeneratedCodeSlot.
   unsigned slot_at(uint64_t address);
+  // The same among the modules already met, any of which may have gone. Otherwise a number that no frame has.
+  unsigned known_slot_at(uint64_t address) const;
   // That of the runtime itself, or a number that no frame has.
   unsigned own_slot() const { return own_slot_; }
 
@@ -43,7 +45,7 @@ class ModuleTable final : public unwind::CodeMap {
   }
 
  private:
-  static constexpr unsigned kCapacity = ring::kLabelSlot - 1;
+  static constexpr unsigned kCapacity = ring::kPythonSlot - 1;
   static constexpr unsigned kNoSlot = 256;
 
   struct Entry {

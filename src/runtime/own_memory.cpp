@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <iterator>
 
 #include "base/raw_syscall.hpp"
 
@@ -26,13 +27,13 @@ bool OwnMemory::read(uint64_t address, void* out, size_t size) {
 }
 
 bool OwnMemory::is_readable(uint64_t page) {
-  if (page == readable_pages_[0] || page == readable_pages_[1]) return true;
+  if (std::find(std::begin(readable_pages_), std::end(readable_pages_), page) != std::end(readable_pages_))
+    return true;
   // The kernel fetches the new mask before it rejects the operation, and no sandbox forbids this call.
   constexpr int kNoSuchOperation = -1;
   if (raw_syscall(SYS_rt_sigprocmask, kNoSuchOperation, page, nullptr, sizeof(uint64_t)) != -EINVAL)
     return false;
-  readable_pages_[1] = readable_pages_[0];
-  readable_pages_[0] = page;
+  readable_pages_[pages_checked_++ % std::size(readable_pages_)] = page;
   return true;
 }
 

@@ -24,7 +24,8 @@ class OwnMemory final : public unwind::Memory {
  private:
   bool is_readable(uint64_t page);
 
-  uint64_t readable_pages_[2] = {};  // a scan goes back and forth between a stack and code
+  uint64_t readable_pages_[8] = {};  // a walk goes back and forth between a stack, code and objects
+  size_t pages_checked_ = 0;
 };
 
 // Slower, but safe even while another thread unmaps the memory.

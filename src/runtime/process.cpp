@@ -118,9 +118,7 @@ int64_t flush_process() {
   if (!process.wants_events() || !process.is_this_one()) return 0;
   if (void (*flush)() = process.flush_probe.load()) flush();
   Thread* thread = Thread::current();
-  return thread == nullptr
-             ? 0
-             : thread->sampler.charge_remainder(reinterpret_cast<const void*>(thread->start.routine));
+  return thread == nullptr ? 0 : thread->flush();
 }
 
 }  // namespace wavelens::runtime

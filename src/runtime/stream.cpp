@@ -23,16 +23,25 @@ void Stream::attach(const Channel& channel, const ring::Writer& writer) {
   channel_ = &channel;
   writer_ = writer;
   modules_.clear();
+  python_.clear();
   sent_.truncate(0);
   are_names_cleared_ = false;
 }
 
-void Stream::begin_thread(uint32_t tid, const StackBounds& stack) {
+void Stream::begin_thread(uint32_t tid, const StackBounds& stack, const ring::ThreadClocks& start) {
   stack_ = stack;
-  thread_ = {tid, 1, {}};
+  thread_ = {tid, 1, {}, start};
+  python_.begin_thread();
   is_thread_sent_ = false;
   chosen_.truncate(0);
   check_thread_name();
+  send_thread(Patience::kLastWord);  // at once, for the recorder to watch its waits
+  writer_.publish();
+}
+
+void Stream::end_thread(const ring::ThreadClocks& end) {
+  if (send_thread(Patience::kLastWord)) add(ring::ThreadEndRecord{end}, 0, Patience::kLastWord);
+  writer_.publish();
 }
 
 void Stream::check_thread_name() {
@@ -49,6 +58,7 @@ void Stream::choose_stack(const unwind::Registers& registers) {
   modules_.begin_unwinding();
   const unwind::Outcome outcome = unwind::Unwinder(memory, modules_, rule_cache, chosen_).run(registers);
   was_guessed_ = outcome == unwind::Outcome::kGuessed;
+  add_python_frames(memory, outcome == unwind::Outcome::kCut);
 
   // Our hooks are no part of the program's stack.
   const auto is_ours = [own = modules_.own_slot()](uint64_t frame) { return slot_of(frame) == own; };
@@ -56,6 +66,16 @@ void Stream::choose_stack(const unwind::Registers& registers) {
   if (outcome != unwind::Outcome::kCut) return;
   const uint64_t mark = ring::label_frame(ring::Label::kIncompleteStack);
   if (!chosen_.push(mark)) chosen_.data()[chosen_.size() - 1] = mark;
+}
+
+void Stream::add_python_frames(OwnMemory& memory, bool is_cut) {
+  const python::Interpreter* interpreter = known_interpreter();
+  if (interpreter == nullptr) return;
+  const auto is_in_it = [slot = modules_.known_slot_at(interpreter->evaluation_loop)](uint64_t frame) {
+    return slot_of(frame) == slot;
+  };
+  if (is_cut || std::any_of(chosen_.data(), chosen_.data() + chosen_.size(), is_in_it))
+    python_.add_frames(memory, *interpreter, chosen_);
 }
 
 void Stream::choose_label(ring::Label label) {
@@ -173,18 +193,26 @@ bool Stream::send_thread(Patience patience) {
   return is_thread_sent_;
 }
 
+bool Stream::send_news(Patience patience) {
+  sent_.truncate(0);  // a slot may now mean something else
+  const auto tell_module = [&](const ring::ModuleRecord& record, std::string_view path) {
+    return add_with(record, path.data(), path.size(), patience);
+  };
+  const auto tell_code = [&](const python::CodeDescription& code) {
+    uint8_t* place = add(code.record, code.size(), patience);
+    if (place != nullptr) code.copy_to(place);
+    return place != nullptr;
+  };
+  const bool told_modules = modules_.tell_news(tell_module);
+  if ((!python_.has_news() || python_.tell_news(writer_.capacity() / 4, tell_code)) && told_modules)
+    return true;
+  choose_label(ring::Label::kIncompleteStack);  // lest a later write use the forgotten slots
+  return false;
+}
+
 // A stack larger than the ring goes in pieces. What fitted stays sent, so a later try gets further.
 bool Stream::send_stack(Patience patience) {
-  if (modules_.has_news()) {
-    sent_.truncate(0);  // a slot may now mean another module
-    const auto tell = [&](const ring::ModuleRecord& record, std::string_view path) {
-      return add_with(record, path.data(), path.size(), patience);
-    };
-    if (!modules_.tell_news(tell)) {
-      choose_label(ring::Label::kIncompleteStack);  // lest a later write use the forgotten slots
-      return false;
-    }
-  }
+  if ((modules_.has_news() || python_.has_news()) && !send_news(patience)) return false;
   if (!send_thread(patience)) return false;
 
   const size_t depth = chosen_.size();

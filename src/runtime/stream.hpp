@@ -9,6 +9,7 @@
 #include "runtime/frame_buffer.hpp"
 #include "runtime/module_table.hpp"
 #include "runtime/own_memory.hpp"
+#include "runtime/python_stack.hpp"
 
 namespace wavelens::runtime {
 
@@ -26,7 +27,8 @@ enum class Patience {
 class Stream {
  public:
   void attach(const Channel& channel, const ring::Writer& writer);
-  void begin_thread(uint32_t tid, const StackBounds& stack);
+  void begin_thread(uint32_t tid, const StackBounds& stack, const ring::ThreadClocks& start);
+  void end_thread(const ring::ThreadClocks& end);
   void check_thread_name();
 
   void choose_stack(const unwind::Registers& registers);
@@ -50,8 +52,10 @@ class Stream {
   uint8_t* add(const Body& body, size_t extra, Patience patience);
   template <class Body>
   bool add_with(const Body& body, const void* extra, size_t size, Patience patience);
+  void add_python_frames(OwnMemory& memory, bool is_cut);
   bool wait_for_recorder();
   bool send_thread(Patience patience);
+  bool send_news(Patience patience);
   bool send_stack(Patience patience);
   bool send_name(std::string_view name, uint32_t& slot);
 
@@ -68,6 +72,7 @@ class Stream {
   FrameBuffer chosen_;  // innermost first
   FrameBuffer sent_;    // outermost first
   ModuleTable modules_;
+  PythonStack python_;
   uint64_t name_hashes_[ring::kNameSlots];
 };
 

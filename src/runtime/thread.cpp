@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <new>
 
@@ -21,6 +22,12 @@ std::atomic<bool> is_pool_locked;
 void sleep_briefly() {
   constexpr timespec kPause = to_timespec(20 * kMicrosecond);
   raw_syscall(SYS_nanosleep, &kPause, nullptr);  // a yield would not let a thread of lower priority run
+}
+
+ring::ThreadClocks read_clocks() {
+  rusage usage{};
+  raw_syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
+  return {process.ticks(), raw_clock_ns(CLOCK_THREAD_CPUTIME_ID), usage.ru_nvcsw};
 }
 
 // Taken only where threads start and end, and never in a signal handler.
@@ -89,11 +96,17 @@ void Thread::begin(const StackBounds& stack) {
 
 void Thread::begin_recording() {
   tid = raw_syscall(SYS_gettid);
-  stream.begin_thread(static_cast<uint32_t>(tid), stack_);
+  stream.begin_thread(static_cast<uint32_t>(tid), stack_, read_clocks());
   sampler.begin();
   std::atomic_signal_fence(std::memory_order_seq_cst);
   current_thread = this;
   interrupts.start_timer(tid);
+}
+
+int64_t Thread::flush() {
+  const int64_t cpu_ns = sampler.charge_remainder(reinterpret_cast<const void*>(start.routine));
+  if (const Sampler::StreamUse use(sampler); use) stream.end_thread(read_clocks());
+  return cpu_ns;
 }
 
 void Thread::pause() {
@@ -140,7 +153,7 @@ void Thread::at_thread_exit(void* pointer) {
     return;
   }
   thread->pause();
-  thread->sampler.charge_remainder(reinterpret_cast<const void*>(thread->start.routine));
+  thread->flush();
   current_thread = nullptr;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   if (thread->signal_stack.uninstall()) thread->release();

@@ -24,6 +24,8 @@ class Thread {
 
   // Makes this the calling thread's, and starts its timer. Whoever made the thread starts its perf event.
   void begin(const StackBounds& stack);
+  // Before the calling thread ends or calls exec: hands over its last time, and returns its CPU clock.
+  int64_t flush();
   // Stops the calling thread's interrupts, and starts them again.
   void pause();
   void resume();

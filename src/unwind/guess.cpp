@@ -1,6 +1,8 @@
 // Getting past code that has no unwind entry or a wrong one: generated code, and hand-written assembly.
 // A guessed caller is believed only if the tables make sense of the stack from there on.
 
+#include <algorithm>
+
 #include "unwind/unwinder.hpp"
 
 namespace wavelens::unwind {
@@ -19,6 +21,7 @@ bool could_be_code(uint64_t word, uint64_t sp) {
 }  // namespace
 
 bool Unwinder::guess_caller(Stop& stop) {
+  if (cursor_.fp == 0 && recover_frame_pointer(stop)) return true;
   // Code generators keep frame pointers, except in a leaf. Assembly often leaves its caller's in place, and
   // following that would skip the caller.
   if (code_.find(cursor_.instruction()) == nullptr) {
@@ -28,6 +31,38 @@ bool Unwinder::guess_caller(Stop& stop) {
   has_guessed_ = true;
   return try_stack_words(kScannedWords, true, stop) || try_frame_pointer(stop) ||
          try_stack_words(kScannedWords, false, stop);
+}
+
+// Of a blocked thread the kernel tells only the pc and sp. The first frame that depends on its frame pointer
+// is searched for the return address, below which is the caller's. Starting past the locals that the
+// function's first instructions make room for keeps clear of stale ones, and is usually right at once.
+bool Unwinder::recover_frame_pointer(Stop& stop) {
+  constexpr uint64_t kLargestSearch = 1U << 20;
+  const uint64_t pc = cursor_.instruction();
+  const Module* module = code_.find(pc);
+  Row row;
+  if (module == nullptr || !find_row(module->table, pc, row)) return false;
+  const Rule rule = cache_.find(pc + module->key_offset);
+  if (rule.kind != Rule::kFromFp || rule.fp_offset == 0) return false;
+
+  int64_t saved_bytes = 0;
+  for (const RegisterRule& saved : row.registers) {
+    if (saved.how == How::kAtOffset) saved_bytes = std::max<int64_t>(saved_bytes, -saved.value);
+  }
+  const uint64_t locals = arch::locals_made_at(memory_, function_start(pc));
+  const uint64_t lowest = cursor_.sp + locals + saved_bytes;
+  uint64_t word = 0;
+  for (uint64_t cfa = lowest; cfa - lowest < kLargestSearch && wrong_guesses_left_ > 0; cfa += kWord) {
+    const uint64_t at = cfa + arch::kReturnAddressOffset;
+    Cursor caller{0, cfa, 0, false};
+    if (!memory_.read_word(at, word)) break;
+    // Only a search can meet a stale address, so only it needs to mind where the call went.
+    if (!could_return_to(word, at, cfa != lowest) || !memory_.read_word(cfa + rule.fp_offset, caller.fp))
+      continue;
+    caller.pc = word;
+    if (try_caller(caller, stop)) return true;
+  }
+  return false;
 }
 
 bool Unwinder::try_frame_pointer(Stop& stop) {
@@ -49,13 +84,17 @@ bool Unwinder::try_stack_words(size_t count, bool is_strict, Stop& stop) {
   uint64_t word = 0;
   for (uint64_t at = cursor_.sp; at < end && wrong_guesses_left_ > 0 && memory_.read_word(at, word);
        at += kWord) {
-    if (!could_be_code(word, at)) continue;
-    const arch::Call call = arch::call_before(memory_, word);
-    if (!call.found || code_.find(word - 1) == nullptr) continue;
-    if (is_strict && call.target != 0 && !could_have_called(call.target)) continue;
-    if (try_caller({word, at + kWord, cursor_.fp, false}, stop)) return true;
+    if (could_return_to(word, at, is_strict) && try_caller({word, at + kWord, cursor_.fp, false}, stop))
+      return true;
   }
   return false;
+}
+
+bool Unwinder::could_return_to(uint64_t word, uint64_t at, bool is_strict) {
+  if (!could_be_code(word, at)) return false;
+  const arch::Call call = arch::call_before(memory_, word);
+  if (!call.found || code_.find(word - 1) == nullptr) return false;
+  return !is_strict || call.target == 0 || could_have_called(call.target);
 }
 
 bool Unwinder::try_caller(const Cursor& caller, Stop& stop) {

@@ -68,7 +68,7 @@ Unwinder::Stop Unwinder::follow_tables() {
 }
 
 bool Unwinder::add_frame(const Module* module) {
-  return frames_.push(cursor_.instruction() + (module == nullptr ? 0 : module->frame_offset));
+  return frames_.push(cursor_.instruction() + (module == nullptr ? 0 : module->frame_offset), cursor_.sp);
 }
 
 // Nearly all frames pass through this loop. It works on copies and makes no call, so that they stay in
@@ -81,7 +81,8 @@ void Unwinder::follow_cached_rules(const Module& module) {
   const RuleCache& cache = cache_;
   const Window window = memory_.window();
   uint64_t* const first = frames_.data() + frames_.size();
-  uint64_t* const limit = frames_.data() + frames_.capacity();
+  const size_t capacity = frames_.capacity();
+  uint64_t* const limit = frames_.data() + capacity;
 
   uint64_t instruction = cursor_.instruction();
   uint64_t sp = cursor_.sp;
@@ -97,7 +98,8 @@ void Unwinder::follow_cached_rules(const Module& module) {
     instruction = caller_pc - 1;
     sp = caller_sp;
     fp = caller_fp;
-    *next = instruction + frame_offset;
+    next[0] = instruction + frame_offset;
+    next[capacity] = sp;
   }
   if (next == first) return;
   frames_.extend_to(next);

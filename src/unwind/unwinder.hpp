@@ -36,11 +36,13 @@ class CodeMap {
 };
 
 // A growable list of frames, leaf first. Each is the address of the running or calling instruction, plus its
-// module's frame_offset if it has a module.
+// module's frame_offset if it has a module. Beside each is its stack pointer, so the return address that gave
+// a frame is normally just below that.
 class Frames {
  public:
-  bool push(uint64_t frame) {
+  bool push(uint64_t frame, uint64_t sp = 0) {
     if (size_ == capacity_ && !grow()) return false;
+    stack_pointers()[size_] = sp;
     data_[size_++] = frame;
     return true;
   }
@@ -50,12 +52,13 @@ class Frames {
   size_t capacity() const { return capacity_; }
   size_t size() const { return size_; }
   uint64_t* data() const { return data_; }
+  uint64_t* stack_pointers() const { return data_ + capacity_; }
 
  protected:
   ~Frames() = default;
   virtual bool grow() = 0;
 
-  uint64_t* data_ = nullptr;
+  uint64_t* data_ = nullptr;  // twice the capacity long
   size_t size_ = 0;
   size_t capacity_ = 0;
 };
@@ -103,9 +106,11 @@ class Unwinder {
 
   // In guess.cpp. Each goes on from a frame that follow_tables could not leave, or changes nothing.
   bool guess_caller(Stop& stop);
+  bool recover_frame_pointer(Stop& stop);
   bool try_frame_pointer(Stop& stop);
   bool try_stack_words(size_t count, bool is_strict, Stop& stop);
   bool try_caller(const Cursor& caller, Stop& stop);
+  bool could_return_to(uint64_t word, uint64_t at, bool is_strict);
   bool could_have_called(uint64_t target);
   uint64_t function_start(uint64_t pc);
 

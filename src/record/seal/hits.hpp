@@ -16,8 +16,11 @@ struct ModuleHits {
   // The module's file (the perf map, for generated code) if the recorder holds it open, which outlasts its
   // deletion. Not owned. Otherwise -1, and sealing goes by the path and checks the id.
   int fd = -1;
-  // For each address on any stack, the number of samples and spans whose stack ends there.
+  // For each address on any stack, the number of samples and spans whose stack ends there. In a Python
+  // file they are lines.
   tsl::robin_map<uint64_t, uint64_t, MixedHash> addresses;
+
+  uint64_t samples() const;
 };
 
 // By module id.

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/clock.hpp"
+#include "record/seal/python_source.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -23,8 +24,7 @@ constexpr uint64_t kMaxSourceFileBytes = 4 << 20;
 constexpr uint64_t kColdRatio = 2000;
 
 uint64_t budget(const Ration& ration, const HotChoice& choice, uint64_t stored_bytes) {
-  uint64_t samples = 0;
-  for (const auto& [address, count] : choice.hits.addresses) samples += count;
+  const uint64_t samples = choice.hits.samples();
   const uint64_t floor = ration.floor_bytes * samples / std::max<uint64_t>(choice.samples_in_all_modules, 1);
   const uint64_t earned = floor - std::min(floor, stored_bytes) + samples * ration.bytes_per_sample;
   return std::min(earned, ration.limit_bytes - std::min(ration.limit_bytes, stored_bytes));
@@ -110,6 +110,16 @@ void add_hot_source(const HotChoice& choice, const binary::ElfFile& binary, form
     left -= text.size();
     if (!text.empty()) names.sources.push_back({std::string(path), std::move(text)});
   }
+}
+
+void add_hot_python(const HotChoice& choice, format::Names& names) {
+  const format::Module& module = choice.hits.module;
+  const uint64_t samples = choice.hits.samples();
+  if (samples == 0 || samples * kColdRatio < choice.samples_in_all_modules) return;
+  if (choice.stored.index().source(module.path) != nullptr) return;
+  std::string text = python_source(module, choice.hits.fd);
+  if (!text.empty() && text.size() <= budget(kSourceRation, choice, 0))
+    names.sources.push_back({module.path, std::move(text)});
 }
 
 }  // namespace wavelens::record

@@ -20,5 +20,7 @@ struct HotChoice {
 // `names` are those just found, by ascending address. What is stored already is not added again.
 void add_hot_code(const HotChoice& choice, const binary::ElfFile& binary, format::Names& names);
 void add_hot_source(const HotChoice& choice, const binary::ElfFile& binary, format::Names& names);
+// For a module that is a Python file.
+void add_hot_python(const HotChoice& choice, format::Names& names);
 
 }  // namespace wavelens::record

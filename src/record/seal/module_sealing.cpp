@@ -80,7 +80,17 @@ bool ModuleSealing::could_find_debug_info() const {
   return !fingerprint.empty() && fingerprint != index.fact(kDebugSearch);
 }
 
-bool ModuleSealing::prepare() {
+void ModuleSealing::read_python_source(uint64_t samples_in_all_modules) {
+  format::Names names;
+  if (options_.keep_source) add_hot_python({hits_, file_, samples_in_all_modules}, names);
+  if (!names.sources.empty()) store(std::move(names));
+}
+
+bool ModuleSealing::prepare(uint64_t samples_in_all_modules) {
+  if (hits_.module.kind == format::ModuleKind::kPython) {
+    read_python_source(samples_in_all_modules);
+    return false;
+  }
   wanted_ = unsealed_addresses();
   if (hits_.module.kind == format::ModuleKind::kJit && !wanted_.empty()) read_perf_map();
   if (hits_.module.kind != format::ModuleKind::kElf) return false;

@@ -18,7 +18,7 @@ class ModuleSealing {
   ModuleSealing(const std::string& recording, const ModuleHits& hits, const SealOptions& options);
 
   // Does what needs no binary. Returns whether job() has anything to do.
-  bool prepare();
+  bool prepare(uint64_t samples_in_all_modules);
   // Reads the binary. This must stay where it is until the job has ended.
   IsolatedJob job(binary::Sources sources, uint64_t samples_in_all_modules);
   bool job_crashed() const { return job_crashed_; }
@@ -35,6 +35,7 @@ class ModuleSealing {
   std::vector<uint64_t> unsealed_addresses() const;
   bool could_find_debug_info() const;
   void read_perf_map();
+  void read_python_source(uint64_t samples_in_all_modules);
   Fd open_module() const;
   std::string read_binary(binary::Sources sources, uint64_t samples_in_all_modules,
                           const Heartbeat& heartbeat) const;

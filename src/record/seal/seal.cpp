@@ -11,19 +11,19 @@ namespace {
 
 uint64_t count_samples(const Hits& hits) {
   uint64_t samples = 0;
-  for (const auto& [id, module] : hits) {
-    for (const auto& [address, count] : module.addresses) samples += count;
-  }
+  for (const auto& [id, module] : hits) samples += module.samples();
   return samples;
 }
 
 }  // namespace
 
 Sealed seal(const std::string& recording, const Hits& hits, const SealOptions& options) {
+  const uint64_t samples = count_samples(hits);
   std::list<ModuleSealing> modules;
   std::vector<ModuleSealing*> unfinished;
   for (const auto& [id, module] : hits) {
-    if (modules.emplace_back(recording, module, options).prepare()) unfinished.push_back(&modules.back());
+    if (modules.emplace_back(recording, module, options).prepare(samples))
+      unfinished.push_back(&modules.back());
   }
 
   // Each child would inherit the heap that reading the names files has left free.
@@ -33,7 +33,6 @@ Sealed seal(const std::string& recording, const Hits& hits, const SealOptions& o
   const Isolation isolation =
       options.in_background ? Isolation{}
                             : Isolation{std::min(binary::available_cores(), kMaxProcesses), "reading names"};
-  const uint64_t samples = unfinished.empty() ? 0 : count_samples(hits);
   for (const binary::Sources sources : {binary::Sources::kDebugInfo, binary::Sources::kBinarySymbols}) {
     std::vector<IsolatedJob> jobs;
     jobs.reserve(unfinished.size());

@@ -54,6 +54,9 @@ struct Call {
 // The call instruction that ends at `address`, as there is before every true return address.
 Call call_before(Memory& memory, uint64_t address);
 
+// How many bytes the function that starts here seems to take off the stack pointer at once. It may take more.
+uint64_t locals_made_at(Memory& memory, uint64_t function);
+
 // Whether the code only jumps elsewhere, as a PLT entry does.
 bool is_jump_stub(Memory& memory, uint64_t address);
 

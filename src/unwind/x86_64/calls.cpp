@@ -36,6 +36,21 @@ Call call_before(Memory& memory, uint64_t address) {
   return {};
 }
 
+uint64_t locals_made_at(Memory& memory, uint64_t function) {
+  constexpr uint8_t kShortSubtraction = 0x83;
+  constexpr uint8_t kLongSubtraction = 0x81;
+  uint8_t code[64];
+  if (!memory.read(function, code, sizeof code)) return 0;
+  for (const uint8_t* next = code; next + 7 <= code + sizeof code && *next != kDirectCall; ++next) {
+    if (next[0] != 0x48 || next[2] != 0xEC) continue;  // of 64 bits, and from rsp
+    int32_t bytes = 0;
+    if (next[1] == kShortSubtraction) bytes = next[3] < 0x80 ? next[3] : 0;
+    if (next[1] == kLongSubtraction) std::memcpy(&bytes, next + 3, sizeof bytes);
+    if (bytes > 0 && bytes % 8 == 0) return bytes;
+  }
+  return 0;
+}
+
 bool is_jump_stub(Memory& memory, uint64_t address) {
   constexpr uint8_t kEndBranch[] = {0xF3, 0x0F, 0x1E, 0xFA};
   constexpr uint8_t kBoundsPrefix = 0xF2;
