@@ -1,5 +1,7 @@
 #include "record/python/scopes.hpp"
 
+#include <utility>
+
 #include "base/text.hpp"
 
 namespace wavelens::record {
