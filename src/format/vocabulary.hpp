@@ -73,6 +73,14 @@ enum class LocationKind : uint32_t {
 // The root of every stack whose unwinding stopped before the end marker.
 constexpr std::string_view kIncompleteStack = "[incomplete stack]";
 
+namespace label {
+constexpr std::string_view kTooShort = "[too short to sample]";
+constexpr std::string_view kBeforeSampling = "[before sampling began]";
+constexpr std::string_view kInKernel = "[in the kernel]";
+constexpr std::string_view kNotSampled = "[not sampled]";
+constexpr std::string_view kForbidden = "[stack not readable]";
+}  // namespace label
+
 struct Location {
   LocationKind kind = LocationKind::kCode;
   uint32_t module = 0;
@@ -167,9 +175,10 @@ constexpr std::string_view kKernel = "kernel";
 constexpr std::string_view kCpu = "cpu";
 constexpr std::string_view kStartUnixNs = "start_unix_ns";  // time zero of the recording
 constexpr std::string_view kRateHz = "rate_hz";
-constexpr std::string_view kSampler = "sampler";         // "perf events" or "POSIX timers"
-constexpr std::string_view kEnvironmentPrefix = "env.";  // then the variable's name
-constexpr std::string_view kKeepSource = "keep_source";  // "0" forbids readers to add source when they seal
+constexpr std::string_view kSampler = "sampler";           // "perf events", "POSIX timers" or "/proc"
+constexpr std::string_view kEnvironmentPrefix = "env.";    // then the variable's name
+constexpr std::string_view kKeepSource = "keep_source";    // "0" forbids readers to add source when they seal
+constexpr std::string_view kAttachedPid = "attached_pid";  // such a run has no exit status
 // Written when the program has ended: one of the first two, and the rest.
 constexpr std::string_view kExitCode = "exit_code";
 constexpr std::string_view kExitSignal = "exit_signal";

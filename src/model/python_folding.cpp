@@ -19,7 +19,8 @@ bool is_interpreter_file(std::string_view name) {
 // A program that links Python into itself has only the names to go by. Garbage collection stays in view,
 // because it is no cost of the line that set it off.
 bool is_interpreter_function(std::string_view module, std::string_view function) {
-  if (function.starts_with("gc_collect_main") || function == "_PyGC_Collect") return false;
+  if (function.starts_with("gc_collect_main") || function == "_PyGC_Collect" || function == "_start")
+    return false;
   constexpr std::string_view kPrefixes[] = {"_PyEval_", "PyEval_", "_PyObject_", "PyObject_", "_PyFunction_"};
   return is_interpreter_file(module) ||
          std::any_of(std::begin(kPrefixes), std::end(kPrefixes),

@@ -19,12 +19,17 @@ bool FrameReader::read(uint64_t thread_state) {
   return has_frames_;
 }
 
+// The list ends with one inside the state itself, whose own link may never have been set.
+uint64_t FrameReader::outer_activation(uint64_t thread_state, uint64_t activation) {
+  constexpr uint64_t kStateBytes = 512;
+  return activation - thread_state < kStateBytes ? 0
+                                                 : peek(memory_, activation + layout_.activation.previous);
+}
+
 // In 3.10 each frame has an activation, but neither points to the other. While a call begins or ends there is
 // an activation too many, so they are paired from the outermost.
 void FrameReader::read_frame_objects(uint64_t thread_state) {
-  const auto outer = [&](uint64_t activation) {
-    return peek(memory_, activation + layout_.activation.previous);
-  };
+  const auto outer = [&](uint64_t activation) { return outer_activation(thread_state, activation); };
   const size_t first = out_.size();
   LoopGuard frames;
   for (uint64_t frame = peek(memory_, thread_state + layout_.thread.frame); frames.admits(frame);
@@ -50,7 +55,7 @@ void FrameReader::read_activations(uint64_t thread_state) {
   const bool has_entry_frames = python_.minor_version() >= 12;
   LoopGuard activations;
   for (uint64_t activation = peek(memory_, thread_state + layout_.thread.activation);
-       activations.admits(activation); activation = peek(memory_, activation + layout_.activation.previous)) {
+       activations.admits(activation); activation = outer_activation(thread_state, activation)) {
     const size_t size_before = out_.size();
     LoopGuard frames;
     for (uint64_t frame = peek(memory_, activation + layout_.activation.frame); frames.admits(frame);

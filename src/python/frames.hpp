@@ -20,6 +20,7 @@ class FrameReader {
   bool read(uint64_t thread_state);
 
  private:
+  uint64_t outer_activation(uint64_t thread_state, uint64_t activation);
   void read_frame_objects(uint64_t thread_state);
   void read_activations(uint64_t thread_state);
   void read_chain(uint64_t thread_state);

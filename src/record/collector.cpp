@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "record/rate.hpp"
+
 namespace wavelens::record {
 namespace {
 
 // A write interval and a drain interval together are the most that a killed recorder loses.
 constexpr int64_t kWriteInterval = 850 * kMillisecond;
 constexpr int64_t kLongestDrainInterval = 40 * kMillisecond;
+// A new thread's waits are watched only once its ring has told of it.
+constexpr int64_t kWatchfulDrainInterval = 12 * kMillisecond;
 constexpr int64_t kBurstDrainInterval = 8 * kMillisecond;
 constexpr int64_t kShortestDrainInterval = kMillisecond;
 constexpr int64_t kCheckInterval = 250 * kMillisecond;
@@ -19,7 +23,7 @@ Collector::Collector(const RecordOptions& options, Listener& listener, RunClock&
     : listener_(listener),
       clock_(clock),
       store_(store),
-      run_{options, clock},
+      run_{options, clock, period_ns_at(options.rate_hz)},
       sealing_(store.directory(), options.keep_source, run_.files),
       drain_interval_ns_(kShortestDrainInterval),
       next_write_ns_(monotonic_ns() + kWriteInterval) {}
@@ -47,11 +51,13 @@ void Collector::flush() {
 void Collector::abandon_all() {
   admit_arrivals();
   for (const auto& [pid, process] : processes_) {
+    has_gaps_ |= process->check_alive();
     process->abandon();
     process->drain();
     write(*process, true);
   }
   processes_.clear();
+  has_abandoned_all_ = true;
 }
 
 void Collector::admit_arrivals() {
@@ -64,15 +70,48 @@ void Collector::admit_arrivals() {
 void Collector::admit(const Arrival& arrival) {
   std::unique_ptr<Segment> segment = Segment::map(arrival.memory.get(), arrival.hello);
   if (!segment) return;
-  const auto known = processes_.find(arrival.pid);
-  RecordedProcess* previous = known == processes_.end() ? nullptr : known->second.get();
-  if (previous != nullptr && previous->image() == arrival.hello.image)
-    return previous->add_segment(std::move(segment));
-  if (previous != nullptr) {
-    previous->drain();
-    write(*previous, true);
+  if (has_abandoned_all_) {
+    segment->header().is_abandoned = 1;
+    return;
   }
-  processes_[arrival.pid] = std::make_unique<RecordedProcess>(arrival, std::move(segment), previous, run_);
+  const auto known = processes_.find(arrival.pid);
+  if (known != processes_.end() && known->second->image() == arrival.hello.image)
+    return known->second->add_segment(std::move(segment));
+  replace(arrival.pid, [&](const RecordedProcess* previous) {
+    return std::make_unique<RecordedProcess>(arrival, std::move(segment), previous, run_);
+  });
+}
+
+bool Collector::adopt(uint32_t pid, bool is_new) {
+  const std::optional<ProcessStatus> status = process_status(pid);
+  if (!status || status->has_ended || has_abandoned_all_) return false;
+  replace(pid, [&](const RecordedProcess* previous) {
+    return std::make_unique<RecordedProcess>(pid, is_new, previous, run_);
+  });
+  return true;
+}
+
+void Collector::replace(uint32_t pid,
+                        const std::function<std::unique_ptr<RecordedProcess>(const RecordedProcess*)>& make) {
+  std::unique_ptr<RecordedProcess>& process = processes_[pid];
+  if (process) {
+    process->drain();
+    write(*process, true);
+  }
+  process = make(process.get());
+  if (is_stopped_) process->set_stopped(*is_stopped_);
+}
+
+void Collector::set_stopped(bool is_stopped) {
+  is_stopped_ = is_stopped;
+  has_gaps_ |= is_stopped;
+  for (const auto& [pid, process] : processes_) process->set_stopped(is_stopped);
+}
+
+bool Collector::is_any_started() const {
+  if (processes_.empty()) return !is_stopped_.value_or(false);
+  return std::any_of(processes_.begin(), processes_.end(),
+                     [](const auto& entry) { return !entry.second->is_stopped(); });
 }
 
 // A process is seen to be dead first, and its last messages and events are taken after, so none can be
@@ -99,10 +138,12 @@ void Collector::drain_all() {
   clock_.calibrate();
   double fullest = 0;
   size_t held_bytes = 0;
-  int64_t longest = kLongestDrainInterval;
+  const bool is_watchful = run_.options.has_waiting && is_any_started();
+  int64_t longest = is_watchful ? kWatchfulDrainInterval : kLongestDrainInterval;
   for (const auto& [pid, process] : processes_) {
     fullest = std::max(fullest, process->drain());
     held_bytes += process->held_bytes();
+    unloadable_starts_ += process->take_unloadable_starts();
     if (process->expects_bursts()) longest = kBurstDrainInterval;
   }
   const double change = kComfortableFill / std::max(fullest, kComfortableFill / 1.5);
@@ -116,6 +157,7 @@ void Collector::write_all() {
   store_.retry();
   write_batches();
   clock_.sync();
+  run_.files.release_pages();
 }
 
 void Collector::write_batches() {
@@ -123,6 +165,8 @@ void Collector::write_batches() {
 }
 
 void Collector::write(RecordedProcess& process, bool is_last) {
+  has_gaps_ |= process.was_paused();
+  unloadable_starts_ += process.take_unloadable_starts();
   const std::optional<format::Batch> batch = process.take_batch(is_last);
   if (!batch) return;
   sampled_cpu_ns_ += batch->total_of(format::kCpuTime);

@@ -21,8 +21,19 @@ class Collector {
   int64_t collect();
   // Writes all that has reached a ring. Processes that still run stay known.
   void flush();
-  // The same, and then ends every stream and tells those processes to stop.
+  // The same, and then ends every stream and tells those processes, and any that start later, to stop.
   void abandon_all();
+
+  // Has a process sampled from outside: see RecordedProcess. False if it has ended.
+  bool adopt(uint32_t pid, bool is_new);
+  // How many programs that cannot load the runtime have been started by those that did.
+  uint64_t unloadable_starts() const { return unloadable_starts_; }
+
+  // In every process, and in each program that starts from now on.
+  void set_stopped(bool is_stopped);
+  bool is_any_started() const;
+  // Whether there was a time at which some process was not being measured.
+  bool has_gaps() const { return has_gaps_; }
 
   // By pid. One may have ended a moment ago.
   const std::map<uint32_t, std::unique_ptr<RecordedProcess>>& processes() const { return processes_; }
@@ -34,6 +45,8 @@ class Collector {
  private:
   void admit_arrivals();
   void admit(const Arrival& arrival);
+  void replace(uint32_t pid,
+               const std::function<std::unique_ptr<RecordedProcess>(const RecordedProcess*)>& make);
   void retire_ended();
   void drain_all();
   void write_all();
@@ -47,6 +60,10 @@ class Collector {
   SealingSchedule sealing_;
   std::map<uint32_t, std::unique_ptr<RecordedProcess>> processes_;  // by pid
   int64_t sampled_cpu_ns_ = 0;
+  uint64_t unloadable_starts_ = 0;
+  std::optional<bool> is_stopped_;  // empty until it has been set
+  bool has_gaps_ = false;
+  bool has_abandoned_all_ = false;
   int64_t drain_interval_ns_;
   int64_t next_check_ns_ = 0;
   int64_t next_write_ns_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
+
 #include "base/error.hpp"
 #include "python/interpreter.hpp"
 
@@ -102,6 +104,42 @@ format::Loss unknown_python(uint32_t version) {
       1};
 }
 
+format::Loss forbidden_stack() {
+  return {"waiting", "waits have no call path, because the recorder may not read the process's memory",
+          "That needs kernel.yama.ptrace_scope below 2, process_vm_readv allowed, and a process that is "
+          "dumpable and has not changed its user; or else CAP_SYS_PTRACE.",
+          1};
+}
+
+format::Loss no_task_clocks() {
+  return {"waiting", "waiting was not measured, because this kernel has no /proc/PID/schedstat",
+          "Use a kernel built with CONFIG_SCHED_INFO, as all the common distributions' are.", 1};
+}
+
+format::Loss no_outside_event(int error_number, int64_t cpu_ns) {
+  return {"outside", "running threads got no perf event, so their time has no native call path",
+          error_number == ENOMEM ? "Raise the limit on locked memory (ulimit -l)."
+                                 : "Allow perf_event_open, as `wavelens doctor` explains, or start a "
+                                   "dynamically linked build under wavelens.",
+          1, cpu_ns};
+}
+
+format::Loss outside_kernel_time(int64_t cpu_ns) {
+  return {"outside", "time in the kernel has no call path when it is sampled from outside without privilege",
+          "Set kernel.perf_event_paranoid to 1, or start a dynamically linked build under wavelens.", 1,
+          cpu_ns};
+}
+
+format::Loss outside_samples_dropped(int64_t cpu_ns) {
+  return {"outside", "samples taken from outside were dropped, and their time is under [not sampled]",
+          "Lower the rate with -F, or leave a CPU free for the recorder.", 1, cpu_ns};
+}
+
+format::Loss gpu_when_attached() {
+  return {"outside", "GPU work cannot be traced from outside",
+          "Start the program under `wavelens record --paused`, and later use `wavelens control`.", 1};
+}
+
 format::Loss damaged_ring() {
   return {"ring", "events were skipped because their ring had been overwritten",
           "The program writes to memory that is not its own: try it under AddressSanitizer.", 1};
@@ -115,7 +153,7 @@ format::Loss no_room_for_ring() {
 
 format::Loss unsampled_time(int64_t cpu_ns) {
   return {"sampler", "the kernel counted CPU time that has no samples",
-          "It is spent in the teardown of processes, in programs that cannot load wavelens's library, and in "
+          "It is spent in the teardown of processes, in static programs that end within milliseconds, and in "
           "threads not made by pthread_create.",
           1, cpu_ns};
 }

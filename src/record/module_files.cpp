@@ -34,7 +34,7 @@ ModuleFiles::ModuleFiles() {
 
 void ModuleFiles::hold_mapped_files(uint32_t pid) {
   for (const CodeMapping& mapping : code_mappings(pid)) {
-    if (seen_mappings_.contains(mapping.file_id + mapping.path)) continue;
+    if (mapping.path == kVdso || seen_mappings_.contains(mapping.file_id + mapping.path)) continue;
     Fd file = open_mapped_file(pid, mapping);
     if (file && !mapping.is_deleted) seen_mappings_.insert(mapping.file_id + mapping.path);
     hold(std::move(file));
@@ -81,6 +81,18 @@ const format::Module& ModuleFiles::resolve(uint32_t pid, const ring::ModuleRecor
   if (module.id.empty() && held.file) module.id = binary::module_id(held.file.get());
   if (module.id.empty()) module.id = fmt::format("unread-{:016x}", record.fingerprint);
   return module;
+}
+
+const UnwindFile* ModuleFiles::unwind_file(uint64_t fingerprint, std::span<const Elf64_Phdr> segments) {
+  Held& held = elf_[fingerprint];
+  if (!held.unwind && held.file) held.unwind = std::make_unique<UnwindFile>(held.file.get(), segments);
+  return held.unwind.get();
+}
+
+void ModuleFiles::release_pages() const {
+  for (const auto& [fingerprint, held] : elf_) {
+    if (held.unwind) held.unwind->release_pages();
+  }
 }
 
 const format::Module& ModuleFiles::generated_code(const format::Process& process, uint32_t own_pid) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 #include "base/file.hpp"
 #include "format/ring_records.hpp"
 #include "format/vocabulary.hpp"
+#include "record/outside/unwind_file.hpp"
 #include "record/seal/hits.hpp"
 
 namespace wavelens::record {
@@ -25,6 +27,10 @@ class ModuleFiles {
 
   const format::Module& resolve(uint32_t pid, const ring::ModuleRecord& record, std::string_view path);
 
+  // Of a module that has been resolved. Null if its file is not to be had.
+  const UnwindFile* unwind_file(uint64_t fingerprint, std::span<const Elf64_Phdr> segments);
+  void release_pages() const;
+
   // The module for all of a process's generated code. Call it again later: the perf map may not exist yet.
   const format::Module& generated_code(const format::Process& process, uint32_t own_pid);
 
@@ -40,6 +46,7 @@ class ModuleFiles {
   struct Held {
     Fd file;
     format::Module module;  // with no id until it is hit
+    std::unique_ptr<UnwindFile> unwind;
   };
 
   void search(uint32_t pid, const ring::ModuleRecord& record, const std::string& path);

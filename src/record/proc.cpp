@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/file.hpp"
@@ -35,17 +36,61 @@ uint64_t pid_namespace(uint32_t pid) {
   return stat(fmt::format("/proc/{}/ns/pid", pid).c_str(), &status) == 0 ? status.st_ino : 0;
 }
 
+std::string process_name(uint32_t pid) {
+  std::string name = read_file(fmt::format("/proc/{}/comm", pid)).value_or("");
+  if (name.ends_with('\n')) name.pop_back();
+  return name;
+}
+
+std::vector<std::string> command_words(uint32_t pid) {
+  std::string text = read_file(fmt::format("/proc/{}/cmdline", pid)).value_or("");
+  text.erase(text.find_last_not_of('\0') + 1);
+  if (text.empty()) return {process_name(pid)};
+  const std::vector<std::string_view> words = split(text, '\0');
+  return {words.begin(), words.end()};
+}
+
+std::vector<uint32_t> list_numbers(const std::string& directory) {
+  std::vector<uint32_t> numbers;
+  for (const std::string& name : list_directory(directory)) {
+    if (const uint64_t value = number(name)) numbers.push_back(static_cast<uint32_t>(value));
+  }
+  std::sort(numbers.begin(), numbers.end());
+  return numbers;
+}
+
+std::vector<uint32_t> list_threads(uint32_t pid) {
+  return list_numbers(fmt::format("/proc/{}/task", pid));
+}
+
 std::vector<CodeMapping> code_mappings(uint32_t pid) {
   std::vector<CodeMapping> mappings;
+  uint64_t header = 0;
+  std::string_view header_path;
+  uint64_t last_end = 0;
   const std::string text = read_file(fmt::format("/proc/{}/maps", pid)).value_or("");
   for (const std::string_view line : split(text, '\n')) {
-    const size_t path_at = line.find('/');
-    if (path_at == std::string_view::npos || line.substr(line.find(' ') + 3, 1) != "x") continue;
-    const std::vector<std::string_view> fields = split(line.substr(0, path_at), ' ');
+    const size_t path_at = line.ends_with(" [vdso]") ? line.size() : line.find('/');
+    if (path_at == std::string_view::npos) continue;
+    const std::vector<std::string_view> fields = split(line.substr(0, line.find("  ")), ' ');
     const std::vector<std::string_view> ends = split(fields[0], '-');
     if (fields.size() < 5 || ends.size() != 2) continue;
-    CodeMapping mapping{fmt::format("{:x}-{:x}", number(ends[0], 16), number(ends[1], 16)),
-                        fmt::format("{} {}", fields[3], fields[4]), std::string(line.substr(path_at))};
+    const uint64_t start = number(ends[0], 16);
+    const uint64_t end = number(ends[1], 16);
+    const bool is_code = fields[1].substr(2, 1) == "x";
+    // A linker may start the code within the file's first page, which is then mapped twice running.
+    const std::string_view path = path_at == line.size() ? kVdso : line.substr(path_at);
+    if (number(fields[2], 16) == 0 && !(is_code && path == header_path && start == last_end)) header = start;
+    header_path = path;
+    last_end = is_code ? 0 : end;
+    if (!is_code) continue;
+    CodeMapping mapping{fmt::format("{:x}-{:x}", start, end),
+                        fmt::format("{} {}", fields[3], fields[4]),
+                        std::string(path),
+                        false,
+                        start,
+                        end,
+                        header};
     mapping.is_deleted = strip_deleted_mark(mapping.path);
     mappings.push_back(std::move(mapping));
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace wavelens::record {
@@ -20,14 +21,26 @@ std::optional<ProcessStatus> process_status(uint32_t pid);
 // 0 if it cannot be read.
 uint64_t pid_namespace(uint32_t pid);
 
+std::string process_name(uint32_t pid);
+std::vector<std::string> command_words(uint32_t pid);
+
+// Those names in a directory, in rising order: the pids in /proc, or the tids of one.
+std::vector<uint32_t> list_numbers(const std::string& directory);
+std::vector<uint32_t> list_threads(uint32_t pid);
+
 struct CodeMapping {
   std::string addresses;  // "start-end", as in /proc/PID/map_files
   std::string file_id;    // device and inode
   std::string path;
   bool is_deleted = false;
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t header = 0;  // where the file's first byte is mapped
 };
 
-// The executable mappings of files.
+constexpr std::string_view kVdso = "linux-vdso.so.1";
+
+// The executable mappings of files, and of the kernel's own library, whose path is kVdso.
 std::vector<CodeMapping> code_mappings(uint32_t pid);
 
 // Removes the mark that the kernel puts on the path of a deleted file, and says whether it was there.

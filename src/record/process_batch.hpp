@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "format/batch_builder.hpp"
+#include "record/losses.hpp"
 #include "record/module_files.hpp"
 #include "record/options.hpp"
 #include "record/paths.hpp"
@@ -18,6 +19,7 @@ namespace wavelens::record {
 struct RunContext {
   const RecordOptions& options;
   const RunClock& clock;
+  uint32_t period_ns;
   ModuleFiles files;
   TopicFactories topics;
 };
@@ -35,6 +37,10 @@ struct ProcessBatch {
     return generated;
   }
 
+  void report_unknown_python(uint32_t version) {
+    if (!std::exchange(has_unknown_python, true)) builder.add_loss(losses::unknown_python(version));
+  }
+
   RunContext& run;
   format::Process identity;
   uint32_t own_pid = 0;
@@ -48,6 +54,7 @@ struct ProcessBatch {
   int64_t inherited_cpu_ns = 0;  // used before exec by the thread that called it, and charged there
   int64_t cpu_ns = 0;
   Place* generated = nullptr;
+  bool has_unknown_python = false;
 };
 
 }  // namespace wavelens::record

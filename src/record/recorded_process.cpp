@@ -1,5 +1,6 @@
 #include "record/recorded_process.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,11 +10,18 @@
 #include "base/text.hpp"
 #include "record/losses.hpp"
 #include "record/machine.hpp"
-#include "record/proc.hpp"
+#include "record/outside/process_watch.hpp"
 #include "record/run_facts.hpp"
 
 namespace wavelens::record {
 namespace {
+
+// These are sampled from outside, so they are no loss.
+constexpr ring::Mishap kUnloadable[] = {ring::Mishap::kStaticChild, ring::Mishap::kForeignChild};
+
+std::string startup_values(uint32_t pid) {
+  return read_file(fmt::format("/proc/{}/auxv", pid)).value_or("");
+}
 
 std::string command_line(std::string_view words) {
   if (words.ends_with('\0')) words.remove_suffix(1);
@@ -41,20 +49,64 @@ RecordedProcess::RecordedProcess(const Arrival& arrival, std::unique_ptr<Segment
                                  const RecordedProcess* before_exec, RunContext& run)
     : image_(arrival.hello.image), batch_(run) {
   const std::optional<ProcessStatus> status = process_status(arrival.pid);
-  is_start_time_known_ = status.has_value();
   batch_.identity = identify(arrival, status);
   batch_.own_pid = arrival.hello.own_pid;
+  add_segment(std::move(first));
+  follow(before_exec, status);
+}
+
+RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, const RecordedProcess* before_exec,
+                                 RunContext& run)
+    : startup_values_(startup_values(pid)),
+      own_header_(std::make_unique<ring::SegmentHeader>()),
+      batch_(run) {
+  const std::optional<ProcessStatus> status = process_status(pid);
+  batch_.identity = {host_name(),
+                     pid_namespace(pid),
+                     pid,
+                     status ? status->start_time : 0,
+                     0,
+                     status ? status->parent_pid : 0,
+                     process_name(pid),
+                     shell_command(command_words(pid))};
+  batch_.own_pid = TaskFiles(pid, pid).own_tid();
+  follow(before_exec, status);
+  watch_->find_threads(is_new, batch_.inherited_cpu_ns);
+}
+
+RecordedProcess::~RecordedProcess() = default;
+
+void RecordedProcess::follow(const RecordedProcess* before_exec, const std::optional<ProcessStatus>& status) {
   if (before_exec != nullptr && (!status || status->start_time == before_exec->identity().start_time)) {
     batch_.identity.start_time = before_exec->identity().start_time;
     batch_.identity.exec_count = before_exec->identity().exec_count + 1;
     // An exec by a raw system call leaves no word of the thread's clock.
-    const int64_t at_exec = before_exec->header().cpu_ns_at_exec;
+    const int64_t at_exec = before_exec->is_outside() ? before_exec->watch_->main_cpu_ns()
+                                                      : before_exec->header().cpu_ns_at_exec.load();
     batch_.inherited_cpu_ns =
         at_exec > 0 ? at_exec : before_exec->batch_.inherited_cpu_ns + before_exec->cpu_ns();
   }
-  add_segment(std::move(first));
+  watch_ = std::make_unique<ProcessWatch>(batch_, header());
+  is_start_time_known_ = status.has_value();
   mapped_bytes_ = status ? status->mapped_bytes : 0;
   hold_new_files();
+}
+
+bool RecordedProcess::has_called_exec() const {
+  const std::string values = startup_values(identity().pid);
+  return !values.empty() && values != startup_values_;
+}
+
+void RecordedProcess::set_stopped(bool is_stopped) {
+  if (is_stopped) header().pauses |= ring::kStopped;
+  if (!is_stopped) header().pauses &= ~uint32_t{ring::kStopped};
+}
+
+uint64_t RecordedProcess::take_unloadable_starts() {
+  uint64_t count = 0;
+  for (const ring::Mishap mishap : kUnloadable)
+    count += header().mishaps[static_cast<size_t>(mishap)].load(std::memory_order_relaxed);
+  return count - std::exchange(unloadable_starts_, count);
 }
 
 void RecordedProcess::add_segment(std::unique_ptr<Segment> segment) {
@@ -66,7 +118,7 @@ double RecordedProcess::drain() {
   double fullest = 0;
   for (auto& [segment, translators] : rings_) {
     while (translators.size() < segment->rings_in_use()) {
-      translators.emplace_back(segment->reader(translators.size()), batch_);
+      translators.emplace_back(segment->reader(translators.size()), batch_, *watch_);
     }
     for (RingTranslator& translator : translators) {
       fullest = std::max(
@@ -102,11 +154,12 @@ void RecordedProcess::hold_new_files() {
 }
 
 void RecordedProcess::count_mishaps() {
-  if (const uint32_t version = header().unknown_python.exchange(0))
-    batch_.builder.add_loss(losses::unknown_python(version));
+  if (const uint32_t version = header().unknown_python.exchange(0)) batch_.report_unknown_python(version);
   for (size_t i = 0; i < counted_mishaps_.size(); ++i) {
     const uint64_t count = header().mishaps[i].load(std::memory_order_relaxed);
-    if (count <= counted_mishaps_[i]) continue;
+    if (count <= counted_mishaps_[i] ||
+        std::count(std::begin(kUnloadable), std::end(kUnloadable), static_cast<ring::Mishap>(i)) != 0)
+      continue;
     batch_.builder.add_loss(losses::of_mishap(static_cast<ring::Mishap>(i), count - counted_mishaps_[i]));
     counted_mishaps_[i] = count;
   }
@@ -114,6 +167,7 @@ void RecordedProcess::count_mishaps() {
 
 std::optional<format::Batch> RecordedProcess::take_batch(bool is_last) {
   count_mishaps();
+  watch_->flush(is_last);
   for (const auto& topic : batch_.topics) {
     if (topic) topic->before_batch(is_last);
   }

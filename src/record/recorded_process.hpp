@@ -7,11 +7,14 @@
 #include <vector>
 
 #include "record/listener.hpp"
+#include "record/proc.hpp"
 #include "record/process_batch.hpp"
 #include "record/ring_translator.hpp"
 #include "record/segment.hpp"
 
 namespace wavelens::record {
+
+class ProcessWatch;
 
 // One process, from its start or exec to its end or next exec.
 class RecordedProcess {
@@ -19,6 +22,24 @@ class RecordedProcess {
   // `before_exec` is what had the same pid until now, if anything did.
   RecordedProcess(const Arrival& arrival, std::unique_ptr<Segment> first, const RecordedProcess* before_exec,
                   RunContext& run);
+
+  // One with no runtime, which is sampled from outside. If it `is_new`, all its CPU time so far is charged
+  // too.
+  RecordedProcess(uint32_t pid, bool is_new, const RecordedProcess* before_exec, RunContext& run);
+  RecordedProcess(const RecordedProcess&) = delete;
+  RecordedProcess& operator=(const RecordedProcess&) = delete;
+  ~RecordedProcess();
+
+  bool is_outside() const { return own_header_ != nullptr; }
+  // Only of one that is outside; a runtime says so itself.
+  bool has_called_exec() const;
+  ProcessWatch& watch() { return *watch_; }
+
+  void set_stopped(bool is_stopped);
+  bool is_stopped() const { return (header().pauses & ring::kStopped) != 0; }
+  bool was_paused() const { return header().was_paused != 0 || header().pauses != 0; }
+  // How many programs it has started since the last call that cannot load the runtime.
+  uint64_t take_unloadable_starts();
 
   uint64_t image() const { return image_; }
   const format::Process& identity() const { return batch_.identity; }
@@ -47,15 +68,22 @@ class RecordedProcess {
     std::deque<RingTranslator> translators;
   };
 
-  ring::SegmentHeader& header() const { return rings_.front().segment->header(); }
+  ring::SegmentHeader& header() const {
+    return own_header_ ? *own_header_ : rings_.front().segment->header();
+  }
+  void follow(const RecordedProcess* before_exec, const std::optional<ProcessStatus>& status);
   void count_mishaps();
 
-  uint64_t image_;
+  uint64_t image_ = 0;
+  std::string startup_values_;  // the auxiliary vector, which an exec changes
+  std::unique_ptr<ring::SegmentHeader> own_header_;
   bool is_start_time_known_ = false;
   uint64_t mapped_bytes_ = 0;
   uint64_t mapped_bytes_when_held_ = 0;
   ProcessBatch batch_;
   std::deque<Rings> rings_;
+  std::unique_ptr<ProcessWatch> watch_;
+  uint64_t unloadable_starts_ = 0;
   std::array<uint64_t, static_cast<size_t>(ring::Mishap::kCount)> counted_mishaps_{};
 };
 

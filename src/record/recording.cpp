@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "record/outside/adopter.hpp"
+#include "record/outside/task_files.hpp"
+#include "record/outside/watcher.hpp"
 #include "record/run_facts.hpp"
 #include "record/topics/topics.hpp"
+#include "record/windows.hpp"
 
 namespace wavelens::record {
 
@@ -21,6 +25,12 @@ Recording::Recording(const RecordOptions& options, const std::string& program, L
 void Recording::begin(uint32_t root_pid) {
   root_pid_ = root_pid;
   directory_.keep();
+  add_chore(std::make_unique<Windows>(*this));
+  windows_ = chores_.back().get();
+  if (has_task_clocks()) {
+    add_chore(std::make_unique<Adopter>(collector_, root_pid, options_.attach_pid != 0));
+    add_chore(std::make_unique<Watcher>(collector_));
+  }
 }
 
 void Recording::work_and_wait(int wake_fd) {
@@ -28,6 +38,7 @@ void Recording::work_and_wait(int wake_fd) {
   waits_ = {{wake_fd, POLLIN, 0}};
   listener_.add_waits(waits_);
   for (const auto& chore : chores_) {
+    if (has_ended_ && chore.get() != windows_) continue;  // it still answers `wavelens control`
     due_ns = std::min(due_ns, chore->attend(monotonic_ns()));
     chore->add_waits(waits_);
   }
@@ -36,8 +47,18 @@ void Recording::work_and_wait(int wake_fd) {
 }
 
 void Recording::flush() {
+  if (has_ended_) return;
   for (const auto& chore : chores_) chore->conclude();
   collector_.flush();
+}
+
+void Recording::end_early() {
+  flush();
+  collector_.abandon_all();
+  has_ended_ = true;
+  format::Batch last;
+  last.facts = {wall_time_until(monotonic_ns())};
+  store_.close(std::move(last));
 }
 
 format::Fact Recording::wall_time_until(int64_t monotonic_ns) const {

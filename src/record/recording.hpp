@@ -27,6 +27,10 @@ class Recording {
   // Writes all that is known so far.
   void flush();
 
+  // Ends the measuring and closes the streams, while the processes go on.
+  void end_early();
+  bool has_ended() const { return has_ended_; }
+
   // From the same origin as the times of events.
   format::Fact wall_time_until(int64_t monotonic_ns) const;
 
@@ -41,6 +45,8 @@ class Recording {
   Listener& listener_;
   RunClock& clock_;
   uint32_t root_pid_ = 0;
+  bool has_ended_ = false;
+  Chore* windows_ = nullptr;
   OutputDirectory directory_;
   Store store_;
   Collector collector_;

@@ -6,13 +6,16 @@
 
 #include "base/text.hpp"
 #include "record/losses.hpp"
+#include "record/outside/process_watch.hpp"
 
 namespace wavelens::record {
 namespace {
 
+constexpr int64_t kMostCredible = int64_t{1} << 56;  // of a CPU clock
+
 // In the order of the enumerations in ring_records.hpp.
 constexpr std::string_view kLabels[] = {format::kIncompleteStack, "[exec and loading]",
-                                        "[too short to sample]", "[sampling signal blocked]"};
+                                        format::label::kTooShort, "[sampling signal blocked]"};
 constexpr std::string_view kCategories[] = {format::category::kGpuApi, format::category::kKernel,
                                             format::category::kCopy, format::category::kMemset};
 constexpr std::string_view kValueNames[] = {"grid_x",  "grid_y",  "grid_z",    "block_x",
@@ -64,11 +67,14 @@ bool RingTranslator::take(std::string_view bytes) {
 }
 
 bool RingTranslator::on(const ring::ThreadRecord& record, std::string_view) {
+  if (record.start.cpu_ns < 0 || record.start.cpu_ns > kMostCredible) return false;
   if (record.is_new != 0) thread_.key = ++out_.thread_count;  // a tid may be used again
   thread_.tid = record.tid;
   thread_.name.assign(record.name, strnlen(record.name, sizeof record.name));
   thread_id_ = {};
   thread_track();
+  if (record.is_new != 0) watch_.on_thread_start(thread_, record.start);
+  if (record.is_new == 0) watch_.on_thread_name(thread_);
   return true;
 }
 
@@ -101,7 +107,6 @@ bool RingTranslator::on(const ring::StackRecord& record, std::string_view frames
 bool RingTranslator::on(const ring::SampleRecord& record, std::string_view) {
   static const format::Metric kCpuTime{std::string(format::kCpuTime), "ns", "sum"};
   constexpr int64_t kLongestShortThread = 30 * kMillisecond;
-  constexpr int64_t kMostCredible = int64_t{1} << 50;
   if (record.cpu_ns < 0 || record.cpu_ns > kMostCredible) return false;
   const bool includes_old_image = (record.flags & ring::SampleRecord::kIncludesOldImage) != 0;
   const int64_t cpu_ns = record.cpu_ns - (includes_old_image ? out_.inherited_cpu_ns : 0);
@@ -111,6 +116,7 @@ bool RingTranslator::on(const ring::SampleRecord& record, std::string_view) {
   builder.batch().samples.push_back(
       {thread_track(), builder.metric(kCpuTime), record.ticks, cpu_ns, current_stack()});
   out_.cpu_ns += cpu_ns;
+  watch_.on_cpu_sample(thread_.key, record.ticks, stack_);
   if (is_label(0, ring::Label::kIncompleteStack)) builder.add_loss(losses::cut_stack(cpu_ns));
   if (is_label(0, ring::Label::kSignalBlocked)) builder.add_loss(losses::blocked_signal(cpu_ns));
   if (cpu_ns > kLongestShortThread && is_label(stack_.size() - 1, ring::Label::kTooShort)) {
@@ -166,7 +172,9 @@ bool RingTranslator::on(const ring::PythonCodeRecord& record, std::string_view b
   return (python_codes_[record.slot] = out_.python.read(out_.identity.pid, record, bytes)) != nullptr;
 }
 
-bool RingTranslator::on(const ring::ThreadEndRecord&, std::string_view) {
+bool RingTranslator::on(const ring::ThreadEndRecord& record, std::string_view) {
+  if (record.clocks.cpu_ns < 0 || record.clocks.cpu_ns > kMostCredible) return false;
+  watch_.on_thread_end(thread_.key, record.clocks);
   return true;
 }
 

@@ -12,10 +12,13 @@
 
 namespace wavelens::record {
 
+class ProcessWatch;
+
 // Reads one ring, keeps its state, and says what is in it in the recording's vocabulary.
 class RingTranslator {
  public:
-  RingTranslator(const ring::Reader& reader, ProcessBatch& out) : reader_(reader), out_(out) {}
+  RingTranslator(const ring::Reader& reader, ProcessBatch& out, ProcessWatch& watch)
+      : reader_(reader), out_(out), watch_(watch) {}
 
   // Returns the bytes that were waiting.
   size_t drain();
@@ -53,6 +56,7 @@ class RingTranslator {
 
   ring::Reader reader_;
   ProcessBatch& out_;
+  ProcessWatch& watch_;
   format::Track thread_;
   CachedId thread_id_;
   std::vector<Place*> slots_;

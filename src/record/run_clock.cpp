@@ -1,5 +1,7 @@
 #include "record/run_clock.hpp"
 
+#include <algorithm>
+
 namespace wavelens::record {
 
 RunClock::RunClock(TickSource source)
@@ -17,9 +19,20 @@ void RunClock::sync() {
 }
 
 void RunClock::calibrate() {
-  const format::ClockSync now = read();
+  const format::ClockSync& now = calibrated_ = read();
   ns_per_tick_ =
       static_cast<double>(now.unix_ns - first_.unix_ns) / static_cast<double>(now.ticks - first_.ticks);
+}
+
+int64_t RunClock::monotonic_ns_at(uint64_t ticks) const {
+  const auto ticks_since = static_cast<double>(static_cast<int64_t>(ticks - calibrated_.ticks));
+  return calibrated_.unix_ns - unix_less_monotonic_ns_ +
+         static_cast<int64_t>(std::clamp(ticks_since * ns_per_tick_, -1e18, 1e18));
+}
+
+uint64_t RunClock::ticks_at(int64_t monotonic_ns) const {
+  const auto ns_since = static_cast<double>(monotonic_ns + unix_less_monotonic_ns_ - calibrated_.unix_ns);
+  return calibrated_.ticks + static_cast<int64_t>(ns_since / ns_per_tick_);
 }
 
 format::ClockSync RunClock::read() const {

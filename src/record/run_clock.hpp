@@ -24,6 +24,10 @@ class RunClock {
   // Call it when all events so far have been written.
   void sync();
 
+  // For times near the last calibration.
+  int64_t monotonic_ns_at(uint64_t ticks) const;
+  uint64_t ticks_at(int64_t monotonic_ns) const;
+
   // Measures the rate again, over the whole run so far.
   void calibrate();
   double ns_per_tick() const { return ns_per_tick_; }
@@ -35,6 +39,7 @@ class RunClock {
   int64_t unix_less_monotonic_ns_;
   format::ClockSync first_;
   format::ClockSync last_;
+  format::ClockSync calibrated_;
   double ns_per_tick_ = 1;
 };
 

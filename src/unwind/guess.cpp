@@ -49,7 +49,8 @@ bool Unwinder::recover_frame_pointer(Stop& stop) {
   for (const RegisterRule& saved : row.registers) {
     if (saved.how == How::kAtOffset) saved_bytes = std::max<int64_t>(saved_bytes, -saved.value);
   }
-  const uint64_t locals = arch::locals_made_at(memory_, function_start(pc));
+  const uint64_t function = function_start(pc);
+  const uint64_t locals = arch::locals_made_at(memory_, function);
   const uint64_t lowest = cursor_.sp + locals + saved_bytes;
   uint64_t word = 0;
   for (uint64_t cfa = lowest; cfa - lowest < kLargestSearch && wrong_guesses_left_ > 0; cfa += kWord) {
@@ -60,9 +61,32 @@ bool Unwinder::recover_frame_pointer(Stop& stop) {
     if (!could_return_to(word, at, cfa != lowest) || !memory_.read_word(cfa + rule.fp_offset, caller.fp))
       continue;
     caller.pc = word;
-    if (try_caller(caller, stop)) return true;
+    const size_t depth = frames_.size();
+    if (!try_caller(caller, stop)) continue;
+    if (cfa != lowest) drop_stale_callers(depth, function);
+    return true;
   }
   return false;
+}
+
+// A stale address after an indirect call leads through other stale frames back to the true ones. It shows in
+// a call of the function that the frame below the call is not in.
+void Unwinder::drop_stale_callers(size_t depth, uint64_t function) {
+  constexpr size_t kMostStale = 256;
+  uint64_t callee = function;
+  for (size_t i = depth; i < std::min(frames_.size(), depth + kMostStale); ++i) {
+    uint64_t pc = 0;
+    if (!memory_.read_word(frames_.stack_pointers()[i] + arch::kReturnAddressOffset, pc)) return;
+    if (arch::call_before(memory_, pc).target == function) {
+      if (callee == function) return;
+      for (size_t from = i; from < frames_.size(); ++from) {
+        frames_.data()[from - i + depth] = frames_.data()[from];
+        frames_.stack_pointers()[from - i + depth] = frames_.stack_pointers()[from];
+      }
+      return frames_.truncate(frames_.size() - (i - depth));
+    }
+    callee = function_start(pc - 1);
+  }
 }
 
 bool Unwinder::try_frame_pointer(Stop& stop) {

@@ -84,8 +84,12 @@ uint64_t Table::entries_address() const {
 }
 
 bool Table::find(uint64_t pc, Entry& entry) const {
+  return read_entry(search(index, pc), entry) && pc - entry.start < entry.size;
+}
+
+bool Table::read_entry(uint64_t address, Entry& entry) const {
   entry = {};
-  Reader reader = record_at(entries, search(index, pc));
+  Reader reader = record_at(entries, address);
   const uint64_t position = reader.rest().address;
   const auto distance_to_shared = reader.fixed<uint32_t>();
   bool is_augmented = false;
@@ -97,7 +101,7 @@ bool Table::find(uint64_t pc, Entry& entry) const {
   entry.size = reader.number(entry.pointer_encoding);
   if (is_augmented) reader.take(reader.uleb());
   entry.program = reader.rest();
-  return reader.ok() && pc - entry.start < entry.size;
+  return reader.ok();
 }
 
 }  // namespace wavelens::unwind

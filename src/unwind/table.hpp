@@ -27,6 +27,8 @@ struct Table {
   // Where the index says that .eh_frame is; 0 if it is unusable.
   uint64_t entries_address() const;
   bool find(uint64_t pc, Entry& entry) const;
+  // False unless a function's entry is at that address.
+  bool read_entry(uint64_t address, Entry& entry) const;
 };
 
 }  // namespace wavelens::unwind

@@ -107,6 +107,7 @@ class Unwinder {
   // In guess.cpp. Each goes on from a frame that follow_tables could not leave, or changes nothing.
   bool guess_caller(Stop& stop);
   bool recover_frame_pointer(Stop& stop);
+  void drop_stale_callers(size_t depth, uint64_t function);
   bool try_frame_pointer(Stop& stop);
   bool try_stack_words(size_t count, bool is_strict, Stop& stop);
   bool try_caller(const Cursor& caller, Stop& stop);

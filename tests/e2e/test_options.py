@@ -18,7 +18,9 @@ def rate(tmp_path, *flags, **variables):
 def refusal(tmp_path, *flags, **variables):
     """The message. The program must not have started, and nothing may be left behind."""
     before = sorted(tmp_path.iterdir())
-    result = wavelens("record", *flags, "--", "touch", "ran", env=os.environ | variables, cwd=tmp_path, status=2)
+    result = wavelens(
+        "record", *flags, "--", "touch", "ran", env=os.environ | variables, cwd=tmp_path, status=2
+    )
     assert sorted(tmp_path.iterdir()) == before
     return result.stderr
 
@@ -55,7 +57,9 @@ def test_a_flag_beats_a_variable_which_beats_a_file(tmp_path):
 )
 def test_a_switch_can_be_turned_both_ways(tmp_path, line, variables, flags, keeps_source):
     (tmp_path / "my.conf").write_text(line)
-    recording = record(tmp_path, "true", flags=["--config", tmp_path / "my.conf", *flags], env=os.environ | variables)
+    recording = record(
+        tmp_path, "true", flags=["--config", tmp_path / "my.conf", *flags], env=os.environ | variables
+    )
     assert recording.value("select value from facts where key = 'keep_source'") == str(int(keeps_source))
 
 
@@ -133,7 +137,9 @@ def test_the_reading_commands_have_settings_too(tmp_path):
 def test_a_nested_wavelens_inherits_the_settings(tmp_path):
     variables = os.environ | {"WAVELENS_OUTPUT": "%p.wl", "WAVELENS_FREQUENCY": "77", "WAVELENS_ROOT": "/opt"}
     wavelens("record", WAVELENS, "record", "true", env=variables, cwd=tmp_path)
-    rates = [Recording(path).value("select value from facts where key = 'rate_hz'") for path in tmp_path.iterdir()]
+    rates = [
+        Recording(path).value("select value from facts where key = 'rate_hz'") for path in tmp_path.iterdir()
+    ]
     assert rates == ["77", "77"]
 
 

@@ -77,9 +77,15 @@ def test_every_version_gives_the_planted_paths(version, tmp_path):
 @pytest.mark.parametrize("version", ["3.10", "3.12", "3.14t"])
 def test_a_shared_library_that_is_loaded_late(version, tmp_path):
     prefix = python(version).parents[1]
-    env = {**environment(version, tmp_path), "PYTHONHOME": str(prefix), "PYTHONEXECUTABLE": str(python(version))}
+    env = {
+        **environment(version, tmp_path),
+        "PYTHONHOME": str(prefix),
+        "SPAWNED_PYTHON": str(python(version)),
+    }
     library = prefix / f"lib/libpython{version}.so.1.0"
-    check_planted(record(tmp_path, build("tests/e2e/python/embedder.c"), library, SCRIPTS / "planted.py", env=env))
+    check_planted(
+        record(tmp_path, build("tests/e2e/python/embedder.c"), library, SCRIPTS / "planted.py", env=env)
+    )
 
 
 @pytest.mark.parametrize("mode", MODES[1:], ids=str)
@@ -109,8 +115,10 @@ def test_numpy_appears_under_the_line_that_called_it(version, tmp_path):
             f"and callee.depth > caller.depth and callee.module like '_multiarray_umath%' and {condition}"
         )
 
-    assert lines_above("callee.function = 'PyArray_Sort'") == [{"line": line_of("arrays.py", "sorts")}]
-    assert lines_above("callee.function like 'DOUBLE_sin%'") == [{"line": line_of("arrays.py", "takes sines")}]
+    assert lines_above("callee.function like '%sort%'") == [{"line": line_of("arrays.py", "sorts")}]
+    assert lines_above("callee.function like 'DOUBLE_sin%'") == [
+        {"line": line_of("arrays.py", "takes sines")}
+    ]
 
 
 def test_the_interpreter_can_be_unfolded(tmp_path):

@@ -55,9 +55,9 @@ class Recording:
         [value] = row.values()
         return value
 
-    def stacks(self):
-        """Nanoseconds of CPU time by call path, a tuple of names from the root."""
-        lines = wavelens("export", self.path, "--format", "folded").stdout.split("\n")
+    def stacks(self, metric="cpu_time"):
+        """The values of a metric by call path, a tuple of names from the root."""
+        lines = wavelens("export", self.path, "--format", "folded", "--metric", metric).stdout.split("\n")
         rows = (line.rsplit(" ", 1) for line in lines if line)
         return {tuple(path.split(";")): int(value) for path, value in rows}
 

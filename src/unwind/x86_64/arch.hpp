@@ -17,6 +17,13 @@ constexpr unsigned kRegisterCount = 17;
 // rbx, rbp and r12 to r15: a function that says nothing of them has left them as its caller had them.
 constexpr uint64_t kCalleeSaved = 1U << 3 | 1U << 6 | 0xFU << 12;
 
+// perf's number for each of them.
+constexpr uint8_t kPerfRegisters[kRegisterCount] = {0,  3,  2,  1,  4,  5,  6,  7, 16,
+                                                    17, 18, 19, 20, 21, 22, 23, 8};
+
+// Where glibc keeps a thread's id, from its pthread_t.
+constexpr uint64_t kTidInPthread = 720;
+
 // Where a call leaves the return address, from the frame's canonical address.
 constexpr int kReturnAddressOffset = -8;
 
@@ -56,6 +63,10 @@ Call call_before(Memory& memory, uint64_t address);
 
 // How many bytes the function that starts here seems to take off the stack pointer at once. It may take more.
 uint64_t locals_made_at(Memory& memory, uint64_t function);
+
+// Whether a return address is that under a context of glibc's makecontext, or under a thread of musl. Neither
+// has an end marker.
+bool is_unmarked_stack_bottom(Memory& memory, uint64_t address);
 
 // Whether the code only jumps elsewhere, as a PLT entry does.
 bool is_jump_stub(Memory& memory, uint64_t address);

@@ -8,6 +8,7 @@ namespace {
 constexpr uint8_t kDirectCall = 0xE8;
 constexpr uint8_t kDirectJump = 0xE9;
 constexpr uint8_t kIndirectGroup = 0xFF;  // the next byte tells a call from a jump
+constexpr uint8_t kEndBranch[] = {0xF3, 0x0F, 0x1E, 0xFA};
 constexpr unsigned kLongestCall = 7;
 
 // The length of the indirect call that starts at `code`, or 0 if it is something else.
@@ -51,8 +52,18 @@ uint64_t locals_made_at(Memory& memory, uint64_t function) {
   return 0;
 }
 
+bool is_unmarked_stack_bottom(Memory& memory, uint64_t address) {
+  constexpr uint8_t kEndContext[] = {0x48, 0x89, 0xDC, 0x48, 0x8B, 0x3C, 0x24};  // rsp = rbx; rdi = *rsp
+  constexpr uint8_t kEndThread[] = {0x89, 0xC7, 0x31, 0xC0, 0xB0, 0x3C, 0x0F};   // exit(eax)
+  uint8_t code[sizeof kEndBranch + sizeof kEndContext];
+  if (!memory.read(address, code, sizeof code)) return false;
+  const uint8_t* next =
+      code + (std::memcmp(code, kEndBranch, sizeof kEndBranch) == 0 ? sizeof kEndBranch : 0);
+  return std::memcmp(next, kEndContext, sizeof kEndContext) == 0 ||
+         std::memcmp(next, kEndThread, sizeof kEndThread) == 0;
+}
+
 bool is_jump_stub(Memory& memory, uint64_t address) {
-  constexpr uint8_t kEndBranch[] = {0xF3, 0x0F, 0x1E, 0xFA};
   constexpr uint8_t kBoundsPrefix = 0xF2;
   uint8_t code[8];
   if (!memory.read(address, code, sizeof code)) return false;

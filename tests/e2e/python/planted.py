@@ -2,6 +2,7 @@
 
 import asyncio
 import multiprocessing
+import os
 import threading
 import time
 
@@ -77,6 +78,8 @@ def run_all(workers):
 
 
 def main():
+    if executable := os.environ.get("SPAWNED_PYTHON"):
+        multiprocessing.set_executable(executable)
     run_all([multiprocessing.get_context("fork").Process(target=in_forked_child)])
     run_all([multiprocessing.get_context("spawn").Process(target=in_spawned_child)])
     Model().step()

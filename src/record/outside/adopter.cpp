@@ -1,0 +1,106 @@
+#include "record/outside/adopter.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/program_kind.hpp"
+#include "record/outside/process_watch.hpp"
+
+namespace wavelens::record {
+namespace {
+
+constexpr int64_t kShortestInterval = 5 * kMillisecond;
+// From when a program says that it will start another, or starts one, until that has surely loaded.
+constexpr int64_t kLoadingTime = 200 * kMillisecond;
+
+bool cannot_load_runtime(uint32_t pid) {
+  const ProgramKind kind = program_kind(AT_FDCWD, fmt::format("/proc/{}/exe", pid).c_str());
+  return kind == ProgramKind::kStatic || kind == ProgramKind::kForeign;
+}
+
+}  // namespace
+
+// A command's orphans become the recorder's own children.
+Adopter::Adopter(Collector& collector, uint32_t root_pid, bool is_attached)
+    : collector_(collector), is_attached_(is_attached), family_(is_attached ? root_pid : getpid()) {
+  if (is_attached) search(false);
+  if (!is_attached && cannot_load_runtime(root_pid)) collector.adopt(root_pid, true);
+}
+
+// The last field is the newest pid, so most of the time this one read is all that it costs.
+bool Adopter::has_new_tasks() {
+  const std::string load = read_file("/proc/loadavg").value_or("");
+  std::string newest = load.substr(load.rfind(' ') + 1);
+  return std::exchange(newest_task_, newest) != newest || newest.empty();
+}
+
+bool Adopter::has_new_hint() {
+  return std::exchange(hints_, collector_.unloadable_starts()) != collector_.unloadable_starts();
+}
+
+int64_t Adopter::attend(int64_t now_ns) {
+  constexpr int64_t kRestPerCost = 50;
+  const auto& processes = collector_.processes();
+  const bool has_outsiders = std::any_of(processes.begin(), processes.end(),
+                                         [](const auto& entry) { return entry.second->is_outside(); });
+  if (has_new_hint()) {
+    if (!has_outsiders && now_ns - search_until_ns_ > kSecond) family_.forget_strangers();
+    search_until_ns_ = now_ns + kLoadingTime;
+  }
+  if (!has_outsiders && now_ns >= search_until_ns_) return kNever;
+  if (now_ns < next_search_ns_) return next_search_ns_;
+
+  const int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  // A task has its number a moment before it is listed.
+  if (has_outsiders && has_new_tasks())
+    search_until_ns_ = std::max(search_until_ns_, now_ns + 2 * kShortestInterval);
+  const auto has_changed = [](const auto& entry) {
+    return entry.second->is_outside() && entry.second->has_called_exec();
+  };
+  if (now_ns < search_until_ns_ || !silent_since_.empty() ||
+      std::any_of(processes.begin(), processes.end(), has_changed))
+    search(true);
+  const int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+  next_search_ns_ = now_ns + std::clamp(kRestPerCost * cost_ns, kShortestInterval, 100 * kMillisecond);
+  return next_search_ns_;
+}
+
+void Adopter::search(bool are_new) {
+  std::set<uint32_t> outsiders;
+  std::map<uint32_t, int64_t> still_silent;
+  for (const auto& [pid, parent_pid] : family_.list()) {
+    if (consider(pid, outsiders.contains(parent_pid), are_new)) outsiders.insert(pid);
+    if (const auto found = silent_since_.find(pid); found != silent_since_.end()) still_silent.insert(*found);
+  }
+  silent_since_ = std::move(still_silent);
+}
+
+// Returns whether the process is sampled from outside.
+bool Adopter::consider(uint32_t pid, bool is_under_outsider, bool is_new) {
+  const auto found = collector_.processes().find(pid);
+  RecordedProcess* known = found == collector_.processes().end() ? nullptr : found->second.get();
+  const bool was_outsider = known != nullptr && known->is_outside();
+  if (was_outsider && !known->has_called_exec()) {
+    known->watch().find_threads(true);
+    return true;
+  }
+  if (was_outsider) known->watch().flush(true);
+  const bool is_unannounced = was_outsider || (known == nullptr && is_under_outsider);
+  const bool is_wanted = is_attached_ || cannot_load_runtime(pid);
+  if (!is_wanted && is_unannounced && may_announce_itself(pid)) return false;
+  silent_since_.erase(pid);
+  return (is_wanted || is_unannounced) && collector_.adopt(pid, is_new);
+}
+
+// An outsider passes on our variables only if it has them and chooses to.
+bool Adopter::may_announce_itself(uint32_t pid) {
+  const std::string environment = read_file(fmt::format("/proc/{}/environ", pid)).value_or("");
+  if (!environment.empty() && environment.find(ring::kSessionVariable) == std::string::npos) return false;
+  return monotonic_ns() - silent_since_.try_emplace(pid, monotonic_ns()).first->second < kLoadingTime;
+}
+
+}  // namespace wavelens::record

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace wavelens::record {
+
+// The descendants of a process. Not every kernel lists a process's children, so this goes through /proc, and
+// reads about each process only once. One that loses its parent later stays in the family.
+class Family {
+ public:
+  struct Member {
+    uint32_t pid;
+    uint32_t parent_pid;
+  };
+
+  explicit Family(uint32_t root_pid) : root_pid_(root_pid) {}
+
+  // Those alive now, each after its parent if that is alive too. The recorder is never among them.
+  std::vector<Member> list();
+  // For after a long rest, in which a pid may have gone to another process.
+  void forget_strangers();
+
+ private:
+  struct Known {
+    uint32_t parent_pid = 0;
+    uint64_t generation = 0;  // 0 for a stranger
+  };
+
+  uint32_t root_pid_;
+  std::map<uint32_t, Known> known_;
+};
+
+}  // namespace wavelens::record

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <poll.h>
+
+#include <map>
+#include <memory>
+#include <random>
+
+#include "format/ring.hpp"
+#include "record/outside/thread_cpu.hpp"
+#include "record/outside/thread_waits.hpp"
+
+namespace wavelens::record {
+
+// Watches one process's threads from outside: their waits, and where it has no runtime their CPU time too.
+class ProcessWatch {
+ public:
+  ProcessWatch(ProcessBatch& process, const ring::SegmentHeader& header)
+      : process_(process), header_(header), stacks_(process) {}
+
+  // From the runtime. A track's key tells its thread.
+  void on_thread_start(const format::Track& track, const ring::ThreadClocks& start);
+  void on_thread_name(const format::Track& track);
+  void on_thread_end(uint64_t key, const ring::ThreadClocks& end);
+  void on_cpu_sample(uint64_t key, uint64_t ticks, const Path& path);
+
+  // Without one. All the time of a thread that is found is charged if it `is_new`, less `old_cpu_ns` of the
+  // first.
+  void find_threads(bool is_new, int64_t old_cpu_ns = 0);
+
+  // Looks at the threads that are due, and returns when the next is. Intervals are `stretch` times as long as
+  // the threads would like.
+  int64_t look(double stretch);
+  void drain_samples();
+  void add_waits(std::vector<pollfd>& waits) const;
+  void flush(bool is_final);
+
+  // Of the main thread, at the last look.
+  int64_t main_cpu_ns() const { return main_cpu_ns_; }
+
+ private:
+  struct Entry {
+    WatchedThread thread;
+    std::optional<ThreadWaits> waits;
+    std::optional<ThreadCpu> cpu;
+    int64_t interval_ns = 0;
+    int64_t due_ns = 0;
+    int64_t paused_at_ns = 0;  // when it was last found paused, if it has not been looked at since
+    bool is_gone = false;
+  };
+
+  Entry& add(const format::Track& track);
+  bool open_files(Entry& entry);
+  bool look_at(Entry& entry, int64_t now_ns);
+  void pause(Entry& entry, int64_t now_ns);
+  void start_ledgers(Entry& entry, int64_t start_ns, int64_t cpu_ns, int64_t waits);
+  static void finish(Entry& entry);
+  int64_t interval_ns(const Entry& entry, double stretch);
+
+  ProcessBatch& process_;
+  const ring::SegmentHeader& header_;
+  RemoteStacks stacks_;
+  std::map<uint64_t, std::unique_ptr<Entry>> threads_;  // by key
+  std::map<uint32_t, uint32_t> tids_;  // as we see them, by own tid, in another PID namespace
+  int64_t main_cpu_ns_ = 0;
+  int64_t due_ns_ = 0;
+  bool was_paused_ = false;
+  std::minstd_rand jitter_;
+};
+
+}  // namespace wavelens::record

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+
+#include "record/outside/remote_stacks.hpp"
+#include "record/outside/wait_ledger.hpp"
+
+namespace wavelens::record {
+
+// A thread that is watched from outside, as its watchers share it.
+struct WatchedThread {
+  ProcessBatch& process;
+  RemoteStacks& stacks;
+  format::Track track;
+  RemoteThread remote;
+  std::optional<TaskFiles> files;  // opened at the first look, which a short thread never gets
+};
+
+// Turns looks at one thread into samples of its waiting and runnable time.
+class ThreadWaits {
+ public:
+  // `waits` is how often it had blocked by then.
+  ThreadWaits(WatchedThread& thread, int64_t start_ns, int64_t cpu_ns, int64_t waits)
+      : thread_(thread), ledger_(start_ns, cpu_ns), waits_accounted_(waits) {}
+
+  // The clocks were read before the position.
+  void look(int64_t now_ns, const TaskClocks& clocks, const TaskPosition& position);
+  void on_last_word(int64_t now_ns, int64_t cpu_ns, int64_t waits);
+  // Time in the queue has no stack of its own, and goes to the next that is seen.
+  void on_cpu_sample(int64_t now_ns, const Path& path);
+  // Writes what is being held back. `is_final` if there will be no further look.
+  void flush(bool is_final);
+
+  // Often enough to tell its waits apart, and no more.
+  int64_t wanted_interval_ns() const;
+  static constexpr int64_t kLongestInterval = 10 * kMillisecond;
+
+ private:
+  struct Wait {
+    Path path;
+    bool is_for_gil = false;
+  };
+
+  std::optional<Wait> read_wait(const TaskClocks& clocks, const TaskPosition& position);
+  void end_wait(int64_t now_ns);
+  void settle_unseen(int64_t now_ns, std::optional<int64_t> waits, bool is_final);
+  void write(const Wait& wait, int64_t now_ns, int64_t value_ns);
+  void write_runnable(int64_t now_ns, const Path& path);
+
+  WatchedThread& thread_;
+  WaitLedger ledger_;
+  Wait present_;
+  Wait short_;  // the last that was like those that go unseen
+  Path last_cpu_path_;
+  int64_t held_wait_ns_ = 0;
+  int64_t held_runnable_ns_ = 0;
+  int64_t held_unseen_ns_ = 0;  // for want of a short wait to give it to
+  int64_t waits_accounted_;
+  int64_t last_cpu_sample_ns_ = 0;
+  double restlessness_ = 1;  // of late, the share of looks at which it was in a new wait
+};
+
+}  // namespace wavelens::record

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "record/chore.hpp"
+#include "record/control.hpp"
+#include "record/options.hpp"
+
+namespace wavelens::record {
+
+class Recording;
+
+// Starts and stops the measuring in all processes, by the clock and on request.
+class Windows final : public Chore {
+ public:
+  explicit Windows(Recording& recording);
+
+  int64_t attend(int64_t now_ns) override;
+  void add_waits(std::vector<pollfd>& waits) const override { control_.add_waits(waits); }
+
+ private:
+  void on_time(int64_t now_ns);
+  ControlState on_request(ControlRequest request, int64_t now_ns);
+  void open(int64_t now_ns);
+  void close();
+
+  Recording& recording_;
+  const WindowOptions& options_;
+  ControlListener control_;
+  bool is_open_ = false;
+  int64_t opened_ns_ = 0;
+  int64_t next_change_ns_ = kNever;
+};
+
+}  // namespace wavelens::record
