@@ -1,4 +1,4 @@
-"""Measures what wavelens costs, beside `perf record --call-graph dwarf`.
+"""Measures what wavelens costs, beside `perf record --call-graph dwarf` and heaptrack.
 
 Each figure has a 95% confidence interval, and is undecided if its target lies inside that. The exit status is
 1 if a target was missed or a benchmark could not run.
@@ -14,7 +14,9 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
+import heap
 import memory
+import regions
 import sample
 import size
 import slowdown
@@ -31,6 +33,8 @@ BENCHMARKS = {
     "symbols": (symbols.measure, 3),
     "startup": (startup.measure, 12),
     "memory": (memory.measure, 2),
+    "heap": (heap.measure, 8),
+    "regions": (regions.measure, 8),
 }
 
 

@@ -27,6 +27,25 @@ std::string joined(const std::string& first, const std::string& second) {
   return first.empty() || second.empty() ? first + second : first + ":" + second;
 }
 
+std::string preloadable(const std::string& path, const std::string& name) {
+  if (!path.empty()) return preloadable_path(path);
+  throw Error(
+      "lib/wavelens/libwavelens_" + name + ".so is missing from this installation",
+      "Keep wavelens's bin and lib directories together, and link to the command instead of copying it.");
+}
+
+// The heap probe goes before the user's own preloads, for one of those may be an allocator.
+std::string preload_list(const ring::Session& session) {
+  const std::string runtime = preloadable(runtime_library(), "runtime");
+  const auto probe = [](bool is_on, const std::string& name) {
+    return is_on ? preloadable(probe_library(name), name) : "";
+  };
+  std::string list = joined(probe(session.heap != ring::HeapMode::kOff, "heap"), value_of("LD_PRELOAD"));
+  list = joined(list, probe(session.has_io != 0, "io"));
+  list = joined(list, probe(session.has_locks != 0, "locks"));
+  return joined(list, runtime);
+}
+
 void inject_cuda_probe(std::vector<std::string>& environment) {
   const std::string probe = cuda_probe_library();
   const std::string other = value_of(ring::kCudaInjectionVariable);
@@ -48,14 +67,8 @@ std::vector<std::string> own_environment() {
 }
 
 std::vector<std::string> injected_environment(const ring::Session& session, const std::string& socket_path) {
-  const std::string runtime = runtime_library();
-  if (runtime.empty()) {
-    throw Error(
-        "lib/wavelens/libwavelens_runtime.so is missing from this installation",
-        "Keep wavelens's bin and lib directories together, and link to the command instead of copying it.");
-  }
   std::vector<std::string> environment = own_environment();
-  set_variable(environment, "LD_PRELOAD", joined(value_of("LD_PRELOAD"), preloadable_path(runtime)));
+  set_variable(environment, "LD_PRELOAD", preload_list(session));
   set_variable(environment, ring::kSessionVariable,
                to_hex({reinterpret_cast<const char*>(&session), sizeof session}) + socket_path);
   // The runtime says the same in its default options, but a program may have its own.

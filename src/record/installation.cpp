@@ -40,7 +40,11 @@ std::string runtime_library() {
 }
 
 std::string cuda_probe_library() {
-  return private_library("libwavelens_cuda.so");
+  return probe_library("cuda");
+}
+
+std::string probe_library(std::string_view name) {
+  return private_library(fmt::format("libwavelens_{}.so", name));
 }
 
 std::string private_directory() {

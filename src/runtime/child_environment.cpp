@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "runtime/loader.hpp"
 #include "runtime/process.hpp"
 
 namespace wavelens::runtime {
@@ -43,16 +44,29 @@ char* append(char* out, std::string_view text) {
   return out + text.size();
 }
 
+OwnLibraries own_libraries() {
+  OwnLibraries paths;
+  paths.back() = process.settings.library_path;
+  for (size_t i = 0; i < kPreloadedProbeCount && !paths.back().empty(); ++i) {
+    LoadedObject probe;
+    if (preloaded_probes()[i] != 0 && find_loaded_object(preloaded_probes()[i], probe)) paths[i] = probe.name;
+  }
+  return paths;
+}
+
 }  // namespace
 
 bool passes_on_runtime(char* const* environment) {
   const char* preload = find_variable(environment, kPreload);
-  return preload != nullptr && find_variable(environment, ring::kSessionVariable) != nullptr &&
-         std::string_view(preload).find(process.settings.library_path) != std::string_view::npos;
+  if (preload == nullptr || find_variable(environment, ring::kSessionVariable) == nullptr) return false;
+  const OwnLibraries libraries = own_libraries();
+  return std::all_of(libraries.begin(), libraries.end(), [&](std::string_view path) {
+    return std::string_view(preload).find(path) != std::string_view::npos;
+  });
 }
 
 ChildEnvironment::ChildEnvironment(char* const* original, ProgramKind kind)
-    : original_(original), wants_runtime_(should_preload(kind)) {
+    : original_(original), wants_runtime_(should_preload(kind)), libraries_(own_libraries()) {
   for (; original != nullptr && original[count_] != nullptr; ++count_) {
     if (const char* value = value_if_named(original[count_], kPreload))
       preload_ = value;  // the last one counts
@@ -60,20 +74,29 @@ ChildEnvironment::ChildEnvironment(char* const* original, ProgramKind kind)
 }
 
 size_t ChildEnvironment::bytes_needed() const {
-  return (count_ + Settings::kInheritedCount + 2) * sizeof(char*) + kPreload.size() + std::strlen(preload_) +
-         std::strlen(process.settings.library_path) + 4;
+  size_t size =
+      (count_ + Settings::kInheritedCount + 2) * sizeof(char*) + kPreload.size() + std::strlen(preload_) + 3;
+  for (const std::string_view path : libraries_) size += path.size() + 1;
+  return size;
 }
 
-// Ours goes last, so that the program's own preloads come before it as they would before libc.
+// Ours go last, so that the program's own preloads come before them as they would before libc. Only the heap
+// probe goes first, for one of those may be an allocator.
 char* ChildEnvironment::write_preload(char* out) const {
-  const std::string_view ours = process.settings.library_path;
+  const auto add_ours = [&](size_t index) {
+    if (wants_runtime_ && !libraries_[index].empty()) out = append(append(out, libraries_[index]), ":");
+  };
+  add_ours(kHeapProbe);
   for (const char* next = preload_; *next != 0;) {
     size_t size = 0;
     while (next[size] != 0 && next[size] != ':' && next[size] != ' ') ++size;
-    if (size != 0 && std::string_view(next, size) != ours) out = append(append(out, {next, size}), ":");
+    const std::string_view path(next, size);
+    if (size != 0 && std::find(libraries_.begin(), libraries_.end(), path) == libraries_.end())
+      out = append(append(out, path), ":");
     next += size + (next[size] != 0);
   }
-  return wants_runtime_ ? append(append(out, ours), ":") : out;
+  for (size_t index = kHeapProbe + 1; index < libraries_.size(); ++index) add_ours(index);
+  return out;
 }
 
 char* const* ChildEnvironment::build(void* memory) const {

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <string_view>
 
 #include "base/program_kind.hpp"
+#include "runtime/preloaded_probes.hpp"
 
 namespace wavelens::runtime {
+
+// As they stand in LD_PRELOAD: the probes, of which any may be empty, and then the runtime.
+using OwnLibraries = std::array<std::string_view, kPreloadedProbeCount + 1>;
 
 // Whether a program started with this environment, as it stands, is recorded.
 bool passes_on_runtime(char* const* environment);
@@ -26,6 +32,7 @@ class ChildEnvironment {
   size_t count_ = 0;
   const char* preload_ = "";
   bool wants_runtime_;
+  OwnLibraries libraries_;
 };
 
 }  // namespace wavelens::runtime

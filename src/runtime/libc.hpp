@@ -68,6 +68,8 @@ struct Libc {
   int (*find_object)(const void*, FoundObject*);
   void (*makecontext)(ucontext_t*, void (*)(), int, ...);
   const void* link_maps;  // the loader's r_debug
+  int (*close_library)(void*);
+  size_t (*configuration_text)(int, char*, size_t);
   bool is_glibc;
 };
 

@@ -1,17 +1,21 @@
 #include "runtime/probe_host.hpp"
 
-#include "runtime/process.hpp"
-#include "runtime/thread.hpp"
+#include <utility>
+
+#include "runtime/event_writing.hpp"
+#include "runtime/libc.hpp"
+#include "runtime/signals.hpp"
 
 namespace wavelens::runtime {
 namespace {
 
 std::atomic<void (*)()> probe_steps_aside;
 std::atomic<bool> is_probe_dismissed;
+thread_local bool is_thread_quiet = false;
 
 template <class Write>
 void with_thread(Write write) {
-  if (!process.wants_events()) return;
+  if (!may_write_events()) return;
   if (Thread* thread = Thread::current()) {
     const Sampler::StreamUse use(thread->sampler);
     if (use && write(*thread)) return;
@@ -48,6 +52,28 @@ bool attach(void (*flush)(), void (*step_aside)()) {
   return true;
 }
 
+bool is_measuring() {
+  return may_write_events() && process.channel.pauses() == 0 && !is_thread_quiet;
+}
+
+void write_event(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words, CallSite site) {
+  with_event_stream([=](Stream& stream) {
+    return site == nullptr ? stream.add_event(topic, head, words, {})
+                           : stream.write_event(topic, head, words, {}, site);
+  });
+}
+
+// A child of vfork has descriptors of its own, whose names its parent must not come to believe.
+void write_event_about(const Subject& subject, ring::Topic topic, ring::EventHead head,
+                       std::span<const uint64_t> words, CallSite site, bool holds_signals) {
+  const uint64_t old_mask = holds_signals ? change_real_mask(SIG_BLOCK, ~signal_bit(process.signal)) : 0;
+  with_event_stream([&](Stream& stream) {
+    if (!stream.knows(subject) && !process.is_this_one()) return true;
+    return stream.write_event_about(subject, topic, head, words, site);
+  });
+  if (holds_signals) change_real_mask(SIG_SETMASK, old_mask);
+}
+
 }  // namespace
 
 void dismiss_probe() {
@@ -63,6 +89,14 @@ extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_pro
     write_call,
     write_device_span,
     write_loss,
-    attach};
+    attach,
+    &process.settings.session,
+    is_measuring,
+    write_event,
+    write_event_about,
+    [](bool is_quiet) { return std::exchange(is_thread_quiet, is_quiet); },
+    [](int (*visit)(dl_phdr_info*, size_t, void*), void* data) {
+      return libc().iterate_objects(visit, data);
+    }};
 
 }  // namespace wavelens::runtime

@@ -6,10 +6,24 @@
 #include <span>
 #include <string_view>
 
+#include "format/probe_records.hpp"
 #include "format/ring_records.hpp"
+#include "format/session.hpp"
 #include "unwind/registers.hpp"
 
+struct dl_phdr_info;
+
 namespace wavelens::runtime {
+
+// Where a hook's return address lies on the stack. An event that has one gets the call path from there.
+using CallSite = const uint64_t*;
+
+// Something with a name, which a ring is told once.
+struct Subject {
+  uint64_t key;                                                  // not 0; the same key means the same name
+  size_t (*write_name)(uint64_t argument, std::span<char> out);  // returns its length, which is not 0
+  uint64_t argument;
+};
 
 // The functions write to the calling thread's ring, and wait while it is full and the recorder lives.
 struct ProbeHost {
@@ -29,6 +43,19 @@ struct ProbeHost {
   // be in a signal handler. `step_aside` is called when the program wants the vendor's library for a profiler
   // of its own. Returns false, and attaches nothing, if the program already has it.
   bool (*attach)(void (*flush)(), void (*step_aside)());
+
+  // The rest is for the probes that stand in front of libc. It may be used at any time and on any thread.
+  const ring::Session* session;
+  bool (*is_measuring)();
+  void (*write_event)(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
+                      CallSite site);
+  // The head's number becomes the subject's slot. With `holds_signals`, no handler of the program's can lose
+  // an event of its own to this one, or jump out of it.
+  void (*write_event_about)(const Subject& subject, ring::Topic topic, ring::EventHead head,
+                            std::span<const uint64_t> words, CallSite site, bool holds_signals);
+  // While a thread is quiet, it is not measuring. Returns whether it was.
+  bool (*set_quiet)(bool is_quiet);
+  int (*iterate_objects)(int (*)(dl_phdr_info*, size_t, void*), void*);
 };
 
 constexpr char kProbeHostSymbol[] = "wavelens_probe_host";

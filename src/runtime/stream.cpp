@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "format/elf_image.hpp"
+#include "runtime/event_writing.hpp"
+#include "runtime/preloaded_probes.hpp"
 
 namespace wavelens::runtime {
 namespace {
 
 constinit unwind::RuleCache rule_cache;
-
-constexpr size_t kBytesKeptBack = 1024;
 
 unsigned slot_of(uint64_t frame) {
   return static_cast<unsigned>(frame >> ring::kSlotShift);
@@ -26,6 +26,8 @@ void Stream::attach(const Channel& channel, const ring::Writer& writer) {
   python_.clear();
   sent_.truncate(0);
   are_names_cleared_ = false;
+  drop_probe_tables();
+  note_own_rings();
 }
 
 void Stream::begin_thread(uint32_t tid, const StackBounds& stack, const ring::ThreadClocks& start) {
@@ -53,29 +55,46 @@ void Stream::check_thread_name() {
 }
 
 void Stream::choose_stack(const unwind::Registers& registers) {
+  finish_stack(unwind(registers));
+}
+
+Stream::Unwinding Stream::unwind(const unwind::Registers& registers) {
   OwnMemory memory(stack_, registers.get(unwind::arch::kSp));
   chosen_.truncate(0);
   modules_.begin_unwinding();
   const unwind::Outcome outcome = unwind::Unwinder(memory, modules_, rule_cache, chosen_).run(registers);
   was_guessed_ = outcome == unwind::Outcome::kGuessed;
-  add_python_frames(memory, outcome == unwind::Outcome::kCut);
+  const bool may_have_python = add_python_frames(memory, outcome == unwind::Outcome::kCut);
+  if (outcome == unwind::Outcome::kCut) return Unwinding::kCut;
+  return was_guessed_ || may_have_python ? Unwinding::kWhole : Unwinding::kRepeatable;
+}
 
-  // Our hooks are no part of the program's stack.
-  const auto is_ours = [own = modules_.own_slot()](uint64_t frame) { return slot_of(frame) == own; };
-  chosen_.truncate(std::remove_if(chosen_.data(), chosen_.data() + chosen_.size(), is_ours) - chosen_.data());
-  if (outcome != unwind::Outcome::kCut) return;
+// Our hooks are no part of the program's stack.
+void Stream::finish_stack(Unwinding unwinding) {
+  const auto drop = [&](unsigned slot) {
+    const auto is_in_it = [slot](uint64_t frame) { return slot_of(frame) == slot; };
+    chosen_.truncate(std::remove_if(chosen_.data(), chosen_.data() + chosen_.size(), is_in_it) -
+                     chosen_.data());
+  };
+  drop(modules_.own_slot());
+  for (const uint64_t probe : preloaded_probes()) {
+    if (probe != 0) drop(modules_.known_slot_at(probe));
+  }
+  if (unwinding != Unwinding::kCut) return;
   const uint64_t mark = ring::label_frame(ring::Label::kIncompleteStack);
   if (!chosen_.push(mark)) chosen_.data()[chosen_.size() - 1] = mark;
 }
 
-void Stream::add_python_frames(OwnMemory& memory, bool is_cut) {
+// Returns whether the stack passes through the interpreter.
+bool Stream::add_python_frames(OwnMemory& memory, bool is_cut) {
   const python::Interpreter* interpreter = known_interpreter();
-  if (interpreter == nullptr) return;
+  if (interpreter == nullptr) return false;
   const auto is_in_it = [slot = modules_.known_slot_at(interpreter->evaluation_loop)](uint64_t frame) {
     return slot_of(frame) == slot;
   };
-  if (is_cut || std::any_of(chosen_.data(), chosen_.data() + chosen_.size(), is_in_it))
-    python_.add_frames(memory, *interpreter, chosen_);
+  if (!is_cut && std::none_of(chosen_.data(), chosen_.data() + chosen_.size(), is_in_it)) return false;
+  python_.add_frames(memory, *interpreter, chosen_);
+  return true;
 }
 
 void Stream::choose_label(ring::Label label) {
@@ -86,8 +105,11 @@ void Stream::choose_label(ring::Label label) {
 
 void Stream::keep_outermost(size_t count) {
   count = std::min(count, chosen_.size());
-  const uint64_t* kept = chosen_.data() + chosen_.size() - count;
-  for (size_t i = 0; i < count; ++i) chosen_.data()[i] = kept[i];
+  const size_t dropped = chosen_.size() - count;
+  for (size_t i = 0; i < count; ++i) {
+    chosen_.data()[i] = chosen_.data()[dropped + i];
+    chosen_.stack_pointers()[i] = chosen_.stack_pointers()[dropped + i];
+  }
   chosen_.truncate(count);
 }
 
@@ -112,6 +134,7 @@ void Stream::add_innermost_function(const void* function) {
 }
 
 bool Stream::write_sample(uint64_t ticks, int64_t cpu_ns, uint64_t flags, Patience patience) {
+  if (samples_own_path_) choose_stack(unwind::Registers::here());
   if (was_guessed_) flags |= ring::SampleRecord::kGuessed;
   const bool is_written = send_stack(patience) && add(ring::SampleRecord{ticks, cpu_ns, flags}, 0, patience);
   writer_.publish();

@@ -9,9 +9,12 @@
 #include "runtime/frame_buffer.hpp"
 #include "runtime/module_table.hpp"
 #include "runtime/own_memory.hpp"
+#include "runtime/probe_host.hpp"
 #include "runtime/python_stack.hpp"
 
 namespace wavelens::runtime {
+
+class PathMemo;
 
 // What to do when the ring is full.
 enum class Patience {
@@ -47,12 +50,52 @@ class Stream {
                    Patience patience);
   bool write_loss(uint64_t count, std::span<const std::string_view> texts);
 
+  // The events of probes, which choose their own stack, and wait for room. See format/probe_records.hpp.
+  bool write_event(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
+                   std::string_view text, CallSite site);
+  bool write_event_about(const Subject& subject, ring::Topic topic, ring::EventHead head,
+                         std::span<const uint64_t> words, CallSite site);
+  bool knows(const Subject& subject) const;
+  // One with no call path. If it matters whose it is, call name_thread first.
+  bool add_event(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
+                 std::string_view text);
+  bool name_thread() { return is_thread_sent_ || send_thread(Patience::kWait); }
+  // In place of begin_thread, for a stream that threads take turns at.
+  void begin_shared_use();
+
+  // While one lives, a sample is of the stack that writes it. An event may not have chosen any.
+  class OwnPath {
+   public:
+    explicit OwnPath(Stream& stream) : stream_(stream) { stream_.samples_own_path_ = true; }
+    OwnPath(const OwnPath&) = delete;
+    OwnPath& operator=(const OwnPath&) = delete;
+    ~OwnPath() { stream_.samples_own_path_ = false; }
+
+   private:
+    Stream& stream_;
+  };
+
  private:
+  static constexpr size_t kBytesKeptBack = 1024;
+
+  struct ProbeTables;
+  enum class Unwinding {
+    kRepeatable,  // the return addresses alone decide the path
+    kWhole,
+    kCut,
+  };
+
+  Unwinding unwind(const unwind::Registers& registers);
+  void finish_stack(Unwinding unwinding);
+  size_t choose_call_site(ring::Topic topic, CallSite site, PathMemo& paths);
+  ProbeTables* probe_tables();
+  void drop_probe_tables();
+
   template <class Body>
   uint8_t* add(const Body& body, size_t extra, Patience patience);
   template <class Body>
   bool add_with(const Body& body, const void* extra, size_t size, Patience patience);
-  void add_python_frames(OwnMemory& memory, bool is_cut);
+  bool add_python_frames(OwnMemory& memory, bool is_cut);
   bool wait_for_recorder();
   bool send_thread(Patience patience);
   bool send_news(Patience patience);
@@ -66,6 +109,8 @@ class Stream {
   bool is_thread_sent_ = false;
   bool was_guessed_ = false;
   bool are_names_cleared_ = false;
+  bool samples_own_path_ = false;
+  ProbeTables* probe_tables_ = nullptr;
   uint32_t last_heartbeat_ = 0;
   int64_t last_heartbeat_ns_ = 0;
 
@@ -75,5 +120,24 @@ class Stream {
   PythonStack python_;
   uint64_t name_hashes_[ring::kNameSlots];
 };
+
+[[gnu::always_inline]] inline bool Stream::add_event(ring::Topic topic, ring::EventHead head,
+                                                     std::span<const uint64_t> words, std::string_view text) {
+  const size_t size = sizeof head + words.size_bytes() + text.size();
+  uint8_t* place = nullptr;
+  while ((place = writer_.add(ring::TopicRecord{topic}, size, kBytesKeptBack)) == nullptr) {
+    if (!wait_for_recorder()) return false;
+  }
+  std::memcpy(place, &head, sizeof head);
+  place += sizeof head;
+  for (const uint64_t word : words) {
+    std::memcpy(place, &word, sizeof word);
+    place += sizeof word;
+    asm("" : "+r"(place));  // keeps a loop of one or two turns from becoming a call
+  }
+  if (!text.empty()) std::memcpy(place, text.data(), text.size());
+  writer_.publish();
+  return true;
+}
 
 }  // namespace wavelens::runtime

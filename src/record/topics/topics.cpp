@@ -2,6 +2,11 @@
 
 namespace wavelens::record {
 
-void add_probe_topics(TopicFactories&) {}
+void add_probe_topics(TopicFactories& topics) {
+  topics[static_cast<size_t>(ring::Topic::kHeap)] = make_heap_reader;
+  topics[static_cast<size_t>(ring::Topic::kIo)] = make_io_reader;
+  topics[static_cast<size_t>(ring::Topic::kLock)] = make_lock_reader;
+  topics[static_cast<size_t>(ring::Topic::kAnnotation)] = make_annotation_reader;
+}
 
 }  // namespace wavelens::record

@@ -7,4 +7,9 @@ namespace wavelens::record {
 // The readers of what the runtime's own probes write.
 void add_probe_topics(TopicFactories& topics);
 
+std::unique_ptr<TopicReader> make_heap_reader(ProcessBatch& out);
+std::unique_ptr<TopicReader> make_io_reader(ProcessBatch& out);
+std::unique_ptr<TopicReader> make_lock_reader(ProcessBatch& out);
+std::unique_ptr<TopicReader> make_annotation_reader(ProcessBatch& out);
+
 }  // namespace wavelens::record

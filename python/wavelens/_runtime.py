@@ -1,0 +1,41 @@
+"""Finds the functions of the injected runtime. include/wavelens/wavelens.h describes their table."""
+
+import os
+from collections.abc import Callable
+
+API_1_KEY = 0x574C0001
+
+
+class Runtime:
+    def __init__(self) -> None:
+        import ctypes
+
+        buffer = (ctypes.c_void_p * 2)()
+        ctypes.CDLL(None).confstr(API_1_KEY, buffer, ctypes.c_size_t(ctypes.sizeof(buffer)))
+        table = ctypes.cast(ctypes.c_void_p(buffer[0]), ctypes.POINTER(ctypes.c_void_p))
+        # These keep the GIL: letting go of it would cost more than the call, and change how threads take turns.
+        plain = ctypes.PYFUNCTYPE(None)
+        named = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t)
+        valued = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t, ctypes.c_double)
+        self.region_begin: Callable[[bytes, int], None] = named(table[0])
+        self.region_end: Callable[[], None] = plain(table[1])
+        self.mark: Callable[[bytes, int], None] = named(table[2])
+        self.counter: Callable[[bytes, int, float], None] = valued(table[3])
+        self.thread_name: Callable[[bytes, int], None] = named(table[4])
+        self.pause: Callable[[], None] = plain(table[5])
+        self.resume: Callable[[], None] = plain(table[6])
+
+
+def connect() -> Runtime | None:
+    """Outside wavelens, this does not even import ctypes."""
+    try:
+        os.confstr(API_1_KEY)
+    except (AttributeError, OSError, ValueError):
+        return None
+    try:
+        return Runtime()
+    except ImportError:
+        import warnings
+
+        warnings.warn("wavelens records no annotations, as this Python has no ctypes", stacklevel=2)
+        return None

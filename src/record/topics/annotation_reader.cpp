@@ -1,0 +1,129 @@
+// What a program says through the public API.
+
+#include "format/metrics.hpp"
+#include "record/topics/events.hpp"
+#include "record/topics/topics.hpp"
+
+namespace wavelens::record {
+namespace {
+
+using ring::Annotation;
+
+format::Loss stray_end() {
+  return {"api", "regions were ended on a thread that had none open",
+          "End each region once, on the thread that began it.", 1};
+}
+
+class AnnotationReader final : public TopicReader {
+ public:
+  explicit AnnotationReader(ProcessBatch& out) : out_(out), builder_(out.builder), origins_(out) {}
+
+  bool on_record(RingTranslator& ring, std::string_view bytes) override {
+    ring::EventHead head;
+    EventOrigin origin;
+    if (!origins_.take_head(ring, bytes, head, origin)) return false;
+    if (origin.thread >= threads_.size()) threads_.resize(origin.thread + 1);
+    switch (static_cast<Annotation>(head.kind)) {
+      case Annotation::kBegin:
+        begin(origin.thread, head, bytes);
+        return true;
+      case Annotation::kEnd:
+        end_from(origin.thread, head.number, head.ticks);
+        return true;
+      case Annotation::kStrayEnd:
+        builder_.add_loss(stray_end());
+        return true;
+      case Annotation::kMark:
+        builder_.batch().spans.push_back({origins_.track(origin.thread), head.ticks, 0,
+                                          builder_.string(format::category::kMark), builder_.string(bytes),
+                                          -1, out_.paths.store_kept(origin.path)});
+        return true;
+      case Annotation::kCounter:
+        return set_counter(head.ticks, bytes);
+      case Annotation::kThreadName:
+        if (!bytes.empty()) thread_names_[builder_.batch().tracks[origins_.track(origin.thread)].key] = bytes;
+        return true;
+      case Annotation::kThreadExit:
+        end_from(origin.thread, 0, head.ticks);
+        return true;
+      case Annotation::kExit:
+        exit_ticks_ = head.ticks;
+        return true;
+    }
+    return false;
+  }
+
+  void before_batch(bool is_last) override {
+    if (is_last) {
+      const uint64_t ticks = exit_ticks_ != 0 ? exit_ticks_ : out_.run.clock.ticks();
+      for (uint32_t thread = 0; thread < threads_.size(); ++thread) end_from(thread, 0, ticks);
+    }
+    for (format::Track& track : builder_.batch().tracks) {
+      if (const auto name = thread_names_.find(track.key); name != thread_names_.end())
+        track.name = name->second;
+    }
+  }
+
+ private:
+  // It is kept after it has ended, since the next one at its depth mostly has the same name.
+  struct Region {
+    std::string name;
+    CachedId name_id;
+    uint64_t ticks = 0;
+    uint32_t depth = 0;
+  };
+  struct Regions {
+    std::vector<Region> slots;
+    size_t open = 0;
+    uint64_t last_ticks = 0;
+  };
+
+  void begin(uint32_t thread, const ring::EventHead& head, std::string_view name) {
+    end_from(thread, head.number, head.ticks);  // their ends were dropped
+    Regions& regions = threads_[thread];
+    if (regions.open == regions.slots.size()) regions.slots.emplace_back();
+    Region& region = regions.slots[regions.open++];
+    if (region.name != name) {
+      region.name = name;
+      region.name_id = {};
+    }
+    region.ticks = head.ticks;
+    region.depth = head.number;
+  }
+
+  // Ends the regions at that depth and deeper. None ends before one inside it has.
+  void end_from(uint32_t thread, uint32_t depth, uint64_t ticks) {
+    Regions& regions = threads_[thread];
+    regions.last_ticks = std::max(regions.last_ticks, ticks);
+    for (; regions.open != 0 && regions.slots[regions.open - 1].depth >= depth; --regions.open) {
+      Region& region = regions.slots[regions.open - 1];
+      builder_.batch().spans.push_back(
+          {origins_.track(thread), region.ticks, origins_.ns_between(region.ticks, regions.last_ticks),
+           category_.get(builder_, [&] { return builder_.string(format::category::kRegion); }),
+           region.name_id.get(builder_, [&] { return builder_.string(region.name); })});
+    }
+  }
+
+  bool set_counter(uint64_t ticks, std::string_view bytes) {
+    double value = 0;
+    if (!take_value(bytes, value)) return false;
+    builder_.batch().counters.push_back({out_.process_track(), builder_.string(bytes), ticks, value});
+    return true;
+  }
+
+  ProcessBatch& out_;
+  format::BatchBuilder& builder_;
+  EventOrigins origins_;
+  std::vector<Regions> threads_;
+  std::unordered_map<uint64_t, std::string> thread_names_;  // by track key
+  CachedId category_;
+  uint64_t exit_ticks_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<TopicReader> make_annotation_reader(ProcessBatch& out) {
+  return std::make_unique<AnnotationReader>(out);
+}
+
+}  // namespace wavelens::record

@@ -1,0 +1,95 @@
+// What the readers of the probes' topics share: taking an event apart, and finding its thread and call path.
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "format/probe_records.hpp"
+#include "record/ring_translator.hpp"
+
+namespace wavelens::record {
+
+// Numbers that hold for as long as the process lives, so an event may wait for a later batch.
+struct EventOrigin {
+  uint32_t ring = 0;
+  uint32_t thread = 0;
+  KeptPath path = 0;
+};
+
+// Those of one topic in one process.
+class EventOrigins {
+ public:
+  explicit EventOrigins(ProcessBatch& out) : out_(out) {}
+
+  // Takes the head off the bytes. False if it makes no sense.
+  bool take_head(RingTranslator& ring, std::string_view& bytes, ring::EventHead& head, EventOrigin& origin) {
+    if (!take_value(bytes, head)) return false;
+    if (&ring != last_ring_) switch_to(ring);
+    RingState& state = *last_state_;
+    if (state.thread_key != ring.thread().key || state.batch_number != out_.builder.number())
+      follow_thread(ring);
+    origin = {state.number, state.thread, 0};
+    if (head.path_use == ring::PathUse::kNone) return true;
+    if (head.path_use != ring::PathUse::kSlot) return take_current_path(ring, head, origin);
+    if (head.path_slot >= state.slots.size()) return false;
+    origin.path = state.slots[head.path_slot];
+    return true;
+  }
+
+  // In the present batch.
+  uint32_t track(uint32_t thread) {
+    Thread& known = threads_[thread];
+    return known.id.get(out_.builder, [&] { return store_track(known); });
+  }
+
+  int64_t to_ns(uint64_t ticks) const {
+    return static_cast<int64_t>(static_cast<double>(ticks % kMostTicks) * out_.run.clock.ns_per_tick());
+  }
+  int64_t ns_between(uint64_t start, uint64_t end) const { return end > start ? to_ns(end - start) : 0; }
+
+ private:
+  static constexpr uint64_t kMostTicks = uint64_t{1} << 58;
+
+  struct Thread {
+    const RingTranslator* ring;
+    format::Track track;
+    CachedId id;
+  };
+  struct RingState {
+    uint32_t number = 0;
+    uint32_t thread = 0;
+    uint64_t thread_key = UINT64_MAX;
+    uint64_t batch_number = 0;
+    std::vector<KeptPath> slots;
+    // The last path that was kept, and each of its beginnings. The next one mostly shares them.
+    Path frames;
+    std::vector<KeptPath> kept;
+  };
+
+  void switch_to(const RingTranslator& ring);
+  void follow_thread(const RingTranslator& ring);
+  bool take_current_path(const RingTranslator& ring, const ring::EventHead& head, EventOrigin& origin);
+  uint32_t store_track(const Thread& thread);
+
+  ProcessBatch& out_;
+  std::unordered_map<const RingTranslator*, RingState> rings_;
+  const RingTranslator* last_ring_ = nullptr;
+  RingState* last_state_ = nullptr;
+  std::vector<Thread> threads_;
+};
+
+// Decides which calls get a span to themselves: all long ones, and the first short ones of each batch.
+class SpanBudget {
+ public:
+  bool admits(int64_t duration_ns) { return duration_ns >= kLongNs || short_count_++ < kShortSpansPerBatch; }
+  void renew() { short_count_ = 0; }
+
+ private:
+  static constexpr int64_t kLongNs = 100 * kMicrosecond;
+  static constexpr size_t kShortSpansPerBatch = 2000;
+
+  size_t short_count_ = 0;
+};
+
+}  // namespace wavelens::record

@@ -1,0 +1,257 @@
+// Decides who is to blame for each wait. Every tick of a wait is blamed on someone, or on a label that says
+// why it cannot be, so the two metrics have the same total.
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "format/metrics.hpp"
+#include "record/topics/event_order.hpp"
+#include "record/topics/events.hpp"
+#include "record/topics/topics.hpp"
+#include "record/topics/totals.hpp"
+
+namespace wavelens::record {
+namespace {
+
+using ring::LockEvent;
+using ring::LockKind;
+
+constexpr std::string_view kKindNames[] = {"mutex", "rwlock", "spin lock", "condition", "barrier"};
+static_assert(std::size(kKindNames) == static_cast<size_t>(LockKind::kCount));
+
+constexpr std::string_view kUnknownHolder = "[unknown holder]";
+constexpr std::string_view kNotSignalled = "[not signalled]";
+constexpr std::string_view kNeverReleased = "[never released]";
+
+struct Event {
+  uint64_t ticks;
+  uint64_t address;
+  EventOrigin origin;
+  LockEvent what;
+  LockKind kind;
+};
+
+// A release, a signal, or the last arrival at a barrier.
+struct Cause {
+  Event event;
+  uint64_t link = 0;  // 0 until it has a span
+};
+using SharedCause = std::shared_ptr<Cause>;
+
+struct Waiter {
+  Event start;
+  uint64_t blamed_until;
+  SharedCause cause;  // the latest
+};
+
+struct Lock {
+  std::vector<Waiter> waiters;
+  SharedCause last_release;
+  std::deque<SharedCause> signals;  // that may yet wake someone
+  // What waiters that gave up have lost to the present holder, and the last of them.
+  uint64_t unblamed_ticks = 0;
+  Event gave_up{};
+};
+
+class LockReader final : public TopicReader {
+ public:
+  explicit LockReader(ProcessBatch& out)
+      : out_(out), builder_(out.builder), origins_(out), order_(out.run.clock) {}
+
+  bool on_record(RingTranslator& ring, std::string_view bytes) override {
+    ring::EventHead head;
+    Event event{};
+    if (!origins_.take_head(ring, bytes, head, event.origin) || !take_value(bytes, event.address))
+      return false;
+    event.ticks = head.ticks;
+    event.what = static_cast<LockEvent>(head.kind);
+    event.kind = static_cast<LockKind>(head.number);
+    if (event.what > LockEvent::kExit || head.number >= std::size(kKindNames)) return false;
+    order_.add(event);
+    return true;
+  }
+
+  void after_drain() override {
+    order_.release_settled([&](const Event& event) { apply(event); });
+  }
+
+  void before_batch(bool is_last) override {
+    if (is_last) {
+      order_.release_all([&](const Event& event) { apply(event); });
+      end_all(exit_ticks_ != 0 ? exit_ticks_ : out_.run.clock.ticks());
+    }
+    budget_.renew();
+    totals_.move_to(builder_);
+  }
+
+ private:
+  enum Column : uint8_t { kWaited, kBlamed };
+
+  void apply(const Event& event) {
+    if (event.what == LockEvent::kExit) {
+      exit_ticks_ = event.ticks;
+    } else if (event.what == LockEvent::kWait) {
+      locks_[event.address].waiters.push_back({event, event.ticks});
+    } else if (const auto found = locks_.find(event.address); found != locks_.end()) {
+      Lock& lock = found->second;
+      const bool is_release = event.what == LockEvent::kRelease || event.what == LockEvent::kBroadcast;
+      is_release ? release(lock, event) : end_wait(lock, event);
+      if (lock.waiters.empty() && lock.unblamed_ticks == 0) locks_.erase(found);
+    }
+  }
+
+  void release(Lock& lock, const Event& event) {
+    const auto cause = std::make_shared<Cause>(Cause{event});
+    if (event.kind == LockKind::kCondition) return add_signal(lock, cause);
+    uint64_t ticks = std::exchange(lock.unblamed_ticks, 0);
+    for (Waiter& waiter : lock.waiters) {
+      ticks += advance(waiter, event.ticks);
+      waiter.cause = cause;
+    }
+    lock.last_release = cause;
+    add_time(kBlamed, event, ticks);
+  }
+
+  // No more can matter than there are waiters who came before it.
+  static void add_signal(Lock& lock, const SharedCause& signal) {
+    if (lock.waiters.empty()) return;
+    const uint64_t newest = lock.waiters.back().start.ticks;
+    const auto is_for_all = [&](const SharedCause& other) { return other->event.ticks >= newest; };
+    if (static_cast<size_t>(std::count_if(lock.signals.begin(), lock.signals.end(), is_for_all)) <
+        lock.waiters.size())
+      lock.signals.push_back(signal);
+  }
+
+  // The first since the waiter came that has not woken another.
+  static SharedCause take_signal(Lock& lock, const Waiter& waiter) {
+    const auto found = std::find_if(lock.signals.begin(), lock.signals.end(), [&](const SharedCause& signal) {
+      return signal->event.ticks >= waiter.start.ticks;
+    });
+    if (found == lock.signals.end()) return nullptr;
+    SharedCause signal = *found;
+    if (signal->event.what != LockEvent::kBroadcast) lock.signals.erase(found);
+    return signal;
+  }
+
+  // When the first thread leaves a barrier, all of its round have arrived, and none of the next has.
+  static void blame_last_arrival(Lock& lock) {
+    const auto is_of_round = [](const Waiter& waiter) { return waiter.cause == nullptr; };
+    if (std::count_if(lock.waiters.begin(), lock.waiters.end(), is_of_round) < 2) return;
+    const auto cause = std::make_shared<Cause>(Cause{lock.waiters.back().start});
+    for (Waiter& waiter : lock.waiters) {
+      if (is_of_round(waiter)) waiter.cause = cause;
+    }
+  }
+
+  void end_wait(Lock& lock, const Event& end) {
+    const auto found = std::find_if(lock.waiters.begin(), lock.waiters.end(), [&](const Waiter& waiter) {
+      return waiter.start.origin.thread == end.origin.thread;
+    });
+    if (found == lock.waiters.end()) return;
+    if (end.kind == LockKind::kBarrier && found->cause == nullptr) blame_last_arrival(lock);
+    Waiter waiter = std::move(*found);
+    lock.waiters.erase(found);
+
+    const bool has_acquired = end.what == LockEvent::kAcquired;
+    const uint64_t rest = advance(waiter, end.ticks);
+    if (!has_acquired) {
+      waiter.cause = nullptr;
+    } else if (end.kind == LockKind::kCondition) {
+      waiter.cause = take_signal(lock, waiter);
+    } else if (waiter.cause == nullptr) {
+      waiter.cause = lock.last_release;  // it was written just before the waiter came
+    }
+    while (!lock.signals.empty() &&
+           (lock.waiters.empty() || lock.signals.front()->event.ticks < lock.waiters.front().start.ticks))
+      lock.signals.pop_front();
+
+    if (waiter.cause != nullptr) {
+      add_time(kBlamed, waiter.cause->event, rest);
+    } else if (!has_acquired && end.kind != LockKind::kCondition) {
+      lock.unblamed_ticks += rest;
+      lock.gave_up = end;
+    } else {
+      blame_nobody(has_acquired ? kUnknownHolder : kNotSignalled, end, rest);
+    }
+    write_wait(waiter);
+  }
+
+  void end_all(uint64_t ticks) {
+    for (auto& [address, lock] : locks_) {
+      blame_nobody(kNeverReleased, lock.gave_up, lock.unblamed_ticks);
+      for (Waiter& waiter : lock.waiters) {
+        blame_nobody(waiter.start.kind == LockKind::kCondition ? kNotSignalled : kNeverReleased, waiter.start,
+                     advance(waiter, ticks));
+        waiter.cause = nullptr;
+        write_wait(waiter);
+      }
+    }
+    locks_.clear();
+  }
+
+  // Returns the ticks that have passed since the waiter's time was last blamed on anyone.
+  static uint64_t advance(Waiter& waiter, uint64_t ticks) {
+    const uint64_t from = waiter.blamed_until;
+    waiter.blamed_until = std::max(from, ticks);
+    return waiter.blamed_until - from;
+  }
+
+  void blame_nobody(std::string_view label, Event event, uint64_t ticks) {
+    event.origin.path = out_.paths.keep(0, out_.paths.label(label));
+    add_time(kBlamed, event, ticks);
+  }
+
+  void add_time(Column column, const Event& event, uint64_t ticks) {
+    if (ticks == 0) return;
+    const auto kind = static_cast<size_t>(event.kind);
+    const uint32_t label = labels_[kind].get(
+        builder_, [&] { return builder_.label_location(fmt::format("[{}]", kKindNames[kind])); });
+    const format::StackId stack = builder_.node(out_.paths.store_kept(event.origin.path), label);
+    totals_.of(origins_.track(event.origin.thread), stack, event.ticks)[column] +=
+        static_cast<double>(origins_.to_ns(ticks));
+  }
+
+  void write_wait(const Waiter& waiter) {
+    constexpr uint64_t kLockLinks = uint64_t{1} << 62;  // apart from those of GPU work
+    const uint64_t ticks = waiter.blamed_until - waiter.start.ticks;
+    add_time(kWaited, waiter.start, ticks);
+    if (!budget_.admits(origins_.to_ns(ticks))) return;
+    Cause* cause = waiter.cause.get();
+    if (cause != nullptr && cause->link == 0) {
+      cause->link = kLockLinks | ++link_count_;
+      add_span(cause->event).link_out = cause->link;
+    }
+    format::Span& span = add_span(waiter.start);
+    span.duration_ns = origins_.to_ns(ticks);
+    span.link_in = cause != nullptr ? cause->link : 0;
+  }
+
+  format::Span& add_span(const Event& event) {
+    const std::string name =
+        fmt::format("{} {:#x}", kKindNames[static_cast<size_t>(event.kind)], event.address);
+    return builder_.batch().spans.emplace_back(format::Span{
+        origins_.track(event.origin.thread), event.ticks, 0, builder_.string(format::category::kLock),
+        builder_.string(name), -1, out_.paths.store_kept(event.origin.path)});
+  }
+
+  ProcessBatch& out_;
+  format::BatchBuilder& builder_;
+  EventOrigins origins_;
+  EventOrder<Event> order_;
+  std::unordered_map<uint64_t, Lock> locks_;  // those that are waited for
+  uint64_t exit_ticks_ = 0;
+  uint64_t link_count_ = 0;
+  SpanBudget budget_;
+  std::array<CachedId, std::size(kKindNames)> labels_;
+  Totals totals_{{summed_metric(format::metric::kLockWaitTime, "ns"),
+                  summed_metric(format::metric::kLockBlameTime, "ns")}};
+};
+
+}  // namespace
+
+std::unique_ptr<TopicReader> make_lock_reader(ProcessBatch& out) {
+  return std::make_unique<LockReader>(out);
+}
+
+}  // namespace wavelens::record

@@ -1,0 +1,185 @@
+// The runtime's side of include/wavelens/wavelens.h.
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "format/elf_image.hpp"
+#include "runtime/event_writing.hpp"
+#include "runtime/libc.hpp"
+
+#define WAVELENS_ONLY_THE_TABLE
+#include <wavelens/wavelens.h>
+
+namespace wavelens::runtime {
+namespace {
+
+using ring::Annotation;
+
+// Depths count from 1.
+struct OpenRegions {
+  uint32_t depth;
+  uint32_t deepest_written;  // no region deeper than this has had its beginning written
+  uint32_t chosen_depth;     // of the outermost one that --region names, or 0
+  bool has_exit_handler;
+};
+
+thread_local OpenRegions open_regions;
+std::atomic<uint32_t> threads_in_chosen_region;
+pthread_key_t exit_key;
+bool has_exit_key = false;
+std::atomic<bool> is_in_use;
+
+std::string_view text_of(const char* name, size_t size) {
+  return {name, std::min(size, ring::kLongestAnnotation)};
+}
+
+bool is_measuring() {
+  return this_process.has_own_rings && process.channel.pauses() == 0;
+}
+
+void write(Annotation kind, std::string_view text = {}, std::span<const uint64_t> words = {},
+           CallSite site = nullptr) {
+  with_event_stream([=](Stream& stream) {
+    return stream.name_thread() &&
+           stream.write_event(ring::Topic::kAnnotation, event_head(kind, process.ticks()), words, text, site);
+  });
+}
+
+[[gnu::always_inline]] inline void write_edge(Annotation kind, uint32_t depth, std::string_view name) {
+  with_event_stream([=](Stream & stream) __attribute__((always_inline)) {
+    return stream.name_thread() &&
+           stream.add_event(ring::Topic::kAnnotation, event_head(kind, process.ticks(), depth), {}, name);
+  });
+}
+
+// Two threads may cross the region's edge at once, so each looks again after it has set the bit.
+void follow_chosen_region() {
+  if (!may_write_events()) return;
+  std::atomic<uint32_t>& pauses = process.channel.header().pauses;
+  for (bool is_settled = false; !is_settled;) {
+    const bool is_outside = threads_in_chosen_region == 0;
+    is_outside ? pauses.fetch_or(ring::kOutsideRegion) : pauses.fetch_and(~uint32_t{ring::kOutsideRegion});
+    is_settled = is_outside == (threads_in_chosen_region == 0);
+  }
+}
+
+[[gnu::noinline]] void enter_if_chosen(const char* name, size_t size) {
+  if (open_regions.chosen_depth != 0 || format::hash_bytes(name, size) != process.settings.session.region)
+    return;
+  open_regions.chosen_depth = open_regions.depth;
+  ++threads_in_chosen_region;
+  follow_chosen_region();
+}
+
+[[gnu::noinline]] void leave_chosen_region() {
+  open_regions.chosen_depth = 0;
+  --threads_in_chosen_region;
+  follow_chosen_region();
+}
+
+[[gnu::noinline]] void prepare_thread() {
+  open_regions.has_exit_handler = true;
+  if (has_exit_key) pthread_setspecific(exit_key, &open_regions);
+}
+
+void at_thread_exit(void*) {
+  if (open_regions.deepest_written != 0) write(Annotation::kThreadExit);
+  if (open_regions.chosen_depth != 0) leave_chosen_region();
+  open_regions = {};
+}
+
+void begin_region(const char* name, size_t size) {
+  OpenRegions& open = open_regions;
+  const uint32_t depth = ++open.depth;
+  if (!open.has_exit_handler) prepare_thread();
+  if (process.settings.session.region != 0) enter_if_chosen(name, size);
+  if (!is_measuring()) return;
+  open.deepest_written = depth;
+  write_edge(Annotation::kBegin, depth, text_of(name, size));
+}
+
+// An end is written even in a pause, if its beginning may have been.
+void end_region() {
+  OpenRegions& open = open_regions;
+  const uint32_t depth = open.depth;
+  if (depth == 0) {
+    if (is_measuring()) write(Annotation::kStrayEnd);
+    return;
+  }
+  open.depth = depth - 1;
+  if (depth <= open.deepest_written) {
+    open.deepest_written = depth - 1;
+    write_edge(Annotation::kEnd, depth, {});
+  }
+  if (depth == open.chosen_depth) leave_chosen_region();
+}
+
+void mark(const char* name, size_t size) {
+  if (is_measuring())
+    write(Annotation::kMark, text_of(name, size), {}, static_cast<CallSite>(__builtin_frame_address(0)) + 1);
+}
+
+void set_counter(const char* name, size_t size, double value) {
+  const auto word = std::bit_cast<uint64_t>(value);
+  if (is_measuring()) write(Annotation::kCounter, text_of(name, size), {&word, 1});
+}
+
+void name_thread(const char* name, size_t size) {
+  write(Annotation::kThreadName, text_of(name, size));
+}
+
+void pause() {
+  if (!may_write_events()) return;
+  process.channel.header().was_paused = 1;
+  process.channel.header().pauses.fetch_or(ring::kStopped);
+}
+
+void resume() {
+  if (may_write_events()) process.channel.header().pauses.fetch_and(~uint32_t{ring::kStopped});
+}
+
+constexpr wavelens_api_1 kTable = {begin_region, end_region, mark, set_counter, name_thread, pause, resume};
+
+// The regions that were open go on in the child, but belong to the parent's recording.
+void restart_in_child() {
+  open_regions.deepest_written = 0;
+  threads_in_chosen_region = open_regions.chosen_depth != 0 ? 1 : 0;
+  if (process.settings.session.region != 0) follow_chosen_region();
+  if (is_in_use && may_write_events()) process.channel.header().expects_bursts = 1;
+}
+
+// Its key is made early, since setting one of the first few allocates nothing.
+[[gnu::constructor]] void prepare_annotations(int, char** arguments, char** environment) {
+  start_process(arguments, environment);
+  if (!process.is_recording) return;
+  has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0;
+  libc().register_atfork(nullptr, nullptr, restart_in_child, nullptr);
+}
+
+[[gnu::destructor]] void write_exit() {
+  if (is_in_use) write(Annotation::kExit);
+}
+
+size_t hand_over_table(char* out, size_t size) {
+  const wavelens_api_1* const table = &kTable;
+  constexpr size_t kPointerBytes = sizeof(void*);
+  if (size > kPointerBytes) {
+    std::memcpy(out, &table, kPointerBytes);
+    out[kPointerBytes] = 0;
+  }
+  is_in_use = true;
+  process.channel.header().expects_bursts = 1;
+  return kPointerBytes + 1;
+}
+
+}  // namespace
+}  // namespace wavelens::runtime
+
+// A program asks for the table by a name that libc does not know, and so needs no symbol of ours.
+WAVELENS_HOOK size_t confstr(int name, char* out, size_t size) noexcept {
+  using namespace wavelens::runtime;
+  if (name == WAVELENS_API_1_KEY && may_write_events()) return hand_over_table(out, size);
+  return libc().configuration_text(name, out, size);
+}

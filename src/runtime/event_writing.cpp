@@ -1,0 +1,81 @@
+#include "runtime/event_writing.hpp"
+
+#include <sys/mman.h>
+
+#include "runtime/libc.hpp"
+#include "runtime/preloaded_probes.hpp"
+#include "runtime/signals.hpp"
+
+namespace wavelens::runtime {
+
+constinit WipedOnFork this_process{};
+
+namespace {
+
+// It is made beforehand, since an event may come in a signal handler, where no ring can be made.
+void make_spare() {
+  if (!process.wants_events() || (this_process.spare = Thread::acquire()) == nullptr) return;
+  this_process.spare->stream.begin_shared_use();
+}
+
+[[gnu::constructor]] void prepare_for_probes(int, char** arguments, char** environment) {
+  start_process(arguments, environment);
+  const ring::Session& session = process.settings.session;
+  if (!process.is_recording) return;
+  if (session.heap == ring::HeapMode::kOff && session.has_io == 0 && session.has_locks == 0) return;
+  process.channel.header().expects_bursts = 1;
+  make_spare();
+  libc().register_atfork(
+      nullptr, nullptr,
+      [] {
+        make_spare();
+        if (process.is_recording) process.channel.header().expects_bursts = 1;
+      },
+      nullptr);
+}
+
+[[gnu::destructor]] void report_last_dropped_events() {
+  if (this_process.dropped_events != 0) with_event_stream([](Stream&) { return true; });
+}
+
+}  // namespace
+
+void note_own_rings() {
+  constexpr int kWipeOnFork = 18;
+  if (this_process.has_own_rings) return;
+  raw_syscall(SYS_madvise, &this_process, sizeof this_process, kWipeOnFork);
+  this_process.has_own_rings = true;
+}
+
+bool write_to_spare(bool (*write)(Stream&, void*), void* context) {
+  constexpr timespec kPause = to_timespec(20 * kMicrosecond);
+  if (this_process.spare == nullptr) return false;
+  const SignalsBlocked blocked;
+  while (this_process.is_spare_in_use.exchange(true, std::memory_order_acquire))
+    raw_syscall(SYS_nanosleep, &kPause, nullptr);
+  const bool is_written = write(this_process.spare->stream, context);
+  this_process.is_spare_in_use.store(false, std::memory_order_release);
+  return is_written;
+}
+
+void report_dropped_events(Stream& stream) {
+  constexpr std::string_view kTexts[] = {"ring",
+                                         "heap, I/O, lock or region events were dropped, because the "
+                                         "recorder was not responding, a thread had no "
+                                         "ring, or they came from a signal handler that interrupted another",
+                                         "Do not stop the recorder while the program runs."};
+  const uint64_t count = this_process.dropped_events.exchange(0);
+  if (count != 0 && !stream.write_loss(count, kTexts)) this_process.dropped_events += count;
+}
+
+}  // namespace wavelens::runtime
+
+// Unlike dlopen, it does not matter to this who calls it. A path that a thread remembers while the library is
+// going must not outlive it, hence the second count.
+WAVELENS_HOOK int dlclose(void* library) noexcept {
+  using namespace wavelens::runtime;
+  ++unloadings;
+  const int result = libc().close_library(library);
+  ++unloadings;
+  return result;
+}
