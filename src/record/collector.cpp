@@ -10,8 +10,6 @@ namespace {
 // A write interval and a drain interval together are the most that a killed recorder loses.
 constexpr int64_t kWriteInterval = 850 * kMillisecond;
 constexpr int64_t kLongestDrainInterval = 40 * kMillisecond;
-// A new thread's waits are watched only once its ring has told of it.
-constexpr int64_t kWatchfulDrainInterval = 12 * kMillisecond;
 constexpr int64_t kBurstDrainInterval = 8 * kMillisecond;
 constexpr int64_t kShortestDrainInterval = kMillisecond;
 constexpr int64_t kCheckInterval = 250 * kMillisecond;
@@ -28,10 +26,10 @@ Collector::Collector(const RecordOptions& options, Listener& listener, RunClock&
       drain_interval_ns_(kShortestDrainInterval),
       next_write_ns_(monotonic_ns() + kWriteInterval) {}
 
-int64_t Collector::collect() {
+int64_t Collector::collect(bool may_have_arrivals) {
   const int64_t now = monotonic_ns();
   if (now >= next_check_ns_) retire_ended();
-  admit_arrivals();
+  if (may_have_arrivals) admit_arrivals();
   drain_all();
   if (now >= next_write_ns_) {
     write_all();
@@ -138,8 +136,7 @@ void Collector::drain_all() {
   clock_.calibrate();
   double fullest = 0;
   size_t held_bytes = 0;
-  const bool is_watchful = run_.options.has_waiting && is_any_started();
-  int64_t longest = is_watchful ? kWatchfulDrainInterval : kLongestDrainInterval;
+  int64_t longest = kLongestDrainInterval;
   for (const auto& [pid, process] : processes_) {
     fullest = std::max(fullest, process->drain());
     held_bytes += process->held_bytes();

@@ -18,7 +18,8 @@ class Collector {
   Collector(const RecordOptions& options, Listener& listener, RunClock& clock, Store& store);
 
   // Does all that is due, and returns the monotonic time by which it must be called again.
-  int64_t collect();
+  // A failing accept is dear, so the listener is asked only if it `may_have_arrivals`.
+  int64_t collect(bool may_have_arrivals);
   // Writes all that has reached a ring. Processes that still run stay known.
   void flush();
   // The same, and then ends every stream and tells those processes, and any that start later, to stop.

@@ -135,6 +135,17 @@ format::Loss outside_samples_dropped(int64_t cpu_ns) {
           "Lower the rate with -F, or leave a CPU free for the recorder.", 1, cpu_ns};
 }
 
+format::Loss missed_from_outside(int64_t cpu_ns) {
+  return {"outside", "threads ended before they could be found from outside, and their time has no samples",
+          "Start a dynamically linked build under wavelens, which samples every thread from its start.", 1,
+          cpu_ns};
+}
+
+format::Loss needs_runtime() {
+  return {"outside", "programs that cannot load wavelens's library have no heap, I/O, locks or regions",
+          "Use a dynamically linked build for 64-bit glibc.", 1};
+}
+
 format::Loss gpu_when_attached() {
   return {"outside", "GPU work cannot be traced from outside",
           "Start the program under `wavelens record --paused`, and later use `wavelens control`.", 1};

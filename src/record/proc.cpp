@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
 
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "format/elf_image.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -34,6 +36,23 @@ std::optional<ProcessStatus> process_status(uint32_t pid) {
 uint64_t pid_namespace(uint32_t pid) {
   struct stat status {};
   return stat(fmt::format("/proc/{}/ns/pid", pid).c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+// The auxiliary vector has addresses that are random for each program. The kernel fills it in order.
+uint64_t program_signature(uint32_t pid) {
+  constexpr int kMostTries = 20;
+  for (int i = 0; i < kMostTries; ++i) {
+    const std::string bytes = read_file(fmt::format("/proc/{}/auxv", pid)).value_or("");
+    if (bytes.empty()) break;
+    for (size_t at = 0; at + sizeof(Elf64_auxv_t) <= bytes.size(); at += sizeof(Elf64_auxv_t)) {
+      Elf64_auxv_t entry{};
+      std::memcpy(&entry, &bytes[at], sizeof entry);
+      if (entry.a_type == AT_EXECFN) return format::hash_bytes(bytes.data(), at) | 1;
+    }
+    if (bytes.size() > 2 * sizeof(Elf64_auxv_t) && i > 0) break;  // it is of a 32-bit program
+    usleep(100);
+  }
+  return 0;
 }
 
 std::string process_name(uint32_t pid) {

@@ -21,6 +21,10 @@ std::optional<ProcessStatus> process_status(uint32_t pid);
 // 0 if it cannot be read.
 uint64_t pid_namespace(uint32_t pid);
 
+// Changes when the process calls exec. 0 if it cannot be read; it waits a moment for an exec that is under
+// way.
+uint64_t program_signature(uint32_t pid);
+
 std::string process_name(uint32_t pid);
 std::vector<std::string> command_words(uint32_t pid);
 

@@ -1,6 +1,5 @@
 #include "record/recorded_process.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,10 +17,6 @@ namespace {
 
 // These are sampled from outside, so they are no loss.
 constexpr ring::Mishap kUnloadable[] = {ring::Mishap::kStaticChild, ring::Mishap::kForeignChild};
-
-std::string startup_values(uint32_t pid) {
-  return read_file(fmt::format("/proc/{}/auxv", pid)).value_or("");
-}
 
 std::string command_line(std::string_view words) {
   if (words.ends_with('\0')) words.remove_suffix(1);
@@ -57,9 +52,7 @@ RecordedProcess::RecordedProcess(const Arrival& arrival, std::unique_ptr<Segment
 
 RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, const RecordedProcess* before_exec,
                                  RunContext& run)
-    : startup_values_(startup_values(pid)),
-      own_header_(std::make_unique<ring::SegmentHeader>()),
-      batch_(run) {
+    : program_(program_signature(pid)), own_header_(std::make_unique<ring::SegmentHeader>()), batch_(run) {
   const std::optional<ProcessStatus> status = process_status(pid);
   batch_.identity = {host_name(),
                      pid_namespace(pid),
@@ -71,6 +64,10 @@ RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, const RecordedProces
                      shell_command(command_words(pid))};
   batch_.own_pid = TaskFiles(pid, pid).own_tid();
   follow(before_exec, status);
+  const RecordOptions& options = run.options;
+  if (!options.windows.region.empty()) header().pauses = ring::kOutsideRegion;
+  if (options.heap != ring::HeapMode::kOff || options.has_io || options.has_locks || !options.windows.region.empty())
+    batch_.builder.add_loss(losses::needs_runtime());
   watch_->find_threads(is_new, batch_.inherited_cpu_ns);
 }
 
@@ -93,8 +90,8 @@ void RecordedProcess::follow(const RecordedProcess* before_exec, const std::opti
 }
 
 bool RecordedProcess::has_called_exec() const {
-  const std::string values = startup_values(identity().pid);
-  return !values.empty() && values != startup_values_;
+  const uint64_t program = program_ == 0 ? 0 : program_signature(identity().pid);
+  return program != 0 && program != program_;
 }
 
 void RecordedProcess::set_stopped(bool is_stopped) {

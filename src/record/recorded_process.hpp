@@ -75,7 +75,7 @@ class RecordedProcess {
   void count_mishaps();
 
   uint64_t image_ = 0;
-  std::string startup_values_;  // the auxiliary vector, which an exec changes
+  uint64_t program_ = 0;  // see program_signature
   std::unique_ptr<ring::SegmentHeader> own_header_;
   bool is_start_time_known_ = false;
   uint64_t mapped_bytes_ = 0;

@@ -28,15 +28,16 @@ void Recording::begin(uint32_t root_pid) {
   add_chore(std::make_unique<Windows>(*this));
   windows_ = chores_.back().get();
   if (has_task_clocks()) {
-    add_chore(std::make_unique<Adopter>(collector_, root_pid, options_.attach_pid != 0));
     add_chore(std::make_unique<Watcher>(collector_));
+    add_chore(std::make_unique<Adopter>(collector_, root_pid, options_.attach_pid != 0));
   }
 }
 
 void Recording::work_and_wait(int wake_fd) {
-  int64_t due_ns = collector_.collect();
+  int64_t due_ns = collector_.collect(has_listener_woken_);
   waits_ = {{wake_fd, POLLIN, 0}};
   listener_.add_waits(waits_);
+  const auto listeners = static_cast<ptrdiff_t>(waits_.size());
   for (const auto& chore : chores_) {
     if (has_ended_ && chore.get() != windows_) continue;  // it still answers `wavelens control`
     due_ns = std::min(due_ns, chore->attend(monotonic_ns()));
@@ -44,6 +45,7 @@ void Recording::work_and_wait(int wake_fd) {
   }
   const timespec timeout = to_timespec(std::max<int64_t>(due_ns - monotonic_ns(), 0));
   ppoll(waits_.data(), waits_.size(), &timeout, nullptr);
+  has_listener_woken_ = std::any_of(waits_.begin(), waits_.begin() + listeners, [](const pollfd& wait) { return wait.revents != 0; });
 }
 
 void Recording::flush() {

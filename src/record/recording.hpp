@@ -46,6 +46,7 @@ class Recording {
   RunClock& clock_;
   uint32_t root_pid_ = 0;
   bool has_ended_ = false;
+  bool has_listener_woken_ = true;
   Chore* windows_ = nullptr;
   OutputDirectory directory_;
   Store store_;

@@ -3,13 +3,19 @@ import os
 
 import pytest
 
-from support.modes import MODES, PERF
+from support.modes import MODES, OLD_KERNEL, PERF, UNPRIVILEGED
 
 pytest.register_assert_rewrite("hazards.harness")
 
-from hazards.harness import Trial  # noqa: E402
+from hazards.harness import EVERYTHING, Trial  # noqa: E402
 
-SETTINGS = [(PERF, None), *((mode, 10_000) for mode in MODES)]
+SETTINGS = {
+    "perf-default": (PERF, None, ()),
+    **{f"{mode}-10000": (mode, 10_000, ()) for mode in MODES},
+    "sampled-heap": (PERF, None, ("--heap",)),
+    "everything-default": (UNPRIVILEGED, None, EVERYTHING),
+    "everything-10000": (OLD_KERNEL, 10_000, EVERYTHING),
+}
 
 
 def pytest_configure(config):
@@ -27,15 +33,15 @@ def ahead_of_other_work():
     os.setpriority(os.PRIO_PROCESS, 0, usual)
 
 
-@pytest.fixture(params=SETTINGS, ids=lambda setting: f"{setting[0]}-{setting[1] or 'default'}")
+@pytest.fixture(params=SETTINGS)
 def trial(request, tmp_path):
-    """Runs the test in every sampling mode at 10 kHz, and in the usual one at the default rate too."""
-    mode, rate = request.param
+    """Runs the test in every sampling mode at 10 kHz, at the default rate, and with all that is optional."""
+    mode, rate, extras = SETTINGS[request.param]
     with ahead_of_other_work() if mode.uses_timers else contextlib.nullcontext():
-        yield Trial(tmp_path, mode, rate)
+        yield Trial(tmp_path, mode, rate, extras)
 
 
-@pytest.fixture
-def once(tmp_path):
+@pytest.fixture(params=[(), EVERYTHING], ids=["plain", "everything"])
+def once(request, tmp_path):
     """For a slow test of something that does not depend on how samples are taken."""
-    return Trial(tmp_path, PERF, 10_000)
+    return Trial(tmp_path, PERF, 10_000, request.param)

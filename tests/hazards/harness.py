@@ -18,6 +18,8 @@ WORK_MS = 40  # kWork in hazard.h
 CLOCK_MONOTONIC_COARSE = 6
 TICK_MS = time.clock_getres(CLOCK_MONOTONIC_COARSE) * 1000
 
+EVERYTHING = ("--heap=exact", "--io", "--locks", "--event", "page-faults@50")
+
 ALONE = {}
 
 
@@ -105,10 +107,11 @@ class Trial:
     directory: Path
     mode: Mode
     rate: int | None
+    extras: tuple[str, ...] = ()
 
     @property
     def flags(self):
-        return ("-F", self.rate) if self.rate else ()
+        return (*(("-F", self.rate) if self.rate else ()), *self.extras)
 
     @property
     def wavelens(self):

@@ -42,17 +42,25 @@ def test_generated_code(trial):
     assert profile.ms("run_generated jitted_loop") > 0.7 * WORK_MS
 
 
+def expect_sampled_from_outside(trial, profile, function):
+    """The recorder has to find such a process first, so its first milliseconds have no call path."""
+    if trial.mode.uses_timers:
+        profile.expect_loss("got no perf event")
+    else:
+        assert 0 < profile.ms(f"main {function}") < 1.2 * WORK_MS, profile.describe()
+
+
 def test_static_program_with_a_dynamic_child(trial):
     profile = trial.compare(worker("in_static", "-static"), worker("work"))
-    profile.expect_loss("statically linked")
     profile.expect("main work")
+    expect_sampled_from_outside(trial, profile, "in_static")
 
 
 @pytest.mark.parametrize("parent", ["none", "dynamic", "static"])
 def test_musl(trial, parent):
     parents = {"none": (), "dynamic": (worker("work"),), "static": (worker("in_static", "-static"),)}
     profile = trial.compare(*parents[parent], worker("in_musl", compiler="musl-gcc"), "true")
-    profile.expect_loss("statically linked" if parent == "static" else "musl")
+    expect_sampled_from_outside(trial, profile, "in_musl")
     if parent == "dynamic":
         profile.expect("main work")
 

@@ -13,7 +13,7 @@
 namespace wavelens::record {
 namespace {
 
-constexpr int64_t kShortestInterval = 5 * kMillisecond;
+constexpr int64_t kCheckInterval = 5 * kMillisecond;
 // From when a program says that it will start another, or starts one, until that has surely loaded.
 constexpr int64_t kLoadingTime = 200 * kMillisecond;
 
@@ -43,33 +43,37 @@ bool Adopter::has_new_hint() {
 }
 
 int64_t Adopter::attend(int64_t now_ns) {
-  constexpr int64_t kRestPerCost = 50;
-  const auto& processes = collector_.processes();
-  const bool has_outsiders = std::any_of(processes.begin(), processes.end(),
-                                         [](const auto& entry) { return entry.second->is_outside(); });
+  bool has_outsiders = false;
+  for (const auto& [pid, process] : collector_.processes()) {
+    has_outsiders |= process->is_outside();
+    if (process->is_outside() && process->watch().take_news()) next_check_ns_ = 0;
+  }
   if (has_new_hint()) {
     if (!has_outsiders && now_ns - search_until_ns_ > kSecond) family_.forget_strangers();
     search_until_ns_ = now_ns + kLoadingTime;
   }
   if (!has_outsiders && now_ns >= search_until_ns_) return kNever;
-  if (now_ns < next_search_ns_) return next_search_ns_;
+  if (now_ns >= std::max(next_check_ns_, rested_ns_)) {
+    const bool has_news = std::exchange(next_check_ns_, now_ns + kCheckInterval) == 0;
+    // A task has its number a moment before it is listed.
+    if (has_news || (has_outsiders && has_new_tasks()))
+      search_until_ns_ = std::max(search_until_ns_, now_ns + 2 * kCheckInterval);
+    if (now_ns < search_until_ns_ || !silent_since_.empty() || has_any_called_exec()) search(true);
+  }
+  return std::max(next_check_ns_, rested_ns_);
+}
 
-  const int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-  // A task has its number a moment before it is listed.
-  if (has_outsiders && has_new_tasks())
-    search_until_ns_ = std::max(search_until_ns_, now_ns + 2 * kShortestInterval);
+bool Adopter::has_any_called_exec() const {
   const auto has_changed = [](const auto& entry) {
     return entry.second->is_outside() && entry.second->has_called_exec();
   };
-  if (now_ns < search_until_ns_ || !silent_since_.empty() ||
-      std::any_of(processes.begin(), processes.end(), has_changed))
-    search(true);
-  const int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
-  next_search_ns_ = now_ns + std::clamp(kRestPerCost * cost_ns, kShortestInterval, 100 * kMillisecond);
-  return next_search_ns_;
+  return std::any_of(collector_.processes().begin(), collector_.processes().end(), has_changed);
 }
 
 void Adopter::search(bool are_new) {
+  constexpr int64_t kRestPerCost = 10;
+  const int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  adopting_ns_ = 0;
   std::set<uint32_t> outsiders;
   std::map<uint32_t, int64_t> still_silent;
   for (const auto& [pid, parent_pid] : family_.list()) {
@@ -77,6 +81,8 @@ void Adopter::search(bool are_new) {
     if (const auto found = silent_since_.find(pid); found != silent_since_.end()) still_silent.insert(*found);
   }
   silent_since_ = std::move(still_silent);
+  const int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns - adopting_ns_;
+  rested_ns_ = monotonic_ns() + std::min(kRestPerCost * cost_ns, 100 * kMillisecond);
 }
 
 // Returns whether the process is sampled from outside.
@@ -93,7 +99,11 @@ bool Adopter::consider(uint32_t pid, bool is_under_outsider, bool is_new) {
   const bool is_wanted = is_attached_ || cannot_load_runtime(pid);
   if (!is_wanted && is_unannounced && may_announce_itself(pid)) return false;
   silent_since_.erase(pid);
-  return (is_wanted || is_unannounced) && collector_.adopt(pid, is_new);
+  if (!is_wanted && !is_unannounced) return false;
+  adopting_ns_ -= clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  const bool is_adopted = collector_.adopt(pid, is_new);
+  adopting_ns_ += clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  return is_adopted;
 }
 
 // An outsider passes on our variables only if it has them and chooses to.

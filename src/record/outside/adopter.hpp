@@ -20,6 +20,7 @@ class Adopter final : public Chore {
  private:
   bool has_new_tasks();
   bool has_new_hint();
+  bool has_any_called_exec() const;
   void search(bool are_new);
   bool consider(uint32_t pid, bool is_under_outsider, bool is_new);
   bool may_announce_itself(uint32_t pid);
@@ -30,7 +31,9 @@ class Adopter final : public Chore {
   uint64_t hints_ = 0;
   std::string newest_task_;
   std::map<uint32_t, int64_t> silent_since_;  // by pid, of those that may yet announce themselves
-  int64_t next_search_ns_ = 0;
+  int64_t next_check_ns_ = 0;
+  int64_t rested_ns_ = 0;    // searching takes at most a small share of the time
+  int64_t adopting_ns_ = 0;  // of the present search, which is no reason to rest
   int64_t search_until_ns_ = 0;
 };
 

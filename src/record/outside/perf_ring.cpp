@@ -43,8 +43,11 @@ Fd open_event(uint32_t tid, uint64_t period_ns, size_t ring_bytes, bool sees_ker
   event.exclude_hv = 1;
   event.use_clockid = 1;
   event.clockid = CLOCK_MONOTONIC;
-  // The rest of the stack, and Python's frames, are read when we wake: the sooner, the truer.
-  event.wakeup_events = static_cast<uint32_t>(std::clamp<uint64_t>(kMillisecond / period_ns, 1, 3));
+  event.task = 1;
+  event.comm = 1;
+  // Every record wakes us. The rest of the stack, and Python's frames, are read then: the sooner, the truer.
+  event.watermark = 1;
+  event.wakeup_watermark = 1;
   return Fd(static_cast<int>(syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
@@ -90,11 +93,12 @@ void PerfRing::set_enabled(bool is_enabled) const {
   ioctl(event_.get(), is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void PerfRing::drain(const std::function<void(const Sample&)>& visit) {
+bool PerfRing::drain(const std::function<void(const Sample&)>& visit) {
   auto& page = *reinterpret_cast<perf_event_mmap_page*>(mapping_);
   const uint8_t* data = mapping_ + getpagesize();
   const uint64_t head = __atomic_load_n(&page.data_head, __ATOMIC_ACQUIRE);
   std::vector<uint8_t> joined;
+  bool has_news = false;
   for (uint64_t tail = page.data_tail; tail < head;) {
     const size_t offset = tail % data_bytes_;
     perf_event_header header{};
@@ -109,9 +113,11 @@ void PerfRing::drain(const std::function<void(const Sample&)>& visit) {
       const unwind::Reader body({record + sizeof header, header.size - sizeof header});
       if (const std::optional<Sample> sample = parse_sample(body)) visit(*sample);
     }
+    has_news |= header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_COMM;
     tail += std::max<size_t>(header.size, sizeof header);
     __atomic_store_n(&page.data_tail, tail, __ATOMIC_RELEASE);
   }
+  return has_news;
 }
 
 }  // namespace wavelens::record

@@ -31,7 +31,8 @@ class PerfRing {
   bool sees_kernel() const { return sees_kernel_; }
   void set_enabled(bool is_enabled) const;
 
-  void drain(const std::function<void(const Sample&)>& visit);
+  // Returns whether the thread has started another, or a process, or may have called exec.
+  bool drain(const std::function<void(const Sample&)>& visit);
 
  private:
   PerfRing(Fd event, uint8_t* mapping, size_t data_bytes, bool sees_kernel)

@@ -45,6 +45,8 @@ void ProcessWatch::on_cpu_sample(uint64_t key, uint64_t ticks, const Path& path)
 
 void ProcessWatch::find_threads(bool is_new, int64_t old_cpu_ns) {
   constexpr size_t kMostIdleEvents = 16;  // each takes locked memory, so the others wait until they run
+  read_process_clock();
+  if (!first_cpu_ns_) first_cpu_ns_ = last_cpu_ns_;
   std::set<uint32_t> known;
   for (const auto& [key, entry] : threads_) known.insert(entry->thread.remote.tid);
   for (const uint32_t tid : list_threads(process_.identity.pid)) {
@@ -107,7 +109,7 @@ bool ProcessWatch::look_at(Entry& entry, int64_t now_ns) {
   if (const int64_t paused_at_ns = std::exchange(entry.paused_at_ns, 0)) {
     // The pause ended at some time since, so a wait gets half of that.
     const int64_t credit_ns =
-        position.is_blocked() ? std::min(now_ns - paused_at_ns, ThreadWaits::kLongestInterval) / 2 : 0;
+        position.is_blocked() ? std::min(now_ns - paused_at_ns, ThreadWaits::kUsualInterval) / 2 : 0;
     start_ledgers(entry, now_ns - credit_ns, clocks->cpu_ns, thread.files->waits().value_or(0));
     if (entry.cpu) entry.cpu->resume(clocks->cpu_ns);
   }
@@ -118,7 +120,7 @@ bool ProcessWatch::look_at(Entry& entry, int64_t now_ns) {
 
 // With jitter, lest the looks fall in step with the program.
 int64_t ProcessWatch::interval_ns(const Entry& entry, double stretch) {
-  int64_t wanted_ns = entry.waits ? entry.waits->wanted_interval_ns() : ThreadWaits::kLongestInterval;
+  int64_t wanted_ns = entry.waits ? entry.waits->wanted_interval_ns() : ThreadWaits::kUsualInterval;
   if (entry.cpu && entry.cpu->wants_frequent_looks()) wanted_ns = 2 * kMillisecond;
   if ((header_.pauses & ring::kStopped) != 0) stretch *= 10;
   return static_cast<int64_t>(static_cast<double>(wanted_ns) * stretch *
@@ -129,6 +131,7 @@ int64_t ProcessWatch::look(double stretch) {
   const bool is_paused = header_.pauses != 0;
   const bool has_changed = std::exchange(was_paused_, is_paused) != is_paused;
   if (monotonic_ns() < due_ns_ && !has_changed) return due_ns_;
+  has_ever_paused_ |= is_paused;
   due_ns_ = INT64_MAX;
   for (auto next = threads_.begin(); next != threads_.end();) {
     Entry& entry = *next->second;
@@ -158,6 +161,25 @@ void ProcessWatch::drain_samples() {
   }
 }
 
+bool ProcessWatch::take_news() {
+  bool has_news = false;
+  for (const auto& [key, entry] : threads_) has_news |= entry->cpu && entry->cpu->take_news();
+  return has_news;
+}
+
+void ProcessWatch::read_process_clock() {
+  if (clockid_t clock = 0; clock_getcpuclockid(static_cast<pid_t>(process_.identity.pid), &clock) == 0)
+    last_cpu_ns_ = std::max(last_cpu_ns_, clock_ns(clock));
+}
+
+void ProcessWatch::report_missed_threads() {
+  if (!first_cpu_ns_ || has_ever_paused_) return;
+  read_process_clock();
+  const int64_t missed_ns = last_cpu_ns_ - *std::exchange(first_cpu_ns_, std::nullopt) - process_.cpu_ns;
+  if (missed_ns > std::max(50 * kMillisecond, process_.cpu_ns * 3 / 100))
+    process_.builder.add_loss(losses::missed_from_outside(missed_ns));
+}
+
 void ProcessWatch::add_waits(std::vector<pollfd>& waits) const {
   for (const auto& [key, entry] : threads_) {
     if (entry->cpu && entry->cpu->fd() >= 0) waits.push_back({entry->cpu->fd(), POLLIN, 0});
@@ -180,7 +202,9 @@ void ProcessWatch::flush(bool is_final) {
     if (is_final) finish(*entry);
     if (!is_final && entry->waits) entry->waits->flush(false);
   }
-  if (is_final) threads_.clear();
+  if (!is_final) return;
+  threads_.clear();
+  report_missed_threads();
 }
 
 }  // namespace wavelens::record

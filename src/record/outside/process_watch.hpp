@@ -32,6 +32,8 @@ class ProcessWatch {
   // the threads would like.
   int64_t look(double stretch);
   void drain_samples();
+  // Whether a thread has started another, or a process, or may have called exec, since the last call.
+  bool take_news();
   void add_waits(std::vector<pollfd>& waits) const;
   void flush(bool is_final);
 
@@ -54,6 +56,8 @@ class ProcessWatch {
   bool look_at(Entry& entry, int64_t now_ns);
   void pause(Entry& entry, int64_t now_ns);
   void start_ledgers(Entry& entry, int64_t start_ns, int64_t cpu_ns, int64_t waits);
+  void read_process_clock();
+  void report_missed_threads();
   static void finish(Entry& entry);
   int64_t interval_ns(const Entry& entry, double stretch);
 
@@ -65,6 +69,10 @@ class ProcessWatch {
   int64_t main_cpu_ns_ = 0;
   int64_t due_ns_ = 0;
   bool was_paused_ = false;
+  bool has_ever_paused_ = false;
+  // The whole process's CPU clock, which counts threads that were never found too.
+  std::optional<int64_t> first_cpu_ns_;
+  int64_t last_cpu_ns_ = 0;
   std::minstd_rand jitter_;
 };
 

@@ -34,6 +34,9 @@ Path RemoteStacks::read(RemoteThread& thread, const unwind::Registers& registers
   code_.begin_unwinding(thread.tid);
   const bool is_cut = unwind::Unwinder(remote, code_, rules, native).run(registers) == unwind::Outcome::kCut;
   if (is_cut && remote.was_refused()) return {};
+  // That is no generated code, but a process that has ended or called exec since.
+  const auto is_in_module = [&](uint64_t frame) { return code_.find(frame) != nullptr; };
+  if (is_cut && std::none_of(native.data(), native.data() + native.size(), is_in_module)) native.truncate(0);
 
   if (const python::Interpreter* interpreter = code_.interpreter()) {
     const unwind::Module* module = code_.find(interpreter->evaluation_loop);

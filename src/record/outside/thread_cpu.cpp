@@ -23,11 +23,12 @@ void ThreadCpu::open_event(int64_t now_ns) {
 void ThreadCpu::drain() {
   if (!ring_) return;
   ProcessBatch& process = thread_.process;
-  ring_->drain([&](const PerfRing::Sample& sample) {
+  has_news_ |= ring_->drain([&](const PerfRing::Sample& sample) {
     Path path = thread_.stacks.read(thread_.remote, sample.registers, sample.stack);
     if (path.empty()) path = {process.paths.label(format::label::kForbidden)};
     if (path[0].is_label(format::kIncompleteStack))
       process.builder.add_loss(losses::cut_stack(process.run.period_ns));
+    sampled_ns_ += process.run.period_ns;
     charge(sample.monotonic_ns, process.run.period_ns, path);
   });
 }
@@ -52,11 +53,16 @@ void ThreadCpu::charge_unexplained(int64_t now_ns, int64_t least_ns) {
   if (value_ns <= least_ns / 2) return;
   ProcessBatch& process = thread_.process;
   const bool is_in_kernel = ring_ && !ring_->sees_kernel();
-  if (is_in_kernel) process.builder.add_loss(losses::outside_kernel_time(value_ns));
-  if (was_refused_) process.builder.add_loss(losses::no_outside_event(refusal_, value_ns));
-  if (ring_ && !is_in_kernel) process.builder.add_loss(losses::outside_samples_dropped(value_ns));
   charge(now_ns, value_ns,
          {process.paths.label(is_in_kernel ? format::label::kInKernel : format::label::kNotSampled)});
+
+  // The label says enough of a little.
+  unreported_ns_ += value_ns;
+  if (!was_refused_ && unreported_ns_ < std::max(20 * kMillisecond, sampled_ns_ * 3 / 100)) return;
+  const int64_t lost_ns = std::exchange(unreported_ns_, 0);
+  if (is_in_kernel) process.builder.add_loss(losses::outside_kernel_time(lost_ns));
+  if (was_refused_) process.builder.add_loss(losses::no_outside_event(refusal_, lost_ns));
+  if (ring_ && !is_in_kernel) process.builder.add_loss(losses::outside_samples_dropped(lost_ns));
 }
 
 void ThreadCpu::finish(int64_t now_ns) {

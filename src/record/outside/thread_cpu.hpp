@@ -24,6 +24,8 @@ class ThreadCpu {
   int fd() const { return ring_ && is_enabled_ ? ring_->fd() : -1; }
 
   void drain();
+  // See PerfRing::drain.
+  bool take_news() { return std::exchange(has_news_, false); }
   void look(int64_t now_ns, int64_t cpu_ns, bool is_running);
   void finish(int64_t now_ns);
 
@@ -42,7 +44,10 @@ class ThreadCpu {
   bool was_refused_ = false;
   bool is_enabled_ = true;
   bool has_python_ = false;
+  bool has_news_ = false;
   int refusal_ = 0;
+  int64_t sampled_ns_ = 0;
+  int64_t unreported_ns_ = 0;  // unexplained, and not yet in a loss
   int64_t charged_ns_;
   int64_t seen_ns_;
   OnSample on_sample_;

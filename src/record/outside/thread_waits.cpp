@@ -21,6 +21,7 @@ void ThreadWaits::look(int64_t now_ns, const TaskClocks& clocks, const TaskPosit
   const WaitLedger::Shares shares = ledger_.on_look({now_ns, clocks, goes_on || wait});
   restlessness_ += ((position.is_blocked() && !goes_on ? 1 : 0) - restlessness_) / 16;
   held_runnable_ns_ += shares.runnable_ns;
+  if (shares.is_new || shares.has_ended) last_change_ns_ = now_ns;
 
   if (shares.has_ended) {
     held_wait_ns_ += shares.ended_ns;
@@ -78,6 +79,7 @@ void ThreadWaits::end_wait(int64_t now_ns) {
 void ThreadWaits::settle_unseen(int64_t now_ns, std::optional<int64_t> waits, bool is_final) {
   constexpr int64_t kMostHeld = kSecond;
   const bool has_missed_some = !waits || *waits > waits_accounted_;
+  if (has_missed_some && !ledger_.last_look().is_blocked) last_change_ns_ = now_ns;
   waits_accounted_ = waits.value_or(waits_accounted_);
   (has_missed_some ? held_unseen_ns_ : held_runnable_ns_) += ledger_.take_unseen();
   if (!is_final && (ledger_.last_look().is_blocked || (short_.path.empty() && held_unseen_ns_ < kMostHeld)))
@@ -97,7 +99,7 @@ void ThreadWaits::on_cpu_sample(int64_t now_ns, const Path& path) {
   constexpr int64_t kLeastBesideSamples = 2 * kMillisecond;
   if (held_runnable_ns_ >= kLeastBesideSamples) write_runnable(now_ns, path);
   // Copying every path would cost more than it is worth.
-  if (now_ns - last_cpu_sample_ns_ < kLongestInterval) return;
+  if (now_ns - last_cpu_sample_ns_ < kUsualInterval) return;
   last_cpu_sample_ns_ = now_ns;
   last_cpu_path_ = path;
 }
@@ -127,13 +129,16 @@ void ThreadWaits::write_runnable(int64_t now_ns, const Path& path) {
            std::exchange(held_runnable_ns_, 0), path);
 }
 
+// The longer that nothing has changed, the less a few milliseconds either way matter.
 int64_t ThreadWaits::wanted_interval_ns() const {
   constexpr int64_t kShortest = 2 * kMillisecond;
-  constexpr int64_t kLooksPerWait = 32;
-  if (ledger_.last_look().is_blocked)
-    return std::clamp(ledger_.waited_ns() / kLooksPerWait, kShortest, kLongestInterval);
+  constexpr int64_t kLongest = 40 * kMillisecond;
   constexpr double kRestless = 0.1;
-  return restlessness_ > kRestless ? kShortest : kLongestInterval;
+  const WaitLedger::Look& last = ledger_.last_look();
+  const int64_t calm_ns = last.now_ns - last_change_ns_;
+  if (!last.is_blocked)
+    return restlessness_ > kRestless ? kShortest : std::clamp(calm_ns / 32, kUsualInterval, kLongest);
+  return std::clamp(calm_ns / 32, kShortest, std::clamp(calm_ns / 100, kUsualInterval, kLongest));
 }
 
 }  // namespace wavelens::record

@@ -21,7 +21,7 @@ class ThreadWaits {
  public:
   // `waits` is how often it had blocked by then.
   ThreadWaits(WatchedThread& thread, int64_t start_ns, int64_t cpu_ns, int64_t waits)
-      : thread_(thread), ledger_(start_ns, cpu_ns), waits_accounted_(waits) {}
+      : thread_(thread), ledger_(start_ns, cpu_ns), waits_accounted_(waits), last_change_ns_(start_ns) {}
 
   // The clocks were read before the position.
   void look(int64_t now_ns, const TaskClocks& clocks, const TaskPosition& position);
@@ -33,7 +33,7 @@ class ThreadWaits {
 
   // Often enough to tell its waits apart, and no more.
   int64_t wanted_interval_ns() const;
-  static constexpr int64_t kLongestInterval = 10 * kMillisecond;
+  static constexpr int64_t kUsualInterval = 10 * kMillisecond;
 
  private:
   struct Wait {
@@ -56,6 +56,7 @@ class ThreadWaits {
   int64_t held_runnable_ns_ = 0;
   int64_t held_unseen_ns_ = 0;  // for want of a short wait to give it to
   int64_t waits_accounted_;
+  int64_t last_change_ns_;
   int64_t last_cpu_sample_ns_ = 0;
   double restlessness_ = 1;  // of late, the share of looks at which it was in a new wait
 };

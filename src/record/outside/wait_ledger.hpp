@@ -77,7 +77,6 @@ class WaitLedger {
 
   // Whether the wait that was seen last is so short that others like it can go unseen.
   bool could_have_been_missed(int64_t now_ns) const { return now_ns - first_seen_ns_ < 2 * gap_before_ns_; }
-  int64_t waited_ns() const { return last_.is_blocked ? last_.now_ns - first_seen_ns_ : 0; }
   const Look& last_look() const { return last_; }
 
  private:
