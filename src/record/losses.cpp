@@ -34,12 +34,6 @@ format::Loss of_mishap(ring::Mishap mishap, uint64_t count) {
       return {"sampler",
               "threads got no CPU timer, so their time in the kernel is not charged to its callers",
               "Raise the limit on pending signals (ulimit -i).", count};
-    case Mishap::kStaticChild:
-      return {"exec", "statically linked programs ran unsampled, because they load no library",
-              "Link the program dynamically.", count};
-    case Mishap::kForeignChild:
-      return {"exec", "programs for another C library (such as musl) or word size ran unsampled",
-              "Use a 64-bit glibc build of the program.", count};
     case Mishap::kPrivilegedChild:
       return {"exec", "set-user-ID or set-group-ID programs ran unsampled",
               "Record them as the user that owns them.", count};
@@ -54,6 +48,8 @@ format::Loss of_mishap(ring::Mishap mishap, uint64_t count) {
           "forked processes were not sampled because their ring could not be made or sent to the recorder",
           "Raise the program's limits on open files and memory (ulimit -n, -v and -f).", count};
     case Mishap::kRuntimeOutOfReach:
+    case Mishap::kStaticChild:  // these two are sampled from outside
+    case Mishap::kForeignChild:
     case Mishap::kCount:
       break;
   }

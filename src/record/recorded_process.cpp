@@ -66,7 +66,8 @@ RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, const RecordedProces
   follow(before_exec, status);
   const RecordOptions& options = run.options;
   if (!options.windows.region.empty()) header().pauses = ring::kOutsideRegion;
-  if (options.heap != ring::HeapMode::kOff || options.has_io || options.has_locks || !options.windows.region.empty())
+  if (options.heap != ring::HeapMode::kOff || options.has_io || options.has_locks ||
+      !options.windows.region.empty())
     batch_.builder.add_loss(losses::needs_runtime());
   watch_->find_threads(is_new, batch_.inherited_cpu_ns);
 }

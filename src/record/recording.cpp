@@ -45,7 +45,8 @@ void Recording::work_and_wait(int wake_fd) {
   }
   const timespec timeout = to_timespec(std::max<int64_t>(due_ns - monotonic_ns(), 0));
   ppoll(waits_.data(), waits_.size(), &timeout, nullptr);
-  has_listener_woken_ = std::any_of(waits_.begin(), waits_.begin() + listeners, [](const pollfd& wait) { return wait.revents != 0; });
+  has_listener_woken_ = std::any_of(waits_.begin(), waits_.begin() + listeners,
+                                    [](const pollfd& wait) { return wait.revents != 0; });
 }
 
 void Recording::flush() {

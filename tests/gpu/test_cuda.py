@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from support.product import ROOT, record, run, wavelens
+from support.attaching import ask, attached, running
+from support.product import ROOT, WAVELENS, cpu_under, record, run, wavelens
 from support.programs import build
 
 pytestmark = pytest.mark.skipif(
@@ -107,6 +108,41 @@ def test_pytorch_has_as_many_kernels_as_its_own_profiler_sees(tmp_path, own_prof
     assert count(recording, "kernel") == own_profilers_count
     assert count(recording, "kernel", under="torch::autograd::Engine::") > 100
     assert_all_work_is_attributed(recording)
+
+
+@needs_torch
+@pytest.mark.parametrize("flags", [(), ("--heap", "--io", "--locks")], ids=["plain", "everything"])
+def test_launch_paths_have_python_frames(tmp_path, flags):
+    script = ROOT / "examples/train.py"
+    recording = record(tmp_path, sys.executable, script, flags=flags)
+    source = script.read_text().split("\n")
+    rows = recording.query(
+        "select distinct line from spans join frames using (stack) where category = 'kernel' and function = 'train' and kind = 'python'"
+    )
+    lines = {source[row["line"] - 1].strip() for row in rows}
+    assert "optimizer.step()" in lines and any(line.startswith("loss = ") for line in lines)
+    assert count(recording, "kernel", under="LayerNorm.forward") == 50
+    assert recording.stacks("gpu_time") and cpu_under(recording.stacks("wait_time"), "Tensor.backward") > 0
+    assert_all_work_is_attributed(recording)
+
+
+@needs_torch
+def test_only_the_work_launched_inside_a_window_is_recorded(tmp_path):
+    control = WAVELENS, "control", tmp_path / "run0.wl"
+    recording = record(tmp_path, sys.executable, TORCH_CASES, "controlled", *control, flags=("--paused",))
+    assert count(recording, "kernel") == count(recording, "kernel", under="in_window") == 25
+    assert_all_work_is_attributed(recording)
+
+
+@needs_torch
+def test_attaching_gives_python_stacks_and_says_what_the_gpu_needs(tmp_path):
+    with running(sys.executable, TORCH_CASES, "on_request") as process:
+        ask(process, "warm up")
+        with attached(tmp_path, process.pid) as recording:
+            for _ in range(50):
+                ask(process, "again")
+    assert cpu_under(recording.stacks("wait_time"), "on_request") > 0
+    assert "GPU work cannot be traced from outside" in recording.losses()
 
 
 @needs_torch

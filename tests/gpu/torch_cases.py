@@ -1,5 +1,6 @@
 """PyTorch programs for test_cuda.py. The argument names one."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -30,6 +31,25 @@ def workers():
         worker.start()
         worker.join()
         assert worker.exitcode == 0
+
+
+def in_window():
+    add_ones()
+
+
+def controlled():
+    """The further arguments are the start of a command that takes start and stop."""
+    add_ones()
+    subprocess.run([*sys.argv[2:], "start"], check=True)
+    in_window()
+    subprocess.run([*sys.argv[2:], "stop"], check=True)
+    add_ones()
+
+
+def on_request():
+    for line in sys.stdin:
+        add_ones()
+        print(line, end="", flush=True)
 
 
 def work_then_own_profiler():

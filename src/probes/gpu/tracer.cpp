@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "probes/gpu/paused_calls.hpp"
+
 namespace wavelens::gpu {
 namespace {
 
@@ -9,12 +11,15 @@ namespace {
 struct OpenCalls {
   static constexpr unsigned kDeepest = 3;
   unsigned depth;
+  bool is_paused;
   uint64_t start_ticks[kDeepest];
   uint64_t correlations[kDeepest];
 };
 
 // A probe is loaded late, when the loader may have no static thread-local space left.
 [[gnu::tls_model("global-dynamic")]] thread_local OpenCalls open_calls;
+
+constinit PausedCalls paused_calls;
 
 }  // namespace
 
@@ -49,6 +54,8 @@ void Tracer::enter(const Call& call) {
   OpenCalls& open = open_calls;
   const unsigned depth = open.depth++;
   if (depth >= OpenCalls::kDeepest) return;
+  if (depth == 0) open.is_paused = !host_->is_measuring();
+  paused_calls.note(call.correlation, open.is_paused);
   open.correlations[depth] = call.correlation;
   open.start_ticks[depth] = host_->ticks();
 }
@@ -58,6 +65,8 @@ void Tracer::leave(const Call& call, bool has_launched_kernel) {
   if (open.depth == 0) return;  // it began before we did
   const unsigned depth = --open.depth;
   if (depth >= OpenCalls::kDeepest || (depth > 0 && open.correlations[depth - 1] == call.correlation)) return;
+
+  if (open.is_paused) return;
 
   ring::SpanRecord span;
   span.ticks = open.start_ticks[depth];
@@ -89,6 +98,7 @@ void Tracer::Delivery::add(const Work& work) {
   std::atomic<uint64_t>& latest = tracer_.latest_delivered_;
   if (work.correlation > latest.load(std::memory_order_relaxed))
     latest.store(work.correlation, std::memory_order_relaxed);
+  if (paused_calls.contains(work.correlation)) return;
   if (work.start_ns <= 0 || work.end_ns < work.start_ns) {
     ++unfinished_;
     return;
