@@ -66,6 +66,9 @@ struct ThreadEndRecord {
   ThreadClocks clocks;
 };
 
+// The name of a thread that is wavelens's own, and whose waiting is no part of the program's.
+constexpr char kOwnThreadName[] = "wavelens-gpu";
+
 struct ThreadRecord {
   static constexpr Kind kKind = Kind::kThread;
   uint32_t tid;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "record/rate.hpp"
+#include "record/windows.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -23,6 +24,8 @@ Collector::Collector(const RecordOptions& options, Listener& listener, RunClock&
       store_(store),
       run_{options, clock, period_ns_at(options.rate_hz)},
       sealing_(store.directory(), options.keep_source, run_.files),
+      is_stopped_(starts_stopped(options.windows)),
+      has_gaps_(is_stopped_),
       drain_interval_ns_(kShortestDrainInterval),
       next_write_ns_(monotonic_ns() + kWriteInterval) {}
 
@@ -60,12 +63,13 @@ void Collector::abandon_all() {
 
 void Collector::admit_arrivals() {
   while (std::optional<Arrival> arrival = listener_.next()) {
+    const bool is_fork = !arrival->executable;
     run_.files.hold(std::move(arrival->executable));
-    admit(*arrival);
+    admit(*arrival, is_fork);
   }
 }
 
-void Collector::admit(const Arrival& arrival) {
+void Collector::admit(const Arrival& arrival, bool is_fork) {
   std::unique_ptr<Segment> segment = Segment::map(arrival.memory.get(), arrival.hello);
   if (!segment) return;
   if (has_abandoned_all_) {
@@ -78,13 +82,19 @@ void Collector::admit(const Arrival& arrival) {
   replace(arrival.pid, [&](const RecordedProcess* previous) {
     return std::make_unique<RecordedProcess>(arrival, std::move(segment), previous, run_);
   });
+  // A fork starts as its parent was, and a program as the run did. It is corrected only if that is out of
+  // date, for it may have paused or resumed itself already.
+  const bool has_missed_change =
+      last_change_ns_ != 0 && clock_.monotonic_ns_at(arrival.hello.image) < last_change_ns_ + kMillisecond;
+  if (has_missed_change || (!is_fork && is_stopped_ != starts_stopped(run_.options.windows)))
+    processes_[arrival.pid]->set_stopped(is_stopped_);
 }
 
 bool Collector::adopt(uint32_t pid, bool is_new) {
   const std::optional<ProcessStatus> status = process_status(pid);
   if (!status || status->has_ended || has_abandoned_all_) return false;
   replace(pid, [&](const RecordedProcess* previous) {
-    return std::make_unique<RecordedProcess>(pid, is_new, previous, run_);
+    return std::make_unique<RecordedProcess>(pid, is_new, is_stopped_, previous, run_);
   });
   return true;
 }
@@ -97,17 +107,17 @@ void Collector::replace(uint32_t pid,
     write(*process, true);
   }
   process = make(process.get());
-  if (is_stopped_) process->set_stopped(*is_stopped_);
 }
 
 void Collector::set_stopped(bool is_stopped) {
   is_stopped_ = is_stopped;
+  last_change_ns_ = monotonic_ns();
   has_gaps_ |= is_stopped;
   for (const auto& [pid, process] : processes_) process->set_stopped(is_stopped);
 }
 
 bool Collector::is_any_started() const {
-  if (processes_.empty()) return !is_stopped_.value_or(false);
+  if (processes_.empty()) return !is_stopped_;
   return std::any_of(processes_.begin(), processes_.end(),
                      [](const auto& entry) { return !entry.second->is_stopped(); });
 }

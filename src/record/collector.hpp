@@ -45,7 +45,7 @@ class Collector {
 
  private:
   void admit_arrivals();
-  void admit(const Arrival& arrival);
+  void admit(const Arrival& arrival, bool is_fork);
   void replace(uint32_t pid,
                const std::function<std::unique_ptr<RecordedProcess>(const RecordedProcess*)>& make);
   void retire_ended();
@@ -62,8 +62,9 @@ class Collector {
   std::map<uint32_t, std::unique_ptr<RecordedProcess>> processes_;  // by pid
   int64_t sampled_cpu_ns_ = 0;
   uint64_t unloadable_starts_ = 0;
-  std::optional<bool> is_stopped_;  // empty until it has been set
-  bool has_gaps_ = false;
+  int64_t last_change_ns_ = 0;
+  bool is_stopped_;
+  bool has_gaps_;
   bool has_abandoned_all_ = false;
   int64_t drain_interval_ns_;
   int64_t next_check_ns_ = 0;

@@ -50,8 +50,8 @@ RecordedProcess::RecordedProcess(const Arrival& arrival, std::unique_ptr<Segment
   follow(before_exec, status);
 }
 
-RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, const RecordedProcess* before_exec,
-                                 RunContext& run)
+RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, bool is_stopped,
+                                 const RecordedProcess* before_exec, RunContext& run)
     : program_(program_signature(pid)), own_header_(std::make_unique<ring::SegmentHeader>()), batch_(run) {
   const std::optional<ProcessStatus> status = process_status(pid);
   batch_.identity = {host_name(),
@@ -66,6 +66,7 @@ RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, const RecordedProces
   follow(before_exec, status);
   const RecordOptions& options = run.options;
   if (!options.windows.region.empty()) header().pauses = ring::kOutsideRegion;
+  set_stopped(is_stopped);
   if (options.heap != ring::HeapMode::kOff || options.has_io || options.has_locks ||
       !options.windows.region.empty())
     batch_.builder.add_loss(losses::needs_runtime());

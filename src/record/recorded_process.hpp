@@ -25,7 +25,8 @@ class RecordedProcess {
 
   // One with no runtime, which is sampled from outside. If it `is_new`, all its CPU time so far is charged
   // too.
-  RecordedProcess(uint32_t pid, bool is_new, const RecordedProcess* before_exec, RunContext& run);
+  RecordedProcess(uint32_t pid, bool is_new, bool is_stopped, const RecordedProcess* before_exec,
+                  RunContext& run);
   RecordedProcess(const RecordedProcess&) = delete;
   RecordedProcess& operator=(const RecordedProcess&) = delete;
   ~RecordedProcess();

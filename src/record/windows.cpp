@@ -8,11 +8,7 @@ Windows::Windows(Recording& recording)
     : recording_(recording), options_(recording.options().windows), control_(recording.store().directory()) {
   const int64_t start_ns = recording.clock().start_monotonic_ns();
   if (options_.delay_ns != 0) next_change_ns_ = start_ns + options_.delay_ns;
-  if (options_.delay_ns != 0 || options_.starts_paused) {
-    close();
-    return;
-  }
-  // Processes start as they should, and one that pauses itself at once must stay so.
+  if (starts_stopped(options_)) return;
   is_open_ = true;
   opened_ns_ = start_ns;
   if (options_.duration_ns != 0) next_change_ns_ = start_ns + options_.duration_ns;

@@ -8,6 +8,10 @@ namespace wavelens::record {
 
 class Recording;
 
+inline bool starts_stopped(const WindowOptions& options) {
+  return options.starts_paused || options.delay_ns != 0;
+}
+
 // Starts and stops the measuring in all processes, by the clock and on request.
 class Windows final : public Chore {
  public:

@@ -9,7 +9,7 @@ import pytest
 
 from support.attaching import WORK_NS, ask, attached, running, server, wait_until_reading
 from support.modes import MODES, PERF, UNPRIVILEGED
-from support.product import Recording, cpu_under, record, run, wavelens
+from support.product import ROOT, Recording, cpu_under, record, run, wavelens
 
 MS = 1_000_000
 BUSY = ("timeout", "1.6", "sh", "-c", "while :; do :; done")
@@ -150,3 +150,10 @@ def test_another_user_has_no_control(tmp_path):
         result = run(*UNPRIVILEGED.wavelens(tmp_path), "control", recording.path, "stop")
         assert result.returncode == 1 and "another user" in result.stderr
         assert control(recording, "status") == "started\n"
+
+
+def test_a_program_that_resumes_itself_at_once_stays_started_and_so_do_its_forks(tmp_path):
+    program = server("-DRESUMES", f"-I{ROOT / 'include'}")
+    recording = record(tmp_path, program, flags=("--paused",), input="first children", status=7)
+    assert work_done(recording) == only("first")
+    assert cpu_under(recording.stacks(), "in_child") == pytest.approx(WORK_NS, rel=0.1)

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "base/ticks.hpp"
+#include "format/ring_records.hpp"
 
 namespace wavelens::gpu {
 namespace {
@@ -33,7 +34,7 @@ void wake(std::atomic<uint32_t>& word) {
 }
 
 void* keep_flushing(void*) {
-  pthread_setname_np(pthread_self(), "wavelens-gpu");
+  pthread_setname_np(pthread_self(), ring::kOwnThreadName);
   for (bool is_last = false; !is_last;) {
     wait_for_change(requested, completed, kInterval);
     const uint32_t request = requested;

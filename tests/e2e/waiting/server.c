@@ -8,6 +8,10 @@
 
 #include "../accuracy/cpu_clock.h"
 
+#ifdef RESUMES
+#include <wavelens/wavelens.h>
+#endif
+
 static inline __attribute__((always_inline)) void work(void) {
   for (const int64_t end = cpu_ns() + 300000000; cpu_ns() < end;) spin(200000);
 }
@@ -59,6 +63,9 @@ int main(int count, char** words) {
     after_exec();
     return 0;
   }
+#ifdef RESUMES
+  wavelens_resume();
+#endif
   for (char line[64]; fgets(line, sizeof line, stdin) != NULL;) {
     pthread_t thread;
     if (strstr(line, "first")) first();
