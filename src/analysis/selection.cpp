@@ -61,6 +61,10 @@ void Selection::select_tracks() {
 
   std::vector<Identity> threads;
   for (const Track& track : run_.tracks) {
+    if (!track.is_of_process()) {
+      tracks_.push_back(filter_.processes.empty() && filter_.threads.empty());
+      continue;
+    }
     const Identity thread{track.tid, track.name};
     const bool is_thread = track.kind != model::TrackKind::kProcess;
     if (is_thread) threads.push_back(thread);

@@ -64,7 +64,7 @@ std::optional<int64_t> Arguments::duration_ns(const std::string& name, int64_t s
   const double ns = std::round(quantity(*value(name), kTimeUnits));
   if (ns >= static_cast<double>(shortest_ns) && ns <= kLongestNs) return static_cast<int64_t>(ns);
   const std::string bound = shortest_ns == 0 ? "" : " The least is " + human_duration(shortest_ns) + ".";
-  refuse(name, "Give seconds, or a number and a unit, as in 250ms, 1.5s, 10m, 2h or 7d." + bound);
+  refuse(name, "Give a number of seconds, or one with a unit, as in 250ms, 1.5s, 10m, 2h or 7d." + bound);
 }
 
 std::optional<uint64_t> Arguments::bytes(const std::string& name, uint64_t highest) const {

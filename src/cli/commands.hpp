@@ -9,6 +9,7 @@ Command record_command();
 Command report_command();
 Command query_command();
 Command export_command();
+Command list_command();
 Command doctor_command();
 
 }  // namespace wavelens::cli

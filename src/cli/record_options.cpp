@@ -7,6 +7,7 @@
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
+#include "cli/event_options.hpp"
 #include "record/output_name.hpp"
 
 namespace wavelens::cli {
@@ -98,7 +99,13 @@ std::vector<Option> record_options() {
       {"heap-interval", 0, "BYTES", "The mean distance between two sampled allocations"},
       {"io", 0, "", "Record reads and writes, by call path and file"},
       {"locks", 0, "", "Record waits for locks, and who held them"},
-      {"event", 0, "NAME", "Sample and count an event from 'wavelens list' (repeatable)", {}, true},
+      {"event",
+       0,
+       "NAME",
+       "Sample and count an event from 'wavelens list'; NAME@N takes\na sample after every N (repeatable)",
+       {},
+       true},
+      {"count", 0, "NAME", "Only count such an event (repeatable)", {}, true},
       {"no-python", 0, "", "Leave out Python's frames"},
       {"no-waiting", 0, "", "Leave out the time that threads spend off the CPU"},
       {"no-counters", 0, "", "Leave out the counters of processes and of the machine"},
@@ -133,7 +140,7 @@ record::RecordOptions record_options_from(const Arguments& arguments) {
       .heap = heap_mode_from(arguments),
       .heap_interval_bytes =
           static_cast<uint32_t>(arguments.bytes("heap-interval", kLongestHeapInterval).value_or(0)),
-      .events = arguments.values("event"),
+      .events = events_from(arguments),
       .windows = windows_from(arguments),
       .keep_last_ns = arguments.duration_ns("keep-last", kSecond).value_or(0)};
 }

@@ -10,6 +10,8 @@ namespace wavelens::format {
 namespace {
 
 constexpr std::string_view kStreamSuffix = ".wlstream";
+constexpr std::string_view kPartMark = "_part";  // which sorts after a dot
+constexpr size_t kPartDigits = 10;
 constexpr std::string_view kNamesSuffix = ".wlnames";
 
 std::string file_name_part(std::string_view text) {
@@ -37,6 +39,17 @@ std::string recorder_stream_path(const std::string& recording, std::string_view 
 std::string process_stream_path(const std::string& recording, const Process& process) {
   return fmt::format("{}/process-{}-{}-{}-{}-{}{}", recording, file_name_part(process.host), process.pid,
                      process.pid_namespace, process.start_time, process.exec_count, kStreamSuffix);
+}
+
+std::string part_path(const std::string& stream, uint64_t number) {
+  const std::string_view stem = std::string_view(stream).substr(0, stream.size() - kStreamSuffix.size());
+  return fmt::format("{}{}{:0{}}{}", stem, kPartMark, number, kPartDigits, kStreamSuffix);
+}
+
+std::string stream_of(const std::string& path) {
+  const size_t tail = kPartMark.size() + kPartDigits + kStreamSuffix.size();
+  if (path.size() < tail || path.compare(path.size() - tail, kPartMark.size(), kPartMark) != 0) return path;
+  return path.substr(0, path.size() - tail).append(kStreamSuffix);
 }
 
 std::string names_directory(const std::string& recording) {

@@ -9,13 +9,24 @@
 
 namespace wavelens::format {
 
-// A recorder's own stream holds the facts and losses of the run, and no tracks.
+// A recorder's own stream holds the facts and losses of the run, and the counters that belong to no one
+// process.
 std::string recorder_stream_path(const std::string& recording, std::string_view host, uint32_t pid);
 std::string process_stream_path(const std::string& recording, const Process& process);
+
+// A stream may go on in numbered parts, of which the oldest may have been deleted. They sort after its own
+// file, if it has one, and in order.
+std::string part_path(const std::string& stream, uint64_t number);
+// The path of the stream that a file is, or is a part of.
+std::string stream_of(const std::string& path);
+
+// In the recorder's stream once a part has been deleted: the time up to which events are gone.
+constexpr std::string_view kDiscardedUntilFact = "discarded_until_ns";
+
 std::string names_directory(const std::string& recording);
 std::string names_path(const std::string& recording, std::string_view module_id);
 
-// All that there are, sorted.
+// All that there are, parts included, sorted.
 std::vector<std::string> stream_paths(const std::string& recording);
 std::vector<std::string> names_paths(const std::string& recording);
 

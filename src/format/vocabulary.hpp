@@ -41,6 +41,7 @@ enum class TrackKind : uint32_t {
   kDevice = 2,
   kProcess = 3,  // the stream's process as a whole, for its counters
   kHost = 4,     // the machine as a whole, in a recorder's stream
+  kCommand = 5,  // all recorded processes together, likewise
 };
 
 constexpr uint64_t kProcessTrackKey = 0;

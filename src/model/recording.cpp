@@ -1,6 +1,7 @@
 #include "model/recording.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,12 +43,27 @@ void check_is_recording(const std::string& path) {
       format::is_recording(parent) ? "Name the directory that holds it: " + shell_quoted(parent) : kMakeOne);
 }
 
-// The file is opened anew each time, because a run may have more streams than we may have open files.
-format::Batch read_batch_again(const std::string& path, uint64_t offset) {
-  const std::optional<format::ChunkReader::Chunk> chunk = format::ChunkReader(path).read_at(offset);
-  std::optional<format::Batch> batch = chunk ? format::decode_batch(chunk->payload) : std::nullopt;
-  if (!batch) throw Error(path + " changed while it was being read", "Run the command again.");
-  return std::move(*batch);
+// One file of a stream. It is opened anew for each reading, because a run may have more streams than we may
+// have open files. Only a part is held open, as the recorder may delete it at any time.
+struct StreamFile {
+  std::string path;
+  std::optional<format::ChunkReader> held;
+
+  format::Batch read_again(uint64_t offset) const {
+    const auto chunk = held ? held->read_at(offset) : format::ChunkReader(path).read_at(offset);
+    std::optional<format::Batch> batch = chunk ? format::decode_batch(chunk->payload) : std::nullopt;
+    if (!batch) throw Error(path + " changed while it was being read", "Run the command again.");
+    return std::move(*batch);
+  }
+};
+
+using Stream = std::vector<std::shared_ptr<StreamFile>>;
+
+size_t descriptors_to_spare() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  return setrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur / 2 : 0;
 }
 
 class RecordingReader {
@@ -69,7 +85,7 @@ class RecordingReader {
           "the recorder's own stream is missing, and with it the command, the exit status and its losses",
           kCopyAgain);
     }
-    check_stream_count();
+    check_what_is_missing();
     std::erase_if(hits_, [](const auto& entry) {
       const format::ModuleKind kind = entry.second.module.kind;
       return kind != format::ModuleKind::kElf && kind != format::ModuleKind::kJit &&
@@ -84,25 +100,60 @@ class RecordingReader {
   }
 
  private:
-  void read_streams() {
-    const std::vector<std::string> paths = format::stream_paths(path_);
-    stream_count_ = paths.size();
-    for (const std::string& path : paths) total_bytes_ += status_of(path).st_size;
-    Progress progress("reading the recording");
-    for (const std::string& path : paths) {
-      if (open_regular_file(path)) {
-        read_stream(std::make_shared<const std::string>(path), progress);
-        continue;
-      }
-      open_error_ = errno;
-      add_loss(fmt::format("{} cannot be read: {}", base_name(path), std::strerror(open_error_)),
+  // Empty if it cannot be read. A part that has gone since the directory was listed is no damage.
+  std::optional<format::ChunkReader> open_file(const std::string& path) {
+    try {
+      return format::ChunkReader(path);
+    } catch (const Error&) {
+      const int error = open_regular_file(path) ? EIO : errno;
+      if (error == ENOENT && format::stream_of(path) != path) return std::nullopt;
+      open_error_ = error;
+      add_loss(fmt::format("{} cannot be read: {}", base_name(path), std::strerror(error)),
                "Make it a readable file, or copy the recording again.");
+      return std::nullopt;
     }
   }
 
-  void read_stream(const std::shared_ptr<const std::string>& path, Progress& progress) {
-    format::ChunkReader reader(*path);
-    builder_.begin_stream();
+  std::map<std::string, Stream> find_streams() {
+    std::map<std::string, Stream> streams;
+    size_t spare = descriptors_to_spare();
+    for (const std::string& path : format::stream_paths(path_)) {
+      const auto file = std::make_shared<StreamFile>(StreamFile{path});
+      const std::string stream = format::stream_of(path);
+      if (stream != path && spare != 0) {
+        --spare;
+        if (!(file->held = open_file(path))) continue;
+      }
+      total_bytes_ += status_of(path).st_size;
+      streams[stream].push_back(file);
+    }
+    return streams;
+  }
+
+  void read_streams() {
+    const std::map<std::string, Stream> streams = find_streams();
+    stream_count_ = streams.size();
+    Progress progress("reading the recording");
+    for (const auto& [name, files] : streams) {
+      builder_.begin_stream();
+      bool is_readable = false;
+      bool is_closed = false;
+      for (const std::shared_ptr<StreamFile>& file : files) {
+        std::optional<format::ChunkReader> opened = file->held ? std::nullopt : open_file(file->path);
+        std::optional<format::ChunkReader>& reader = file->held ? file->held : opened;
+        is_readable |= reader.has_value();
+        if (reader) is_closed |= read_chunks(*reader, file, progress);
+      }
+      if (!is_readable || is_closed) continue;
+      add_loss(
+          "a stream is unfinished: the recorder was killed or is still running, or the file was cut short",
+          "If it is still running, look again when it ends. If it was killed, at most the last second is "
+          "missing.");
+    }
+  }
+
+  // Returns whether the file ends its stream.
+  bool read_chunks(format::ChunkReader& reader, const std::shared_ptr<StreamFile>& file, Progress& progress) {
     uint64_t malformed_chunks = 0;
     bool is_closed = false;
     while (const std::optional<format::ChunkReader::Chunk> chunk = reader.next()) {
@@ -116,33 +167,41 @@ class RecordingReader {
       is_closed |= batch->is_last;
       has_recorder_stream_ |= batch->process.empty() && batch->tracks.empty();
       record::add_hits(hits_, *batch);
-      builder_.add(*batch, [path, offset = chunk->offset] { return read_batch_again(*path, offset); });
+      builder_.add(*batch, [file, offset = chunk->offset] { return file->read_again(offset); });
     }
     done_bytes_ += reader.size();
 
     if (reader.damaged_places() != 0) {
       add_loss(fmt::format("{} of {} are damaged or cut short, and were skipped",
-                           human_bytes(reader.damaged_bytes()), base_name(*path)),
+                           human_bytes(reader.damaged_bytes()), base_name(file->path)),
                kCopyAgain, reader.damaged_places());
     }
     if (malformed_chunks != 0) {
-      add_loss(fmt::format("malformed chunks of {} were skipped", base_name(*path)),
+      add_loss(fmt::format("malformed chunks of {} were skipped", base_name(file->path)),
                "Record again. If it happens again, please report it.", malformed_chunks);
     }
-    if (!is_closed) {
-      add_loss(
-          "a stream is unfinished: the recorder was killed or is still running, or the file was cut short",
-          "If it is still running, look again when it ends. If it was killed, at most the last second is "
-          "missing.");
-    }
+    return is_closed;
   }
 
-  void check_stream_count() {
-    const std::string_view text = builder_.fact(format::fact::kProcessStreams);
-    uint64_t written = 0;
-    std::from_chars(text.data(), text.data() + text.size(), written);
-    const uint64_t found = stream_count_ - has_recorder_stream_;
-    if (written > found) add_loss("the streams of some processes are missing", kCopyAgain, written - found);
+  std::optional<int64_t> number_fact(std::string_view key) const {
+    const std::string_view text = builder_.fact(key);
+    int64_t number = 0;
+    if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc())
+      return std::nullopt;
+    return number;
+  }
+
+  // Where old parts were discarded, whole streams may have gone with them.
+  void check_what_is_missing() {
+    if (const std::optional<int64_t> until_ns = number_fact(format::kDiscardedUntilFact)) {
+      return builder_.add_loss(
+          {"keep-last",
+           fmt::format("the first {} were discarded, as --keep-last asked", human_duration(*until_ns)),
+           "To keep more, record with a longer --keep-last.", 1});
+    }
+    const int64_t missing = number_fact(format::fact::kProcessStreams).value_or(0) -
+                            static_cast<int64_t>(stream_count_ - has_recorder_stream_);
+    if (missing > 0) add_loss("the streams of some processes are missing", kCopyAgain, missing);
   }
 
   void add_loss(std::string reason, std::string remedy, uint64_t count = 1) {

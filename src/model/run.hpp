@@ -14,20 +14,22 @@
 
 namespace wavelens::model {
 
-enum class TrackKind : uint8_t { kProcess, kThread, kGpuQueue, kDevice };
+enum class TrackKind : uint8_t { kProcess, kThread, kGpuQueue, kDevice, kHost, kCommand };
 
 constexpr std::string_view name_of(TrackKind kind) {
-  constexpr std::string_view kNames[] = {"process", "thread", "gpu_queue", "device"};
+  constexpr std::string_view kNames[] = {"process", "thread", "gpu_queue", "device", "host", "command"};
   return kNames[static_cast<size_t>(kind)];
 }
 
 struct Track {
   TrackKind kind = TrackKind::kProcess;
   TrackId parent = kNoTrack;  // the track of its process
-  uint32_t process = 0;       // index into Run::processes
+  uint32_t process = 0;       // index into Run::processes, or else into Run::hosts
   std::string name;
   uint32_t tid = 0;  // 0 unless a thread
   int32_t device = -1;
+
+  bool is_of_process() const { return kind != TrackKind::kHost && kind != TrackKind::kCommand; }
 };
 
 struct StackTotal {
@@ -49,6 +51,7 @@ struct Run {
   std::vector<StackId> stacks;             // those at which a sample or span ends, in rising order
   std::map<StringId, FrameId> gpu_frames;  // by the name of a kernel, copy or memset
   std::vector<format::Process> processes;  // each exec is one
+  std::vector<format::Process> hosts;      // for the tracks of no process; only `host` is set
   std::vector<Track> tracks;
   std::vector<Metric> metrics;
   SegmentStore segments;  // their times are nanoseconds since the run began
@@ -62,7 +65,9 @@ struct Run {
   // Without the unwinder's, where they concern too little time to change any conclusion.
   std::vector<format::Loss> notable_losses() const;
 
-  const format::Process& process_of(TrackId track) const { return processes[tracks[track].process]; }
+  const format::Process& process_of(TrackId track) const {
+    return (tracks[track].is_of_process() ? processes : hosts)[tracks[track].process];
+  }
   std::string_view function_of(FrameId frame) const { return strings[function_row(frame).name]; }
   std::string_view module_of(FrameId frame) const { return strings[function_row(frame).module]; }
   const Function& function_row(FrameId frame) const { return paths.functions[paths.frames[frame].function]; }

@@ -10,8 +10,11 @@ namespace {
 std::optional<TrackKind> known_kind(format::TrackKind kind) {
   switch (kind) {
     case format::TrackKind::kProcess:
+      return TrackKind::kProcess;
     case format::TrackKind::kHost:
-      break;
+      return TrackKind::kHost;
+    case format::TrackKind::kCommand:
+      return TrackKind::kCommand;
     case format::TrackKind::kThread:
       return TrackKind::kThread;
     case format::TrackKind::kGpuQueue:
@@ -76,11 +79,22 @@ TrackId RunBuilder::process_track() {
 TrackId RunBuilder::add_track(const format::Track& track) {
   const std::optional<TrackKind> kind = known_kind(track.kind);
   if (!kind) return kNoTrack;
+  if (kind == TrackKind::kProcess) return process_track();
+  if (!Track{*kind}.is_of_process()) return add_recorder_track(track, *kind);
   const TrackId parent = process_track();
   const auto [entry, is_new] = stream_tracks_.try_emplace(track.key, run_.tracks.size());
   if (is_new)
     run_.tracks.push_back({*kind, parent, run_.tracks[parent].process, "", track.tid, track.device});
   if (!track.name.empty()) run_.tracks[entry->second].name = track.name;
+  return entry->second;
+}
+
+TrackId RunBuilder::add_recorder_track(const format::Track& track, TrackKind kind) {
+  const auto [entry, is_new] = stream_tracks_.try_emplace(track.key, run_.tracks.size());
+  if (is_new) {
+    run_.tracks.push_back({kind, kNoTrack, static_cast<uint32_t>(run_.hosts.size()), track.name});
+    run_.hosts.push_back({kind == TrackKind::kHost ? track.name : std::string(fact(format::fact::kHost))});
+  }
   return entry->second;
 }
 

@@ -32,6 +32,7 @@ class RunBuilder {
  private:
   TrackId process_track();
   TrackId add_track(const format::Track& track);
+  TrackId add_recorder_track(const format::Track& track, TrackKind kind);
   MetricId add_metric(const format::Metric& metric);
   std::vector<StringId> add_strings(const format::Batch& batch, size_t& gpu_work_count);
   void add_totals(const Segment& segment, SegmentInfo& info);

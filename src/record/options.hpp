@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "format/session.hpp"
+#include "record/events/event.hpp"
 
 namespace wavelens::record {
 
@@ -36,7 +37,7 @@ struct RecordOptions {
   bool has_io = false;
   ring::HeapMode heap = ring::HeapMode::kOff;
   uint32_t heap_interval_bytes = 0;  // the mean between two sampled allocations; 0 for the default
-  std::vector<std::string> events;   // as typed
+  std::vector<Event> events;
 
   WindowOptions windows;
   int64_t keep_last_ns = 0;  // 0 keeps all

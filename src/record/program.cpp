@@ -48,6 +48,12 @@ bool has_reached_program(const signalfd_siginfo& info, pid_t program) {
   return info.ssi_signo == SIGINT || info.ssi_signo == SIGQUIT;
 }
 
+// It is left to be waited for. 0 if none has ended, and -1 if there are none.
+pid_t ended_child() {
+  siginfo_t info{};
+  return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0 ? info.si_pid : -1;
+}
+
 }  // namespace
 
 std::string find_command(const std::string& name) {
@@ -142,16 +148,19 @@ void Program::pass_on_signals() {
   }
 }
 
-void Program::attend(const std::function<bool(pid_t, int)>& is_other) {
+void Program::attend(const std::function<void(uint32_t)>& on_end,
+                     const std::function<bool(pid_t, int)>& is_other) {
   pass_on_signals();
   int status = 0;
   rusage usage{};
   pid_t child = 0;
-  while ((child = wait4(-1, &status, WNOHANG, &usage)) > 0) {
-    if (is_other(child, status)) continue;
+  while ((child = ended_child()) > 0) {
+    const int64_t end_ns = monotonic_ns();
+    on_end(child);
+    if (wait4(child, &status, 0, &usage) != child || is_other(child, status)) continue;
     end_.user_ns += nanoseconds(usage.ru_utime);
     end_.system_ns += nanoseconds(usage.ru_stime);
-    end_.monotonic_ns = monotonic_ns();
+    end_.monotonic_ns = end_ns;
     if (child != pid_) continue;
     has_ended_ = true;
     end_.wait_status = status;

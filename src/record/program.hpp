@@ -43,9 +43,9 @@ class Program {
 
   // Readable when there is something for attend() to do.
   int signal_fd() const { return signals_.get(); }
-  // Passes signals on, and collects the children that have ended. `is_other` is asked about each of those
-  // first.
-  void attend(const std::function<bool(pid_t, int)>& is_other);
+  // Passes signals on, and collects the children that have ended. `on_end` is told of each while it can still
+  // be seen in /proc. It is then counted as part of the command unless `is_other` says so.
+  void attend(const std::function<void(uint32_t)>& on_end, const std::function<bool(pid_t, int)>& is_other);
 
   uint32_t pid() const { return static_cast<uint32_t>(pid_); }
   bool has_ended() const { return has_ended_; }

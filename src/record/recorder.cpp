@@ -10,8 +10,10 @@
 #include "base/program_kind.hpp"
 #include "base/text.hpp"
 #include "record/environment.hpp"
+#include "record/events/event_sampling.hpp"
 #include "record/losses.hpp"
 #include "record/machine.hpp"
+#include "record/monitor/monitors.hpp"
 #include "record/program.hpp"
 #include "record/recording.hpp"
 
@@ -66,6 +68,8 @@ class Recorder {
         recording_(options, file_, listener_, clock_, facts()) {}
 
   Recorded run() {
+    add_event_topic(collector_.topics());
+    read_last_ = add_monitors(recording_);
     program_.start(file_, options_.command, environment_);
     recording_.begin(program_.pid());
     collect_until([&] { return program_.has_ended(); });
@@ -90,20 +94,22 @@ class Recorder {
 
   ring::Session session() const {
     const WindowOptions& windows = options_.windows;
-    return {.token = listener_.token(),
-            .period_ns = period_ns(rate_hz_),
-            .ticks_per_ms = static_cast<uint32_t>(kMillisecond / clock_.ns_per_tick()),
-            .layout = ring::Session::kLayout,
-            .tick_source = clock_.source(),
-            .perf_mode = perf_.mode,
-            .avoids_find_object = is_avoided("find-object"),
-            .pauses = first_pauses(windows),
-            .has_python = options_.has_python,
-            .has_locks = options_.has_locks,
-            .has_io = options_.has_io,
-            .heap = options_.heap,
-            .heap_interval_bytes = options_.heap_interval_bytes,
-            .region = format::hash_bytes(windows.region.data(), windows.region.size())};
+    ring::Session session{.token = listener_.token(),
+                          .period_ns = period_ns(rate_hz_),
+                          .ticks_per_ms = static_cast<uint32_t>(kMillisecond / clock_.ns_per_tick()),
+                          .layout = ring::Session::kLayout,
+                          .tick_source = clock_.source(),
+                          .perf_mode = perf_.mode,
+                          .avoids_find_object = is_avoided("find-object"),
+                          .pauses = first_pauses(windows),
+                          .has_python = options_.has_python,
+                          .has_locks = options_.has_locks,
+                          .has_io = options_.has_io,
+                          .heap = options_.heap,
+                          .heap_interval_bytes = options_.heap_interval_bytes,
+                          .region = format::hash_bytes(windows.region.data(), windows.region.size())};
+    fill_event_specs(options_.events, session.events);
+    return session;
   }
 
   std::vector<format::Fact> facts() const {
@@ -122,7 +128,8 @@ class Recorder {
   template <class Condition>
   void collect_until(Condition is_done) {
     while (true) {
-      program_.attend([&](pid_t pid, int status) { return collector_.sealing().on_child_end(pid, status); });
+      program_.attend(read_last_,
+                      [&](pid_t pid, int status) { return collector_.sealing().on_child_end(pid, status); });
       if (is_done()) return;
       recording_.work_and_wait(program_.signal_fd());
     }
@@ -168,6 +175,7 @@ class Recorder {
       return collector_.live_processes() == 0 || program_.was_interrupted() ||
              !is_directory(store_.directory());
     });
+    recording_.flush();
     collector_.abandon_all();
     format::Batch last;
     last.facts = {recording_.wall_time_until(monotonic_ns())};
@@ -187,6 +195,7 @@ class Recorder {
   RunClock clock_;
   std::vector<std::string> environment_;
   Recording recording_;
+  LastReading read_last_;
   Store& store_ = recording_.store();
   Collector& collector_ = recording_.collector();
 };

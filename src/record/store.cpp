@@ -4,6 +4,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "format/chunk_file.hpp"
@@ -38,9 +39,45 @@ void Store::reserve_space() {
   if (fallocate(reserve_.get(), 0, 0, static_cast<off_t>(size)) != 0) reserve_ = Fd();
 }
 
+void Store::keep_last(int64_t kept_ns, int64_t origin_ns) {
+  retention_.emplace(kept_ns);
+  origin_ns_ = origin_ns;
+}
+
+// The note of a deletion is written first, for a reader that comes between the two. It goes in a part, where
+// it lasts until the next deletion has one of its own.
+std::string Store::file_for(const std::string& stream) {
+  if (!retention_) return stream;
+  const int64_t now_ns = monotonic_ns();
+  std::string path = retention_->part_for(stream, now_ns);
+  const std::optional<int64_t> until_ns = retention_->discarded_until_ns();
+  if (std::exchange(noted_discard_ns_, until_ns) == until_ns || !until_ns) return path;
+  format::Batch note;
+  note.facts = {{std::string(format::kDiscardedUntilFact), std::to_string(*until_ns - origin_ns_)}};
+  enqueue(retention_->part_for(own_stream_, now_ns), note);
+  std::erase_if(queue_, [&](const Unwritten& chunk) {
+    const bool is_old = retention_->is_due(chunk.path);
+    if (is_old) queued_bytes_ -= chunk.chunk.size();
+    return is_old;
+  });
+  retention_->discard();
+  return path;
+}
+
 void Store::write(const format::Batch& batch) {
-  Unwritten next{format::process_stream_path(directory_, batch.process.at(0)),
-                 format::make_chunk(format::encode(batch), format::Compression::kFast),
+  enqueue(file_for(format::process_stream_path(directory_, batch.process.at(0))), batch);
+}
+
+void Store::write_own(format::Batch batch) {
+  format::Batch lasting;
+  lasting.facts = std::exchange(batch.facts, {});
+  lasting.losses = std::exchange(batch.losses, {});
+  if (!lasting.facts.empty() || !lasting.losses.empty()) enqueue(own_stream_, lasting);
+  if (!batch.tracks.empty()) enqueue(file_for(own_stream_), batch);
+}
+
+void Store::enqueue(std::string path, const format::Batch& batch) {
+  Unwritten next{std::move(path), format::make_chunk(format::encode(batch), format::Compression::kFast),
                  batch.samples.size() + batch.spans.size(), batch.total_of(format::kCpuTime), batch.is_last};
   if (!queue_.empty() && queued_bytes_ + next.chunk.size() > kMostQueuedBytes) return give_up(next);
   queued_bytes_ += next.chunk.size();

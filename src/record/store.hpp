@@ -1,11 +1,13 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/file.hpp"
 #include "format/vocabulary.hpp"
+#include "record/retention.hpp"
 
 namespace wavelens::record {
 
@@ -18,8 +20,13 @@ class Store {
 
   const std::string& directory() const { return directory_; }
 
+  // From now on, deletes what was written longer ago. `origin_ns` is the monotonic time of the run's start.
+  void keep_last(int64_t kept_ns, int64_t origin_ns);
+
   // To the stream of the batch's process.
   void write(const format::Batch& batch);
+  // To the recorder's. Its facts and losses are never deleted.
+  void write_own(format::Batch batch);
   void retry();
   // Gives up on what still does not fit, and ends the recorder's own stream with the facts and losses.
   void close(format::Batch last);
@@ -34,10 +41,15 @@ class Store {
   };
 
   void reserve_space();
+  std::string file_for(const std::string& stream);
+  void enqueue(std::string path, const format::Batch& batch);
   void give_up(const Unwritten& chunk);
 
   std::string directory_;
   std::string own_stream_;
+  std::optional<Retention> retention_;
+  int64_t origin_ns_ = 0;
+  std::optional<int64_t> noted_discard_ns_;
   Fd reserve_;  // a nameless file whose space is freed at the end, for the last chunks and the names
   std::deque<Unwritten> queue_;
   size_t queued_bytes_ = 0;

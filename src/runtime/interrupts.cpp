@@ -8,6 +8,7 @@
 #include "base/perf_clock.hpp"
 #include "runtime/own_memory.hpp"
 #include "runtime/process.hpp"
+#include "runtime/thread.hpp"
 #include "runtime/transient_fd.hpp"
 
 namespace wavelens::runtime {
@@ -20,14 +21,33 @@ bool route_signal(long fd, long tid) {
          raw_syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) == 0;
 }
 
-void* open_event(long tid) {
-  const bool raises_sigtrap = process.signal == SIGTRAP;
-  const TransientFd event(open_perf_clock(tid, process.settings.session.period_ns, raises_sigtrap));
-  if (event.get() < 0 || (!raises_sigtrap && !route_signal(event.get(), tid))) return nullptr;
-  void* page = raw_mmap(kPageBytes, PROT_READ, MAP_SHARED, event.get());
-  if (page == nullptr || raw_syscall(SYS_ioctl, event.get(), PERF_EVENT_IOC_ENABLE, 0) == 0) return page;
+bool raises_sigtrap() {
+  return process.signal == SIGTRAP;
+}
+
+bool can_signal(long fd, long tid) {
+  return fd >= 0 && (raises_sigtrap() || route_signal(fd, tid));
+}
+
+bool enable(long fd) {
+  return raw_syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ENABLE, 0) == 0;
+}
+
+void* start_clock(long fd, long tid) {
+  if (!can_signal(fd, tid)) return nullptr;
+  void* page = raw_mmap(kPageBytes, PROT_READ, MAP_SHARED, fd);
+  if (page == nullptr || enable(fd)) return page;
   raw_syscall(SYS_munmap, page, kPageBytes);
   return nullptr;
+}
+
+// A new thread's perf events are opened by its creator. Time that passes before then is made up for from the
+// thread's clock, but other events would be missed.
+void wait_for_creator() {
+  constexpr timespec kPause = to_timespec(20 * kMicrosecond);
+  const Thread* thread = Thread::current();
+  while (thread != nullptr && thread->is_being_set_up.load(std::memory_order_acquire))
+    raw_syscall(SYS_nanosleep, &kPause, nullptr);
 }
 
 }  // namespace
@@ -41,16 +61,42 @@ Interrupt classify(const siginfo_t& info) {
   if (info.si_signo != SIGTRAP) return info.si_code == POLL_IN ? Interrupt::kPeriod : Interrupt::kForeign;
   uint64_t data = 0;  // si_perf_data, which follows the address
   std::memcpy(&data, &info.si_addr + 1, sizeof data);
-  return info.si_code == kTrapPerf && data == kPerfSignalData ? Interrupt::kPeriod : Interrupt::kForeign;
+  if (info.si_code != kTrapPerf) return Interrupt::kForeign;
+  if (data == kEventSignalData) return Interrupt::kEvent;
+  return data == kPerfSignalData ? Interrupt::kPeriod : Interrupt::kForeign;
+}
+
+Interrupt Interrupts::refine(Interrupt interrupt, const siginfo_t& info) const {
+  const bool may_be_other = interrupt == Interrupt::kPeriod && !raises_sigtrap() && event_count_ != 0;
+  return may_be_other && info.si_fd != clock_fd_ ? Interrupt::kEvent : interrupt;
 }
 
 void Interrupts::start_perf_event(long tid) {
   if (process.settings.session.perf_mode == ring::PerfMode::kNone) return;
-  event_page_ = open_event(tid);
+  const TransientFd clock(open_perf_clock(tid, process.settings.session.period_ns, raises_sigtrap()));
+  clock_fd_ = clock.get();
+  start_sampled_events(tid);  // while the clock has its number, so that none of them gets the same
+  event_page_ = start_clock(clock.get(), tid);
   if (!has_perf_event()) process.channel.count(ring::Mishap::kPerfEventRefused);
 }
 
+void Interrupts::start_sampled_events(long tid) {
+  const auto& specs = process.settings.session.events;
+  for (size_t i = 0; i < std::size(specs) && specs[i].period != 0; ++i) {
+    event_count_ = std::max(event_count_.load(), i + 1);
+    const TransientFd event(open_sampled_event(tid, specs[i], raises_sigtrap() ? kEventSignalData : 0));
+    if (!can_signal(event.get(), tid) || !events_[i].map(event.get()) || !enable(event.get()))
+      events_[i].note_refusal();
+  }
+}
+
+void Interrupts::close_perf_events() {
+  for (SampledEvent& event : events()) event.unmap();
+  if (void* page = event_page_.exchange(nullptr)) raw_syscall(SYS_munmap, page, kPageBytes);
+}
+
 void Interrupts::start_timer(long tid) {
+  if (process.settings.session.events[0].period != 0) wait_for_creator();
   sigevent event{};
   event.sigev_value.sival_ptr = reinterpret_cast<void*>(kPerfSignalData);
   event.sigev_signo = process.signal;
@@ -72,15 +118,14 @@ void Interrupts::start_timer(long tid) {
 // The timer goes first, because its handler may open the event again.
 void Interrupts::stop() {
   if (timer_ != kNoTimer) raw_syscall(SYS_timer_delete, timer_);
-  if (void* page = event_page_.exchange(nullptr)) raw_syscall(SYS_munmap, page, kPageBytes);
+  close_perf_events();
   timer_ = kNoTimer;
   is_dozing_ = false;
 }
 
 void Interrupts::doze() {
-  void* page = event_page_.exchange(nullptr);
-  if (page == nullptr) return;
-  raw_syscall(SYS_munmap, page, kPageBytes);
+  if (!has_perf_event()) return;
+  close_perf_events();
   is_dozing_ = true;
 }
 
@@ -93,6 +138,7 @@ void Interrupts::wake() {
 void Interrupts::forget() {
   is_dozing_ = false;
   event_page_ = nullptr;
+  for (SampledEvent& event : events()) event.forget();
   timer_ = kNoTimer;
 }
 

@@ -2,15 +2,19 @@
 
 #include <atomic>
 #include <csignal>
+#include <span>
+
+#include "runtime/sampled_event.hpp"
 
 namespace wavelens::runtime {
 
-enum class Interrupt { kForeign, kPeriod, kTick };
+enum class Interrupt { kForeign, kPeriod, kTick, kEvent };
 
-// Which of our sources raised the sampling signal, if either did.
+// Which of our sources raised the sampling signal, if any did.
 Interrupt classify(const siginfo_t& info);
 
-// The two sources that interrupt one thread: a perf event where it is allowed, and a CPU-time timer.
+// The sources that interrupt one thread: a perf event on its clock where that is allowed, a CPU-time timer,
+// and any other perf events that the user asked for.
 class Interrupts {
  public:
   // Any thread of the process may call this.
@@ -21,15 +25,25 @@ class Interrupts {
   // During a long pause only the timer runs, which costs next to nothing. Safe in a signal handler.
   void doze();
   void wake();
-  // In the child of a fork, which inherits neither.
+  // In the child of a fork, which inherits none.
   void forget();
 
   bool has_perf_event() const { return event_page_.load(std::memory_order_relaxed) != nullptr; }
+  // In the order of the session's.
+  std::span<SampledEvent> events() { return {events_, event_count_.load(std::memory_order_relaxed)}; }
+  // What classify() cannot tell where descriptors raise the signal.
+  Interrupt refine(Interrupt interrupt, const siginfo_t& info) const;
 
  private:
   static constexpr int kNoTimer = -1;
 
+  void start_sampled_events(long tid);
+  void close_perf_events();
+
   std::atomic<void*> event_page_ = nullptr;  // this mapping is what keeps the event open
+  std::atomic<long> clock_fd_ = -1;          // the number that its signals bear, though it is long closed
+  SampledEvent events_[ring::kMostSampledEvents];
+  std::atomic<size_t> event_count_ = 0;
   int timer_ = kNoTimer;
   bool is_dozing_ = false;
 };

@@ -7,6 +7,7 @@ namespace {
 
 // The calling thread's user time, as the kernel encodes that clock.
 constexpr clockid_t kThreadUserClock = -3;
+constexpr uint64_t kRestPerCost = 5;
 
 int64_t thread_cpu_ns() {
   return raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -28,6 +29,61 @@ void Sampler::on_interrupt(Interrupt interrupt, const ucontext_t& context) {
     if (interrupt == Interrupt::kPeriod) deferred_periods_.fetch_add(1, std::memory_order_relaxed);
     return;
   }
+  // Any interrupt may stand for an event's too, as the kernel drops a signal whose like is pending.
+  sample_events(context);
+  if (interrupt != Interrupt::kEvent) on_clock(interrupt, context);
+  for (SampledEvent& event : interrupts_.events()) event.skip();  // those were our own doing
+}
+
+bool Sampler::has_due_events() {
+  bool has_any = false;
+  for (SampledEvent& event : interrupts_.events()) {
+    if (event.take_refusal()) {
+      const ring::EventRecord record{0, 0, static_cast<uint32_t>(&event - interrupts_.events().data()), 1};
+      stream_.write_topic(ring::Topic::kEvent, std::as_bytes(std::span(&record, 1)), {}, false,
+                          Patience::kNone);
+    }
+    if (event.collect() == 0) continue;
+    if (process.channel.pauses() == 0) {
+      has_any = true;
+    } else {
+      event.settle();
+    }
+  }
+  return has_any;
+}
+
+// It rests as take_sample() does, but only after slow unwinding: a short period is the user's choice.
+void Sampler::sample_events(const ucontext_t& context) {
+  if (!has_due_events()) return;
+  const uint64_t now = process.ticks();
+  if (now < events_rest_until_ticks_) return;
+  stream_.choose_stack(unwind::Registers::of_context(context));
+  write_due_events();
+
+  const uint64_t cost = process.ticks() - now;
+  const uint64_t steady_cost = std::min(cost, last_event_cost_ticks_);
+  last_event_cost_ticks_ = cost;
+  if (steady_cost > process.settings.session.ticks_per_ms / 10)
+    events_rest_until_ticks_ = now + kRestPerCost * steady_cost;
+}
+
+// What does not fit in the ring stays due.
+void Sampler::write_due_events() {
+  const std::span<SampledEvent> events = interrupts_.events();
+  for (uint32_t i = 0; i < events.size(); ++i) {
+    const ring::EventRecord record{process.ticks(), events[i].due(), i, 0};
+    if (record.count == 0) continue;
+    if (stream_.write_topic(ring::Topic::kEvent, std::as_bytes(std::span(&record, 1)), {}, true,
+                            Patience::kNone)) {
+      events[i].settle();
+    } else {
+      process.channel.count(ring::Mishap::kSampleDelayed);
+    }
+  }
+}
+
+void Sampler::on_clock(Interrupt interrupt, const ucontext_t& context) {
   // Often at first, when threads get their names, and then seldom.
   const uint32_t count = ++interrupt_count_;
   if ((count & (count - 1)) == 0 || count % 256 == 0) stream_.check_thread_name();
@@ -90,7 +146,6 @@ bool Sampler::is_near_period_end(uint64_t now) const {
 // A very deep stack can take longer to unwind than a period lasts. Resting in proportion keeps the program
 // running, and the time is carried to the next sample. One slow sample alone was only preempted, or cold.
 void Sampler::take_sample(const ucontext_t& context, uint64_t now) {
-  constexpr uint64_t kRestPerCost = 5;
   if (ledger_.due_ns() <= 0 || drops_due() || now - last_sample_ticks_ < rest_ticks_) return;
   stream_.choose_stack(unwind::Registers::of_context(context));
   write_due(now, Patience::kNone);
@@ -141,6 +196,7 @@ int64_t Sampler::charge_remainder(const void* routine) {
 }
 
 void Sampler::charge_deferred() {
+  if (has_due_events()) write_due_events();
   if (deferred_periods_.load(std::memory_order_relaxed) == 0) return;
   for (uint32_t count = deferred_periods_.exchange(0); count > 0; --count) ledger_.on_period();
   write_due(process.ticks(), Patience::kNone);

@@ -21,7 +21,8 @@ class Sampler {
   // Charges what the thread has used since its last sample, and returns its CPU clock. If it never had a
   // sample, that goes to `routine`, the function that it was started with, if there is one.
   int64_t charge_remainder(const void* routine);
-  // Charges the stack that was just written with any period that ended while the stream was in use.
+  // Charges the stack that was just written with any period that ended, or event that came, while the stream
+  // was in use.
   void charge_deferred();
 
   // While one of these lives, the signal handler keeps off the stream. It is false if another already does.
@@ -45,6 +46,10 @@ class Sampler {
   };
 
  private:
+  void on_clock(Interrupt interrupt, const ucontext_t& context);
+  void sample_events(const ucontext_t& context);
+  bool has_due_events();
+  void write_due_events();
   void on_period(const ucontext_t& context, uint64_t now);
   void on_tick(const ucontext_t& context, uint64_t now);
   void take_sample(const ucontext_t& context, uint64_t now);
@@ -65,6 +70,8 @@ class Sampler {
   uint64_t last_cost_ticks_ = 0;
   uint64_t rest_ticks_ = 0;  // how long after last_sample_ticks_ to take no sample
   uint64_t last_sample_ticks_ = 0;
+  uint64_t last_event_cost_ticks_ = 0;
+  uint64_t events_rest_until_ticks_ = 0;
 };
 
 }  // namespace wavelens::runtime

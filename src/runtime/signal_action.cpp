@@ -90,7 +90,7 @@ void on_signal(int, siginfo_t* info, void* raw_context) {
   Thread* thread = Thread::current();
   if (thread == nullptr) return;
   if (process.wants_events()) {
-    thread->sampler.on_interrupt(interrupt, *context);
+    thread->sampler.on_interrupt(thread->interrupts.refine(interrupt, *info), *context);
   } else {
     thread->interrupts.stop();
   }

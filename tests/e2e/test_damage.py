@@ -75,7 +75,7 @@ def test_a_missing_recorder_stream_costs_only_the_facts(copy):
     assert copy.stacks() == stacks
     assert "recorder's own stream is missing" in copy.losses()
     assert report(copy, "summary")["exit_code"] is None
-    assert copy.value("select min(ts) from samples") == 0
+    assert copy.value("select min(ts) from (select ts from samples union select ts from counters)") == 0
 
 
 def test_lost_names_are_found_again(copy):

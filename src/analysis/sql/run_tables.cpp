@@ -60,7 +60,7 @@ TableDefinition tracks_table(const Run& run) {
                      {"command", kText}},
                     run.tracks.size(), [&run](size_t id) -> std::vector<Value> {
                       const model::Track& track = run.tracks[id];
-                      const format::Process& process = run.processes[track.process];
+                      const format::Process& process = run.process_of(static_cast<model::TrackId>(id));
                       return {static_cast<int64_t>(id),
                               track.parent == model::kNoTrack ? Value() : Value(int64_t{track.parent}),
                               name_of(track.kind),

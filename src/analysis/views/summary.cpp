@@ -13,7 +13,7 @@ void count_tracks(const Selection& selection, Summary& summary) {
   std::set<ProcessKey> processes;
   std::set<std::pair<ProcessKey, uint32_t>> threads;
   for (model::TrackId id = 0; id < run.tracks.size(); ++id) {
-    if (!selection.has_track(id)) continue;
+    if (!selection.has_track(id) || !run.tracks[id].is_of_process()) continue;
     const format::Process& process = run.process_of(id);
     const ProcessKey key{process.host, process.pid_namespace, process.pid, process.start_time};
     processes.insert(key);

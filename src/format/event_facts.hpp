@@ -1,0 +1,14 @@
+// The facts about each event that was asked for. The event's name follows each of these keys.
+#pragma once
+
+#include <string_view>
+
+namespace wavelens::format::fact {
+
+constexpr std::string_view kEventScope = "event_scope.";    // where it was counted, such as "user"
+constexpr std::string_view kEventUnit = "event_unit.";      // "count" or "ns"
+constexpr std::string_view kEventPeriod = "event_period.";  // "31" or "500 Hz"; only if it was sampled
+constexpr std::string_view kEventRunning =
+    "event_running.";  // the percentage of the time that it had a counter
+
+}  // namespace wavelens::format::fact

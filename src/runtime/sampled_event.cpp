@@ -1,0 +1,58 @@
+#include "runtime/sampled_event.hpp"
+
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+
+#include "base/raw_syscall.hpp"
+#include "runtime/own_memory.hpp"
+
+namespace wavelens::runtime {
+namespace {
+
+constexpr size_t kBufferBytes = 2 * kPageBytes;  // the kernel's header, and the records
+
+// The kernel's notes of throttling, the only other records that come, have the same size.
+struct Overflow {
+  perf_event_header header;
+  ring::EventCount count;
+};
+static_assert(kPageBytes % sizeof(Overflow) == 0);
+
+}  // namespace
+
+// A buffer that is mapped read-only is overwritten, and so is never full.
+bool SampledEvent::map(long fd) {
+  void* buffer = raw_mmap(kBufferBytes, PROT_READ, MAP_SHARED, fd);
+  head_ = 0;
+  count_ = {};
+  buffer_.store(buffer, std::memory_order_release);
+  return buffer != nullptr;
+}
+
+void SampledEvent::unmap() {
+  if (void* buffer = buffer_.exchange(nullptr)) raw_syscall(SYS_munmap, buffer, kBufferBytes);
+  due_ = 0;
+}
+
+void SampledEvent::forget() {
+  buffer_ = nullptr;
+  was_refused_ = false;
+  due_ = 0;
+}
+
+uint64_t SampledEvent::take_news() {
+  const void* buffer = buffer_.load(std::memory_order_acquire);
+  if (buffer == nullptr) return 0;
+  const uint64_t head =
+      __atomic_load_n(&static_cast<const perf_event_mmap_page*>(buffer)->data_head, __ATOMIC_ACQUIRE);
+  const uint64_t seen = head_;
+  head_ = head;
+  const auto* records = static_cast<const Overflow*>(buffer) + kPageBytes / sizeof(Overflow);
+  for (uint64_t end = head; end > seen && head - end < kPageBytes; end -= sizeof(Overflow)) {
+    const Overflow& latest = records[(end - sizeof(Overflow)) % kPageBytes / sizeof(Overflow)];
+    if (latest.header.type == PERF_RECORD_SAMPLE) return count_.advance_to(latest.count);
+  }
+  return 0;
+}
+
+}  // namespace wavelens::runtime
