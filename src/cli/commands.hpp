@@ -6,6 +6,7 @@
 namespace wavelens::cli {
 
 Command record_command();
+Command control_command();
 Command report_command();
 Command query_command();
 Command export_command();

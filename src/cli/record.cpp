@@ -9,6 +9,7 @@
 #include "cli/closing_summary.hpp"
 #include "cli/commands.hpp"
 #include "cli/record_options.hpp"
+#include "record/attach.hpp"
 #include "record/program.hpp"
 #include "record/recorder.hpp"
 
@@ -55,7 +56,8 @@ int end_as(int wait_status) {
 int record_program(const Arguments& arguments) {
   const record::RecordOptions options = record_options_from(arguments);
   try {
-    const record::Recorded recorded = record::record(options);
+    const record::Recorded recorded =
+        options.attach_pid != 0 ? record::attach(options) : record::record(options);
     if (!arguments.has("quiet")) print_summary(recorded.path);
     return end_as(recorded.wait_status);
   } catch (const record::CommandError& error) {
@@ -68,8 +70,8 @@ int record_program(const Arguments& arguments) {
 
 Command record_command() {
   return {"record",
-          "Run a command and record where its time goes",
-          "-- COMMAND...",
+          "Run a command, or attach to a process, and record where its time goes",
+          "-- COMMAND... | -p PID",
           SIZE_MAX,
           true,
           record_options(),

@@ -14,7 +14,9 @@
 #include "record/losses.hpp"
 #include "record/machine.hpp"
 #include "record/monitor/monitors.hpp"
+#include "record/outside/task_files.hpp"
 #include "record/program.hpp"
+#include "record/rate.hpp"
 #include "record/recording.hpp"
 
 namespace wavelens::record {
@@ -22,26 +24,6 @@ namespace {
 
 // How long the end of the command is put off for processes that it left running.
 constexpr int64_t kGraceNs = 3 * kSecond;
-
-double allowed_rate(double rate_hz, const PerfSupport& perf) {
-  if (perf.mode == ring::PerfMode::kNone || rate_hz <= perf.highest_rate_hz) return rate_hz;
-  tell(fmt::format("sampling at {} Hz, the most that the kernel allows", perf.highest_rate_hz),
-       "Have an administrator raise kernel.perf_event_max_sample_rate.");
-  return perf.highest_rate_hz;
-}
-
-// Slightly short, so that samples fall in step neither with the kernel's tick nor with the program's own
-// timers.
-uint32_t period_ns(double rate_hz) {
-  return static_cast<uint32_t>(0.997 * kSecond / rate_hz);
-}
-
-std::optional<ring::Mishap> obstacle_of(ProgramKind kind) {
-  if (kind == ProgramKind::kStatic) return ring::Mishap::kStaticChild;
-  if (kind == ProgramKind::kForeign) return ring::Mishap::kForeignChild;
-  if (kind == ProgramKind::kPrivileged) return ring::Mishap::kPrivilegedChild;
-  return std::nullopt;
-}
 
 // A program that starts inside a window learns so from the recorder, a moment later.
 uint8_t first_pauses(const WindowOptions& windows) {
@@ -69,9 +51,10 @@ class Recorder {
 
   Recorded run() {
     add_event_topic(collector_.topics());
-    read_last_ = add_monitors(recording_);
+    EventCounters counters(options_.events, 0);  // the command inherits them
     program_.start(file_, options_.command, environment_);
     recording_.begin(program_.pid());
+    read_last_ = add_monitors(recording_, std::move(counters));
     collect_until([&] { return program_.has_ended(); });
     wait_briefly_for_survivors();
     recording_.flush();
@@ -95,7 +78,7 @@ class Recorder {
   ring::Session session() const {
     const WindowOptions& windows = options_.windows;
     ring::Session session{.token = listener_.token(),
-                          .period_ns = period_ns(rate_hz_),
+                          .period_ns = period_ns_at(rate_hz_),
                           .ticks_per_ms = static_cast<uint32_t>(kMillisecond / clock_.ns_per_tick()),
                           .layout = ring::Session::kLayout,
                           .tick_source = clock_.source(),
@@ -149,10 +132,12 @@ class Recorder {
     batch.facts.push_back(recording_.wall_time_until(end_ns));
     if (collector_.sampled_cpu_ns() == 0 && !has_room_for_ring())
       batch.losses.push_back(losses::no_room_for_ring());
-    if (const auto mishap = obstacle_of(kind_)) batch.losses.push_back(losses::of_mishap(*mishap, 1));
+    if (kind_ == ProgramKind::kPrivileged)
+      batch.losses.push_back(losses::of_mishap(ring::Mishap::kPrivilegedChild, 1));
+    if (options_.has_waiting && !has_task_clocks()) batch.losses.push_back(losses::no_task_clocks());
     const int64_t counted_ns = end.user_ns + end.system_ns;
     const int64_t missing_ns = counted_ns - collector_.sampled_cpu_ns();
-    if (missing_ns > std::max(50 * kMillisecond, counted_ns * 3 / 100)) {
+    if (!collector_.has_gaps() && missing_ns > std::max(50 * kMillisecond, counted_ns * 3 / 100)) {
       batch.losses.push_back(losses::unsampled_time(missing_ns));
     }
     return batch;

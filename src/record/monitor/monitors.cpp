@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 
-#include "record/events/event_counters.hpp"
 #include "record/machine.hpp"
 #include "record/monitor/counter_log.hpp"
 #include "record/monitor/host_readings.hpp"
@@ -25,11 +24,11 @@ constexpr int64_t kHostDelay = 20 * kMillisecond;
 
 class Monitor : public Chore {
  public:
-  explicit Monitor(Recording& recording)
+  Monitor(Recording& recording, EventCounters events)
       : recording_(recording),
-        start_(now()),
+        start_{recording.clock().start_monotonic_ns(), recording.clock().points().front().ticks},
         previous_(start_),
-        events_(recording.options().events, recording.options().attach_pid),
+        events_(std::move(events)),
         next_ns_(start_.ns + (is_attached() ? 0 : kHostDelay)),
         written_ns_(start_.ns) {
     builder_.batch().facts = events_.starting_facts();
@@ -72,7 +71,7 @@ class Monitor : public Chore {
 
   Moment now() const { return {monotonic_ns(), recording_.clock().ticks()}; }
   bool is_attached() const { return recording_.options().attach_pid != 0; }
-  bool is_recording() const { return true; }
+  bool is_recording() const { return recording_.collector().is_any_started(); }
 
   void begin_host() {
     host_.emplace();
@@ -142,15 +141,19 @@ class Monitor : public Chore {
 
 }  // namespace
 
-LastReading add_monitors(Recording& recording) {
+LastReading add_monitors(Recording& recording, EventCounters events) {
   const RecordOptions& options = recording.options();
   if (options.keep_last_ns != 0)
     recording.store().keep_last(options.keep_last_ns, recording.clock().start_monotonic_ns());
   if (!options.has_counters && options.events.empty()) return [](uint32_t) {};
-  auto monitor = std::make_unique<Monitor>(recording);
+  auto monitor = std::make_unique<Monitor>(recording, std::move(events));
   LastReading read_last = [added = monitor.get()](uint32_t pid) { added->read_last(pid); };
   recording.add_chore(std::move(monitor));
   return read_last;
+}
+
+void add_monitors(Recording& recording) {
+  add_monitors(recording, EventCounters(recording.options().events, recording.options().attach_pid));
 }
 
 }  // namespace wavelens::record

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "record/events/event_counters.hpp"
 #include "record/recording.hpp"
 
 namespace wavelens::record {
@@ -11,8 +12,11 @@ namespace wavelens::record {
 using LastReading = std::function<void(uint32_t pid)>;
 
 // Starts what the recorder measures and does by itself, as far as the options ask: the counters of processes
-// and of the machine, the counting of events, and the discarding of what is old. Call it before the command
-// is started, or once the process to attach to is known to be there. Throws Error.
-LastReading add_monitors(Recording& recording);
+// and of the machine, the counting of events, and the discarding of what is old. Call it after
+// Recording::begin, so that it sees a window open or close at once.
+LastReading add_monitors(Recording& recording, EventCounters events);
+
+// The same, for a process that was attached to. Throws Error if its events cannot be counted.
+void add_monitors(Recording& recording);
 
 }  // namespace wavelens::record
