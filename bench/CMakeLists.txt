@@ -8,6 +8,7 @@ set_target_properties(sample_cost PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_C
 foreach(program heap_cost region_cost)
   add_executable(${program} ${program}.cpp)
   target_include_directories(${program} PRIVATE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
+  target_link_libraries(${program} PRIVATE pthread)
   target_compile_options(${program} PRIVATE -O2 -fno-optimize-sibling-calls)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
   add_dependencies(sample_cost ${program})  # so that one target builds all that the benchmarks run

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 #include "base/clock.hpp"
 
@@ -34,6 +35,7 @@ template <int kLevels>
 
 int main(int argc, char** argv) {
   const size_t pairs = argc > 1 ? std::strtoul(argv[1], nullptr, 10) : 1'000'000;
+  std::thread([] {}).join();  // from then on, nothing may rely on there being one thread
   const int64_t wall_ns = wavelens::monotonic_ns();
   const int64_t cpu_ns = wavelens::clock_ns(CLOCK_THREAD_CPUTIME_ID);
   while (pairs_done < pairs) descend<8>();

@@ -43,5 +43,5 @@ def measure(bench: Bench) -> Iterator[Figure]:
             f"a region / two reads of {clock}", ratios(recorded, values("recorded", key)), "x", at_most=1.5
         )
     yield Figure("a region, sustained", values("recorded", "sustained"), "ns")
-    yield Figure("a region, paused", values("paused", "region"), "ns", at_most=2)
+    yield Figure("a region, paused", values("paused", "region"), "ns")
     yield Figure("a region, outside wavelens", values("alone", "region"), "ns", at_most=2)

@@ -22,7 +22,9 @@ struct OpenRegions {
   uint32_t depth;
   uint32_t deepest_written;  // no region deeper than this has had its beginning written
   uint32_t chosen_depth;     // of the outermost one that --region names, or 0
+  uint32_t count;            // of those that have ended the quick way
   bool has_exit_handler;
+  Thread* quick_thread;  // null if the quick way is closed
 };
 
 thread_local OpenRegions open_regions;
@@ -47,11 +49,27 @@ void write(Annotation kind, std::string_view text = {}, std::span<const uint64_t
   });
 }
 
-[[gnu::always_inline]] inline void write_edge(Annotation kind, uint32_t depth, std::string_view name) {
-  with_event_stream([=](Stream & stream) __attribute__((always_inline)) {
+void write_edge(Annotation kind, uint32_t depth, std::string_view name) {
+  with_event_stream([=](Stream& stream) {
     return stream.name_thread() &&
            stream.add_event(ring::Topic::kAnnotation, event_head(kind, process.ticks(), depth), {}, name);
   });
+}
+
+// The usual case, which makes no call and so saves no registers.
+[[gnu::always_inline]] inline bool write_edge_quickly(Annotation kind, uint32_t depth,
+                                                      std::string_view name) {
+  Thread* thread = open_regions.quick_thread;
+  if (thread == nullptr) return false;
+  const uint64_t ticks = read_ticks(TickSource::kProcessor);
+  const Sampler::StreamUse use(thread->sampler);
+  return use &&
+         thread->stream.try_short_event(ring::Topic::kAnnotation, event_head(kind, ticks, depth), name);
+}
+
+// The quick way leaves the samples that it held off to a later event, such as this empty one.
+[[gnu::noinline]] void catch_up() {
+  with_event_stream([](Stream&) { return true; });
 }
 
 // Two threads may cross the region's edge at once, so each looks again after it has set the bit.
@@ -81,16 +99,19 @@ void follow_chosen_region() {
 
 [[gnu::noinline]] void prepare_thread() {
   open_regions.has_exit_handler = true;
-  if (has_exit_key) pthread_setspecific(exit_key, &open_regions);
+  if (!has_exit_key || pthread_setspecific(exit_key, &open_regions) != 0) return;
+  const ring::Session& session = process.settings.session;
+  if (session.tick_source == TickSource::kProcessor && session.region == 0)
+    open_regions.quick_thread = Thread::current();
 }
 
 void at_thread_exit(void*) {
   if (open_regions.deepest_written != 0) write(Annotation::kThreadExit);
   if (open_regions.chosen_depth != 0) leave_chosen_region();
-  open_regions = {};
+  open_regions = {.has_exit_handler = true};
 }
 
-void begin_region(const char* name, size_t size) {
+[[gnu::noinline]] void begin_region_fully(const char* name, size_t size) {
   OpenRegions& open = open_regions;
   const uint32_t depth = ++open.depth;
   if (!open.has_exit_handler) prepare_thread();
@@ -101,7 +122,7 @@ void begin_region(const char* name, size_t size) {
 }
 
 // An end is written even in a pause, if its beginning may have been.
-void end_region() {
+[[gnu::noinline]] void end_region_fully() {
   OpenRegions& open = open_regions;
   const uint32_t depth = open.depth;
   if (depth == 0) {
@@ -114,6 +135,26 @@ void end_region() {
     write_edge(Annotation::kEnd, depth, {});
   }
   if (depth == open.chosen_depth) leave_chosen_region();
+}
+
+void begin_region(const char* name, size_t size) {
+  OpenRegions& open = open_regions;
+  const uint32_t depth = open.depth + 1;
+  if (!is_measuring() || !write_edge_quickly(Annotation::kBegin, depth, {name, size}))
+    return begin_region_fully(name, size);
+  open.deepest_written = open.depth = depth;
+}
+
+void end_region() {
+  constexpr uint32_t kRegionsForEachCatchUp = 16;
+  OpenRegions& open = open_regions;
+  const uint32_t depth = open.depth;
+  if (depth - 1 >= open.deepest_written || !this_process.has_own_rings ||
+      !write_edge_quickly(Annotation::kEnd, depth, {})) {
+    return end_region_fully();
+  }
+  open.deepest_written = open.depth = depth - 1;
+  if (++open.count % kRegionsForEachCatchUp == 0) catch_up();
 }
 
 void mark(const char* name, size_t size) {
@@ -145,17 +186,10 @@ constexpr wavelens_api_1 kTable = {begin_region, end_region, mark, set_counter, 
 // The regions that were open go on in the child, but belong to the parent's recording.
 void restart_in_child() {
   open_regions.deepest_written = 0;
+  if (open_regions.quick_thread != nullptr) open_regions.quick_thread = Thread::current();
   threads_in_chosen_region = open_regions.chosen_depth != 0 ? 1 : 0;
   if (process.settings.session.region != 0) follow_chosen_region();
   if (is_in_use && may_write_events()) process.channel.header().expects_bursts = 1;
-}
-
-// Its key is made early, since setting one of the first few allocates nothing.
-[[gnu::constructor]] void prepare_annotations(int, char** arguments, char** environment) {
-  start_process(arguments, environment);
-  if (!process.is_recording) return;
-  has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0;
-  libc().register_atfork(nullptr, nullptr, restart_in_child, nullptr);
 }
 
 [[gnu::destructor]] void write_exit() {
@@ -175,6 +209,13 @@ size_t hand_over_table(char* out, size_t size) {
 }
 
 }  // namespace
+
+// The key is made early, since setting one of the first few allocates nothing.
+void prepare_annotations() {
+  has_exit_key = pthread_key_create(&exit_key, at_thread_exit) == 0;
+  libc().register_atfork(nullptr, nullptr, restart_in_child, nullptr);
+}
+
 }  // namespace wavelens::runtime
 
 // A program asks for the table by a name that libc does not know, and so needs no symbol of ours.

@@ -18,10 +18,11 @@ void make_spare() {
   this_process.spare->stream.begin_shared_use();
 }
 
-[[gnu::constructor]] void prepare_for_probes(int, char** arguments, char** environment) {
+[[gnu::constructor]] void prepare_for_events(int, char** arguments, char** environment) {
   start_process(arguments, environment);
   const ring::Session& session = process.settings.session;
   if (!process.is_recording) return;
+  prepare_annotations();
   if (session.heap == ring::HeapMode::kOff && session.has_io == 0 && session.has_locks == 0) return;
   process.channel.header().expects_bursts = 1;
   make_spare();

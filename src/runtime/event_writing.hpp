@@ -20,6 +20,8 @@ struct alignas(kPageBytes) WipedOnFork {
 
 // Called whenever a stream gets a ring.
 void note_own_rings();
+// In annotations.cpp. Called once, when the recording has started.
+void prepare_annotations();
 
 inline bool may_write_events() {
   return this_process.has_own_rings && !process.channel.is_abandoned();

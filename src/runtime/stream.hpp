@@ -59,6 +59,8 @@ class Stream {
   // One with no call path. If it matters whose it is, call name_thread first.
   bool add_event(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
                  std::string_view text);
+  // The same where that needs no call: the ring has room and knows the thread, and the text is short.
+  bool try_short_event(ring::Topic topic, ring::EventHead head, std::string_view text);
   bool name_thread() { return is_thread_sent_ || send_thread(Patience::kWait); }
   // In place of begin_thread, for a stream that threads take turns at.
   void begin_shared_use();
@@ -84,6 +86,10 @@ class Stream {
     kWhole,
     kCut,
   };
+
+  // The recorder's processor read these lines last, and taking one back from it costs more than an event
+  // does.
+  static void fetch_ahead(const uint8_t* place) { asm("prefetchw 512(%0)" : : "r"(place)); }
 
   Unwinding unwind(const unwind::Registers& registers);
   void finish_stack(Unwinding unwinding);
@@ -128,6 +134,7 @@ class Stream {
   while ((place = writer_.add(ring::TopicRecord{topic}, size, kBytesKeptBack)) == nullptr) {
     if (!wait_for_recorder()) return false;
   }
+  fetch_ahead(place);
   std::memcpy(place, &head, sizeof head);
   place += sizeof head;
   for (const uint64_t word : words) {
@@ -136,6 +143,30 @@ class Stream {
     asm("" : "+r"(place));  // keeps a loop of one or two turns from becoming a call
   }
   if (!text.empty()) std::memcpy(place, text.data(), text.size());
+  writer_.publish();
+  return true;
+}
+
+[[gnu::always_inline]] inline bool Stream::try_short_event(ring::Topic topic, ring::EventHead head,
+                                                           std::string_view text) {
+  const size_t size = text.size();
+  if (!is_thread_sent_ || size > 32) return false;
+  uint8_t* place = writer_.add(ring::TopicRecord{topic}, sizeof head + size, kBytesKeptBack);
+  if (place == nullptr) return false;
+  fetch_ahead(place);
+  std::memcpy(place, &head, sizeof head);
+  // Two pieces that may overlap cover the text with no loop.
+  const auto copy_ends = [&](size_t piece) __attribute__((always_inline)) {
+    __builtin_memcpy(place + sizeof head, text.data(), piece);
+    __builtin_memcpy(place + sizeof head + size - piece, text.data() + size - piece, piece);
+  };
+  if (size >= 8) {
+    size > 16 ? copy_ends(16) : copy_ends(8);
+  } else if (size >= 2) {
+    size >= 4 ? copy_ends(4) : copy_ends(2);
+  } else if (size == 1) {
+    copy_ends(1);
+  }
   writer_.publish();
   return true;
 }

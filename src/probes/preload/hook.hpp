@@ -26,6 +26,9 @@
 
 extern "C" [[gnu::weak, gnu::visibility("default")]] const wavelens::runtime::ProbeHost wavelens_probe_host;
 
+// From glibc 2.32.
+extern "C" [[gnu::weak, gnu::visibility("default")]] char __libc_single_threaded;
+
 namespace wavelens::preload {
 
 enum class Lookup : uint8_t {
@@ -67,7 +70,7 @@ inline uint64_t now() {
 // The same, but not before earlier loads are done: what another thread stamped and then handed over is
 // earlier.
 inline uint64_t now_in_order() {
-  __builtin_ia32_lfence();
+  if (&__libc_single_threaded == nullptr || __libc_single_threaded == 0) __builtin_ia32_lfence();
   return now();
 }
 

@@ -18,11 +18,10 @@ class EventOrder {
  public:
   explicit EventOrder(const RunClock& clock) : clock_(clock) {}
 
-  // An event has `ticks` and `origin`.
-  void add(const Event& event) {
-    if (event.origin.ring >= queues_.size()) queues_.resize(event.origin.ring + 1);
-    Queue& queue = queues_[event.origin.ring];
-    queue.events.push_back(event);
+  // For the caller to fill in, which is much faster than copying one that was just written. It has `ticks`.
+  Event& add(uint32_t ring) {
+    if (ring >= queues_.size()) queues_.resize(ring + 1);
+    return queues_[ring].events.emplace_back();
   }
 
   // Call it after each round.

@@ -24,6 +24,7 @@ class EventOrigins {
 
   // Takes the head off the bytes. False if it makes no sense.
   bool take_head(RingTranslator& ring, std::string_view& bytes, ring::EventHead& head, EventOrigin& origin) {
+    __builtin_prefetch(bytes.data() + kPrefetchBytes);
     if (!take_value(bytes, head)) return false;
     if (&ring != last_ring_) switch_to(ring);
     RingState& state = *last_state_;
@@ -49,6 +50,7 @@ class EventOrigins {
   int64_t ns_between(uint64_t start, uint64_t end) const { return end > start ? to_ns(end - start) : 0; }
 
  private:
+  static constexpr size_t kPrefetchBytes = 1024;  // the ring was written by another processor
   static constexpr uint64_t kMostTicks = uint64_t{1} << 58;
 
   struct Thread {

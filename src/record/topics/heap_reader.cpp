@@ -68,25 +68,21 @@ class HeapReader final : public TopicReader {
   bool on_record(RingTranslator& ring, std::string_view bytes) override {
     constexpr uint64_t kMostBytes = uint64_t{1} << 57;
     ring::EventHead head;
-    Event event{};
-    if (!origins_.take_head(ring, bytes, head, event.origin) || !take_value(bytes, event.address))
-      return false;
+    EventOrigin origin;
+    uint64_t address = 0;
+    if (!origins_.take_head(ring, bytes, head, origin) || !take_value(bytes, address)) return false;
     uint64_t size = head.number;
     take_value(bytes, size);
-    event.bytes = size;
-    take_value(bytes, event.bytes);
-    event.ticks = head.ticks;
-    event.what = static_cast<HeapEvent>(head.kind);
-    if (event.what > HeapEvent::kUndoUnmap) return false;
-    if (is_allocation(event.what) && (event.bytes > kMostBytes || (size == 0 && event.bytes != 0)))
-      return false;
+    uint64_t weight = size;
+    take_value(bytes, weight);
+    const auto what = static_cast<HeapEvent>(head.kind);
+    if (what > HeapEvent::kUndoUnmap) return false;
+    if (is_allocation(what) && (weight > kMostBytes || (size == 0 && weight != 0))) return false;
 
-    if (event.what == HeapEvent::kAllocateWeighed) {
-      count(event, static_cast<double>(event.bytes) / static_cast<double>(size));
-    } else if (event.what == HeapEvent::kAllocate || event.what == HeapEvent::kMap) {
-      count(event, 1);
-    }
-    order_.add(event);
+    const Event& event = order_.add(origin.ring) = {
+        head.ticks, address, weight, {origin.ring, origin.thread, origin.path}, what};
+    if (is_allocation(what) && what != HeapEvent::kRemap)
+      count(event, weight == size ? 1 : static_cast<double>(weight) / static_cast<double>(size));
     return true;
   }
 
@@ -106,7 +102,7 @@ class HeapReader final : public TopicReader {
 
   // What a ring last released, in case that fails.
   struct Released {
-    std::optional<LiveMemory::Piece> block;
+    LiveMemory::Piece block{};
     std::vector<LiveMemory::Piece> mappings;
   };
 
@@ -138,10 +134,9 @@ class HeapReader final : public TopicReader {
       case HeapEvent::kAllocateWeighed:
         return live_.add_block(piece);
       case HeapEvent::kFree:
-        released.block = live_.remove_block(event.address);
-        return;
+        return live_.remove_block(event.address, released.block);
       case HeapEvent::kUndoFree:
-        if (released.block && released.block->address == event.address) live_.add_block(*released.block);
+        if (released.block.address == event.address) live_.add_block(released.block);
         return;
       case HeapEvent::kMap:
         return live_.add_mapping(piece);

@@ -22,14 +22,14 @@ void LiveMemory::add_block(const Piece& block) {
   change(block.path, block.bytes, 0);
 }
 
-std::optional<LiveMemory::Piece> LiveMemory::remove_block(uint64_t address) {
+void LiveMemory::remove_block(uint64_t address, Piece& removed) {
   const size_t hash = MixedHash{}(address);
   const auto found = blocks_.find(address, hash);
-  if (found == blocks_.end()) return std::nullopt;
-  const Piece block{address, found->second.bytes, found->second.path};
+  removed.address = 0;
+  if (found == blocks_.end()) return;
+  removed = {address, found->second.bytes, found->second.path};
   blocks_.erase(address, hash);  // erasing by iterator would search on for the next entry
-  change(block.path, 0, block.bytes);
-  return block;
+  change(removed.path, 0, removed.bytes);
 }
 
 void LiveMemory::add_mapping(const Piece& mapping) {

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "base/hash.hpp"
@@ -24,8 +23,8 @@ class LiveMemory {
   // Each replaces whatever was there, whose release must have been missed.
   void add_block(const Piece& block);
   void add_mapping(const Piece& mapping);
-  // These return what they removed.
-  std::optional<Piece> remove_block(uint64_t address);
+  // These give what they removed. A block that was not there has the address 0.
+  void remove_block(uint64_t address, Piece& removed);
   std::vector<Piece> remove_range(uint64_t start, uint64_t size);
 
   uint64_t bytes() const { return bytes_; }
@@ -41,6 +40,8 @@ class LiveMemory {
   }
 
  private:
+  static constexpr size_t kFirstBuckets = 8192;  // so that a small heap has hardly any collisions
+
   // A new peak copies nothing. Instead a path notes what it had when it first changes after one.
   struct Use {
     uint64_t bytes = 0;
@@ -54,7 +55,7 @@ class LiveMemory {
 
   void change(KeptPath path, uint64_t added, uint64_t removed);
 
-  tsl::robin_map<uint64_t, Owned, MixedHash> blocks_;
+  tsl::robin_map<uint64_t, Owned, MixedHash> blocks_{kFirstBuckets};
   std::map<uint64_t, Owned> mappings_;
   std::vector<Use> uses_;  // by path
   uint64_t bytes_ = 0;

@@ -68,7 +68,7 @@ class LockReader final : public TopicReader {
     event.what = static_cast<LockEvent>(head.kind);
     event.kind = static_cast<LockKind>(head.number);
     if (event.what > LockEvent::kExit || head.number >= std::size(kKindNames)) return false;
-    order_.add(event);
+    order_.add(event.origin.ring) = event;
     return true;
   }
 

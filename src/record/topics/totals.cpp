@@ -16,6 +16,14 @@ void sort_samples(format::Batch& batch) {
                    });
 }
 
+Totals::Values& Totals::find_or_add(uint32_t track, format::StackId stack, uint64_t ticks) {
+  const auto [entry, is_new] = indexes_.try_emplace(uint64_t{track} << 32 | stack, rows_.size());
+  if (is_new) rows_.push_back({track, stack, ticks});
+  if (stack >= last_rows_.size()) last_rows_.resize(stack + 1);
+  last_rows_[stack] = static_cast<uint32_t>(entry->second);
+  return rows_[entry->second].values;
+}
+
 void Totals::move_to(format::BatchBuilder& builder) {
   constexpr double kMostCredible = 0x1p62;
   if (rows_.empty()) return;

@@ -26,9 +26,10 @@ class Totals {
 
   // The sums to add to, in the order of the metrics. The samples get the ticks of the first event.
   Values& of(uint32_t track, format::StackId stack, uint64_t ticks) {
-    const auto [entry, is_new] = indexes_.try_emplace(uint64_t{track} << 32 | stack, rows_.size());
-    if (is_new) rows_.push_back({track, stack, ticks});
-    return rows_[entry->second].values;
+    const size_t guess = stack < last_rows_.size() ? last_rows_[stack] : rows_.size();
+    if (guess < rows_.size() && rows_[guess].track == track && rows_[guess].stack == stack)
+      return rows_[guess].values;
+    return find_or_add(track, stack, ticks);
   }
   void move_to(format::BatchBuilder& builder);
 
@@ -40,10 +41,13 @@ class Totals {
     Values values{};
   };
 
+  Values& find_or_add(uint32_t track, format::StackId stack, uint64_t ticks);
+
   std::vector<format::Metric> metrics_;
   tsl::robin_map<uint64_t, size_t, MixedHash> indexes_;
   std::vector<Row> rows_;
-  Values fractions_{};  // what rounding has left over, so that estimates stay unbiased
+  std::vector<uint32_t> last_rows_;  // by stack, which mostly comes on the same track as before
+  Values fractions_{};               // what rounding has left over, so that estimates stay unbiased
 };
 
 }  // namespace wavelens::record
