@@ -14,11 +14,14 @@ RUNTIME_IMPORTS = re.compile(
     r"(__)?environ|__errno_location|getauxval|sigaddset|dl(sym|error|addr|open|close|_iterate_phdr)"
     r"|posix_spawnattr_\w+|pthread_(attr_\w+|getcpuclockid|key_create|setspecific)"
 )
+SYSTEM_LIBRARIES = ("libc.so.6", "libpthread.so.0", "libstdc++.so.6")
+# What an older glibc lacks.
+NEWER = re.compile(r"__isoc23_\w+|close_range|closefrom|pthread_\w+_clock\w+")
 
 
 def symbols(library, *flags):
     rows = map(str.split, run("nm", "-D", *flags, library).stdout.splitlines())
-    return {row[-1].split("@")[0] for row in rows if row[-2] != "w"}
+    return {row[-1].split("@")[0] for row in rows if row[-2] not in ("w", "v")}
 
 
 def needed(library):
@@ -37,6 +40,27 @@ def test_the_runtime_exports_only_its_hooks():
     source = "".join(path.read_text() for path in (ROOT / "src/runtime").rglob("*.cpp"))
     hooks = set(re.findall(r"^WAVELENS_HOOK [^(]*?(\w+)\(", source, re.MULTILINE))
     assert symbols(RUNTIME, "--defined-only") == hooks | {"wavelens_probe_host"}
+
+
+# A probe calls these only outside its hooks, or where the function that it stands in for would.
+PROBE_IMPORTS = {
+    "heap": {"abort", "dladdr", "dlopen", "dlclose"},
+    "io": {"dirfd", "ftello", "stdin", "stdout"},
+    "locks": {"_pthread_cleanup_push", "_pthread_cleanup_pop"},
+}
+
+
+@pytest.mark.parametrize("name", PROBE_IMPORTS)
+def test_a_preloaded_probe_imports_little_and_exports_only_hooks(name):
+    probe = LIBRARIES / f"libwavelens_{name}.so"
+    assert symbols(probe, "--undefined-only") == PROBE_IMPORTS[name] | {"dlsym", "dlerror", "__errno_location"}
+    assert needed(probe) <= {"libc", "libdl", "libpthread"}
+    assert "BIND_NOW" in run("readelf", "-d", probe).stdout
+
+    files = (run("g++", f"-print-file-name={file}").stdout.strip() for file in SYSTEM_LIBRARIES)
+    replaced = set().union(*(symbols(file, "--defined-only") for file in files))
+    others = {symbol for symbol in symbols(probe, "--defined-only") - replaced if not NEWER.fullmatch(symbol)}
+    assert others == {f"wavelens_{name}_probe"}
 
 
 def test_the_cuda_probe_shares_no_cxx_runtime_and_links_no_cuda():

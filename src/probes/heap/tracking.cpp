@@ -2,6 +2,8 @@
 
 #include <link.h>
 
+#pragma weak dladdr1  // musl has none, and is not recorded
+
 void* hook_malloc(size_t);  // only gives WAVELENS_NEXT its type
 
 namespace wavelens::heap {

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cerrno>
 
-// A program may have pointed stdin or stdout at a stream that it has since closed. These never go away.
-extern "C" [[gnu::visibility("default")]] FILE _IO_2_1_stdin_, _IO_2_1_stdout_;
+// A program may have pointed stdin or stdout at a stream that it has since closed. These never go away,
+// but musl has none.
+extern "C" [[gnu::weak, gnu::visibility("default")]] FILE _IO_2_1_stdin_, _IO_2_1_stdout_;
 
 namespace wavelens::io {
 namespace {

@@ -4,6 +4,8 @@
 
 #include "probes/preload/hook.hpp"
 
+#pragma weak dlvsym  // musl has none
+
 // The linker defines these around the section.
 extern "C" wavelens::preload::NextFunction first_next_function[] __asm__("__start_wavelens_next");
 extern "C" wavelens::preload::NextFunction last_next_function[] __asm__("__stop_wavelens_next");
@@ -22,7 +24,8 @@ long do_nothing() {
 void look_up(NextFunction& next) {
   if (next.is_known.load(std::memory_order_acquire)) return;
   void* address = dlsym(RTLD_NEXT, next.name);
-  if (next.lookup == Lookup::kCondition && address == dlvsym(RTLD_NEXT, next.name, "GLIBC_2.2.5"))
+  if (next.lookup == Lookup::kCondition && dlvsym != nullptr &&
+      address == dlvsym(RTLD_NEXT, next.name, "GLIBC_2.2.5"))
     address = dlvsym(RTLD_NEXT, next.name, "GLIBC_2.3.2");
   next.address.store(address, std::memory_order_relaxed);
   next.is_known.store(true, std::memory_order_release);
