@@ -1,6 +1,7 @@
 """SQL on a recording, by way of the `wavelens` command."""
 
 import os
+import sys
 from typing import Any
 
 Path = str | os.PathLike[str]
@@ -29,11 +30,8 @@ def run_query(sql: str, recording: Path | None, command: Path, output_format: st
     message = result.stderr.decode(errors="replace").strip()
     if result.returncode != 0:
         raise QueryError(message or f"{os.fspath(command)} ended with status {result.returncode}")
-    # Which recording it chose is no warning. Damage to one is.
-    if notes := [line for line in message.splitlines() if not line.startswith("wavelens: reading ")]:
-        import warnings
-
-        warnings.warn("\n".join(notes), stacklevel=3)
+    if message and sys.stderr is not None:
+        print(message, file=sys.stderr)  # what was not measured, or is damaged
     return result.stdout
 
 

@@ -14,6 +14,7 @@ RUNTIME_IMPORTS = re.compile(
     r"(__)?environ|__errno_location|getauxval|sigaddset|dl(sym|error|addr|open|close|_iterate_phdr)"
     r"|posix_spawnattr_\w+|pthread_(attr_\w+|getcpuclockid|key_create|setspecific)"
 )
+HIDDEN = {"__start_wavelens_next", "__stop_wavelens_next"}  # ld lists them, but nothing can bind to them
 SYSTEM_LIBRARIES = ("libc.so.6", "libpthread.so.0", "libstdc++.so.6")
 # What an older glibc lacks.
 NEWER = re.compile(r"__isoc23_\w+|close_range|closefrom|pthread_\w+_clock\w+")
@@ -60,7 +61,7 @@ def test_a_preloaded_probe_imports_little_and_exports_only_hooks(name):
     files = (run("g++", f"-print-file-name={file}").stdout.strip() for file in SYSTEM_LIBRARIES)
     replaced = set().union(*(symbols(file, "--defined-only") for file in files))
     others = {symbol for symbol in symbols(probe, "--defined-only") - replaced if not NEWER.fullmatch(symbol)}
-    assert others == {f"wavelens_{name}_probe"}
+    assert others - HIDDEN == {f"wavelens_{name}_probe"}
 
 
 def test_the_cuda_probe_shares_no_cxx_runtime_and_links_no_cuda():

@@ -39,7 +39,7 @@ def recording(python, tmp_path_factory):
 def evaluate(python, code, **options):
     environment = {**os.environ, "PATH": str(WAVELENS.parent)}
     result = run(python, "-c", f"import wavelens\n{code}", env=environment, **options)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0, result.stderr
     return result.stdout.strip()
 
 
