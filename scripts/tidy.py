@@ -9,11 +9,13 @@ import os
 import shlex
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # For the programs that tests and benchmarks compile by themselves.
-PLAIN_FLAGS = {".c": ["-std=gnu17"], ".cpp": ["-std=c++20"]}
+INCLUDES = ["-Iinclude", "-isystem", sysconfig.get_path("include")]
+PLAIN_FLAGS = {".c": ["-std=gnu17", *INCLUDES], ".cpp": ["-std=c++20", *INCLUDES]}
 
 
 def build_flags(build: Path) -> dict[Path, list[str]]:

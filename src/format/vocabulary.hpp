@@ -184,7 +184,8 @@ constexpr std::string_view kAttachedPid = "attached_pid";  // such a run has no 
 constexpr std::string_view kExitCode = "exit_code";
 constexpr std::string_view kExitSignal = "exit_signal";
 constexpr std::string_view kWallNs = "wall_ns";
-constexpr std::string_view kUserNs = "user_ns";  // the kernel's own account, as from getrusage
+constexpr std::string_view kWindowNs = "window_ns";  // how long the recorder had it started, if not always
+constexpr std::string_view kUserNs = "user_ns";      // the kernel's own account, as from getrusage
 constexpr std::string_view kSystemNs = "system_ns";
 constexpr std::string_view kProcessStreams = "process_streams";  // how many the recorder had finished
 }  // namespace fact

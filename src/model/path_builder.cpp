@@ -118,6 +118,16 @@ void PathBuilder::append_frames(const Location& location, const format::NameInde
   }
 }
 
+std::vector<bool> PathBuilder::interpreter_frames() const {
+  std::vector<bool> marks(paths_.frames.size());
+  for (size_t i = 1; i < marks.size() && has_python_; ++i) {
+    const Function& function = paths_.functions[paths_.frames[i].function];
+    marks[i] = paths_.frames[i].kind != FrameKind::kPython &&
+               is_interpreter_function(strings_[function.module], strings_[function.name]);
+  }
+  return marks;
+}
+
 std::vector<StackId> PathBuilder::finish(const NamesByModule& names) {
   node_ids_ = {};
   std::vector<const format::NameIndex*> indexes;
@@ -134,13 +144,7 @@ std::vector<StackId> PathBuilder::finish(const NamesByModule& names) {
     starts.push_back(frames.size());
   }
 
-  std::vector<bool> is_machinery(paths_.frames.size());
-  for (size_t i = 1; i < is_machinery.size() && has_python_; ++i) {
-    const Function& function = paths_.functions[paths_.frames[i].function];
-    is_machinery[i] = paths_.frames[i].kind != FrameKind::kPython &&
-                      is_interpreter_function(strings_[function.module], strings_[function.name]);
-  }
-
+  const std::vector<bool> is_machinery = interpreter_frames();
   PairIds stack_ids;
   const auto extend = [&](StackId stack, uint32_t location, bool folds) {
     for (size_t at = starts[location]; at < starts[location + 1]; ++at) {

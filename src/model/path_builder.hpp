@@ -55,6 +55,7 @@ class PathBuilder {
   bool is_python(const Location& location) const {
     return location.module != kNone && modules_[location.module].python_file != 0;
   }
+  std::vector<bool> interpreter_frames() const;
   void append_frames(const Location& location, const format::NameIndex* names, std::vector<FrameId>& frames);
 
   StringPool& strings_;

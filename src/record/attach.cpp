@@ -11,6 +11,7 @@
 
 #include "base/log.hpp"
 #include "record/losses.hpp"
+#include "record/monitor/monitors.hpp"
 #include "record/outside/permission.hpp"
 #include "record/proc.hpp"
 #include "record/rate.hpp"
@@ -118,7 +119,9 @@ Recorded attach(const RecordOptions& asked) {
       options, name, listener, clock,
       facts_of(options, clock, command_words(options.attach_pid), perf.mode != ring::PerfMode::kNone));
   Collector& collector = recording.collector();
+  EventCounters counters(options.events, options.attach_pid);
   recording.begin(options.attach_pid);
+  add_monitors(recording, std::move(counters));
   announce(options, name);
   while (!recording.has_ended() && collector.live_processes() != 0 && !signals->has_come()) {
     recording.work_and_wait(signals->fd());

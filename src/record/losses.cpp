@@ -138,8 +138,10 @@ format::Loss missed_from_outside(int64_t cpu_ns) {
 }
 
 format::Loss needs_runtime() {
-  return {"outside", "programs that cannot load wavelens's library have no heap, I/O, locks or regions",
-          "Use a dynamically linked build for 64-bit glibc.", 1};
+  return {
+      "outside",
+      "programs that cannot load wavelens's library have no heap, I/O, locks, regions or samples of events",
+      "Use a dynamically linked build for 64-bit glibc.", 1};
 }
 
 format::Loss gpu_when_attached() {

@@ -67,7 +67,9 @@ RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, bool is_stopped,
   const RecordOptions& options = run.options;
   if (!options.windows.region.empty()) header().pauses = ring::kOutsideRegion;
   set_stopped(is_stopped);
-  if (options.heap != ring::HeapMode::kOff || options.has_io || options.has_locks ||
+  const bool samples_events = std::any_of(options.events.begin(), options.events.end(),
+                                          [](const Event& event) { return event.is_sampled; });
+  if (options.heap != ring::HeapMode::kOff || options.has_io || options.has_locks || samples_events ||
       !options.windows.region.empty())
     batch_.builder.add_loss(losses::needs_runtime());
   watch_->find_threads(is_new, batch_.inherited_cpu_ns);

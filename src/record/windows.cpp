@@ -8,7 +8,8 @@ Windows::Windows(Recording& recording)
     : recording_(recording), options_(recording.options().windows), control_(recording.store().directory()) {
   const int64_t start_ns = recording.clock().start_monotonic_ns();
   if (options_.delay_ns != 0) next_change_ns_ = start_ns + options_.delay_ns;
-  if (starts_stopped(options_)) return;
+  was_ever_closed_ = starts_stopped(options_);
+  if (was_ever_closed_) return;
   is_open_ = true;
   opened_ns_ = start_ns;
   if (options_.duration_ns != 0) next_change_ns_ = start_ns + options_.duration_ns;
@@ -34,12 +35,22 @@ ControlState Windows::on_request(ControlRequest request, int64_t now_ns) {
   if (request == ControlRequest::kStop) {
     next_change_ns_ = kNever;
     close();
+    conclude();
     recording_.collector().flush();  // so that it can be read at once
   }
   return recording_.collector().is_any_started() ? ControlState::kStarted : ControlState::kStopped;
 }
 
+void Windows::conclude() {
+  if (!was_ever_closed_ && options_.duration_ns == 0) return;
+  format::Batch batch;
+  batch.facts = {{std::string(format::fact::kWindowNs),
+                  std::to_string(measured_ns_ + (is_open_ ? monotonic_ns() - opened_ns_ : 0))}};
+  recording_.store().write_own(std::move(batch));
+}
+
 void Windows::open(int64_t now_ns) {
+  if (is_open_) measured_ns_ += now_ns - opened_ns_;
   is_open_ = true;
   opened_ns_ = now_ns;
   next_change_ns_ = options_.duration_ns != 0 ? now_ns + options_.duration_ns : kNever;
@@ -47,6 +58,8 @@ void Windows::open(int64_t now_ns) {
 }
 
 void Windows::close() {
+  if (is_open_) measured_ns_ += monotonic_ns() - opened_ns_;
+  was_ever_closed_ = true;
   is_open_ = false;
   recording_.collector().set_stopped(true);
 }

@@ -19,6 +19,7 @@ class Windows final : public Chore {
 
   int64_t attend(int64_t now_ns) override;
   void add_waits(std::vector<pollfd>& waits) const override { control_.add_waits(waits); }
+  void conclude() override;
 
  private:
   void on_time(int64_t now_ns);
@@ -30,7 +31,9 @@ class Windows final : public Chore {
   const WindowOptions& options_;
   ControlListener control_;
   bool is_open_ = false;
+  bool was_ever_closed_ = false;
   int64_t opened_ns_ = 0;
+  int64_t measured_ns_ = 0;  // in the windows that have closed
   int64_t next_change_ns_ = kNever;
 };
 
