@@ -9,7 +9,7 @@ import pytest
 
 from support.attaching import WORK_NS, ask, attached, running, server, tell, wait_until, wait_until_reading
 from support.modes import PERF, SECCOMP, UNPRIVILEGED
-from support.product import WAVELENS, Recording, cpu_under, record, run, wavelens
+from support.product import WAVELENS, Recording, cpu_under, is_whole, record, run, wavelens
 from support.pythons import VERSIONS, python
 
 EVERYTHING = "first deep thread children"
@@ -17,12 +17,12 @@ WORKERS = ("first", "at_bottom", "in_thread", "in_child", "after_exec")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to be another user")
 
 
-def check_workers(recording, roots=("_start", "clone3", "clone", "__clone", "__clone3")):
+def check_workers(recording):
     stacks = recording.stacks()
     assert {name: cpu_under(stacks, name) for name in WORKERS} == pytest.approx(
         dict.fromkeys(WORKERS, WORK_NS), rel=0.1
     )
-    whole = sum(ns for path, ns in stacks.items() if path[0] in roots and set(path) & set(WORKERS))
+    whole = sum(ns for path, ns in stacks.items() if is_whole(path) and set(path) & set(WORKERS))
     assert whole > 0.97 * sum(cpu_under(stacks, name) for name in WORKERS)
     assert max(path.count("deep") for path in stacks) == 301
 
@@ -142,7 +142,7 @@ def test_python_stacks(version, mode, tmp_path):
     if mode is SECCOMP:
         assert "no perf event" in recording.losses()
         return
-    assert {path[1] for path in computing} == {"start_thread"}
+    assert all(map(is_whole, computing))
     in_numpy = {path: ns for path, ns in stacks.items() if "array_sort" in path}
     assert cpu_under(in_numpy, "Job.sort") > 0.6 * cpu_under(in_numpy) > 0
 

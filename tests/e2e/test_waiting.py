@@ -4,7 +4,7 @@ import pytest
 
 from support.attaching import attached, running, tell, wait_until_reading
 from support.modes import MODES, PERF, UNPRIVILEGED
-from support.product import ROOT, cpu_under, record
+from support.product import ROOT, cpu_under, is_whole, record
 from support.programs import build
 from support.pythons import VERSIONS, python
 
@@ -13,9 +13,9 @@ CALLERS = {
     "long_sleep": ("main",),
     "short_sleep": ("main",),
     "many_sleeps": ("main",),
-    "on_mutex": ("start_thread", "worker"),
-    "in_epoll": ("start_thread", "worker"),
-    "odd_frames": ("start_thread", "worker"),
+    "on_mutex": ("worker",),
+    "in_epoll": ("worker",),
+    "odd_frames": ("worker",),
 }
 
 
@@ -41,9 +41,7 @@ def check_waits(recording, output):
         for path in (path for path in stacks if name in path):
             assert path[path.index(name) - len(expected) + 1 : path.index(name) + 1] == expected
     assert not [path for path in stacks if "leave_return_addresses" in path]
-    assert sum(
-        ns for path, ns in stacks.items() if path[0] in ("_start", "clone3", "clone")
-    ) > 0.99 * cpu_under(stacks)
+    assert sum(ns for path, ns in stacks.items() if is_whole(path)) > 0.99 * cpu_under(stacks)
 
     walls = {name: ns for name, ns in truth.items() if name.startswith("thread-")}
     found = time_by_thread(recording, "cpu_time", "wait_time", "runnable_time")

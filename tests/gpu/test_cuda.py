@@ -44,9 +44,12 @@ def assert_all_work_is_attributed(recording):
     assert all(root["function"] == "_start" or root["module"] == "libc.so.6" for root in roots)
     assert "incomplete stack" not in recording.losses()
     assert recording.value(f"select count(*) {work} and stack is null") == 0
-    assert recording.value(f"select count(*) {work}") == recording.value("select count(*) from links")
+    assert recording.value(f"select count(*) {work}") == recording.value(
+        f"select count(*) from links where to_span in (select id {work})"
+    )
     earliest = (
-        "select min(b.ts - a.ts) from links join spans a on a.id = from_span join spans b on b.id = to_span"
+        "select min(b.ts - a.ts) from links join spans a on a.id = from_span join spans b on b.id = to_span "
+        "where a.category = 'gpu_api'"
     )
     assert recording.value(earliest) >= 0
     assert recording.query("select reason from losses where source in ('cuda', 'ring')") == []
@@ -122,6 +125,8 @@ def test_launch_paths_have_python_frames(tmp_path, flags):
     lines = {source[row["line"] - 1].strip() for row in rows}
     assert "optimizer.step()" in lines and any(line.startswith("loss = ") for line in lines)
     assert count(recording, "kernel", under="LayerNorm.forward") == 50
+    own_waits = "samples join tracks t on t.id = track where metric = 'wait_time' and t.name = 'wavelens-gpu'"
+    assert recording.value(f"select count(*) from {own_waits}") == 0
     assert recording.stacks("gpu_time") and cpu_under(recording.stacks("wait_time"), "Tensor.backward") > 0
     assert_all_work_is_attributed(recording)
 

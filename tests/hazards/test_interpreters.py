@@ -2,7 +2,6 @@
 
 import pytest
 
-
 from hazards.harness import EVERYTHING, Trial
 from support.modes import PERF
 from support.product import ROOT, cpu_under

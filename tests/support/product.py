@@ -70,6 +70,11 @@ def cpu_under(stacks, function=None):
     return sum(value for path, value in stacks.items() if function is None or function in path)
 
 
+def is_whole(path):
+    """Whether it starts where a process or a thread does. A libc with no symbols has no name for the second."""
+    return path[0].startswith(("_start", "clone", "__clone", "libc.so.6+"))
+
+
 def record(directory, *command, flags=(), status=0, launcher=(WAVELENS,), **options):
     path = Path(directory) / f"run{len(list(Path(directory).glob('run*.wl')))}.wl"
     result = run(*launcher, "record", "-o", path, *flags, "--", *command, **options)

@@ -15,7 +15,7 @@ void ProcessWatch::start_ledgers(Entry& entry, int64_t start_ns, int64_t cpu_ns,
 }
 
 void ProcessWatch::on_thread_start(const format::Track& track, const ring::ThreadClocks& start) {
-  if (!process_.run.options.has_waiting || track.name == ring::kOwnThreadName) return;
+  if (!process_.run.options.has_waiting) return;
   Entry& entry = add(track);
   const int64_t start_ns = process_.run.clock.monotonic_ns_at(start.ticks);
   if (header_.pauses != 0) entry.paused_at_ns = monotonic_ns();
@@ -23,7 +23,6 @@ void ProcessWatch::on_thread_start(const format::Track& track, const ring::Threa
 }
 
 void ProcessWatch::on_thread_name(const format::Track& track) {
-  if (track.name == ring::kOwnThreadName) threads_.erase(track.key);
   if (const auto found = threads_.find(track.key); found != threads_.end())
     found->second->thread.track = track;
 }
@@ -106,6 +105,11 @@ bool ProcessWatch::look_at(Entry& entry, int64_t now_ns) {
   }
   const TaskPosition position = thread.files->position();
   if (position.state == TaskPosition::kGone) return false;
+  if (position.is_blocked() && !std::exchange(entry.has_blocked, true) &&
+      thread.files->name() == ring::kOwnThreadName) {
+    entry.waits.reset();
+    return false;
+  }
 
   if (const int64_t paused_at_ns = std::exchange(entry.paused_at_ns, 0)) {
     // The pause ended at some time since, so a wait gets half of that.

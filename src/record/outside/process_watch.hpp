@@ -48,6 +48,7 @@ class ProcessWatch {
     int64_t interval_ns = 0;
     int64_t due_ns = 0;
     int64_t paused_at_ns = 0;  // when it was last found paused, if it has not been looked at since
+    bool has_blocked = false;
     bool is_gone = false;
   };
 
