@@ -24,7 +24,9 @@ def run_once(bench: Bench, command: Callable[[], Command]) -> dict[str, float]:
 def measure(bench: Bench) -> Iterator[Figure]:
     py_spy = shutil.which("py-spy", path=BUILD / "py-spy/bin") or shutil.which("py-spy")
     if py_spy is None or not PYTHON.exists():
-        raise BenchError("py-spy and Python 3.13 come from conda-forge: install micromamba, and run this again")
+        raise BenchError(
+            "py-spy and Python 3.13 come from conda-forge: install micromamba, and run this again"
+        )
     command: Command = [PYTHON, SCRIPT, "program.time"]
     spy = [py_spy, "record", "--native", "--rate", "100", "--format", "raw", "-o", "spy.txt", "--", *command]
     # py-spy's exit status depends on how it sees the program end, so its output is checked instead.
@@ -34,7 +36,9 @@ def measure(bench: Bench) -> Iterator[Figure]:
         "py-spy": lambda: ["sh", "-c", 'rm -f spy.txt; "$@"; test -s spy.txt', "sh", *spy],
     }
     bench.run(bench.under_wavelens(command))  # warms the caches
-    in_python = "samples WHERE metric = 'cpu_time' AND stack IN (SELECT stack FROM frames WHERE kind = 'python')"
+    in_python = (
+        "samples WHERE metric = 'cpu_time' AND stack IN (SELECT stack FROM frames WHERE kind = 'python')"
+    )
     if bench.count(in_python) < 1000:
         raise BenchError("the recording has too few samples with Python frames")
     runs = bench.alternate({key: partial(run_once, bench, make) for key, make in commands.items()})

@@ -52,10 +52,14 @@ void PythonStack::read_frames(OwnMemory& memory, const python::Interpreter& inte
   const auto is_ours = [&](unwind::Memory& source, uint64_t state) {
     return python::peek(source, state + interpreter.layout.thread.pthread) == own_pthread();
   };
-  const bool may_have_several = python::has_subinterpreters(memory, interpreter);
+  // Another thread may be freeing a subinterpreter, so the list is followed only when its head has changed.
+  UnstableMemory others;
+  const uint64_t newest = python::peek(memory, interpreter.runtime + interpreter.layout.first_interpreter);
+  const bool may_have_several =
+      newest != sole_interpreter_ && python::has_subinterpreters(others, interpreter);
+  if (!may_have_several) sole_interpreter_ = newest;
   if (!may_have_several && is_ours(memory, thread_state_) && reader.read(thread_state_)) return;
 
-  UnstableMemory others;
   python::for_each_thread_state(others, interpreter, [&](uint64_t state) {
     if (!is_ours(others, state)) return true;
     thread_state_ = state;

@@ -43,6 +43,7 @@ class PythonStack {
   size_t slot_of(OwnMemory& memory, const python::Interpreter& interpreter, uint64_t code);
 
   uint64_t thread_state_ = 0;  // the one that had frames last time
+  uint64_t sole_interpreter_ = 0;
   bool is_table_valid_ = false;
   size_t slots_in_use_ = 0;
   FrameBuffer frames_;  // a python::FrameList

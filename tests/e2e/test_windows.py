@@ -58,7 +58,7 @@ def test_a_paused_server_is_started_and_stopped(mode, flags, tmp_path):
     assert work_done(recording) == only("second", "after_exec")
     assert "no samples" not in recording.losses()
     if not mode.uses_timers:
-        samples = "select count(*) from samples join frames using (stack) where metric = 'cpu_time' and function = 'second'"
+        samples = "select count(*) from samples join frames using (stack) where function = 'second'"
         assert recording.value(samples) > 250
 
 

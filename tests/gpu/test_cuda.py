@@ -120,7 +120,8 @@ def test_launch_paths_have_python_frames(tmp_path, flags):
     recording = record(tmp_path, sys.executable, script, flags=flags)
     source = script.read_text().split("\n")
     rows = recording.query(
-        "select distinct line from spans join frames using (stack) where category = 'kernel' and function = 'train' and kind = 'python'"
+        "select distinct line from spans join frames using (stack) "
+        "where category = 'kernel' and function = 'train' and kind = 'python'"
     )
     lines = {source[row["line"] - 1].strip() for row in rows}
     assert "optimizer.step()" in lines and any(line.startswith("loss = ") for line in lines)

@@ -20,6 +20,7 @@ def test_frames_that_come_and_go(version, extras, tmp_path):
 
 
 def test_a_subinterpreter(tmp_path):
-    code = "from concurrent import interpreters as i; i.create().exec('def inside(): sum(range(9**7))\\ninside()')"
+    inner = "def inside(): sum(range(9**7))\ninside()"
+    code = f"from concurrent import interpreters; interpreters.create().exec({inner!r})"
     profile = Trial(tmp_path, PERF, None).compare(python("3.14"), "-c", code)
     profile.expect_whole("<module> Interpreter.exec <module> inside")

@@ -1,7 +1,5 @@
 """The hazardous programs while they are sampled from outside, and while the recording starts and stops."""
 
-
-
 import pytest
 
 from hazards.harness import Profile, Trial, own_errors, plugin, program, worker
@@ -36,7 +34,9 @@ PROGRAMS = {
 def test_attached(name, mode, rate, tmp_path):
     make_command, calls = PROGRAMS[name]
     alone = Trial(tmp_path, mode, rate).alone(*make_command())
-    with running(*mode.prefix, "sh", "-c", 'read go; exec "$@"', "sh", *make_command(), cwd=tmp_path) as process:
+    with running(
+        *mode.prefix, "sh", "-c", 'read go; exec "$@"', "sh", *make_command(), cwd=tmp_path
+    ) as process:
         wait_until_reading(process)
         with attached(tmp_path, process.pid, "-F", rate, mode=mode) as recording:
             tell(process)
@@ -46,7 +46,9 @@ def test_attached(name, mode, rate, tmp_path):
     assert Profile(recording).ms(calls) > 0, Profile(recording).describe()
 
 
-@pytest.mark.parametrize("flags", [("--every", "10ms", "--duration", "5ms"), ("--duration", "20ms"), ("--paused",)], ids=" ".join)
+@pytest.mark.parametrize(
+    "flags", [("--every", "10ms", "--duration", "5ms"), ("--duration", "20ms"), ("--paused",)], ids=" ".join
+)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_in_windows(name, flags, tmp_path):
     trial = Trial(tmp_path, PERF, 10_000, ("--heap", "--io", "--locks", *flags))

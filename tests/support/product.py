@@ -71,7 +71,7 @@ def cpu_under(stacks, function=None):
 
 
 def is_whole(path):
-    """Whether it starts where a process or a thread does. A libc with no symbols has no name for the second."""
+    """Whether it starts where a process or a thread does. A stripped libc has no name for the second."""
     return path[0].startswith(("_start", "clone", "__clone", "libc.so.6+"))
 
 
