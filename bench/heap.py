@@ -1,7 +1,7 @@
 """What `--heap` adds to a malloc and free, beside heaptrack.
 
-`CPU` is that of the program's thread, and `wall` includes its waits for the profiler. `all CPU` is that of the
-whole command, with the profiler's own processes, its start and its end.
+`CPU` is that of the program's thread, and `wall` includes its waits for the profiler. `all CPU` is that of
+the whole command, with the profiler's own processes, its start and its end.
 """
 
 import json

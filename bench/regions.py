@@ -1,7 +1,7 @@
 """What one region of the public API costs: recorded, paused, and outside wavelens.
 
-The main figure is for bursts that fit in the ring. `sustained` is for a loop of nothing but regions, which goes
-at the recorder's pace.
+The main figure is for bursts that fit in the ring. `sustained` is for a loop of nothing but regions, which
+goes at the recorder's pace.
 """
 
 import json
@@ -14,7 +14,7 @@ from figure import Figure
 from harness import BUILD, WAVELENS, Bench, BenchError
 
 PROGRAM = BUILD / "bench" / "region_cost"
-FLAGS = {"alone": None, "recorded": [], "paused": ["--paused"]}
+FLAGS: dict[str, list[str] | None] = {"alone": None, "recorded": [], "paused": ["--paused"]}
 
 
 def run_once(bench: Bench, name: str) -> dict[str, float]:

@@ -33,6 +33,7 @@ GUEST_SAFE = {
     "base/raw_syscall.hpp",
     "base/ticks.hpp",
     "format/elf_image.hpp",
+    "format/event_spec.hpp",
     "format/probe_records.hpp",
     "format/ring.hpp",
     "format/ring_records.hpp",

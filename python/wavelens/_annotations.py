@@ -90,7 +90,7 @@ class Region:
             self._end_out_of_turn(RUNTIME, frame)
 
     def _end_out_of_turn(self, runtime: Runtime, frame: FrameType) -> None:
-        """Tasks take turns on a thread, but its regions must nest. So those in the way end and begin again."""
+        """Tasks take turns on a thread, but its regions must nest. Those in the way end and begin again."""
         entries = OPEN.entries
         own = [index for index, entry in enumerate(entries) if entry[0] is self]
         if not own:

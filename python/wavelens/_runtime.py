@@ -13,7 +13,7 @@ class Runtime:
         buffer = (ctypes.c_void_p * 2)()
         ctypes.CDLL(None).confstr(API_1_KEY, buffer, ctypes.c_size_t(ctypes.sizeof(buffer)))
         table = ctypes.cast(ctypes.c_void_p(buffer[0]), ctypes.POINTER(ctypes.c_void_p))
-        # These keep the GIL: letting go of it would cost more than the call, and change how threads take turns.
+        # These keep the GIL: releasing it would cost more than the call, and change how threads take turns.
         plain = ctypes.PYFUNCTYPE(None)
         named = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t)
         valued = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t, ctypes.c_double)

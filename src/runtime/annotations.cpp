@@ -60,7 +60,6 @@ void write_edge(Annotation kind, uint32_t depth, std::string_view name) {
 [[gnu::always_inline]] inline bool write_edge_quickly(Annotation kind, uint32_t depth,
                                                       std::string_view name) {
   Thread* thread = open_regions.quick_thread;
-  if (thread == nullptr) return false;
   const uint64_t ticks = read_ticks(TickSource::kProcessor);
   const Sampler::StreamUse use(thread->sampler);
   return use &&
@@ -140,19 +139,25 @@ void at_thread_exit(void*) {
 void begin_region(const char* name, size_t size) {
   OpenRegions& open = open_regions;
   const uint32_t depth = open.depth + 1;
-  if (!is_measuring() || !write_edge_quickly(Annotation::kBegin, depth, {name, size}))
-    return begin_region_fully(name, size);
-  open.deepest_written = open.depth = depth;
+  if (open.quick_thread == nullptr) return begin_region_fully(name, size);
+  if (is_measuring()) {
+    if (!write_edge_quickly(Annotation::kBegin, depth, {name, size})) return begin_region_fully(name, size);
+    open.deepest_written = depth;
+  }
+  open.depth = depth;
 }
 
 void end_region() {
   constexpr uint32_t kRegionsForEachCatchUp = 16;
   OpenRegions& open = open_regions;
   const uint32_t depth = open.depth;
-  if (depth - 1 >= open.deepest_written || !this_process.has_own_rings ||
-      !write_edge_quickly(Annotation::kEnd, depth, {})) {
-    return end_region_fully();
+  if (open.quick_thread == nullptr || depth == 0) return end_region_fully();
+  if (depth > open.deepest_written) {
+    open.depth = depth - 1;
+    return;
   }
+  if (!this_process.has_own_rings || !write_edge_quickly(Annotation::kEnd, depth, {}))
+    return end_region_fully();
   open.deepest_written = open.depth = depth - 1;
   if (++open.count % kRegionsForEachCatchUp == 0) catch_up();
 }

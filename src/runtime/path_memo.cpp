@@ -9,6 +9,15 @@ void PathMemo::clear() {
   path_count_ = end_ = 0;
 }
 
+size_t PathMemo::find(ring::Topic topic, const uint64_t* site, const StackBounds& stack) {
+  if (const size_t slot = find_expected(topic, site, stack); slot != kNoSlot || !is_on(stack, site))
+    return slot;
+  const Search search = search_for(topic, site, stack.high);
+  entries_[last_slot_].successor = static_cast<uint16_t>(search.slot);
+  last_slot_ = search.slot;
+  return search.is_found ? search.slot : kNoSlot;
+}
+
 PathMemo::Search PathMemo::search_for(ring::Topic topic, const uint64_t* site, uint64_t top) const {
   const auto word_at = [&](size_t index) { return *reinterpret_cast<const uint64_t*>(top - depths_[index]); };
   Key key{(static_cast<uint64_t>(topic) + 1) << 32 | (top - reinterpret_cast<uint64_t>(site)), *site};

@@ -25,13 +25,13 @@ class PathMemo {
   static constexpr size_t kNoSlot = ring::kPathSlots;
 
   // `site` is where the innermost return address lies.
-  size_t find(ring::Topic topic, const uint64_t* site, const StackBounds& stack) {
-    if (!is_on(stack, site)) return kNoSlot;
-    uint16_t& expected = entries_[last_slot_].successor;
-    if (is_in_place(entries_[expected], topic, site, stack.high)) return last_slot_ = expected;
-    const Search search = search_for(topic, site, stack.high);
-    expected = static_cast<uint16_t>(last_slot_ = search.slot);
-    return search.is_found ? search.slot : kNoSlot;
+  size_t find(ring::Topic topic, const uint64_t* site, const StackBounds& stack);
+  // The same, but it tries only the path that is expected.
+  size_t find_expected(ring::Topic topic, const uint64_t* site, const StackBounds& stack) {
+    const size_t expected = entries_[last_slot_].successor;
+    return is_on(stack, site) && is_in_place(entries_[expected], topic, site, stack.high)
+               ? last_slot_ = expected
+               : kNoSlot;
   }
 
   // For a path that find() did not know. `frames` starts with the one that `site` returns to. kNoSlot if the

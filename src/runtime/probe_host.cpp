@@ -12,6 +12,7 @@ namespace {
 std::atomic<void (*)()> probe_steps_aside;
 std::atomic<bool> is_probe_dismissed;
 thread_local bool is_thread_quiet = false;
+thread_local uint32_t quick_events_left = 0;
 
 template <class Write>
 void with_thread(Write write) {
@@ -63,6 +64,27 @@ void write_event(ring::Topic topic, ring::EventHead head, std::span<const uint64
   });
 }
 
+[[gnu::noinline]] void write_word_fully(ring::Topic topic, ring::EventHead head, uint64_t word,
+                                        CallSite site) {
+  write_event(topic, head, {&word, 1}, site);
+}
+
+void write_word(ring::Topic topic, uint8_t kind, uint32_t number, uint64_t word, CallSite site) {
+  constexpr uint32_t kEventsForEachCatchUp = 31;  // the full way charges the samples that this one held off
+  if (site != nullptr ? !is_measuring() : !may_write_events()) return;
+  const uint64_t ticks = read_ticks_in_order(process.settings.session.tick_source);
+  if (Thread* thread = Thread::current(); thread != nullptr && quick_events_left-- != 0) {
+    const Sampler::StreamUse use(thread->sampler);
+    ring::EventHead head{ticks, number, kind};
+    if (use && (site == nullptr || thread->stream.try_expected_path(topic, head, site)) &&
+        thread->stream.try_short_event(topic, head, {reinterpret_cast<const char*>(&word), sizeof word})) {
+      return;
+    }
+  }
+  quick_events_left = kEventsForEachCatchUp - 1;
+  write_word_fully(topic, {ticks, number, kind}, word, site);
+}
+
 // A child of vfork has descriptors of its own, whose names its parent must not come to believe.
 void write_event_about(const Subject& subject, ring::Topic topic, ring::EventHead head,
                        std::span<const uint64_t> words, CallSite site, bool holds_signals) {
@@ -93,6 +115,7 @@ extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_pro
     &process.settings.session,
     is_measuring,
     write_event,
+    write_word,
     write_event_about,
     [](bool is_quiet) { return std::exchange(is_thread_quiet, is_quiet); },
     [](int (*visit)(dl_phdr_info*, size_t, void*), void* data) {

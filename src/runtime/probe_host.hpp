@@ -12,8 +12,15 @@
 #include "unwind/registers.hpp"
 
 struct dl_phdr_info;
+extern "C" [[gnu::weak, gnu::visibility("default")]] char __libc_single_threaded;  // from glibc 2.32
 
 namespace wavelens::runtime {
+
+// Not before earlier loads are done, so that what another thread stamped and then handed over is earlier.
+inline uint64_t read_ticks_in_order(TickSource source) {
+  if (&__libc_single_threaded == nullptr || __libc_single_threaded == 0) __builtin_ia32_lfence();
+  return read_ticks(source);
+}
 
 // Where a hook's return address lies on the stack. An event that has one gets the call path from there.
 using CallSite = const uint64_t*;
@@ -49,6 +56,9 @@ struct ProbeHost {
   bool (*is_measuring)();
   void (*write_event)(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
                       CallSite site);
+  // The same for one word, in less time. It stamps the event itself, in order, and leaves out one
+  // that has a call site unless the process is measuring.
+  void (*write_word)(ring::Topic topic, uint8_t kind, uint32_t number, uint64_t word, CallSite site);
   // The head's number becomes the subject's slot. With `holds_signals`, no handler of the program's can lose
   // an event of its own to this one, or jump out of it.
   void (*write_event_about)(const Subject& subject, ring::Topic topic, ring::EventHead head,

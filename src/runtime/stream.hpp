@@ -9,12 +9,12 @@
 #include "runtime/frame_buffer.hpp"
 #include "runtime/module_table.hpp"
 #include "runtime/own_memory.hpp"
+#include "runtime/path_memo.hpp"
+#include "runtime/preloaded_probes.hpp"
 #include "runtime/probe_host.hpp"
 #include "runtime/python_stack.hpp"
 
 namespace wavelens::runtime {
-
-class PathMemo;
 
 // What to do when the ring is full.
 enum class Patience {
@@ -61,6 +61,15 @@ class Stream {
                  std::string_view text);
   // The same where that needs no call: the ring has room and knows the thread, and the text is short.
   bool try_short_event(ring::Topic topic, ring::EventHead head, std::string_view text);
+  // Gives the head its path, if that is the expected one.
+  bool try_expected_path(ring::Topic topic, ring::EventHead& head, CallSite site) {
+    if (probe_tables_ == nullptr || probe_tables_->unloadings != unloadings.load(std::memory_order_relaxed))
+      return false;
+    const size_t slot = probe_tables_->paths.find_expected(topic, site, stack_);
+    head.path_use = ring::PathUse::kSlot;
+    head.path_slot = static_cast<uint16_t>(slot);
+    return slot != PathMemo::kNoSlot;
+  }
   bool name_thread() { return is_thread_sent_ || send_thread(Patience::kWait); }
   // In place of begin_thread, for a stream that threads take turns at.
   void begin_shared_use();
@@ -80,7 +89,13 @@ class Stream {
  private:
   static constexpr size_t kBytesKeptBack = 1024;
 
-  struct ProbeTables;
+  // Mapped on first use, as most threads of most recordings have no need of it.
+  struct ProbeTables {
+    PathMemo paths;
+    uint64_t unloadings;  // when `paths` was last cleared
+    uint64_t subject_keys[ring::kSubjectSlots];
+    char subject_name[4096];
+  };
   enum class Unwinding {
     kRepeatable,  // the return addresses alone decide the path
     kWhole,

@@ -3,19 +3,9 @@
 #include <sys/mman.h>
 
 #include "base/hash.hpp"
-#include "runtime/path_memo.hpp"
-#include "runtime/preloaded_probes.hpp"
 #include "runtime/stream.hpp"
 
 namespace wavelens::runtime {
-
-// Mapped on first use, as most threads of most recordings have no need of it.
-struct Stream::ProbeTables {
-  PathMemo paths;
-  uint64_t unloadings;  // when `paths` was last cleared
-  uint64_t subject_keys[ring::kSubjectSlots];
-  char subject_name[4096];
-};
 
 Stream::ProbeTables* Stream::probe_tables() {
   if (probe_tables_ == nullptr) {

@@ -4,9 +4,9 @@ import signal
 
 import pytest
 
-from e2e.probes.planted import own_frames, printed, program, recorded, under
+from e2e.probes.planted import own_frames, paths, printed, program, recorded, under
 from support.product import ROOT, run
-from support.programs import require
+from support.programs import build, require
 
 INCLUDE = ROOT / "include"
 MS = 1_000_000
@@ -15,7 +15,8 @@ STRICT = ("-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror
 
 def spans(recording, category="region"):
     return recording.query(
-        f"select name, ts, ts + dur end, dur, tid, pid from spans where category = '{category}' order by ts, dur desc"
+        f"select name, ts, ts + dur end, dur, tid, pid from spans "
+        f"where category = '{category}' order by ts, dur desc"
     )
 
 
@@ -150,3 +151,17 @@ def test_only_the_chosen_region_is_recorded(tmp_path):
     recording = run_case(tmp_path, "choosing", "--region chosen")
     expect_only_recorded_work(recording)
     assert names(spans(recording)) == ["chosen"] * 3
+
+
+def test_the_example_shows_its_flaws(tmp_path):
+    command = build("examples/pipeline.cpp", "-std=c++20", f"-I{INCLUDE}")
+    recording = recorded(tmp_path, "--locks --io --heap", command)
+
+    def total(metric, function):
+        return sum(value for path, value in paths(recording, metric).items() if function in ";".join(path))
+
+    records = 4 * 20 * 2000
+    assert names(spans(recording)) == ["batch"] * 80
+    assert total("io_calls", "log_result") == 2 * records
+    assert total("leak_bytes", "make_record") == pytest.approx(records * (64 * 8 + 24), rel=0.05)
+    assert total("lock_blame_time", "log_result") >= 0.9 * total("lock_wait_time", "log_result")

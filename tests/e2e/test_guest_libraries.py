@@ -54,7 +54,11 @@ PROBE_IMPORTS = {
 @pytest.mark.parametrize("name", PROBE_IMPORTS)
 def test_a_preloaded_probe_imports_little_and_exports_only_hooks(name):
     probe = LIBRARIES / f"libwavelens_{name}.so"
-    assert symbols(probe, "--undefined-only") == PROBE_IMPORTS[name] | {"dlsym", "dlerror", "__errno_location"}
+    assert symbols(probe, "--undefined-only") == PROBE_IMPORTS[name] | {
+        "dlsym",
+        "dlerror",
+        "__errno_location",
+    }
     assert needed(probe) <= {"libc", "libdl", "libpthread"}
     assert "BIND_NOW" in run("readelf", "-d", probe).stdout
 

@@ -69,6 +69,7 @@ def test_names_follow_descriptors_through_reuse_fork_and_exec(tmp_path):
     }
     assert {row["name"]: row["n"] for row in rows} == {str(tmp_path / name): n for name, n in sizes.items()}
     assert {name: (tmp_path / name).stat().st_size for name in sizes} == sizes
+    assert under(paths(recording, "io_calls"), "put") == 9  # none from the child that no hook saw
     assert "overwritten" not in recording.losses()
 
 
@@ -77,7 +78,7 @@ def test_many_tiny_calls_stay_small_and_exact(tmp_path):
     assert under(paths(recording, "write_bytes"), label("/dev/null")) == 600_000
     assert under(paths(recording, "io_calls"), "tiny_writes") == 400_002
     [spans] = recording.query(
-        "select count(*) n, sum(bytes) filter (where bytes > 0) bytes, sum(coalesce(value, 1)) calls from spans "
+        "select count(*) n, sum(max(bytes, 0)) bytes, sum(coalesce(value, 1)) calls from spans "
         "left join span_values v on span = id and v.name = 'io_calls' where category = 'io'"
     )
     assert (spans["bytes"], spans["calls"]) == (800_000, 400_002)

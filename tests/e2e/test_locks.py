@@ -40,7 +40,7 @@ def test_every_kind_of_wait_is_charged_to_the_waiter_and_the_holder(tmp_path):
     assert own_frames(recording) == []
 
     links = recording.query(
-        "select w.function waiter, h.function holder, a.name = b.name same_lock, a.tid = b.tid same_thread, b.dur "
+        "select w.function waiter, a.name = b.name same_lock, a.tid = b.tid same_thread, b.dur "
         "from links join spans a on a.id = from_span join spans b on b.id = to_span "
         "join frames h on h.stack = a.stack and h.function like 'hold%' "
         "join frames w on w.stack = b.stack and 'hold_' || w.function = h.function where b.category = 'lock'"

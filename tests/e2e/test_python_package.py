@@ -44,7 +44,8 @@ def evaluate(python, code, **options):
 
 
 def test_the_package_has_its_types_and_the_commands_version(python):
-    code = "import importlib.metadata as m\nprint(m.version('wavelens'), wavelens.__version__, *m.files('wavelens'))"
+    code = "import importlib.metadata as m\n"
+    code += "print(m.version('wavelens'), wavelens.__version__, *m.files('wavelens'))"
     installed, declared, *files = evaluate(python, code).split()
     assert installed == declared == run(WAVELENS, "--version").stdout.split()[-1]
     assert "wavelens/py.typed" in files

@@ -60,36 +60,42 @@ bool has_malloc_before_ours() {
       "Link the allocator or sanitizer as a shared library, or build the program without it.", 1);
 }
 
-void write_allocation(uint64_t address, uint64_t size, uint64_t weight, CallSite site) {
+void write_address(HeapEvent event, uint64_t address, CallSite site = nullptr, uint32_t size = 0) {
+  preload::host()->write_word(ring::Topic::kHeap, static_cast<uint8_t>(event), size, address, site);
+}
+
+[[gnu::noinline]] void write_weighed(uint64_t address, uint64_t size, uint64_t weight, CallSite site) {
   const uint64_t words[] = {address, size, weight};
-  if (weight == size && size <= UINT32_MAX) {
-    write(HeapEvent::kAllocate, {words, 1}, site, static_cast<uint32_t>(size));
-  } else {
-    write(HeapEvent::kAllocateWeighed, words, site);
-  }
+  if (preload::host()->is_measuring()) write(HeapEvent::kAllocateWeighed, words, site);
+}
+
+[[gnu::noinline]] void sample_allocation(uint64_t address, size_t size, CallSite site) {
+  constexpr uint32_t kDefaultInterval = 32 << 10;
+  const uint32_t chosen = preload::session().heap_interval_bytes;
+  const uint64_t weight =
+      this_thread.sampler.weigh(size, chosen != 0 ? chosen : kDefaultInterval, preload::now);
+  if (weight != 0 && preload::host()->is_measuring() && sampled_blocks.insert(address))
+    write_weighed(address, size, weight, site);
 }
 
 }  // namespace
 
-void write(HeapEvent event, std::span<const uint64_t> words, CallSite site, uint32_t number) {
-  preload::host()->write_event(ring::Topic::kHeap, event_head(event, preload::now_in_order(), number), words,
-                               site);
+void write(HeapEvent event, std::span<const uint64_t> words, CallSite site) {
+  preload::host()->write_event(ring::Topic::kHeap, event_head(event, preload::now_in_order()), words, site);
 }
 
 void consider_allocation(void* block, size_t size, CallSite site) {
-  constexpr uint32_t kDefaultInterval = 32 << 10;
-  const ring::Session& session = preload::session();
+  const ring::HeapMode mode = preload::session().heap;
   const auto address = reinterpret_cast<uint64_t>(block);
-  if (session.heap != ring::HeapMode::kSampled) {
-    this_thread.sampler.take_all();
-    if (session.heap == ring::HeapMode::kOff || !preload::host()->is_measuring()) return;
-    if (!follows_every_block.load(std::memory_order_relaxed)) follows_every_block = true;
-    return write_allocation(address, size, size, site);
+  if (mode == ring::HeapMode::kSampled) return sample_allocation(address, size, site);
+  this_thread.sampler.take_all();
+  if (mode == ring::HeapMode::kOff) return;
+  if (!follows_every_block.load(std::memory_order_relaxed)) {
+    if (!preload::host()->is_measuring()) return;
+    follows_every_block = true;
   }
-  const uint32_t interval = session.heap_interval_bytes != 0 ? session.heap_interval_bytes : kDefaultInterval;
-  const uint64_t weight = this_thread.sampler.weigh(size, interval, preload::now);
-  if (weight != 0 && preload::host()->is_measuring() && sampled_blocks.insert(address))
-    write_allocation(address, size, weight, site);
+  if (size > UINT32_MAX) return write_weighed(address, size, size, site);
+  write_address(HeapEvent::kAllocate, address, site, static_cast<uint32_t>(size));
 }
 
 // Releases are written even in a pause, or the blocks would seem to leak.
@@ -97,13 +103,13 @@ bool consider_release(void* block) {
   const auto address = reinterpret_cast<uint64_t>(block);
   if (address == 0 || !(follows_every_block.load(std::memory_order_relaxed) || sampled_blocks.erase(address)))
     return false;
-  write(HeapEvent::kFree, {&address, 1});
+  write_address(HeapEvent::kFree, address);
   return true;
 }
 
 void undo_release(void* block) {
   const auto address = reinterpret_cast<uint64_t>(block);
-  if (follows_every_block || sampled_blocks.insert(address)) write(HeapEvent::kUndoFree, {&address, 1});
+  if (follows_every_block || sampled_blocks.insert(address)) write_address(HeapEvent::kUndoFree, address);
 }
 
 bool is_this_library(const Dl_info& object) {

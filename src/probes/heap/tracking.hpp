@@ -26,7 +26,7 @@ struct ThreadState {
 [[gnu::visibility("hidden")]] extern constinit std::atomic<bool> follows_every_block;
 // NOLINTEND(bugprone-dynamic-static-initializers)
 
-void write(HeapEvent event, std::span<const uint64_t> words, CallSite site = nullptr, uint32_t number = 0);
+void write(HeapEvent event, std::span<const uint64_t> words, CallSite site = nullptr);
 void consider_allocation(void* block, size_t size, CallSite site);
 bool consider_release(void* block);
 // For when a release was written and then failed.

@@ -26,9 +26,6 @@
 
 extern "C" [[gnu::weak, gnu::visibility("default")]] const wavelens::runtime::ProbeHost wavelens_probe_host;
 
-// From glibc 2.32.
-extern "C" [[gnu::weak, gnu::visibility("default")]] char __libc_single_threaded;
-
 namespace wavelens::preload {
 
 enum class Lookup : uint8_t {
@@ -67,11 +64,8 @@ inline uint64_t now() {
   return read_ticks(host()->session->tick_source);
 }
 
-// The same, but not before earlier loads are done: what another thread stamped and then handed over is
-// earlier.
 inline uint64_t now_in_order() {
-  if (&__libc_single_threaded == nullptr || __libc_single_threaded == 0) __builtin_ia32_lfence();
-  return now();
+  return runtime::read_ticks_in_order(host()->session->tick_source);
 }
 
 // While one lives, what this thread does is the probe's own doing and is not recorded. It keeps errno.

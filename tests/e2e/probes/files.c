@@ -153,7 +153,11 @@ FRAME void names(void) {
     execle("/proc/self/exe", "files", "after_exec", NULL, (char*[]){NULL});
   }
   await_success(child);
-  if ((child = (pid_t)syscall(SYS_fork)) == 0) _exit(write(fourth, data, 0) != 0);
+  if ((child = (pid_t)syscall(SYS_fork)) == 0) {
+    for (int i = 0; i < 100; ++i) put(fd, 0);
+    sleep_ms(50);  // so that the recorder would read what it wrote
+    _exit(0);
+  }
   await_success(child);
   join(start(put_256, &fd));
 }
