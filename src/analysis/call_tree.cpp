@@ -63,6 +63,19 @@ FrameKeys keys_by_line(const model::CallPaths& paths) {
   return keys;
 }
 
+void NodeSums::add(const CallTree& tree, uint32_t node) {
+  model::add_to(exclusive, tree.nodes[node].exclusive);
+  if (node < counted_until_) return;
+  model::add_to(inclusive, tree.nodes[node].inclusive);
+  counted_until_ = tree.nodes[node].end;
+}
+
+NodeSums sum_nodes(const CallTree& tree, std::span<const uint32_t> nodes) {
+  NodeSums sums;
+  for (const uint32_t node : nodes) sums.add(tree, node);
+  return sums;
+}
+
 void choose_frame(const model::CallPaths& paths, model::FrameId& chosen, model::FrameId other) {
   if (chosen == 0 || paths.frames[chosen].kind == model::FrameKind::kInline) chosen = other;
 }

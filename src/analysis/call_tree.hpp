@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "analysis/profile.hpp"
@@ -40,6 +41,19 @@ struct CallTree {
 
 CallTree make_call_tree(const model::CallPaths& paths, const Profile& profile, const FrameKeys& keys,
                         Recursion recursion);
+
+struct NodeSums {
+  int64_t exclusive = 0;
+  int64_t inclusive = 0;  // a node that lies below another of them adds nothing
+
+  // The nodes must come in depth-first order.
+  void add(const CallTree& tree, uint32_t node);
+
+ private:
+  uint32_t counted_until_ = 0;
+};
+
+NodeSums sum_nodes(const CallTree& tree, std::span<const uint32_t> nodes);
 
 // Keeps in `chosen` the better frame to stand for both.
 void choose_frame(const model::CallPaths& paths, model::FrameId& chosen, model::FrameId other);

@@ -6,6 +6,8 @@
 
 #include "base/error.hpp"
 #include "base/pair_ids.hpp"
+#include "format/metrics.hpp"
+#include "format/mode_facts.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -32,6 +34,22 @@ std::vector<model::StackTotal> totals_of_selected_samples(const Selection& selec
   return totals;
 }
 
+std::string hint_for(std::string_view absent) {
+  namespace metric = format::metric;
+  constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
+      {metric::kAllocBytes, "--heap"},    {metric::kAllocCount, "--heap"}, {metric::kPeakBytes, "--heap"},
+      {metric::kLeakBytes, "--heap"},     {metric::kIoTime, "--io"},       {metric::kIoCalls, "--io"},
+      {metric::kReadBytes, "--io"},       {metric::kWriteBytes, "--io"},   {metric::kLockWaitTime, "--locks"},
+      {metric::kLockBlameTime, "--locks"}};
+  for (const auto& [name, flag] : kFlags) {
+    if (name == absent) return fmt::format("It comes from recording with {}. ", flag);
+  }
+  const size_t minus = absent.find('-');
+  return minus != std::string_view::npos && absent.find('_') < minus
+             ? "To subtract, put spaces round the minus. "
+             : "";
+}
+
 }  // namespace
 
 Metric find_metric(const model::Run& run, std::string_view name) {
@@ -41,6 +59,13 @@ Metric find_metric(const model::Run& run, std::string_view name) {
   const bool has_gpu_work = !run.gpu_frames.empty();
   if (name == format::kCpuTime || (name == kGpuTime && has_gpu_work))
     return {std::string(name), "ns", std::nullopt};
+  const auto about_event = [&](std::string_view key) { return run.fact(std::string(key).append(name)); };
+  if (!about_event(format::fact::kEventPeriod).empty())
+    return {std::string(name), std::string(about_event(format::fact::kEventUnit)), std::nullopt};
+  if (!about_event(format::fact::kEventScope).empty()) {
+    throw Error(fmt::format("{} was only counted, so it has no call paths", name),
+                "--view events shows its total.");
+  }
 
   std::string choices(format::kCpuTime);
   for (const model::Metric& metric : run.metrics) {
@@ -48,23 +73,22 @@ Metric find_metric(const model::Run& run, std::string_view name) {
   }
   if (has_gpu_work) choices += fmt::format(", {}", kGpuTime);
   throw Error(fmt::format("the recording has no metric '{}'", name),
-              fmt::format("Choose from: {}.", choices));
+              fmt::format("{}Choose from: {}.", hint_for(name), choices));
+}
+
+std::vector<model::StackTotal> stack_totals(const Selection& selection, model::MetricId metric) {
+  if (!selection.filter().keeps_all_tracks_and_times()) return totals_of_selected_samples(selection, metric);
+  std::vector<model::StackTotal> totals = selection.run().metrics[metric].totals;
+  std::erase_if(totals, [&](const model::StackTotal& total) { return !selection.has_stack(total.stack); });
+  return totals;
 }
 
 Profile make_profile(const Selection& selection, const Metric& metric) {
   if (metric.is_gpu_time()) return make_profile(gpu_work(selection));
   Profile profile;
   if (!metric.sampled) return profile;
-  const auto add_totals = [&](const std::vector<model::StackTotal>& totals) {
-    for (const model::StackTotal& total : totals) {
-      if (selection.has_stack(total.stack)) add_weight(profile, {total.stack, 0, total.value}, total.samples);
-    }
-  };
-  if (selection.filter().keeps_all_tracks_and_times()) {
-    add_totals(selection.run().metrics[*metric.sampled].totals);
-  } else {
-    add_totals(totals_of_selected_samples(selection, *metric.sampled));
-  }
+  for (const model::StackTotal& total : stack_totals(selection, *metric.sampled))
+    add_weight(profile, {total.stack, 0, total.value}, total.samples);
   return profile;
 }
 

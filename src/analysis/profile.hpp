@@ -15,7 +15,8 @@ constexpr std::string_view kGpuTime = "gpu_time";
 struct Metric {
   std::string name;
   std::string unit;
-  std::optional<model::MetricId> sampled;  // empty for GPU time, and for CPU time where there is none
+  std::optional<model::MetricId>
+      sampled;  // empty for GPU time, and where a metric was measured but has no samples
 
   bool is_gpu_time() const { return !sampled && name == kGpuTime; }
 };
@@ -34,6 +35,9 @@ struct Profile {
   int64_t total = 0;
   int64_t events = 0;  // the samples or spans behind it
 };
+
+// A stack may have several rows.
+std::vector<model::StackTotal> stack_totals(const Selection& selection, model::MetricId metric);
 
 Profile make_profile(const Selection& selection, const Metric& metric);
 

@@ -1,5 +1,7 @@
 #include "analysis/report.hpp"
 
+#include "analysis/derived.hpp"
+
 namespace wavelens::analysis {
 namespace {
 
@@ -15,51 +17,55 @@ void add_call_tree_view(Report& report, const Selection& selection) {
   const ReportRequest& request = report.request;
   const model::CallPaths& paths = report.run.paths;
   const Profile profile = make_profile(selection, report.metric);
-  const FrameKeys keys = request.view == View::kLines ? keys_by_line(paths) : keys_by_function(paths);
+  const FrameKeys keys = request.view == views::kLines ? keys_by_line(paths) : keys_by_function(paths);
   const CallTree tree = make_call_tree(paths, profile, keys, Recursion::kMerge);
-  if (request.view == View::kFlat || request.view == View::kLines) {
+  if (request.view == views::kFlat || request.view == views::kLines) {
     FlatView view = flat_view(report.run, tree, request.order, request.limits);
     return set_content(report, profile.total, profile.events, view.left_out, view);
   }
-  TreeView view = request.view == View::kTopDown ? top_down_view(tree, request.limits)
-                                                 : bottom_up_view(paths, tree, request.limits);
+  TreeView view = request.view == views::kTopDown ? top_down_view(tree, request.limits)
+                                                  : bottom_up_view(paths, tree, request.limits);
   set_content(report, profile.total, profile.events, view.left_out, view);
+}
+
+Report sheet_report(const model::Run& run, const ReportRequest& request, Sheet sheet) {
+  for (SheetList& list : sheet.lists) list.rank(request.limits);
+  return {run,
+          request,
+          {sheet.main.metric, sheet.main.unit},
+          0,
+          sheet.main.count,
+          sheet.lists.at(0).left_out,
+          std::move(sheet)};
 }
 
 }  // namespace
 
 Report make_report(const model::Run& run, const ReportRequest& request) {
   const Selection selection(run, request.filter);
+  if (const SheetView* sheet = find_view(request.view).sheet)
+    return sheet_report(run, request, sheet->make(selection, request));
+  if (request.view != views::kKernels && is_derived(run, request.metric)) {
+    ReportRequest listed = request;
+    if (request.view == views::kSummary) listed.view = views::kFlat;
+    return sheet_report(run, listed, derived_sheet(selection, listed));
+  }
   const Metric gpu_time{std::string(kGpuTime), "ns", std::nullopt};
-  Report report{run, request, request.view == View::kKernels ? gpu_time : find_metric(run, request.metric)};
-  if (request.view == View::kSummary) {
+  Report report{run, request,
+                request.view == views::kKernels ? gpu_time : find_plain_metric(run, request.metric)};
+  if (request.view == views::kSummary) {
     Summary summary = summarize(selection, report.metric, request.order, request.limits);
     set_content(report, summary.total, summary.events, summary.functions.left_out, summary);
-  } else if (request.view == View::kThreads) {
+  } else if (request.view == views::kThreads) {
     ThreadsView view = threads_view(selection, report.metric, request.limits);
     set_content(report, view.total, view.events, view.left_out, view);
-  } else if (request.view == View::kKernels) {
+  } else if (request.view == views::kKernels) {
     KernelsView view = kernels_view(selection, request.limits);
     set_content(report, view.total, view.events, view.left_out, view);
   } else {
     add_call_tree_view(report, selection);
   }
   return report;
-}
-
-Limits limits_for_reading(View view) {
-  switch (view) {
-    case View::kSummary:
-      return {.rows = 10};
-    case View::kTopDown:
-      return {.min_percent = 1};
-    case View::kBottomUp:
-      return {.rows = 60, .depth = 5};
-    case View::kKernels:
-      return {.rows = 20};
-    default:
-      return {.rows = 40};
-  }
 }
 
 }  // namespace wavelens::analysis

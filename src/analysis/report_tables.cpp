@@ -62,7 +62,7 @@ Table tree_table(const Report& report, const std::vector<TreeRow>& rows) {
 Table flat_table(const Report& report, const FlatView& view) {
   const Run& run = report.run;
   TableMaker maker(view.rows);
-  if (report.request.view == View::kLines) {
+  if (report.request.view == views::kLines) {
     maker.add("file", [&run](const FlatRow& row) {
       return text_or_null(run.strings[run.paths.frames[row.frame].file]);
     });
@@ -92,20 +92,44 @@ Table threads_table(const Run& run, const ThreadsView& view) {
 // Spells out one path at a time: each lasts until the next is asked for.
 class PathSpeller {
  public:
-  PathSpeller(const Run& run, const KernelsView& view) : run_(&run), view_(&view) {}
+  explicit PathSpeller(const Run& run) : run_(&run) {}
 
-  std::string_view operator()(const LaunchPath& path) const {
+  std::string_view operator()(const std::vector<model::FrameId>& frames) const {
     text_->clear();
-    for (const model::FrameId frame : view_->frames_of(path))
+    for (const model::FrameId frame : frames)
       text_->append(text_->empty() ? "" : ";").append(run_->function_of(frame));
     return *text_;
   }
 
  private:
   const Run* run_;
-  const KernelsView* view_;
   std::shared_ptr<std::string> text_ = std::make_shared<std::string>();
 };
+
+// Not for a call path.
+Value value_of(const Datum& datum) {
+  if (const auto* text = std::get_if<std::string>(&datum.value)) return std::string_view(*text);
+  if (const auto* real = std::get_if<double>(&datum.value)) return *real;
+  const auto* number = std::get_if<int64_t>(&datum.value);
+  return number == nullptr ? Value() : Value(*number);
+}
+
+void add_sheet(const Run& run, const Sheet& sheet, ReportTables& result) {
+  for (const SheetField& field : sheet.fields) {
+    if (!field.name.empty()) result.fields.emplace_back(field.name, value_of(field.value));
+  }
+  for (const SheetList& list : sheet.lists) {
+    TableMaker maker(list.rows);
+    for (size_t at = 0; at < list.columns.size(); ++at) {
+      if (list.columns[at].name.empty()) continue;
+      maker.add(list.columns[at].name, [&sheet, at, spell = PathSpeller(run)](const SheetRow& row) {
+        const auto* path = std::get_if<PathId>(&row.cells[at].value);
+        return path == nullptr ? value_of(row.cells[at]) : Value(spell(sheet.paths->frames(*path)));
+      });
+    }
+    result.tables.emplace_back(list.name, maker.take());
+  }
+}
 
 Table kernels_table(const Run& run, const KernelsView& view) {
   return TableMaker(view.rows)
@@ -120,8 +144,8 @@ Table kernels_table(const Run& run, const KernelsView& view) {
       .add("max", [](const KernelRow& row) { return row.statistics.durations.high; })
       .add("bytes", [](const KernelRow& row) { return at_least(0, row.statistics.bytes); })
       .add("launch_paths", [](const KernelRow& row) { return static_cast<int64_t>(row.launches.size()); })
-      .add("top_launch_path",
-           [spell = PathSpeller(run, view)](const KernelRow& row) { return spell(row.launches[0]); })
+      .add("top_launch_path", [&view, spell = PathSpeller(run)](
+                                  const KernelRow& row) { return spell(view.frames_of(row.launches[0])); })
       .take();
 }
 
@@ -134,8 +158,9 @@ Table launches_table(const Run& run, const KernelsView& view) {
           {{"kernel", [rows](size_t i) -> Value { return (*rows)[i].first; }},
            {"count", [rows](size_t i) -> Value { return (*rows)[i].second.statistics.count; }},
            {"total", [rows](size_t i) -> Value { return (*rows)[i].second.statistics.total; }},
-           {"path",
-            [rows, spell = PathSpeller(run, view)](size_t i) -> Value { return spell((*rows)[i].second); }}}};
+           {"path", [&view, rows, spell = PathSpeller(run)](size_t i) -> Value {
+              return spell(view.frames_of((*rows)[i].second));
+            }}}};
 }
 
 Table losses_table(const Run& run) {
@@ -170,7 +195,10 @@ void add_summary(const Report& report, const Summary& summary, ReportTables& res
                         {"processes", summary.processes},
                         {"threads", summary.threads},
                         {"sampler", text_or_null(run.fact(fact::kSampler))},
-                        {"rate_hz", number(fact::kRateHz)}});
+                        {"rate_hz", number(fact::kRateHz)},
+                        {"wait_time", at_least(0, summary.wait_time)},
+                        {"runnable_time", at_least(0, summary.runnable_time)},
+                        {"gil_wait_time", at_least(0, summary.gil_wait_time)}});
   result.tables = {{"functions", flat_table(report, summary.functions)},
                    {"hot_path", tree_table(report, summary.hot_path)},
                    {"kernels", kernels_table(run, summary.gpu)}};
@@ -180,11 +208,12 @@ void add_summary(const Report& report, const Summary& summary, ReportTables& res
 
 ReportTables tables_of(const Report& report) {
   const Run& run = report.run;
+  const auto* sheet = std::get_if<Sheet>(&report.content);
   ReportTables result;
-  result.fields = {{"view", kViewNames[static_cast<size_t>(report.request.view)]},
-                   {"metric", report.metric.name},
-                   {"unit", report.metric.unit},
-                   {"total", report.total},
+  result.fields = {{"view", report.request.view},
+                   {"metric", text_or_null(report.metric.name)},
+                   {"unit", text_or_null(report.metric.unit)},
+                   {"total", sheet == nullptr ? Value(report.total) : value_of(sheet->main.total)},
                    {"count", report.events},
                    {"left_out", report.left_out.rows}};
   if (const auto* summary = std::get_if<Summary>(&report.content)) add_summary(report, *summary, result);
@@ -197,6 +226,7 @@ ReportTables tables_of(const Report& report) {
   if (const auto* view = std::get_if<KernelsView>(&report.content)) {
     result.tables = {{"rows", kernels_table(run, *view)}, {"launches", launches_table(run, *view)}};
   }
+  if (sheet != nullptr) add_sheet(run, *sheet, result);
   result.tables.emplace_back("losses", losses_table(run));
   return result;
 }

@@ -97,22 +97,59 @@ bool Selection::has_kernel(model::StringId name) const {
   return filter_.names.empty() || functions_[run_.paths.frames[run_.gpu_frames.at(name)].function];
 }
 
-void Selection::for_each_sample(model::MetricId metric,
-                                const std::function<void(const model::Sample&)>& visit) const {
+void Selection::for_each_segment(const char* task,
+                                 const std::function<bool(const model::SegmentInfo&)>& may_hold,
+                                 const std::function<void(const model::Segment&)>& visit) const {
   const std::vector<model::SegmentInfo>& infos = run_.segments.infos();
-  Progress progress("reading samples");
+  Progress progress(task);
   for (size_t index = 0; index < infos.size(); ++index) {
     const model::SegmentInfo& info = infos[index];
-    if (info.sample_count == 0 || !info.times.overlaps(filter_.time)) continue;
+    if (!info.times.overlaps(filter_.time) || !may_hold(info)) continue;
     if (std::none_of(info.tracks.begin(), info.tracks.end(), [&](TrackId id) { return has_track(id); }))
       continue;
     progress.update(index, infos.size());
-    const auto segment = run_.segments.load(index);
-    for (const model::Sample& sample : segment->samples) {
-      if (sample.metric != metric || !filter_.time.contains(sample.ts)) continue;
+    visit(*run_.segments.load(index));
+  }
+}
+
+void Selection::for_each_sample(std::optional<model::MetricId> metric,
+                                const std::function<void(const model::Sample&)>& visit) const {
+  const auto may_hold = [&](const model::SegmentInfo& info) {
+    return info.sample_count != 0 &&
+           (!metric || std::count(info.metrics.begin(), info.metrics.end(), *metric) != 0);
+  };
+  for_each_segment("reading samples", may_hold, [&](const model::Segment& segment) {
+    for (const model::Sample& sample : segment.samples) {
+      if ((metric && sample.metric != *metric) || !filter_.time.contains(sample.ts)) continue;
       if (has_track(sample.track) && has_stack(sample.stack)) visit(sample);
     }
-  }
+  });
+}
+
+void Selection::for_each_span(std::string_view category,
+                              const std::function<void(const model::Span&)>& visit) const {
+  const auto id = std::find_if(run_.span_categories.begin(), run_.span_categories.end(),
+                               [&](model::StringId known) { return run_.strings[known] == category; });
+  if (id == run_.span_categories.end()) return;
+  const auto may_hold = [&](const model::SegmentInfo& info) {
+    return info.span_count != 0 && std::count(info.strings.begin(), info.strings.end(), *id) != 0;
+  };
+  for_each_segment("reading spans", may_hold, [&](const model::Segment& segment) {
+    for (const model::Span& span : segment.spans) {
+      if (span.category == *id && filter_.time.contains(span.ts) && has_track(span.track) &&
+          has_stack(span.stack))
+        visit(span);
+    }
+  });
+}
+
+void Selection::for_each_counter(const std::function<void(const model::Counter&)>& visit) const {
+  const auto may_hold = [](const model::SegmentInfo& info) { return info.counter_count != 0; };
+  for_each_segment("reading counters", may_hold, [&](const model::Segment& segment) {
+    for (const uint32_t row : segment.counters_in(filter_.time)) {
+      if (has_track(segment.counters[row].track)) visit(segment.counters[row]);
+    }
+  });
 }
 
 void Selection::for_each_gpu_work(const std::function<void(const model::Span&)>& visit) const {

@@ -33,11 +33,17 @@ class Selection {
   bool has_track(model::TrackId track) const { return track != model::kNoTrack && tracks_[track]; }
   bool has_stack(model::StackId stack) const { return filter_.names.empty() || stacks_[stack]; }
 
-  // Both read the segments that may hold such events.
-  void for_each_sample(model::MetricId metric, const std::function<void(const model::Sample&)>& visit) const;
+  // Each reads the segments that may hold such events. With no metric, the samples of all are visited.
+  void for_each_sample(std::optional<model::MetricId> metric,
+                       const std::function<void(const model::Sample&)>& visit) const;
+  void for_each_span(std::string_view category, const std::function<void(const model::Span&)>& visit) const;
+  // Those of one track and name come in order of time. Names in the filter do not apply.
+  void for_each_counter(const std::function<void(const model::Counter&)>& visit) const;
   void for_each_gpu_work(const std::function<void(const model::Span&)>& visit) const;
 
  private:
+  void for_each_segment(const char* task, const std::function<bool(const model::SegmentInfo&)>& may_hold,
+                        const std::function<void(const model::Segment&)>& visit) const;
   void select_tracks();
   void select_names();
   bool has_kernel(model::StringId name) const;

@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include "analysis/derived.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
@@ -50,7 +51,7 @@ int export_recording(const Arguments& arguments) {
                 "Give -o another name.");
   }
   const analysis::Metric metric =
-      analysis::find_metric(run, arguments.value("metric").value_or(std::string(format::kCpuTime)));
+      analysis::find_plain_metric(run, arguments.value("metric").value_or(std::string(format::kCpuTime)));
   const analysis::Profile profile = analysis::make_profile({run, filter}, metric);
   tell_losses(run);
 

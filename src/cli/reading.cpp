@@ -61,7 +61,9 @@ Option format_option() {
 }
 
 Option metric_option() {
-  return {"metric", 0, "METRIC", "What to measure: cpu_time (default) or gpu_time"};
+  return {
+      "metric", 0, "METRIC",
+      "What to measure: cpu_time (default), wait_time,\ngpu_time, alloc_bytes, an event's name and others"};
 }
 
 Option python_internals_option() {

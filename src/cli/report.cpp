@@ -19,17 +19,10 @@ namespace {
 
 using analysis::Limits;
 using analysis::View;
+namespace views = analysis::views;
 namespace render = analysis::render;
 
-constexpr const char* kFooter = R"(Views:
-  summary     what ran, the top functions, the hot path, and what was lost
-  top-down    the call tree, from main to its callees
-  bottom-up   the functions that did the work, and who called them
-  flat        one row for each function
-  lines       one row for each source line
-  threads     one row for each thread
-  kernels     GPU kernels and copies, and the call paths that launched them
-
+constexpr const char* kFooter = R"(
 Without REC, the newest recording in the current directory is read.
 Text shows the heaviest rows. CSV and JSON show all, unless you set a limit.
 
@@ -37,6 +30,7 @@ Examples:
   wavelens report
   wavelens report run.wl --view bottom-up --name malloc
   wavelens report run.wl --view top-down --metric gpu_time --from 2 --to 2.5
+  wavelens report run.wl --view flat --metric 'instructions / cycles'
 )";
 
 std::optional<size_t> count_option(const Arguments& arguments, const std::string& name) {
@@ -48,9 +42,9 @@ std::optional<size_t> count_option(const Arguments& arguments, const std::string
 }
 
 // --limit and --min-percent each choose the rows, so either one replaces the defaults of both.
-Limits limits_from(const Arguments& arguments, View view, bool is_text) {
-  const bool has_defaults = !arguments.has("all") && (is_text || view == View::kSummary);
-  Limits limits = has_defaults ? analysis::limits_for_reading(view) : Limits();
+Limits limits_from(const Arguments& arguments, const View& view, bool is_text) {
+  const bool has_defaults = !arguments.has("all") && (is_text || view.name == views::kSummary);
+  Limits limits = has_defaults ? view.for_reading : Limits();
   if (arguments.has("limit") || arguments.has("min-percent")) {
     limits.rows = count_option(arguments, "limit").value_or(SIZE_MAX);
     limits.min_percent = arguments.number("min-percent", 0, 100).value_or(0);
@@ -59,29 +53,34 @@ Limits limits_from(const Arguments& arguments, View view, bool is_text) {
   return limits;
 }
 
-void check_options_apply(const Arguments& arguments, View view) {
-  const bool is_tree = view == View::kTopDown || view == View::kBottomUp;
-  if (arguments.has("depth") && !is_tree)
+// What a variable or a file sets is meant for the views that it applies to.
+void check_options_apply(const Arguments& arguments, const View& view) {
+  const auto is_misplaced = [&](const std::string& name, View::Options option) {
+    return arguments.has(name) && !arguments.origins.contains(name) && (view.options & option) == 0;
+  };
+  if (is_misplaced("depth", View::kDepth))
     throw UsageError("--depth is for trees", "Add --view top-down or --view bottom-up.");
-  if (arguments.has("sort") && view != View::kSummary && view != View::kFlat && view != View::kLines) {
+  if (is_misplaced("sort", View::kSort)) {
     throw UsageError("--sort is for lists of functions or lines",
                      "Use it with the summary, --view flat or --view lines.");
   }
-  if (view == View::kKernels && arguments.has("metric") && arguments.value("metric") != analysis::kGpuTime) {
-    throw UsageError("the kernels view shows only gpu_time", "Leave out --metric.");
+  if (!is_misplaced("metric", View::kMetric)) return;
+  if (view.name != views::kKernels) {
+    throw UsageError(fmt::format("the {} view has its own metrics", view.name),
+                     "Leave out --metric, or use it with --view top-down, bottom-up or flat.");
   }
+  if (arguments.value("metric") != analysis::kGpuTime)
+    throw UsageError("the kernels view shows only gpu_time", "Leave out --metric.");
 }
 
 analysis::ReportRequest request_from(const Arguments& arguments, bool is_text) {
-  const auto& names = analysis::kViewNames;
-  analysis::ReportRequest request;
-  request.view = static_cast<View>(
-      std::find(names.begin(), names.end(), arguments.value("view").value_or("summary")) - names.begin());
-  check_options_apply(arguments, request.view);
+  const View& view = analysis::find_view(arguments.value("view").value_or("summary"));
+  check_options_apply(arguments, view);
+  analysis::ReportRequest request{view.name};
   request.metric = arguments.value("metric").value_or(request.metric);
   request.filter = filter_from(arguments);
   if (arguments.value("sort") == "inclusive") request.order = analysis::Order::kByInclusive;
-  request.limits = limits_from(arguments, request.view, is_text);
+  request.limits = limits_from(arguments, view, is_text);
   return request;
 }
 
@@ -99,7 +98,8 @@ int report(const Arguments& arguments) {
     sink(render::report_text(result, path, style_of(STDOUT_FILENO)));
   } else {
     tell_losses(run);
-    if (result.left_out.rows != 0 && request.view != View::kSummary) tell(render::left_out_text(result));
+    if (result.left_out.rows != 0 && result.request.view != views::kSummary)
+      tell(render::left_out_text(result));
     if (format == "csv") render::write_csv(result, sink);
     if (format == "json") render::write_json(result, sink);
   }
@@ -110,13 +110,15 @@ int report(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
+  Option view_option{"view", 0, "VIEW", "What to show (default: summary)"};
+  std::string footer = "Views:\n";
+  for (const View& view : analysis::all_views()) {
+    view_option.choices.emplace_back(view.name);
+    footer += fmt::format("  {:<12}{}\n", view.name, view.purpose);
+  }
   std::vector<Option> options = {
-      {"view",
-       0,
-       "VIEW",
-       "What to show (default: summary)",
-       {analysis::kViewNames.begin(), analysis::kViewNames.end()}},
-      metric_option(),
+      view_option,
+      {"metric", 0, "METRIC", metric_option().help + ",\nor a formula of them"},
       format_option(),
       {"sort",
        0,
@@ -130,7 +132,7 @@ Command report_command() {
       python_internals_option(),
   };
   for (Option& option : filter_options()) options.push_back(std::move(option));
-  return {"report", "Show where the time went", "[REC]", 1, false, options, kFooter, report};
+  return {"report", "Show where the time went", "[REC]", 1, false, options, footer + kFooter, report};
 }
 
 }  // namespace wavelens::cli

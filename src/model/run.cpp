@@ -1,5 +1,6 @@
 #include "model/run.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 namespace wavelens::model {
@@ -22,6 +23,11 @@ std::optional<MetricId> Run::find_metric(std::string_view name) const {
     if (metrics[id].name == name) return id;
   }
   return std::nullopt;
+}
+
+bool Run::has_spans(std::string_view category) const {
+  return std::any_of(span_categories.begin(), span_categories.end(),
+                     [&](StringId id) { return strings[id] == category; });
 }
 
 std::vector<format::Loss> Run::notable_losses() const {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,6 +56,7 @@ struct Run {
   std::vector<Track> tracks;
   std::vector<Metric> metrics;
   SegmentStore segments;  // their times are nanoseconds since the run began
+  std::set<StringId> span_categories;
   int64_t last_event_ns = 0;
   std::vector<format::Loss> losses;
   std::map<std::string, std::string, std::less<>> facts;
@@ -62,6 +64,7 @@ struct Run {
   std::string_view fact(std::string_view key) const;  // empty if absent
   std::optional<int64_t> number_fact(std::string_view key) const;
   std::optional<MetricId> find_metric(std::string_view name) const;
+  bool has_spans(std::string_view category) const;
   // Without the unwinder's, where they concern too little time to change any conclusion.
   std::vector<format::Loss> notable_losses() const;
 

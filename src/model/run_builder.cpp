@@ -153,6 +153,7 @@ void RunBuilder::add_totals(const Segment& segment, SegmentInfo& info) {
   }
   for (const Span& span : segment.spans) {
     info.times.include(span.ts);
+    run_.span_categories.insert(span.category);
     unix_times_.include(saturating_sum(span.ts, std::max<int64_t>(span.duration, 0)));
     if (span.link_out != 0) info.links_out.include(span.link_out);
     if (span.link_in != 0) info.links_in.include(span.link_in);

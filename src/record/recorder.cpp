@@ -9,6 +9,7 @@
 #include "base/log.hpp"
 #include "base/program_kind.hpp"
 #include "base/text.hpp"
+#include "format/mode_facts.hpp"
 #include "record/environment.hpp"
 #include "record/events/event_sampling.hpp"
 #include "record/losses.hpp"
@@ -105,6 +106,10 @@ class Recorder {
     add(fact::kRateHz, fmt::format("{:g}", rate_hz_));
     add(fact::kSampler, perf_.mode == ring::PerfMode::kNone ? "POSIX timers" : "perf events");
     add(fact::kKeepSource, options_.keep_source ? "1" : "0");
+    if (options_.heap != ring::HeapMode::kOff)
+      add(fact::kHeap, options_.heap == ring::HeapMode::kExact ? "exact" : "sampled");
+    if (options_.has_io) add(fact::kIo, "1");
+    if (options_.has_locks) add(fact::kLocks, "1");
     return facts;
   }
 

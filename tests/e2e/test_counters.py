@@ -53,7 +53,9 @@ def test_an_exec_does_not_count_the_past_twice(tmp_path, planted):
 
 
 def test_counters_can_be_left_out(tmp_path, planted):
-    assert record(tmp_path, planted, "nap", flags=["--no-counters"]).value("select count(*) from counters") == 0
+    assert (
+        record(tmp_path, planted, "nap", flags=["--no-counters"]).value("select count(*) from counters") == 0
+    )
 
 
 def test_keep_last_discards_the_old_and_can_be_read_meanwhile(tmp_path, planted):
@@ -75,5 +77,7 @@ def test_keep_last_discards_the_old_and_can_be_read_meanwhile(tmp_path, planted)
     assert discarded - 1.2e9 < first < discarded + 0.2e9
     assert recording.value("select count(*) from tracks where kind = 'process'") == 1
     assert len(list(path.glob("process-*"))) > 1
-    assert recording.value("select group_concat(source) from losses where source != 'unwinder'") == "keep-last"
+    assert (
+        recording.value("select group_concat(source) from losses where source != 'unwinder'") == "keep-last"
+    )
     assert "were discarded" in wavelens("report", path).stdout

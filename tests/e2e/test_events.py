@@ -5,8 +5,9 @@ import os
 
 import pytest
 
+from support.attaching import attached, running, tell
 from support.modes import OLD_KERNEL, PERF, SECCOMP, UNPRIVILEGED
-from support.product import WAVELENS, record, run, wavelens
+from support.product import WAVELENS, Recording, record, run, wavelens
 from support.programs import build
 
 
@@ -73,6 +74,33 @@ def test_counting_alone_takes_no_samples(tmp_path, planted):
     assert sampled(recording, "page-faults") == {}
 
 
+def test_events_are_counted_in_a_process_that_was_attached_to(tmp_path, planted):
+    with running(planted, "fault", "read", "fault", "read") as process:
+        assert process.stdout.readline() == "ready\n"
+        with attached(tmp_path, process.pid, "--event", "page-faults") as recording:
+            tell(process)
+            assert process.stdout.readline() == "ready\n"
+    assert 21000 <= counted(recording, "page-faults") < 22000
+    assert "counted but not sampled" in recording.losses()
+    faults = f"select max(value) from counters join tracks on id = track where pid = {process.pid}"
+    assert 18000 <= recording.value(f"{faults} and counters.name = 'minor_faults_total'") < 19000
+
+
+def test_events_and_counters_follow_pauses(tmp_path, planted):
+    path = tmp_path / "run.wl"
+    command = [planted, "fault", "read", "nap", "fault", "read", "nap", "fault"]
+    with running(WAVELENS, "record", "-o", path, "--paused", "--event", "page-faults", *command) as recorder:
+        for request in "start", "stop":
+            assert recorder.stdout.readline() == "ready\n"
+            wavelens("control", path, request)
+            tell(recorder)
+        assert recorder.wait(60) == 0
+    recording = Recording(path)
+    assert 21000 <= counted(recording, "page-faults") < 22000
+    assert 18000 <= counted(recording, "minor_faults_total") < 19000
+    assert sampled(recording, "page-faults")["touch_12000"] == pytest.approx(12000, abs=150)
+
+
 def test_an_event_of_the_kernel_is_counted_and_said_not_to_be_sampled(tmp_path, planted):
     require_event("context-switches")
     recording = record(tmp_path, planted, "nap", flags=["--event", "context-switches"])
@@ -84,7 +112,9 @@ def test_an_event_that_would_read_zero_without_privilege_is_refused(tmp_path, pl
     with open("/proc/sys/kernel/perf_event_paranoid") as setting:
         if int(setting.read()) != 2:
             pytest.skip("perf_event_paranoid is not 2")
-    result = run(*UNPRIVILEGED.wavelens(tmp_path), "record", "--event", "context-switches", "true", cwd=tmp_path)
+    result = run(
+        *UNPRIVILEGED.wavelens(tmp_path), "record", "--event", "context-switches", "true", cwd=tmp_path
+    )
     assert result.returncode == 1 and "perf_event_paranoid=1" in result.stderr
 
 
@@ -117,7 +147,9 @@ def test_an_unavailable_event_is_refused_with_the_reason(tmp_path):
     assert result.returncode == 1 and "seccomp" in result.stderr
     cycles = listed("cycles")["cycles"]
     if cycles["use"] is None:
-        assert cycles["reason"] in wavelens("record", "--event", "cycles", "true", cwd=tmp_path, status=1).stderr
+        assert (
+            cycles["reason"] in wavelens("record", "--event", "cycles", "true", cwd=tmp_path, status=1).stderr
+        )
     assert os.listdir(tmp_path) == []
 
 

@@ -20,7 +20,7 @@ def test_folded_agrees_with_sql(workload):
     for row in workload.query("select stack, function from frames order by stack, depth"):
         names.setdefault(row["stack"], []).append(row["function"])
     expected = {}
-    for row in workload.query("select stack, value from samples"):
+    for row in workload.query("select stack, value from samples where metric = 'cpu_time'"):
         path = ";".join(names[row["stack"]])
         expected[path] = expected.get(path, 0) + row["value"]
     lines = export(workload.path).stdout.splitlines()

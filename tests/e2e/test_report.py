@@ -19,7 +19,8 @@ from support.product import WAVELENS, record, wavelens
 odd_names = recordings.odd_names
 workload = recordings.workload
 
-JOINED = "samples join frames using (stack)"
+CPU_SAMPLES = "(select rowid as number, * from samples where metric = 'cpu_time') samples"
+JOINED = f"{CPU_SAMPLES} join frames using (stack)"
 
 
 def columns_of(line):
@@ -30,7 +31,7 @@ def test_summary_says_what_ran(workload):
     summary = report(workload, "summary")
     assert (summary["exit_code"], summary["exit_signal"]) == (3, None)
     assert (summary["processes"], summary["threads"]) == (2, 3)
-    assert summary["cpu_time"] == workload.value("select sum(value) from samples")
+    assert summary["cpu_time"] == workload.value(f"select sum(value) from {CPU_SAMPLES}")
     assert summary["cpu_time"] == pytest.approx(summary["user_time"] + summary["system_time"], rel=0.1)
     assert summary["functions"][0]["function"] == summary["hot_path"][-1]["function"]
     text = wavelens("report", workload.path).stdout
@@ -51,7 +52,7 @@ def test_record_ends_with_a_short_summary_and_the_next_command(workload):
 def test_lists_agree_with_sql(workload, view, key):
     expected = workload.query(
         f"""select {key}, sum(value * leaf) exclusive, sum(value) inclusive
-            from (select {key}, value, max(is_leaf) leaf from {JOINED} group by samples.rowid, {key})
+            from (select {key}, value, max(is_leaf) leaf from {JOINED} group by samples.number, {key})
             group by {key}"""
     )
     rows = [{name: row[name] for name in expected[0]} for row in report(workload, view)["rows"]]
@@ -71,7 +72,7 @@ def merged_stacks(recording):
     for row in recording.query("select stack, function, module from frames order by stack, depth"):
         paths.setdefault(row["stack"], []).append((row["function"], row["module"]))
     merged = Counter()
-    for row in recording.query("select stack, value from samples"):
+    for row in recording.query(f"select stack, value from {CPU_SAMPLES}"):
         merged[tuple(function for function, _ in groupby(paths[row["stack"]]))] += row["value"]
     return merged
 
@@ -95,8 +96,8 @@ def test_bottom_up_agrees_with_sql(workload):
 
 def test_threads_agree_with_sql(workload):
     expected = workload.query(
-        """select track, t.pid, t.tid, name thread, sum(value) value, count(*) count, min(ts) first_ts
-           from samples join tracks t on t.id = track group by track order by 5 desc, 2, 3"""
+        f"""select track, t.pid, t.tid, name thread, sum(value) value, count(*) count, min(ts) first_ts
+           from {CPU_SAMPLES} join tracks t on t.id = track group by track order by 5 desc, 2, 3"""
     )
     assert [
         {name: row[name] for name in expected[0]} for row in report(workload, "threads")["rows"]
@@ -120,7 +121,7 @@ def test_filters_agree_with_sql(workload, view):
         (["--name", "tabul"], "stack in (select stack from frames where instr(function, 'tabul'))"),
     ]:
         assert report(workload, view, *flags)["total"] == workload.value(
-            f"select sum(value) from samples where {where}"
+            f"select sum(value) from {CPU_SAMPLES} where {where}"
         )
 
 

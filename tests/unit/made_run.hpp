@@ -74,6 +74,23 @@ class RunMaker {
     sample_at(stack(path), value, ts, tid);
   }
 
+  void measure(const std::string& metric, const std::string& unit, std::string_view path, int64_t value,
+               uint32_t tid = 1) {
+    builder.batch().samples.push_back(
+        {thread(tid), builder.metric({metric, unit, "sum"}), 0, value, stack(path)});
+  }
+
+  format::Span& span(std::string_view category, std::string_view name, uint64_t ts, int64_t duration,
+                     std::string_view path = "", uint32_t tid = 1) {
+    return builder.batch().spans.emplace_back(format::Span{
+        thread(tid), ts, duration, builder.string(category), builder.string(name), -1, stack(path)});
+  }
+
+  void counter(format::TrackKind kind, std::string_view name, uint64_t ts, double value) {
+    builder.batch().counters.push_back(
+        {builder.track({static_cast<uint64_t>(kind) << 32, kind, "node"}), builder.string(name), ts, value});
+  }
+
   void launch(uint64_t key, std::string_view path, uint64_t ts = 0, uint32_t tid = 1) {
     builder.batch().spans.push_back(
         {thread(tid), ts, 1, builder.string("gpu_api"), builder.string("launch"), -1, stack(path), key, 0});

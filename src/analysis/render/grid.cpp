@@ -14,6 +14,7 @@ constexpr size_t kShortestRemarkedText = 20;
 // A column is dropped before another is squeezed below this.
 size_t comfortable_width(const GridColumn& column) {
   if (column.content == Content::kNumber) return kUnlimitedWidth;
+  if (column.content == Content::kCallPath) return 48;
   if (column.content != Content::kFunction) return 14;
   return column.expendability == 0 ? 36 : 24;
 }
@@ -71,6 +72,7 @@ std::string fitted(const Cell& cell, Content content, size_t width) {
   std::string text = cell.text;
   if (content == Content::kPath) text = short_path(text, room);
   if (content == Content::kFunction) text = short_name(text, room);
+  if (content == Content::kCallPath) text = short_call_path(text, room);
   return cut_end(cell.before + text + after, width);
 }
 

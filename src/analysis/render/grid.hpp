@@ -22,6 +22,7 @@ enum class Content {
   kText,      // loses its end
   kPath,      // loses its start
   kFunction,  // see short_name
+  kCallPath,  // see short_call_path
 };
 
 struct GridColumn {

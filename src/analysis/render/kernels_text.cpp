@@ -12,8 +12,6 @@
 namespace wavelens::analysis::render {
 namespace {
 
-constexpr std::string_view kArrow = " → ";
-
 // The part of a launch path that is the user's: from main, up to a host stub that bears the kernel's name,
 // and without the unnamed frames of a driver at its end.
 std::vector<std::string_view> telling_names(const model::Run& run, const std::vector<model::FrameId>& frames,

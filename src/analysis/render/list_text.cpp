@@ -39,7 +39,7 @@ Cell function_cell(const model::Run& run, const FlatRow& row) {
 
 std::string flat_text(const Report& report, const FlatView& view, const Style& style) {
   const model::Run& run = report.run;
-  const bool has_lines = report.request.view == View::kLines;
+  const bool has_lines = report.request.view == views::kLines;
   const bool by_exclusive = report.request.order == Order::kByExclusive;
   Grid grid({{"Exclusive", Content::kNumber, by_exclusive ? 2 : 3},
              {"%", Content::kNumber, by_exclusive ? 0 : 5},

@@ -20,21 +20,15 @@ struct ViewWords {
 };
 
 ViewWords words_for(const Report& report) {
-  switch (report.request.view) {
-    case View::kTopDown:
-      return {"from callers to callees", "branch", "branches"};
-    case View::kBottomUp:
-      return {"by function, each with its callers below it", "branch", "branches"};
-    case View::kLines:
-      return {"by source line", "line", "lines"};
-    case View::kThreads:
-      return report.metric.is_gpu_time() ? ViewWords{"by queue", "queue", "queues"}
-                                         : ViewWords{"by thread", "thread", "threads"};
-    case View::kKernels:
-      return {"by kernel", "kernel or copy", "kernels and copies"};
-    default:
-      return {"by function", "function", "functions"};
-  }
+  const std::string_view view = report.request.view;
+  if (std::holds_alternative<Sheet>(report.content)) return {"", "row", "rows"};
+  if (view == views::kTopDown) return {"from callers to callees", "branch", "branches"};
+  if (view == views::kBottomUp) return {"by function, each with its callers below it", "branch", "branches"};
+  if (view == views::kLines) return {"by source line", "line", "lines"};
+  if (view == views::kKernels) return {"by kernel", "kernel or copy", "kernels and copies"};
+  if (view != views::kThreads) return {"by function", "function", "functions"};
+  return report.metric.is_gpu_time() ? ViewWords{"by queue", "queue", "queues"}
+                                     : ViewWords{"by thread", "thread", "threads"};
 }
 
 std::string heading_text(const Report& report, const Style& style) {
@@ -79,9 +73,10 @@ std::string losses_text(const std::vector<format::Loss>& losses, const Style& st
 std::string no_events_text(const Report& report) {
   if (!filter_text(report.request.filter).empty()) return "Nothing passes the filters.";
   if (report.metric.is_gpu_time()) return "The recording has no GPU kernels or copies.";
-  return report.run.losses.empty() ? "There are no samples: the program used too little CPU time. Give it "
-                                     "more work, or record with a higher -F."
-                                   : "There are no samples.";
+  return report.run.losses.empty() && report.metric.name == format::kCpuTime
+             ? "There are no samples: the program used too little CPU time. Give it "
+               "more work, or record with a higher -F."
+             : "There are no samples.";
 }
 
 std::string left_out_text(const Report& report) {
@@ -93,8 +88,9 @@ std::string left_out_text(const Report& report) {
   }
   const ViewWords words = words_for(report);
   const std::string weight =
-      left_out.value == 0 ? ""
-                          : fmt::format(" with {} of the total", share_text(left_out.value, report.total));
+      left_out.value == 0 || report.total == 0
+          ? ""
+          : fmt::format(" with {} of the total", share_text(left_out.value, report.total));
   const bool is_tree = std::holds_alternative<TreeView>(report.content);
   return fmt::format("Left out: {}{}. For more, use --limit, --min-percent{} or --all.",
                      grouped(left_out.rows, words.row, words.rows), weight, is_tree ? ", --depth" : "");
@@ -105,6 +101,8 @@ std::string report_text(const Report& report, const std::string& recording, cons
     return summary_text(report, *summary, style) + losses_text(report.run.losses, style) + "\n" +
            next_commands_text(report, recording, style);
   }
+  if (const auto* sheet = std::get_if<Sheet>(&report.content))
+    return sheet_text(report, *sheet, style) + losses_text(report.run.notable_losses(), style);
   const std::string left_out = left_out_text(report);
   return heading_text(report, style) + "\n" + view_text(report, style) +
          (left_out.empty() ? "" : "\n" + wrapped("", left_out, style.width)) +

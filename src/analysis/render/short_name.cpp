@@ -97,4 +97,16 @@ std::string short_name(std::string_view name, size_t width) {
   return rest.find("+0x") == std::string_view::npos ? cut_end(rest, width) : cut_start(rest, width);
 }
 
+std::string short_call_path(std::string_view path, size_t width) {
+  if (width_of(path) <= width) return std::string(path);
+  size_t kept = std::string_view::npos;
+  for (size_t at = path.rfind(kArrow); at != std::string_view::npos && at != 0;
+       at = path.rfind(kArrow, at - 1)) {
+    if (width_of(path.substr(at)) >= width) break;
+    kept = at;
+  }
+  return kept == std::string_view::npos ? cut_start(path, width)
+                                        : std::string(kEllipsis).append(path.substr(kept));
+}
+
 }  // namespace wavelens::analysis::render

@@ -24,6 +24,8 @@ std::string ending_text(const Run& run) {
   if (const std::optional<int64_t> code = run.number_fact(fact::kExitCode))
     return fmt::format("exit status {}", *code);
   const std::optional<int64_t> signal = run.number_fact(fact::kExitSignal);
+  if (!signal && !run.fact(fact::kAttachedPid).empty())
+    return "attached to pid " + printable(run.fact(fact::kAttachedPid));
   if (!signal) return "its end was not recorded";
   return fmt::format("killed by signal {} ({})", *signal, strsignal(static_cast<int>(*signal)));
 }
@@ -60,6 +62,28 @@ std::string gpu_text(const KernelsView& gpu) {
   return human_duration(gpu.total) + " in " + grouped(gpu.events, "kernel or copy", "kernels and copies");
 }
 
+// Empty if waiting was not measured.
+std::string division_text(const Summary& summary) {
+  if (summary.wait_time < 0) return "";
+  const int64_t wall = model::saturating_sum(summary.cpu_time,
+                                             model::saturating_sum(summary.wait_time, summary.runnable_time));
+  const auto share = [&](int64_t part) { return part == 0 ? "0%" : share_text(part, wall); };
+  return fmt::format(
+      "{}{}: {} on a CPU, {} waiting{}, {} runnable", human_duration(wall),
+      summary.threads > 1 ? " in all threads" : "", share(summary.cpu_time), share(summary.wait_time),
+      summary.gil_wait_time > 0 ? fmt::format(" ({} for the GIL)", share(summary.gil_wait_time)) : "",
+      share(summary.runnable_time));
+}
+
+std::string sheets_with_data(const Run& run) {
+  std::string names;
+  for (const View& view : all_views()) {
+    if (view.sheet != nullptr && view.sheet->has_data(run))
+      names.append(names.empty() ? "" : ", ").append(view.name);
+  }
+  return names;
+}
+
 std::string facts_text(const Report& report, const Summary& summary, const Style& style) {
   constexpr size_t kMostCommandLines = 3;
   const Run& run = report.run;
@@ -72,6 +96,7 @@ std::string facts_text(const Report& report, const Summary& summary, const Style
                          printable(run.fact(fact::kHost)), ending_text(run)));
   add("Only", filter_text(report.request.filter));
   add("Threads", threads_count_text(summary));
+  add("Wall time", division_text(summary));
   add("CPU time", cpu_text(report, summary));
   if (summary.gpu.events != 0) add("GPU time", gpu_text(summary.gpu));
   add("Samples", sampling_text(run, summary));
@@ -118,7 +143,10 @@ std::string summary_text(const Report& report, const Summary& summary, const Sty
 
 std::string next_commands_text(const Report& report, const std::string& recording, const Style& style) {
   constexpr size_t kRestOfCommand = 36;
-  if (std::get<Summary>(report.content).events == 0) return "";
+  const std::string sheets = sheets_with_data(report.run);
+  const std::string more =
+      sheets.empty() ? "" : wrapped("  ", "Other views with data: " + sheets, style.width);
+  if (std::get<Summary>(report.content).events == 0) return more.empty() ? "" : "Next\n" + more;
   const std::string path = as_operand(recording);
   const std::string operand = width_of(path) + kRestOfCommand <= style.width ? path : "REC";
   std::string text = "Next\n";
@@ -133,7 +161,7 @@ std::string next_commands_text(const Report& report, const std::string& recordin
   add("lines", "the hot source lines");
   if (std::get<Summary>(report.content).threads > 1) add("threads", "the time of each thread");
   if (!report.run.gpu_frames.empty()) add("kernels", "what launched each kernel");
-  return text;
+  return text + more;
 }
 
 std::string brief_text(const Report& report, const std::string& recording, const Style& style) {
@@ -166,6 +194,10 @@ std::string brief_text(const Report& report, const std::string& recording, const
                                 short_name(printable(run.function_of(top.frame)), style.width / 2)),
                     style.width);
   }
+  if (summary.wait_time >= 0) text += wrapped("  ", "Wall time " + division_text(summary), style.width);
+  const std::string sheets = sheets_with_data(run);
+  if (!sheets.empty() && sheets != "counters")
+    text += wrapped("  ", "Also recorded, for --view: " + sheets, style.width);
   return text + brief_losses(run) + fmt::format("  Next: wavelens report {}\n", as_operand(recording));
 }
 

@@ -56,7 +56,7 @@ class TreeGrid {
  public:
   explicit TreeGrid(const Report& report)
       : report_(report),
-        is_bottom_up_(report.request.view == View::kBottomUp),
+        is_bottom_up_(report.request.view == views::kBottomUp),
         grid_({{is_bottom_up_ ? "Exclusive" : "Inclusive", Content::kNumber, 1},
                {"%"},
                {is_bottom_up_ ? "Inclusive" : "Exclusive", Content::kNumber, 2},
@@ -89,6 +89,13 @@ class TreeGrid {
 };
 
 }  // namespace
+
+std::vector<std::string> tree_guides(const std::vector<TreeRow>& rows, size_t width) {
+  Guides guides(rows, width);
+  std::vector<std::string> texts(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) texts[i] = guides.next(i);
+  return texts;
+}
 
 std::string tree_text(const Report& report, const TreeView& view, const Style& style) {
   constexpr size_t kLongestChain = 60;

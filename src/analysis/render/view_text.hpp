@@ -25,6 +25,12 @@ std::string threads_text(const Report& report, const ThreadsView& view, const St
 std::string tree_text(const Report& report, const TreeView& view, const Style& style);
 std::string hot_path_text(const Report& report, const std::vector<TreeRow>& path, const Style& style);
 
+// What goes before each row's name.
+std::vector<std::string> tree_guides(const std::vector<TreeRow>& rows, size_t width);
+
+// In sheet_text.cpp.
+std::string sheet_text(const Report& report, const Sheet& sheet, const Style& style);
+
 // In kernels_text.cpp.
 std::string kernels_text(const model::Run& run, const KernelsView& view, size_t most_launch_paths,
                          const Style& style);

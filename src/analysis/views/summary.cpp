@@ -3,6 +3,8 @@
 #include <set>
 #include <tuple>
 
+#include "format/metrics.hpp"
+
 namespace wavelens::analysis {
 namespace {
 
@@ -33,12 +35,26 @@ int64_t incomplete_part(const model::Run& run, const CallTree& tree) {
   return part;
 }
 
+void add_waiting(const Selection& selection, Summary& summary) {
+  const auto total_of = [&](std::string_view name) {
+    const std::optional<model::MetricId> id = selection.run().find_metric(name);
+    return id ? make_profile(selection, {std::string(name), "ns", id}).total : -1;
+  };
+  summary.wait_time = total_of(format::metric::kWaitTime);
+  summary.runnable_time = total_of(format::metric::kRunnableTime);
+  summary.gil_wait_time = total_of(format::metric::kGilWaitTime);
+  if (summary.wait_time < 0 && summary.runnable_time < 0) return;
+  summary.wait_time = std::max<int64_t>(summary.wait_time, 0);
+  summary.runnable_time = std::max<int64_t>(summary.runnable_time, 0);
+}
+
 }  // namespace
 
 Summary summarize(const Selection& selection, const Metric& metric, Order order, const Limits& limits) {
   const model::Run& run = selection.run();
   Summary summary;
   count_tracks(selection, summary);
+  add_waiting(selection, summary);
 
   const Profile profile = make_profile(selection, metric);
   const Profile cpu = metric.name == format::kCpuTime

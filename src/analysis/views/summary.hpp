@@ -14,6 +14,10 @@ struct Summary {
   int64_t threads = 0;
   int64_t cpu_time = 0;
   int64_t cpu_samples = 0;
+  // Each is -1 where it was not measured.
+  int64_t wait_time = -1;
+  int64_t runnable_time = -1;
+  int64_t gil_wait_time = -1;
 
   // Of the metric that was asked for.
   int64_t total = 0;

@@ -42,6 +42,7 @@ class TreeGrower {
     const Candidate best = queue_.top();
     queue_.pop();
     view_.rows.push_back(best.row);
+    view_.rows.back().serial = static_cast<uint32_t>(view_.rows.size() - 1);
     return best;
   }
 
@@ -85,11 +86,18 @@ TreeRow row_of(const Node& node) {
 // functions are adjacent, and make one row.
 class Climbers {
  public:
-  Climbers(const model::CallPaths& paths, const CallTree& tree) : paths_(paths), nodes_(tree.nodes) {
+  Climbers(const model::CallPaths& paths, const CallTree& tree)
+      : paths_(paths), tree_(tree), nodes_(tree.nodes) {
     for (uint32_t id = 1; id < nodes_.size(); ++id) climbers_.push_back({nodes_[id].key, id, id});
   }
 
   void offer_roots(TreeGrower& grower) { offer_groups(0, static_cast<uint32_t>(climbers_.size()), grower); }
+
+  std::vector<uint32_t> origins(uint32_t begin, uint32_t end) const {
+    std::vector<uint32_t> nodes;
+    for (uint32_t i = begin; i < end; ++i) nodes.push_back(climbers_[i].origin);
+    return nodes;
+  }
 
   void offer_callers(uint32_t begin, uint32_t end, TreeGrower& grower) {
     uint32_t kept = begin;
@@ -121,30 +129,29 @@ class Climbers {
     }
   }
 
-  // The origins are in depth-first order, so one that lies below another comes soon after it.
+  // The origins are in depth-first order.
   TreeRow sum_up(std::span<const Climber> group) const {
     TreeRow row;
-    uint32_t counted_until = 0;
+    NodeSums sums;
     for (const Climber& climber : group) {
       choose_frame(paths_, row.frame, nodes_[climber.at].frame);
       row.recursion = std::max(row.recursion, nodes_[climber.at].recursion);
-      const Node& origin = nodes_[climber.origin];
-      model::add_to(row.exclusive, origin.exclusive);
-      if (climber.origin < counted_until) continue;
-      model::add_to(row.inclusive, origin.inclusive);
-      counted_until = origin.end;
+      sums.add(tree_, climber.origin);
     }
+    row.exclusive = sums.exclusive;
+    row.inclusive = sums.inclusive;
     return row;
   }
 
   const model::CallPaths& paths_;
+  const CallTree& tree_;
   const std::vector<Node>& nodes_;
   std::vector<Climber> climbers_;
 };
 
 }  // namespace
 
-TreeView top_down_view(const CallTree& tree, const Limits& limits) {
+TreeView top_down_view(const CallTree& tree, const Limits& limits, const RowObserver& observe) {
   TreeGrower grower(limits, tree.nodes[0].inclusive);
   const auto offer_callees = [&](uint32_t caller) {
     for (uint32_t id = caller + 1; id < tree.nodes[caller].end; id = tree.nodes[id].end) {
@@ -152,11 +159,15 @@ TreeView top_down_view(const CallTree& tree, const Limits& limits) {
     }
   };
   offer_callees(0);
-  while (const std::optional<TreeGrower::Candidate> added = grower.next()) offer_callees(added->begin);
+  while (const std::optional<TreeGrower::Candidate> added = grower.next()) {
+    if (observe) observe({&added->begin, 1});
+    offer_callees(added->begin);
+  }
   return grower.finish();
 }
 
-TreeView bottom_up_view(const model::CallPaths& paths, const CallTree& tree, const Limits& limits) {
+TreeView bottom_up_view(const model::CallPaths& paths, const CallTree& tree, const Limits& limits,
+                        const RowObserver& observe) {
   // The whole tree can have as many rows as the square of the depth, when functions call each other in a
   // cycle. So the work is bounded, in climbers' steps, far above what any other profile needs.
   constexpr int64_t kStepsPerRow = 20;
@@ -167,6 +178,7 @@ TreeView bottom_up_view(const model::CallPaths& paths, const CallTree& tree, con
   climbers.offer_roots(grower);
   int64_t unexplored = 0;
   while (const std::optional<TreeGrower::Candidate> added = grower.next()) {
+    if (observe) observe(climbers.origins(added->begin, added->end));
     steps_left -= kStepsPerRow + (added->end - added->begin);
     if (steps_left < 0) ++unexplored;
     if (steps_left >= 0) climbers.offer_callers(added->begin, added->end, grower);

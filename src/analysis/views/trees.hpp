@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "analysis/call_tree.hpp"
@@ -16,6 +18,7 @@ struct TreeRow {
   uint32_t recursion = 1;
   int64_t exclusive = 0;
   int64_t inclusive = 0;
+  uint32_t serial = 0;  // how many rows were chosen before it
 };
 
 struct TreeView {
@@ -24,13 +27,17 @@ struct TreeView {
   bool is_too_large = false;  // rows were left out although no limit asked for it
 };
 
+// Is told, as each row is chosen, of the nodes whose values it sums.
+using RowObserver = std::function<void(std::span<const uint32_t> nodes)>;
+
 // Children are callees.
-TreeView top_down_view(const CallTree& tree, const Limits& limits);
+TreeView top_down_view(const CallTree& tree, const Limits& limits, const RowObserver& observe = {});
 
 // The roots are the functions with an exclusive value, and children are callers. A row stands for the chain
 // of calls from it to its root. Exclusive is the value of the paths that end in that chain, and inclusive of
 // those that contain it.
-TreeView bottom_up_view(const model::CallPaths& paths, const CallTree& tree, const Limits& limits);
+TreeView bottom_up_view(const model::CallPaths& paths, const CallTree& tree, const Limits& limits,
+                        const RowObserver& observe = {});
 
 // From the heaviest root, the heaviest callee for as long as that outweighs its caller's own work.
 std::vector<TreeRow> hot_path(const CallTree& tree);

@@ -10,7 +10,7 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "format/event_facts.hpp"
+#include "format/mode_facts.hpp"
 #include "record/events/perf_event.hpp"
 #include "record/proc.hpp"
 

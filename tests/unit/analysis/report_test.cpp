@@ -56,7 +56,7 @@ class Views : public testing::Test {
   }
 
   int64_t total(const Filter& filter, const std::string& metric = "cpu_time") {
-    return make_report(run_, {View::kFlat, metric, filter}).total;
+    return make_report(run_, {views::kFlat, metric, filter}).total;
   }
 
   RunMaker maker_;
@@ -64,7 +64,7 @@ class Views : public testing::Test {
 };
 
 TEST_F(Views, FlatCountsRecursionOnce) {
-  EXPECT_EQ(rows(run_, {View::kFlat}),
+  EXPECT_EQ(rows(run_, {views::kFlat}),
             "a,app,native,50,50.0,75,75.0\n"
             "b,app,native,25,25.0,65,65.0\n"
             "dot,app,inline,20,20.0,20,20.0\n"
@@ -72,12 +72,12 @@ TEST_F(Views, FlatCountsRecursionOnce) {
             "main,app,native,0,0.0,95,95.0\n"
             "[incomplete stack],,label,0,0.0,5,5.0\n");
   EXPECT_EQ(maker_.batches_read_again, 0);
-  EXPECT_EQ(rows(run_, {.view = View::kFlat, .order = Order::kByInclusive, .limits = {.rows = 1}}),
+  EXPECT_EQ(rows(run_, {.view = views::kFlat, .order = Order::kByInclusive, .limits = {.rows = 1}}),
             "main,app,native,0,0.0,95,95.0\n");
 }
 
 TEST_F(Views, LinesTellAFunctionsLinesApart) {
-  EXPECT_EQ(rows(run_, {.view = View::kLines, .limits = {.min_percent = 5}}),
+  EXPECT_EQ(rows(run_, {.view = views::kLines, .limits = {.min_percent = 5}}),
             "/src/app.c,11,a,app,native,50,50.0,50,50.0\n"
             "/src/app.c,21,b,app,native,25,25.0,25,25.0\n"
             "/src/app.c,40,dot,app,inline,20,20.0,20,20.0\n"
@@ -85,7 +85,7 @@ TEST_F(Views, LinesTellAFunctionsLinesApart) {
 }
 
 TEST_F(Views, TopDownMergesOnlyDirectRecursion) {
-  EXPECT_EQ(rows(run_, {.view = View::kTopDown, .filter = {.processes = {"app"}}}),
+  EXPECT_EQ(rows(run_, {.view = views::kTopDown, .filter = {.processes = {"app"}}}),
             "1,,0,main,app,native,0,0.0,95,100.0,1\n"
             "2,1,1,a,app,native,10,10.53,75,78.95,1\n"
             "3,2,2,b,app,native,25,26.32,65,68.42,1\n"
@@ -95,36 +95,36 @@ TEST_F(Views, TopDownMergesOnlyDirectRecursion) {
 }
 
 TEST_F(Views, BottomUpSplitsEachFunctionAmongItsCallers) {
-  EXPECT_EQ(outline(run_, {View::kBottomUp}),
+  EXPECT_EQ(outline(run_, {views::kBottomUp}),
             "a 50/75 .b 40/40 ..a 40/40 ...main 40/40 .main 10/75 b 25/65 .a 25/65 ..main 25/65 "
             "dot 20/20 .c 20/20 ..main 20/20 c 5/25 .[incomplete stack] 5/5 ");
 }
 
 TEST_F(Views, LimitsKeepTheHeaviestAndCountTheRest) {
-  EXPECT_EQ(outline(run_, {.view = View::kTopDown, .limits = {.rows = 3}}), "main 0/95 .a 10/75 ..b 25/65 ");
-  EXPECT_EQ(outline(run_, {.view = View::kTopDown, .limits = {.depth = 2, .min_percent = 20}}),
+  EXPECT_EQ(outline(run_, {.view = views::kTopDown, .limits = {.rows = 3}}), "main 0/95 .a 10/75 ..b 25/65 ");
+  EXPECT_EQ(outline(run_, {.view = views::kTopDown, .limits = {.depth = 2, .min_percent = 20}}),
             "main 0/95 .a 10/75 .c 0/20 ");
-  EXPECT_EQ(make_report(run_, {.view = View::kTopDown, .limits = {.rows = 3}}).left_out.rows, 3);
-  EXPECT_MENTIONS(render::left_out_text(make_report(run_, {.view = View::kFlat, .limits = {.rows = 2}})),
+  EXPECT_EQ(make_report(run_, {.view = views::kTopDown, .limits = {.rows = 3}}).left_out.rows, 3);
+  EXPECT_MENTIONS(render::left_out_text(make_report(run_, {.view = views::kFlat, .limits = {.rows = 2}})),
                   "4 functions with 25.0%");
 }
 
 TEST_F(Views, ThreadsIncludeTheIdle) {
-  EXPECT_EQ(rows(run_, {View::kThreads}),
+  EXPECT_EQ(rows(run_, {views::kThreads}),
             "1,10,app,1,t1,65,65.0,2,100,200,a\n"
             "2,10,app,2,t2,30,30.0,2,300,400,dot\n"
             "6,11,helper,4,t4,5,5.0,1,700,700,c\n"
             "3,10,app,3,t3,0,0.0,0,,,\n");
-  EXPECT_EQ(rows(run_, {View::kThreads, "gpu_time"}), "4,10,app,,stream 7,100,100.0,4,510,620,gemm\n");
+  EXPECT_EQ(rows(run_, {views::kThreads, "gpu_time"}), "4,10,app,,stream 7,100,100.0,4,510,620,gemm\n");
 }
 
 TEST_F(Views, GpuWorkHangsUnderItsLaunch) {
-  EXPECT_EQ(rows(run_, {View::kKernels}),
+  EXPECT_EQ(rows(run_, {views::kKernels}),
             "1,kernel,gemm,3,90,90.0,30,10,50,,2,\"main;step\"\n"
             "2,copy,host to device,1,10,10.0,10,10,10,4096,1,\"main;init\"\n");
-  EXPECT_EQ(outline(run_, {View::kTopDown, "gpu_time"}),
+  EXPECT_EQ(outline(run_, {views::kTopDown, "gpu_time"}),
             "main 0/100 .step 0/80 ..gemm 80/80 .init 0/20 ..gemm 10/10 ..host to device 10/10 ");
-  const std::string text = render::report_text(make_report(run_, {View::kKernels}), "run.wl", {});
+  const std::string text = render::report_text(make_report(run_, {views::kKernels}), "run.wl", {});
   EXPECT_MENTIONS(text, "88.9% from main → step\n");
   EXPECT_MENTIONS(text, "4.10 kB  410 GB/s  host to device\n");
 }
@@ -148,14 +148,14 @@ TEST_F(Views, FiltersCombine) {
 }
 
 TEST_F(Views, TheSummaryDoesNotInventWhatWasNotRecorded) {
-  const std::string csv = rows(run_, {View::kSummary});
+  const std::string csv = rows(run_, {views::kSummary});
   for (const char* row :
        {"run,exit_code,\n", "run,wall_time,\n", "run,cpu_time,100\n", "run,gpu_time,100\n",
         "run,incomplete,5\n", "run,processes,2\n", "run,threads,4\n",
         "hot_path,main,95\nhot_path,a,75\nhot_path,b,65\nhot_path,a,40\nkernel,gemm,90\n"}) {
     EXPECT_MENTIONS(csv, row);
   }
-  const Report report = make_report(run_, {View::kSummary});
+  const Report report = make_report(run_, {views::kSummary});
   EXPECT_MENTIONS(render::report_text(report, "run.wl", {}), "at least 700 ns; its end was not recorded");
   const std::string brief = render::brief_text(report, "-my run", {});
   EXPECT_MENTIONS(brief, "90.0% in gemm");
@@ -163,7 +163,7 @@ TEST_F(Views, TheSummaryDoesNotInventWhatWasNotRecorded) {
 }
 
 TEST_F(Views, TreesIndentOnlyWhereTheyBranch) {
-  EXPECT_EQ(render::report_text(make_report(run_, {.view = View::kTopDown, .limits = {.min_percent = 10}}),
+  EXPECT_EQ(render::report_text(make_report(run_, {.view = views::kTopDown, .limits = {.min_percent = 10}}),
                                 "run.wl", {}),
             "CPU time from callers to callees: 100 ns in 5 samples\n\n"
             "Inclusive      %  Exclusive  Function          Module\n"
@@ -187,12 +187,16 @@ TEST(Text, EveryViewFitsEveryWidth) {
     path += ";" + std::to_string(level) + wide + ":7";
     maker.sample(path + ";leaf", 1'000'000);
     maker.launch(level, path);
+    for (const char* metric : {"wait_time", "alloc_bytes", "peak_bytes", "lock_blame_time"})
+      maker.measure(metric, "ns", path, 5);
+    maker.measure("io_time", "ns", path + ";[file /" + wide + "]", 5);
+    maker.span("lock", wide, level, 5, path);
+    maker.span("region", wide, level, 5);
     maker.gpu_work(level, wide, 1000, 0, level % 2 == 0 ? -1 : 1000);
   }
   const model::Run run = maker.finish();
-  for (size_t view = 0; view < kViewNames.size(); ++view) {
-    const Report report = make_report(
-        run, {.view = static_cast<View>(view), .limits = limits_for_reading(static_cast<View>(view))});
+  for (const View& view : all_views()) {
+    const Report report = make_report(run, {.view = view.name, .limits = view.for_reading});
     for (const size_t width : {20, 21, 33, 40, 59, 80, 132}) {
       const std::string text = render::report_text(report, wide, {width});
       for (const std::string_view line : split(text, '\n')) {
@@ -215,15 +219,15 @@ TEST(DeepStacks, NeitherOverflowNorTakeQuadraticTime) {
       maker.sample_at(stack = maker.builder.node(stack, locations[depth % cycle]), 1);
     const model::Run run = maker.finish();
 
-    EXPECT_EQ(std::get<FlatView>(make_report(run, {View::kFlat}).content).rows[0].inclusive, kDepth);
-    EXPECT_EQ(std::get<TreeView>(make_report(run, {View::kTopDown}).content).rows.size(),
+    EXPECT_EQ(std::get<FlatView>(make_report(run, {views::kFlat}).content).rows[0].inclusive, kDepth);
+    EXPECT_EQ(std::get<TreeView>(make_report(run, {views::kTopDown}).content).rows.size(),
               cycle == 1 ? 1 : kDepth);
-    const TreeView callers = std::get<TreeView>(make_report(run, {View::kBottomUp}).content);
+    const TreeView callers = std::get<TreeView>(make_report(run, {views::kBottomUp}).content);
     EXPECT_EQ(callers.rows[0].exclusive, kDepth / cycle);
     EXPECT_EQ(callers.is_too_large, cycle == 2);
-    for (const View view : {View::kSummary, View::kTopDown, View::kBottomUp}) {
+    for (const std::string_view view : {views::kSummary, views::kTopDown, views::kBottomUp}) {
       const std::string text = render::report_text(
-          make_report(run, {.view = view, .limits = limits_for_reading(view)}), "run.wl", {});
+          make_report(run, {.view = view, .limits = find_view(view).for_reading}), "run.wl", {});
       EXPECT_LT(split(text, '\n').size(), 45) << text;
     }
   }

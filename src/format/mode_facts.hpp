@@ -1,10 +1,15 @@
-// The facts about each event that was asked for. The event's name follows each of these keys.
+// The facts about what was asked for beyond the default, which tell "none happened" from "not measured".
 #pragma once
 
 #include <string_view>
 
 namespace wavelens::format::fact {
 
+constexpr std::string_view kHeap = "heap";  // "sampled" or "exact"
+constexpr std::string_view kIo = "io";
+constexpr std::string_view kLocks = "locks";
+
+// An event's name follows each of these.
 constexpr std::string_view kEventScope = "event_scope.";    // where it was counted, such as "user"
 constexpr std::string_view kEventUnit = "event_unit.";      // "count" or "ns"
 constexpr std::string_view kEventPeriod = "event_period.";  // "31" or "500 Hz"; only if it was sampled

@@ -1,0 +1,24 @@
+// The views that are sheets. Each is defined in the file of its name, and has a row in views.cpp.
+#pragma once
+
+#include "analysis/selection.hpp"
+#include "analysis/sheets/sheet.hpp"
+
+namespace wavelens::analysis {
+
+struct ReportRequest;
+
+struct SheetView {
+  bool (*has_data)(const model::Run& run);
+  Sheet (*make)(const Selection& selection, const ReportRequest& request);
+};
+
+extern const SheetView kWaitingSheet;
+extern const SheetView kLocksSheet;
+extern const SheetView kHeapSheet;
+extern const SheetView kIoSheet;
+extern const SheetView kEventsSheet;
+extern const SheetView kCountersSheet;
+extern const SheetView kRegionsSheet;
+
+}  // namespace wavelens::analysis

@@ -1,0 +1,54 @@
+#include "analysis/views.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+
+namespace wavelens::analysis {
+namespace {
+
+constexpr uint8_t kTree = View::kMetric | View::kDepth;
+constexpr uint8_t kList = View::kMetric | View::kSort;
+
+constexpr View kViews[] = {
+    {views::kSummary, "what ran, the top functions, the hot path, and what was lost", kList, {.rows = 10}},
+    {views::kTopDown, "the call tree, from main to its callees", kTree, {.min_percent = 1}},
+    {views::kBottomUp,
+     "the functions that did the work, and who called them",
+     kTree,
+     {.rows = 60, .depth = 5}},
+    {views::kFlat, "one row for each function", kList, {.rows = 40}},
+    {views::kLines, "one row for each source line", kList, {.rows = 40}},
+    {views::kThreads, "one row for each thread", View::kMetric, {.rows = 40}},
+    {views::kKernels, "GPU kernels and copies, and the call paths that launched them", 0, {.rows = 20}},
+    {"waiting",
+     "each thread's time on and off the CPU, and where it waited",
+     0,
+     {.rows = 15},
+     &kWaitingSheet},
+    {"locks", "who waited for each lock, and who held it", 0, {.rows = 8}, &kLocksSheet},
+    {"heap", "allocations, the peak and leaks, by call path", 0, {.rows = 10}, &kHeapSheet},
+    {"io", "reads and writes, by file and by call path", 0, {.rows = 15}, &kIoSheet},
+    {"events",
+     "the totals of perf events, and the functions that caused them",
+     View::kMetric,
+     {.rows = 20},
+     &kEventsSheet},
+    {"counters", "CPU use, memory, disks and network over time", 0, {.rows = 50}, &kCountersSheet},
+    {"regions", "the regions and marks that the program made", 0, {.rows = 30}, &kRegionsSheet},
+};
+
+}  // namespace
+
+std::span<const View> all_views() {
+  return kViews;
+}
+
+const View& find_view(std::string_view name) {
+  for (const View& view : kViews) {
+    if (view.name == name) return view;
+  }
+  throw UsageError(fmt::format("there is no view '{}'", name), "See 'wavelens report --help'.");
+}
+
+}  // namespace wavelens::analysis
