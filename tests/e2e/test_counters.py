@@ -36,7 +36,8 @@ def test_a_process_s_counters_agree_with_its_own_account(tmp_path, planted):
     assert 18000 * 4096 < process["rss_bytes"] < 18000 * 4096 + 20e6
     busy = recording.value(
         "select sum(value / 100 * lapse) from (select value, ts - lag(ts, 1, 0) over (order by ts) as lapse "
-        "from counters where name = 'cpu_percent' and track = (select min(id) from tracks where kind = 'process'))"
+        "from counters where name = 'cpu_percent' "
+        "and track = (select min(id) from tracks where kind = 'process'))"
     )
     assert busy == pytest.approx(cpu_under(recording.stacks()), rel=0.25)
 
@@ -61,18 +62,18 @@ def test_counters_can_be_left_out(tmp_path, planted):
 def test_keep_last_discards_the_old_and_can_be_read_meanwhile(tmp_path, planted):
     path = tmp_path / "run.wl"
     script = f"{planted} fault; exec {planted} {'spin ' * 16}"
-    command = [WAVELENS, "record", "-q", "-o", path, "--keep-last", "1", "--", "sh", "-c", script]
+    command = [WAVELENS, "record", "-q", "-o", path, "--keep-last", "2", "--", "sh", "-c", script]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as recorder:
         time.sleep(1)
         while recorder.poll() is None:
             assert "damage" not in wavelens("report", path, "--view", "threads").stdout
-            assert len(list(path.glob("*.wlstream"))) < 20
+            assert len(list(path.glob("*.wlstream"))) < 25
             time.sleep(0.2)
     recording = Recording(path)
     facts = {row["key"]: row["value"] for row in recording.query("select * from facts")}
     assert facts["exit_code"] == "0" and "spin" in facts["command"]
     discarded, wall = int(facts["discarded_until_ns"]), int(facts["wall_ns"])
-    assert 1e9 < wall - discarded < 3.5e9
+    assert 2e9 < wall - discarded < 4.5e9
     first = recording.value("select min(ts) from samples where metric = 'cpu_time'")
     assert discarded - 1.2e9 < first < discarded + 0.2e9
     assert recording.value("select count(*) from tracks where kind = 'process'") == 1

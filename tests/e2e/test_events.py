@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 import pytest
 
@@ -78,6 +79,7 @@ def test_events_are_counted_in_a_process_that_was_attached_to(tmp_path, planted)
     with running(planted, "fault", "read", "fault", "read") as process:
         assert process.stdout.readline() == "ready\n"
         with attached(tmp_path, process.pid, "--event", "page-faults") as recording:
+            time.sleep(0.2)  # for the first reading of its counters
             tell(process)
             assert process.stdout.readline() == "ready\n"
     assert 21000 <= counted(recording, "page-faults") < 22000
@@ -160,7 +162,7 @@ def test_list_shows_what_can_be_used_and_why_not_the_rest(planted):
     assert all(event["use"] == "sample" or event["reason"] for event in listed().values())
 
 
-# The event's number, its unit mask above that, and the counter mask at bit 24, as the vendors' manuals give them.
+# The event's number is in the lowest byte, its unit mask in the next, and the counter mask at bit 24.
 @pytest.mark.parametrize(
     "processor, name, encoding",
     [
@@ -173,7 +175,8 @@ def test_list_shows_what_can_be_used_and_why_not_the_rest(planted):
         (
             "skx",
             "PAPI_DP_OPS",
-            "type=4,config=0x1c7 + 2 * type=4,config=0x4c7 + 4 * type=4,config=0x10c7 + 8 * type=4,config=0x40c7",
+            "type=4,config=0x1c7 + 2 * type=4,config=0x4c7 "
+            "+ 4 * type=4,config=0x10c7 + 8 * type=4,config=0x40c7",
         ),
     ],
 )

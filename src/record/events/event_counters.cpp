@@ -81,6 +81,7 @@ Readings EventCounters::read() {
   Readings readings;
   for (Counted& counted : counted_) {
     bool has_run = false;
+    bool has_wanted_to = false;
     for (Counter& counter : counted.counters) {
       ring::EventCount now;
       if (::read(counter.fd.get(), &now, sizeof now) == sizeof now) {
@@ -89,8 +90,10 @@ Readings EventCounters::read() {
             static_cast<double>(counter.factor) * static_cast<double>(counter.last.advance_to(now));
       }
       has_run = has_run || counter.last.running_ns != 0;
+      has_wanted_to = has_wanted_to || counter.enabled_ns != 0;
     }
-    if (has_run) readings.push_back({counted.event->name, Reading::Kind::kTotal, counted.total});
+    if (has_run || !has_wanted_to)
+      readings.push_back({counted.event->name, Reading::Kind::kTotal, counted.total});
   }
   return readings;
 }

@@ -14,13 +14,13 @@ namespace {
 
 using Use = CounterLog::Use;
 
-constexpr int64_t kFirstInterval = 100 * kMillisecond;
-constexpr int64_t kLaterInterval = kSecond;
-constexpr int64_t kFirstPhase = 60 * kSecond;
+constexpr int64_t kShortestInterval = 100 * kMillisecond;
+constexpr int64_t kLongestInterval = kSecond;
+constexpr int64_t kIntervalsPerAge = 20;
 constexpr int64_t kRestPerCost = 200;  // however many threads and devices there are to read
 constexpr int64_t kWriteInterval = 850 * kMillisecond;
-// A command that ends sooner has no counters of the machine, and is spared their cost.
-constexpr int64_t kHostDelay = 20 * kMillisecond;
+// A command that ends sooner has no counters, and is spared their cost.
+constexpr int64_t kFirstDelay = 20 * kMillisecond;
 
 class Monitor : public Chore {
  public:
@@ -29,7 +29,7 @@ class Monitor : public Chore {
         start_{recording.clock().start_monotonic_ns(), recording.clock().points().front().ticks},
         previous_(start_),
         events_(std::move(events)),
-        next_ns_(start_.ns + (is_attached() ? 0 : kHostDelay)),
+        next_ns_(start_.ns + (is_attached() ? 0 : kFirstDelay)),
         written_ns_(start_.ns) {
     builder_.batch().facts = events_.starting_facts();
     builder_.batch().losses = events_.losses();
@@ -41,7 +41,8 @@ class Monitor : public Chore {
     if (!host_ && recording_.options().has_counters) begin_host();
     read_all(is_recording() == was_recording_ ? Use::kStore : Use::kStoreAll);
     const int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
-    const int64_t interval_ns = now_ns - start_.ns < kFirstPhase ? kFirstInterval : kLaterInterval;
+    const int64_t interval_ns =
+        std::clamp((now_ns - start_.ns) / kIntervalsPerAge, kShortestInterval, kLongestInterval);
     // One slow reading alone was only cold.
     next_ns_ = now_ns + std::max(interval_ns, kRestPerCost * std::min(cost_ns, last_cost_ns_));
     last_cost_ns_ = cost_ns;
@@ -93,7 +94,7 @@ class Monitor : public Chore {
   }
 
   void read_process(ProcessBatch& batch, Use use) {
-    if (!recording_.options().has_counters) return;
+    if (!host_) return;  // counters are off, or have not begun
     const format::Process& process = batch.identity;
     auto found = watched_.find(process.pid);
     if (found == watched_.end() || found->second.start_time != process.start_time) {
