@@ -12,6 +12,7 @@
 #include "unwind/registers.hpp"
 
 struct dl_phdr_info;
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is only declared
 extern "C" [[gnu::weak, gnu::visibility("default")]] char __libc_single_threaded;  // from glibc 2.32
 
 namespace wavelens::runtime {

@@ -50,8 +50,12 @@ def test_stdio_counts_each_byte_once(tmp_path, flags):
     assert recording.value("select count(*) from losses where source = 'io'") == 0
 
 
-def test_bytes_that_no_hook_sees_are_a_loss(tmp_path):
-    assert "putc_unlocked" in run_case(tmp_path, "inline_characters").losses()
+def test_inline_getc_and_putc_are_counted_from_the_buffer(tmp_path):
+    recording = run_case(tmp_path, "inline_characters")
+    read, written = paths(recording, "read_bytes"), paths(recording, "write_bytes")
+    assert under(read) == under(written, label(tmp_path / "inline")) == len(recording.result.stdout) == 10_010
+    assert under(written) == 2 * 10_010
+    assert "putc_unlocked" in recording.losses()
 
 
 def test_names_follow_descriptors_through_reuse_fork_and_exec(tmp_path):

@@ -52,7 +52,7 @@ SampledBlocks::Bucket* SampledBlocks::make_level(unsigned level) {
 
 // A count that has reached the top stays there.
 void SampledBlocks::count(uint64_t address, int change) {
-  std::atomic<uint8_t>& entry = filter_[filter_index(address)];
+  const std::atomic_ref entry(filter_[filter_index(address)]);
   uint8_t old = entry.load(std::memory_order_relaxed);
   while (old != UINT8_MAX && !entry.compare_exchange_weak(old, static_cast<uint8_t>(old + change))) {
   }

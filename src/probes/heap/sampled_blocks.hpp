@@ -12,7 +12,7 @@ class SampledBlocks {
  public:
   // False for nearly all other addresses.
   bool may_contain(uint64_t address) const {
-    return filter_[filter_index(address)].load(std::memory_order_relaxed) != 0;
+    return __atomic_load_n(&filter_[filter_index(address)], __ATOMIC_RELAXED) != 0;
   }
   // False if there is no memory for it.
   bool insert(uint64_t address);
@@ -32,8 +32,8 @@ class SampledBlocks {
   Bucket* make_level(unsigned level);
   void count(uint64_t address, int change);
 
-  std::atomic<Bucket*> levels_[kLevels];
-  std::atomic<uint8_t> filter_[kFilterSize];
+  std::atomic<Bucket*> levels_[kLevels] = {};
+  uint8_t filter_[kFilterSize] = {};  // so many std::atomics are too much for a constant initialiser
 };
 
 }  // namespace wavelens::heap

@@ -9,7 +9,7 @@ void* hook_malloc(size_t);  // only gives WAVELENS_NEXT its type
 namespace wavelens::heap {
 
 constinit thread_local ThreadState this_thread{};
-constinit SampledBlocks sampled_blocks{};
+constinit SampledBlocks sampled_blocks;
 constinit std::atomic<bool> follows_every_block = false;
 
 namespace {

@@ -22,6 +22,8 @@ template <class Close>
 int close_stream(wavelens::runtime::CallSite site, FILE* stream, Close next) {
   const int fd = descriptor_of(stream);
   note_if_wide(stream);
+  count_inline_bytes(site, stream);
+  end_inline_use(stream);
   const Call call = Call::closing(site, fd);
   const int result = next(stream);
   forget(fd);
@@ -39,15 +41,15 @@ int close_stream(wavelens::runtime::CallSite site, FILE* stream, Close next) {
     call.finish(bytes);                                           \
     return result;                                                \
   }
-#define MEASURED(Result, name, parameters, arguments, fd, kind, bytes) \
-  WAVELENS_STAND_IN(Result, name, parameters) {                        \
-    const Call call(WAVELENS_CALL_SITE, fd, Level::kStdio);            \
-    const Result result = WAVELENS_NEXT(name) arguments;               \
-    call.finish(IoEvent::kind, bytes);                                 \
-    return result;                                                     \
+#define MEASURED(Result, name, parameters, arguments, target, kind, bytes) \
+  WAVELENS_STAND_IN(Result, name, parameters) {                            \
+    const StreamWrite call(WAVELENS_CALL_SITE, target);                    \
+    const Result result = WAVELENS_NEXT(name) arguments;                   \
+    call.finish(IoEvent::kind, bytes);                                     \
+    return result;                                                         \
   }
 #define WRITES(Result, name, parameters, arguments, stream, bytes) \
-  MEASURED(Result, name, parameters, arguments, descriptor_of(stream), kWrite, bytes)
+  MEASURED(Result, name, parameters, arguments, stream, kWrite, bytes)
 #define OPENS(name, parameters, arguments, path)         \
   WAVELENS_STAND_IN(FILE*, name, parameters) {           \
     const Call call = Call::opening(WAVELENS_CALL_SITE); \
@@ -58,16 +60,17 @@ int close_stream(wavelens::runtime::CallSite site, FILE* stream, Close next) {
 
 // Each of these defines two functions: one takes a list of values, and the other gathers it.
 #define LIST(...) __VA_ARGS__
-#define PRINTS(name, list_name, parameters, arguments, fd)                                                  \
-  MEASURED(int, list_name, (LIST parameters, va_list values), (LIST arguments, values), fd, kWrite, result) \
-  WAVELENS_STAND_IN(int, name, (LIST parameters, ...)) {                                                    \
-    va_list values;                                                                                         \
-    va_start(values, format);                                                                               \
-    const Call call(WAVELENS_CALL_SITE, fd, Level::kStdio);                                                 \
-    const int result = WAVELENS_NEXT(list_name)(LIST arguments, values);                                    \
-    call.finish(IoEvent::kWrite, result);                                                                   \
-    va_end(values);                                                                                         \
-    return result;                                                                                          \
+#define PRINTS(name, list_name, parameters, arguments, target)                                          \
+  MEASURED(int, list_name, (LIST parameters, va_list values), (LIST arguments, values), target, kWrite, \
+           result)                                                                                      \
+  WAVELENS_STAND_IN(int, name, (LIST parameters, ...)) {                                                \
+    va_list values;                                                                                     \
+    va_start(values, format);                                                                           \
+    const StreamWrite call(WAVELENS_CALL_SITE, target);                                                 \
+    const int result = WAVELENS_NEXT(list_name)(LIST arguments, values);                                \
+    call.finish(IoEvent::kWrite, result);                                                               \
+    va_end(values);                                                                                     \
+    return result;                                                                                      \
   }
 #define SCANS(name, list_name, parameters, arguments, stream)            \
   WAVELENS_STAND_IN(int, list_name, (LIST parameters, va_list values)) { \
@@ -124,13 +127,13 @@ WRITES(int, _IO_putc, (int c, FILE* s), (c, s), s, one_unless_eof(result))
 WRITES(int, putchar, (int c), (c), stdout, one_unless_eof(result))
 WRITES(int, putchar_unlocked, (int c), (c), stdout, one_unless_eof(result))
 WRITES(int, __overflow, (FILE* s, int c), (s, c), s, (note_inline_use(s), c == EOF ? 0 : one_unless_eof(result)))
-MEASURED(int, fflush, (FILE* s), (s), descriptor_of(s), kOther, 0)
-MEASURED(int, fflush_unlocked, (FILE* s), (s), descriptor_of(s), kOther, 0)
+MEASURED(int, fflush, (FILE* s), (s), s, kOther, 0)
+MEASURED(int, fflush_unlocked, (FILE* s), (s), s, kOther, 0)
 
-PRINTS(printf, vprintf, (const char* format), (format), descriptor_of(stdout))
-PRINTS(__printf_chk, __vprintf_chk, (int level, const char* format), (level, format), descriptor_of(stdout))
-PRINTS(fprintf, vfprintf, (FILE* s, const char* format), (s, format), descriptor_of(s))
-PRINTS(__fprintf_chk, __vfprintf_chk, (FILE* s, int level, const char* format), (s, level, format), descriptor_of(s))
+PRINTS(printf, vprintf, (const char* format), (format), stdout)
+PRINTS(__printf_chk, __vprintf_chk, (int level, const char* format), (level, format), stdout)
+PRINTS(fprintf, vfprintf, (FILE* s, const char* format), (s, format), s)
+PRINTS(__fprintf_chk, __vfprintf_chk, (FILE* s, int level, const char* format), (s, level, format), s)
 PRINTS(dprintf, vdprintf, (int fd, const char* format), (fd, format), fd)
 PRINTS(__dprintf_chk, __vdprintf_chk, (int fd, int level, const char* format), (fd, level, format), fd)
 
@@ -158,8 +161,10 @@ WAVELENS_STAND_IN(int, pclose, (FILE * stream)) {
 }
 
 WAVELENS_STAND_IN(int, ungetc, (int c, FILE* stream)) {
+  count_inline_bytes(WAVELENS_CALL_SITE, stream);
   const char* before = stream->_IO_read_ptr;
   const int result = WAVELENS_NEXT(ungetc)(c, stream);
   if (result != EOF) note_pushed_back(stream, before);
+  note_pointers(stream);
   return result;
 }

@@ -23,6 +23,35 @@ struct PushedBack {
 
 thread_local PushedBack pushed_back;
 
+struct InlineUse {
+  std::atomic<const FILE*> stream;
+  std::atomic<const char*> next_read;
+  std::atomic<const char*> next_write;
+};
+
+InlineUse inline_uses[256];
+
+InlineUse& entry_for(const FILE* stream) {
+  return inline_uses[static_cast<unsigned>(descriptor_of(stream)) % std::size(inline_uses)];
+}
+
+// Null for a stream that has not been used so.
+InlineUse* inline_use_of(const FILE* stream) {
+  InlineUse& use = entry_for(stream);
+  return stream != nullptr && use.stream.load(std::memory_order_relaxed) == stream ? &use : nullptr;
+}
+
+// 0 if the stream has another buffer by now, or has gone back in this one.
+ssize_t advance(std::atomic<const char*>& known, const char* base, const char* next) {
+  const char* before = known.exchange(next, std::memory_order_relaxed);
+  return before != nullptr && before >= base && before <= next ? next - before : 0;
+}
+
+Call begin_call(runtime::CallSite site, const FILE* stream) {
+  count_inline_bytes(site, stream);
+  return {site, descriptor_of(stream), Level::kStdio};
+}
+
 off_t position_of(FILE* stream) {
   const int saved_errno = errno;
   const off_t position = ftello(stream);
@@ -31,8 +60,10 @@ off_t position_of(FILE* stream) {
 }
 
 [[gnu::destructor]] void check_standard_streams() {
-  note_if_wide(&_IO_2_1_stdin_);
-  note_if_wide(&_IO_2_1_stdout_);
+  for (const FILE* stream : {&_IO_2_1_stdin_, &_IO_2_1_stdout_}) {
+    note_if_wide(stream);
+    count_inline_bytes(WAVELENS_CALL_SITE, stream);
+  }
 }
 
 }  // namespace
@@ -43,15 +74,19 @@ int descriptor_of(const FILE* stream) {
                                                                 : kNoDescriptor;
 }
 
+StreamWrite::StreamWrite(runtime::CallSite site, const FILE* stream)
+    : stream_(stream), call_(begin_call(site, stream)) {}
+
 StreamRead::StreamRead(runtime::CallSite site, FILE* stream)
     : stream_(stream),
       pushed_back_(stream == nullptr ? 0 : pushed_back.count_at(stream, stream->_IO_read_ptr)),
-      call_(site, descriptor_of(stream), Level::kStdio) {}
+      call_(begin_call(site, stream)) {}
 
 void StreamRead::finish(ssize_t bytes) const {
   const size_t again = std::min<size_t>(pushed_back_, std::max<ssize_t>(bytes, 0));
   if (pushed_back.stream == stream_ && stream_ != nullptr)
     pushed_back = {stream_, stream_->_IO_read_ptr, pushed_back_ - again};
+  note_pointers(stream_);
   call_.finish(IoEvent::kRead, bytes - static_cast<ssize_t>(again));
 }
 
@@ -85,9 +120,33 @@ void note_pushed_back(FILE* stream, const char* before) {
 void note_inline_use(const FILE* stream) {
   static std::atomic<bool> is_reported;
   if (descriptor_of(stream) == kNoDescriptor) return;
-  report_once(is_reported,
-              "bytes moved by getc_unlocked and putc_unlocked are not counted, as they were compiled inline",
-              "Build the code that calls them with -fno-inline.");
+  entry_for(stream).stream = stream;
+  report_once(
+      is_reported,
+      "getc_unlocked or putc_unlocked was compiled inline, so its bytes are worked out from the stream's "
+      "buffer, and some may be missed or charged to the next call",
+      "Build the code that calls them with -fno-inline.");
+}
+
+void count_inline_bytes(runtime::CallSite site, const FILE* stream) {
+  InlineUse* use = inline_use_of(stream);
+  if (use == nullptr) return;
+  const auto count = [&](IoEvent kind, ssize_t bytes) {
+    if (bytes != 0) Call(site, descriptor_of(stream), Level::kStdio).finish(kind, bytes);
+  };
+  count(IoEvent::kRead, advance(use->next_read, stream->_IO_read_base, stream->_IO_read_ptr));
+  count(IoEvent::kWrite, advance(use->next_write, stream->_IO_write_base, stream->_IO_write_ptr));
+}
+
+void note_pointers(const FILE* stream) {
+  if (InlineUse* use = inline_use_of(stream)) {
+    use->next_read.store(stream->_IO_read_ptr, std::memory_order_relaxed);
+    use->next_write.store(stream->_IO_write_ptr, std::memory_order_relaxed);
+  }
+}
+
+void end_inline_use(const FILE* stream) {
+  if (InlineUse* use = inline_use_of(stream)) use->stream = nullptr;
 }
 
 void note_if_wide(const FILE* stream) {

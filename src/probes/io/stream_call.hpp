@@ -11,6 +11,30 @@ namespace wavelens::io {
 // kNoDescriptor for a stream on memory or on the program's own functions. Unlike fileno, it keeps errno.
 int descriptor_of(const FILE* stream);
 
+// getc_unlocked and putc_unlocked compile to code that moves a stream's pointers itself, and makes a call
+// only at the end of the buffer. From the first such call on, the distance that the pointers move between two
+// hooks is counted at the second.
+void note_inline_use(const FILE* stream);
+void count_inline_bytes(runtime::CallSite site, const FILE* stream);
+void note_pointers(const FILE* stream);
+void end_inline_use(const FILE* stream);
+
+// One call that hands bytes to a stream, or for dprintf to a descriptor.
+class StreamWrite {
+ public:
+  StreamWrite(runtime::CallSite site, const FILE* stream);
+  StreamWrite(runtime::CallSite site, int fd) : call_(site, fd, Level::kStdio) {}
+
+  void finish(IoEvent kind, ssize_t bytes) const {
+    note_pointers(stream_);
+    call_.finish(kind, bytes);
+  }
+
+ private:
+  const FILE* stream_ = nullptr;
+  Call call_;
+};
+
 // One call that takes bytes from a stream. Those that had been pushed back have been counted already.
 class StreamRead {
  public:
@@ -44,8 +68,6 @@ class StreamScan {
 
 // `before` is where the stream would have read next until a byte was pushed back.
 void note_pushed_back(FILE* stream, const char* before);
-// For the functions that only the inline forms of getc and putc call.
-void note_inline_use(const FILE* stream);
 void note_if_wide(const FILE* stream);
 
 }  // namespace wavelens::io

@@ -119,7 +119,10 @@ FRAME void streams(void) {
 }
 
 FRAME void inline_characters(void) {
-  for (int i = 0; i < 100; ++i) putc_unlocked('\n', stderr);
+  FILE* file = fopen("inline", "w");
+  for (int i = 0; i < 10000; ++i) i % 1000 == 999 ? fputs("ab", file) : putc_unlocked('.', file);
+  CHECK(fclose(file) == 0 && (file = fopen("inline", "r")) != NULL);
+  for (int c = 0; (c = getc_unlocked(file)) != EOF;) putchar_unlocked(c);
 }
 
 FRAME void* put_256(void* fd) {
@@ -208,7 +211,7 @@ FRAME void on_alarm(int signal) {
 
 FRAME void in_handlers(void) {
   sink = open("/dev/null", O_WRONLY);
-  signal(SIGALRM, on_alarm);
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_RESTART}, NULL);
   if (sigsetjmp(escape, 1) == 0) setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
   while (handled < 1000) put(sink, 0);
   signal(SIGALRM, SIG_IGN);

@@ -3,6 +3,12 @@
 
 #include "planted.h"
 
+// Clang declares these only when it is asked to.
+void operator delete(void*, size_t) noexcept;
+void operator delete[](void*, size_t) noexcept;
+void operator delete(void*, size_t, std::align_val_t) noexcept;
+void operator delete[](void*, size_t, std::align_val_t) noexcept;
+
 constexpr std::align_val_t kWide{64};
 
 FRAME void every_form(bool frees) {

@@ -57,6 +57,7 @@ static inline void burn_ms(int ms) {
   }
 }
 
+#ifndef __cplusplus
 static inline pthread_t start(void* (*routine)(void*), void* argument) {
   pthread_t thread;
   CHECK(pthread_create(&thread, NULL, routine, argument) == 0);
@@ -66,6 +67,8 @@ static inline pthread_t start(void* (*routine)(void*), void* argument) {
 static inline void join(pthread_t thread) {
   CHECK(pthread_join(thread, NULL) == 0);
 }
+
+#endif
 
 static inline void await_success(pid_t child) {
   int status = -1;
