@@ -195,6 +195,13 @@ int64_t Sampler::charge_remainder(const void* routine) {
   return cpu_ns;
 }
 
+void Sampler::charge_before_restart(const ucontext_t& context) {
+  if (is_stream_in_use_) return;
+  sample_events(context);
+  ledger_.take_all(thread_cpu_ns());
+  if (ledger_.due_ns() >= process.settings.session.period_ns) take_sample(context, process.ticks());
+}
+
 void Sampler::charge_deferred() {
   if (has_due_events()) write_due_events();
   if (deferred_periods_.load(std::memory_order_relaxed) == 0) return;

@@ -21,6 +21,9 @@ class Sampler {
   // Charges what the thread has used since its last sample, and returns its CPU clock. If it never had a
   // sample, that goes to `routine`, the function that it was started with, if there is one.
   int64_t charge_remainder(const void* routine);
+  // For when the interrupts are about to be stopped and started again. That begins a new period, so a thread
+  // that does it often would otherwise get no sample until it leaves off.
+  void charge_before_restart(const ucontext_t& context);
   // Charges the stack that was just written with any period that ended, or event that came, while the stream
   // was in use.
   void charge_deferred();

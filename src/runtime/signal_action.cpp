@@ -43,8 +43,9 @@ void raise_again(const siginfo_t& info) {
 }
 
 // The kernel drops a second instance of a pending signal, so none of ours may be pending or arrive meanwhile.
-void make_pending(const siginfo_t& info) {
+void make_pending(const siginfo_t& info, const ucontext_t& context) {
   Thread* thread = process.is_this_one() ? Thread::current() : nullptr;
+  if (thread != nullptr && process.wants_events()) thread->sampler.charge_before_restart(context);
   if (thread != nullptr) thread->pause();
   discard_pending_interrupts();
   raise_again(info);
@@ -74,9 +75,9 @@ void deliver_to_program(siginfo_t* info, ucontext_t* context) {
   if (is_blocked && !is_trap) {
     // Blocking it in earnest makes it pending in the ordinary way. That holds until the mask next changes.
     put_signal(context->uc_sigmask, info->si_signo, true);
-    make_pending(*info);
+    make_pending(*info, *context);
   } else if (is_fatal || (is_trap && (is_blocked || action.sa_handler == SIG_IGN))) {
-    make_pending(*info);
+    make_pending(*info, *context);
     set_real_disposition(SIG_DFL);
   } else if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
     call_program_handler(action, info, context);
