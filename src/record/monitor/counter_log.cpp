@@ -22,11 +22,13 @@ void CounterLog::add(const Readings& readings, const Moment& now, Use use, const
     series.raw = reading.value;
     const bool is_total = reading.kind == Reading::Kind::kTotal;
     const bool is_busy_time = reading.kind == Reading::Kind::kBusyTime;
-    if (use == Use::kSkip || (is_busy_time && interval_ns < kShortestBusyInterval)) continue;
+    const bool is_new = series.stored_ns == 0;
+    const bool is_too_soon = is_busy_time && interval_ns < kShortestBusyInterval;
+    if (use == Use::kSkip || (is_too_soon && is_new)) continue;
 
     double value = is_total ? series.value + rise : reading.value;
-    if (is_busy_time) value = std::round(100 * rise / static_cast<double>(interval_ns));
-    const bool is_new = series.stored_ns == 0;
+    if (is_busy_time)
+      value = is_too_soon ? series.value : std::round(100 * rise / static_cast<double>(interval_ns));
     const bool has_changed = value != series.value;
     if (!is_new && !has_changed && use != Use::kStoreAll && now.ns - series.stored_ns < kLongestSilence)
       continue;

@@ -95,6 +95,16 @@ TEST(CounterLog, StoresChangesAndLeavesOutPauses) {
   EXPECT_EQ(logged(Kind::kBusyTime, {{0.5e9, kStore}, {2.5e9, kStore}}), "1=50 2=200 ");
 }
 
+TEST(CounterLog, EndsASteadyLoadWhenTheLastReadingComesTooSoonToMeasure) {
+  format::BatchBuilder builder;
+  CounterLog log({});
+  for (const int64_t ns : {kSecond, 2 * kSecond})
+    log.add({{"x", Kind::kBusyTime, static_cast<double>(ns)}}, {ns, 1}, Use::kStore, {}, builder);
+  log.add({{"x", Kind::kBusyTime, 2.004e9}}, {2 * kSecond + kMillisecond, 2}, Use::kStoreAll, {}, builder);
+  EXPECT_EQ(builder.batch().counters.back().ticks, 2);
+  EXPECT_EQ(builder.batch().counters.back().value, 100);
+}
+
 TEST(EventCount, IsScaledForEachStretchByItself) {
   ring::EventCount count;
   EXPECT_EQ(count.advance_to({100, 1000, 1000}), 100);
