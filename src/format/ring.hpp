@@ -35,8 +35,10 @@ enum class Mishap : uint8_t {
 
 // Why nothing is being recorded in a process. Each is a bit.
 enum Pause : uint32_t {
-  kStopped = 1,        // by the recorder or by the program; either may start it again
+  kStopped = 1,        // by the recorder, which alone can start it again
   kOutsideRegion = 2,  // no thread is inside the region that was asked for
+  kOnHold = 4,         // by --paused or by the program; the program or `wavelens control` can end that
+  kMayBeLong = kStopped | kOnHold,
 };
 
 // Byte counts since the ring began. The writer publishes whole records by advancing `written`.

@@ -57,7 +57,8 @@ struct PythonCodeRecord {
 struct ThreadClocks {
   uint64_t ticks;
   int64_t cpu_ns;
-  int64_t waits;  // how often it has blocked
+  int64_t waits;        // how often it has blocked
+  int64_t runnable_ns;  // 0 where it was not read
 };
 
 // The thread will run no more of this program. It may yet, if an exec fails.

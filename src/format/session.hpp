@@ -35,6 +35,7 @@ struct Session {
   uint8_t avoids_find_object = 0;  // behave as on glibc before 2.35
   uint8_t pauses = 0;              // the Pause bits that a new program starts with
   uint8_t has_python = 0;
+  uint8_t has_waiting = 0;
   uint8_t has_locks = 0;
   uint8_t has_io = 0;
   HeapMode heap = HeapMode::kOff;

@@ -79,6 +79,7 @@ constexpr std::string_view kTooShort = "[too short to sample]";
 constexpr std::string_view kBeforeSampling = "[before sampling began]";
 constexpr std::string_view kInKernel = "[in the kernel]";
 constexpr std::string_view kNotSampled = "[not sampled]";
+constexpr std::string_view kPythonMissed = "[Python frames missed]";
 constexpr std::string_view kForbidden = "[stack not readable]";
 }  // namespace label
 

@@ -9,7 +9,7 @@ namespace {
 
 // python, python3.13t, libpython3.12.so.1.0 and the like.
 bool is_interpreter_file(std::string_view name) {
-  if (name.starts_with("libpython")) return true;
+  if (name.starts_with("libpython")) name = name.substr(3, name.find(".so") - 3);
   if (name.starts_with("platform-")) name.remove_prefix(sizeof "platform-" - 1);
   return name.starts_with("python") && name.find_first_not_of("0123456789.tdm", 6) == std::string_view::npos;
 }

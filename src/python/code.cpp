@@ -8,6 +8,8 @@
 namespace wavelens::python {
 namespace {
 
+constexpr size_t kLongestText = 4096;
+
 struct Text {
   uint64_t data = 0;
   uint32_t bytes = 0;
@@ -32,24 +34,31 @@ Text text_of(unwind::Memory& memory, const Layout& layout, uint64_t object, size
 
 }  // namespace
 
-// The allocator hands a freed code object's memory to the next, and likewise that of its name. So the start
-// of the name counts too.
+// The allocator hands a freed code object's memory to the next, and likewise that of its name, file and line
+// table. So the ends of all three count too.
 uint64_t identify_code(unwind::Memory& memory, const Interpreter& python, uint64_t code) {
+  constexpr size_t kBytesOfEach = 48;
   const Layout& layout = python.layout;
-  const uint64_t name = peek(memory, code + layout.code.name);
-  const Text text = text_of(memory, layout, name, 64);
-  uint64_t words[5 + 64 / sizeof(uint64_t)] = {code, name, peek(memory, code + layout.code.file),
-                                               peek(memory, code + layout.code.line_table),
-                                               peek<uint32_t>(memory, code + layout.code.first_line)};
-  memory.read(text.data, words + 5, text.bytes);
-  return format::hash_bytes(words, 5 * sizeof(uint64_t) + text.bytes) | 1;
+  uint64_t hash = code + (uint64_t{peek<uint32_t>(memory, code + layout.code.first_line)} << 44);
+  const auto add_end = [&](uint64_t data, uint64_t size) {
+    char bytes[kBytesOfEach];
+    const size_t count = std::min(size, sizeof bytes);
+    if (memory.read(data + size - count, bytes, count)) hash = format::hash_bytes(bytes, count, hash + size);
+  };
+  for (const uint64_t member : {layout.code.name, layout.code.file}) {
+    const Text text = text_of(memory, layout, peek(memory, code + member), kLongestText);
+    add_end(text.data, text.bytes);
+  }
+  const uint64_t table = peek(memory, code + layout.code.line_table);
+  add_end(table + layout.bytes.data, peek(memory, table + layout.bytes.size));
+  return hash | 1;
 }
 
 CodeDescription::CodeDescription(unwind::Memory& memory, const Interpreter& python, uint64_t code,
                                  size_t most_bytes)
     : memory_(memory) {
   const Layout& layout = python.layout;
-  const size_t longest_text = std::min<size_t>(4096, most_bytes / 4);
+  const size_t longest_text = std::min(kLongestText, most_bytes / 4);
   const Text name = text_of(memory, layout, peek(memory, code + layout.code.name), longest_text);
   const Text file = text_of(memory, layout, peek(memory, code + layout.code.file), longest_text);
   record = {.first_line = peek<uint32_t>(memory, code + layout.code.first_line),

@@ -12,6 +12,7 @@
 #include "base/log.hpp"
 #include "record/losses.hpp"
 #include "record/monitor/monitors.hpp"
+#include "record/outside/family_clock.hpp"
 #include "record/outside/permission.hpp"
 #include "record/proc.hpp"
 #include "record/rate.hpp"
@@ -122,6 +123,8 @@ Recorded attach(const RecordOptions& asked) {
   EventCounters counters(options.events, options.attach_pid);
   recording.begin(options.attach_pid);
   add_monitors(recording, std::move(counters));
+  recording.add_chore(std::make_unique<FamilyClock>(recording));
+  if (uses_gpu) recording.add_loss(losses::gpu_when_attached());
   announce(options, name);
   while (!recording.has_ended() && collector.live_processes() != 0 && !signals->has_come()) {
     recording.work_and_wait(signals->fd());
@@ -131,11 +134,6 @@ Recorded attach(const RecordOptions& asked) {
   }
 
   if (!recording.has_ended()) recording.end_early();
-  if (uses_gpu) {
-    format::Batch last;
-    last.losses.push_back(losses::gpu_when_attached());
-    recording.store().close(std::move(last));
-  }
   signals.reset();  // sealing can be long, and is safe to interrupt
   collector.sealing().finish(true);
   return {recording.store().directory(), 0};

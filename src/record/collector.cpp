@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "record/outside/process_watch.hpp"
 #include "record/rate.hpp"
 #include "record/windows.hpp"
 
@@ -24,8 +25,8 @@ Collector::Collector(const RecordOptions& options, Listener& listener, RunClock&
       store_(store),
       run_{options, clock, period_ns_at(options.rate_hz)},
       sealing_(store.directory(), options.keep_source, run_.files),
-      is_stopped_(starts_stopped(options.windows)),
-      has_gaps_(is_stopped_),
+      pauses_(first_pauses(options.windows)),
+      has_gaps_(pauses_ != 0),
       drain_interval_ns_(kShortestDrainInterval),
       next_write_ns_(monotonic_ns() + kWriteInterval) {}
 
@@ -33,13 +34,13 @@ int64_t Collector::collect(bool may_have_arrivals) {
   const int64_t now = monotonic_ns();
   if (now >= next_check_ns_) retire_ended();
   if (may_have_arrivals) admit_arrivals();
-  drain_all();
+  const bool is_behind = drain_all();
   if (now >= next_write_ns_) {
     write_all();
     for (const auto& [pid, process] : processes_) process->hold_new_files();
     sealing_.start_if_due();
   }
-  return std::min(next_write_ns_, monotonic_ns() + drain_interval_ns_);
+  return is_behind ? now : std::min(next_write_ns_, monotonic_ns() + drain_interval_ns_);
 }
 
 void Collector::flush() {
@@ -52,7 +53,7 @@ void Collector::flush() {
 void Collector::abandon_all() {
   admit_arrivals();
   for (const auto& [pid, process] : processes_) {
-    has_gaps_ |= process->check_alive();
+    has_gaps_ |= !process->is_outside() && process->check_alive();
     process->abandon();
     process->drain();
     write(*process, true);
@@ -86,15 +87,16 @@ void Collector::admit(const Arrival& arrival, bool is_fork) {
   // date, for it may have paused or resumed itself already.
   const bool has_missed_change =
       last_change_ns_ != 0 && clock_.monotonic_ns_at(arrival.hello.image) < last_change_ns_ + kMillisecond;
-  if (has_missed_change || (!is_fork && is_stopped_ != starts_stopped(run_.options.windows)))
-    processes_[arrival.pid]->set_stopped(is_stopped_);
+  const uint32_t first = first_pauses(run_.options.windows);
+  if (has_missed_change || (!is_fork && pauses_ != first))
+    processes_[arrival.pid]->change_pauses(pauses_ & ring::kStopped, (first | ring::kStopped) & ~pauses_);
 }
 
 bool Collector::adopt(uint32_t pid, bool is_new) {
   const std::optional<ProcessStatus> status = process_status(pid);
   if (!status || status->has_ended || has_abandoned_all_) return false;
   replace(pid, [&](const RecordedProcess* previous) {
-    return std::make_unique<RecordedProcess>(pid, is_new, is_stopped_, previous, run_);
+    return std::make_unique<RecordedProcess>(pid, is_new, pauses_, previous, run_);
   });
   return true;
 }
@@ -104,20 +106,23 @@ void Collector::replace(uint32_t pid,
   std::unique_ptr<RecordedProcess>& process = processes_[pid];
   if (process) {
     process->drain();
+    process->watch().finish(false);
     write(*process, true);
   }
   process = make(process.get());
 }
 
-void Collector::set_stopped(bool is_stopped) {
-  is_stopped_ = is_stopped;
+void Collector::change_pauses(uint32_t begun, uint32_t ended) {
+  pauses_ = (pauses_ | begun) & ~ended;
   last_change_ns_ = monotonic_ns();
-  has_gaps_ |= is_stopped;
-  for (const auto& [pid, process] : processes_) process->set_stopped(is_stopped);
+  has_gaps_ |= pauses_ != 0;
+  for (const auto& [pid, process] : processes_) process->change_pauses(begun, ended);
+  for (const auto& [pid, process] : processes_)
+    process->watch().look(1);  // so that waits begin and end here too
 }
 
 bool Collector::is_any_started() const {
-  if (processes_.empty()) return !is_stopped_;
+  if (processes_.empty()) return (pauses_ & ring::kMayBeLong) == 0;
   return std::any_of(processes_.begin(), processes_.end(),
                      [](const auto& entry) { return !entry.second->is_stopped(); });
 }
@@ -140,8 +145,9 @@ void Collector::retire_ended() {
   }
 }
 
-// Looks again sooner when a ring fills quickly, and later when none does.
-void Collector::drain_all() {
+// Looks again sooner when a ring fills quickly, and later when none does. Returns whether that should be at
+// once.
+bool Collector::drain_all() {
   constexpr double kComfortableFill = 1.0 / 8;
   clock_.calibrate();
   double fullest = 0;
@@ -157,6 +163,7 @@ void Collector::drain_all() {
   drain_interval_ns_ = std::clamp(static_cast<int64_t>(static_cast<double>(drain_interval_ns_) * change),
                                   kShortestDrainInterval, longest);
   if (held_bytes > kMostHeldBytes) write_batches();
+  return fullest > 2 * kComfortableFill;
 }
 
 void Collector::write_all() {

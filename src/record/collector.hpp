@@ -31,7 +31,8 @@ class Collector {
   uint64_t unloadable_starts() const { return unloadable_starts_; }
 
   // In every process, and in each program that starts from now on.
-  void set_stopped(bool is_stopped);
+  // Both are ring::Pause bits.
+  void change_pauses(uint32_t begun, uint32_t ended);
   bool is_any_started() const;
   // Whether there was a time at which some process was not being measured.
   bool has_gaps() const { return has_gaps_; }
@@ -49,7 +50,7 @@ class Collector {
   void replace(uint32_t pid,
                const std::function<std::unique_ptr<RecordedProcess>(const RecordedProcess*)>& make);
   void retire_ended();
-  void drain_all();
+  bool drain_all();
   void write_all();
   void write_batches();
   void write(RecordedProcess& process, bool is_last);
@@ -63,7 +64,7 @@ class Collector {
   int64_t sampled_cpu_ns_ = 0;
   uint64_t unloadable_starts_ = 0;
   int64_t last_change_ns_ = 0;
-  bool is_stopped_;
+  uint32_t pauses_;  // of a process that does nothing about them itself
   bool has_gaps_;
   bool has_abandoned_all_ = false;
   int64_t drain_interval_ns_;

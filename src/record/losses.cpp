@@ -101,7 +101,7 @@ format::Loss unknown_python(uint32_t version) {
 }
 
 format::Loss forbidden_stack() {
-  return {"waiting", "waits have no call path, because the recorder may not read the process's memory",
+  return {"outside", "stacks are missing, because the recorder may not read the process's memory",
           "That needs kernel.yama.ptrace_scope below 2, process_vm_readv allowed, and a process that is "
           "dumpable and has not changed its user; or else CAP_SYS_PTRACE.",
           1};
@@ -132,7 +132,9 @@ format::Loss outside_samples_dropped(int64_t cpu_ns) {
 }
 
 format::Loss missed_from_outside(int64_t cpu_ns) {
-  return {"outside", "threads ended before they could be found from outside, and their time has no samples",
+  return {"outside",
+          "threads or processes ended or became daemons before they could be found from outside, and their "
+          "time has no samples",
           "Start a dynamically linked build under wavelens, which samples every thread from its start.", 1,
           cpu_ns};
 }
@@ -142,6 +144,16 @@ format::Loss needs_runtime() {
       "outside",
       "programs that cannot load wavelens's library have no heap, I/O, locks, regions or samples of events",
       "Use a dynamically linked build for 64-bit glibc.", 1};
+}
+
+format::Loss late_python_frames(int64_t cpu_ns) {
+  return {"outside", "Python frames had changed by the time that they could be read from outside",
+          "Leave a CPU free for the recorder, or start the program under wavelens.", 1, cpu_ns};
+}
+
+format::Loss no_window() {
+  return {"window", "the program ended before the recording was started",
+          "Shorten --delay, or with --paused run `wavelens control REC start`.", 1};
 }
 
 format::Loss gpu_when_attached() {
@@ -162,8 +174,8 @@ format::Loss no_room_for_ring() {
 
 format::Loss unsampled_time(int64_t cpu_ns) {
   return {"sampler", "the kernel counted CPU time that has no samples",
-          "It is spent in the teardown of processes, in static programs that end within milliseconds, and in "
-          "threads not made by pthread_create.",
+          "It is spent in the teardown of processes, in static programs that end within milliseconds, in "
+          "children of vfork, and in threads not made by pthread_create.",
           1, cpu_ns};
 }
 

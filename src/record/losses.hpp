@@ -22,6 +22,8 @@ format::Loss outside_kernel_time(int64_t cpu_ns);
 format::Loss outside_samples_dropped(int64_t cpu_ns);
 format::Loss missed_from_outside(int64_t cpu_ns);
 format::Loss needs_runtime();
+format::Loss late_python_frames(int64_t cpu_ns);
+format::Loss no_window();
 format::Loss gpu_when_attached();
 format::Loss damaged_ring();
 format::Loss no_room_for_ring();

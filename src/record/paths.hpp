@@ -48,6 +48,10 @@ struct Frame {
   }
 };
 
+inline bool is_python(const Frame& frame) {
+  return frame.place->kind == format::LocationKind::kPython;
+}
+
 using Path = std::vector<Frame>;  // outermost first
 using KeptPath = uint32_t;        // 0 is the empty path
 

@@ -30,7 +30,11 @@ std::optional<ProcessStatus> process_status(uint32_t pid) {
   if (fields.size() < 22) return std::nullopt;
   const auto field = [&](size_t number_in_manual) { return fields[number_in_manual - 2]; };
   return ProcessStatus{(field(3) == "Z" || field(3) == "X") && number(field(20)) <= 1,
-                       static_cast<uint32_t>(number(field(4))), number(field(22)), number(field(23))};
+                       static_cast<uint32_t>(number(field(4))),
+                       number(field(22)),
+                       number(field(23)),
+                       static_cast<uint32_t>(number(field(5))),
+                       static_cast<uint32_t>(number(field(6)))};
 }
 
 uint64_t pid_namespace(uint32_t pid) {

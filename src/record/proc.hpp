@@ -14,6 +14,8 @@ struct ProcessStatus {
   uint32_t parent_pid = 0;
   uint64_t start_time = 0;
   uint64_t mapped_bytes = 0;
+  uint32_t group = 0;
+  uint32_t session = 0;
 };
 
 std::optional<ProcessStatus> process_status(uint32_t pid);

@@ -50,7 +50,7 @@ RecordedProcess::RecordedProcess(const Arrival& arrival, std::unique_ptr<Segment
   follow(before_exec, status);
 }
 
-RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, bool is_stopped,
+RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, uint32_t pauses,
                                  const RecordedProcess* before_exec, RunContext& run)
     : program_(program_signature(pid)), own_header_(std::make_unique<ring::SegmentHeader>()), batch_(run) {
   const std::optional<ProcessStatus> status = process_status(pid);
@@ -65,8 +65,7 @@ RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, bool is_stopped,
   batch_.own_pid = TaskFiles(pid, pid).own_tid();
   follow(before_exec, status);
   const RecordOptions& options = run.options;
-  if (!options.windows.region.empty()) header().pauses = ring::kOutsideRegion;
-  set_stopped(is_stopped);
+  header().pauses = pauses;
   const bool samples_events = std::any_of(options.events.begin(), options.events.end(),
                                           [](const Event& event) { return event.is_sampled; });
   if (options.heap != ring::HeapMode::kOff || options.has_io || options.has_locks || samples_events ||
@@ -82,7 +81,7 @@ void RecordedProcess::follow(const RecordedProcess* before_exec, const std::opti
     batch_.identity.start_time = before_exec->identity().start_time;
     batch_.identity.exec_count = before_exec->identity().exec_count + 1;
     // An exec by a raw system call leaves no word of the thread's clock.
-    const int64_t at_exec = before_exec->is_outside() ? before_exec->watch_->main_cpu_ns()
+    const int64_t at_exec = before_exec->is_outside() ? before_exec->watch_->cpu_ns_at_exec()
                                                       : before_exec->header().cpu_ns_at_exec.load();
     batch_.inherited_cpu_ns =
         at_exec > 0 ? at_exec : before_exec->batch_.inherited_cpu_ns + before_exec->cpu_ns();
@@ -98,9 +97,9 @@ bool RecordedProcess::has_called_exec() const {
   return program != 0 && program != program_;
 }
 
-void RecordedProcess::set_stopped(bool is_stopped) {
-  if (is_stopped) header().pauses |= ring::kStopped;
-  if (!is_stopped) header().pauses &= ~uint32_t{ring::kStopped};
+void RecordedProcess::change_pauses(uint32_t begun, uint32_t ended) {
+  header().pauses |= begun;
+  header().pauses &= ~ended;
 }
 
 uint64_t RecordedProcess::take_unloadable_starts() {
@@ -168,7 +167,8 @@ void RecordedProcess::count_mishaps() {
 
 std::optional<format::Batch> RecordedProcess::take_batch(bool is_last) {
   count_mishaps();
-  watch_->flush(is_last);
+  if (is_last) watch_->finish(true);
+  watch_->flush();
   for (const auto& topic : batch_.topics) {
     if (topic) topic->before_batch(is_last);
   }

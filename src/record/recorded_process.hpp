@@ -25,7 +25,7 @@ class RecordedProcess {
 
   // One with no runtime, which is sampled from outside. If it `is_new`, all its CPU time so far is charged
   // too.
-  RecordedProcess(uint32_t pid, bool is_new, bool is_stopped, const RecordedProcess* before_exec,
+  RecordedProcess(uint32_t pid, bool is_new, uint32_t pauses, const RecordedProcess* before_exec,
                   RunContext& run);
   RecordedProcess(const RecordedProcess&) = delete;
   RecordedProcess& operator=(const RecordedProcess&) = delete;
@@ -36,8 +36,8 @@ class RecordedProcess {
   bool has_called_exec() const;
   ProcessWatch& watch() { return *watch_; }
 
-  void set_stopped(bool is_stopped);
-  bool is_stopped() const { return (header().pauses & ring::kStopped) != 0; }
+  void change_pauses(uint32_t begun, uint32_t ended);
+  bool is_stopped() const { return (header().pauses & ring::kMayBeLong) != 0; }
   bool was_paused() const { return header().was_paused != 0 || header().pauses != 0; }
   // How many programs it has started since the last call that cannot load the runtime.
   uint64_t take_unloadable_starts();

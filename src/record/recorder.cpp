@@ -19,18 +19,13 @@
 #include "record/program.hpp"
 #include "record/rate.hpp"
 #include "record/recording.hpp"
+#include "record/windows.hpp"
 
 namespace wavelens::record {
 namespace {
 
 // How long the end of the command is put off for processes that it left running.
 constexpr int64_t kGraceNs = 3 * kSecond;
-
-// A program that starts inside a window learns so from the recorder, a moment later.
-uint8_t first_pauses(const WindowOptions& windows) {
-  const bool starts_stopped = windows.starts_paused || windows.delay_ns != 0;
-  return (starts_stopped ? ring::kStopped : 0U) | (windows.region.empty() ? 0U : ring::kOutsideRegion);
-}
 
 bool has_room_for_ring() {
   rlimit limit{};
@@ -62,7 +57,9 @@ class Recorder {
     const bool has_live_processes = collector_.live_processes() != 0;
     const bool is_left_running = has_live_processes && !program_.was_interrupted();
     if (!is_left_running) collector_.abandon_all();
-    store_.close(last_batch(has_live_processes ? monotonic_ns() : program_.end().monotonic_ns));
+    store_.close(last_batch(has_live_processes || (recording_.has_ended() && program_.has_survivors())
+                                ? monotonic_ns()
+                                : program_.end().monotonic_ns));
 
     program_.release_signals();  // sealing can be long, and is safe to interrupt
     collector_.sealing().finish(true);
@@ -87,6 +84,7 @@ class Recorder {
                           .avoids_find_object = is_avoided("find-object"),
                           .pauses = first_pauses(windows),
                           .has_python = options_.has_python,
+                          .has_waiting = options_.has_waiting,
                           .has_locks = options_.has_locks,
                           .has_io = options_.has_io,
                           .heap = options_.heap,

@@ -1,5 +1,7 @@
 #include "record/recording.hpp"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 
 #include "record/outside/adopter.hpp"
@@ -25,12 +27,21 @@ Recording::Recording(const RecordOptions& options, const std::string& program, L
 void Recording::begin(uint32_t root_pid) {
   root_pid_ = root_pid;
   directory_.keep();
+  // Slack would let our timer go off with the program's, and so find it awake too often. The program has its
+  // own.
+  prctl(PR_SET_TIMERSLACK, 1);
   add_chore(std::make_unique<Windows>(*this));
   windows_ = chores_.back().get();
   if (has_task_clocks()) {
     add_chore(std::make_unique<Watcher>(collector_));
     add_chore(std::make_unique<Adopter>(collector_, root_pid, options_.attach_pid != 0));
   }
+}
+
+void Recording::add_loss(const format::Loss& loss) {
+  format::Batch batch;
+  batch.losses = {loss};
+  store_.write_own(std::move(batch));
 }
 
 void Recording::work_and_wait(int wake_fd) {

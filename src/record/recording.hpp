@@ -22,6 +22,9 @@ class Recording {
   void begin(uint32_t root_pid);
   void add_chore(std::unique_ptr<Chore> chore) { chores_.push_back(std::move(chore)); }
 
+  // One that concerns no one process.
+  void add_loss(const format::Loss& loss);
+
   // Does all that is due, and sleeps until more is or the descriptor is readable.
   void work_and_wait(int wake_fd);
   // Writes all that is known so far.

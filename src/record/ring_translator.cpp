@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/text.hpp"
@@ -12,6 +13,11 @@ namespace wavelens::record {
 namespace {
 
 constexpr int64_t kMostCredible = int64_t{1} << 56;  // of a CPU clock
+
+bool is_credible(const ring::ThreadClocks& clocks) {
+  return std::min({clocks.cpu_ns, clocks.runnable_ns, clocks.waits}) >= 0 &&
+         std::max({clocks.cpu_ns, clocks.runnable_ns, clocks.waits}) <= kMostCredible;
+}
 
 // In the order of the enumerations in ring_records.hpp.
 constexpr std::string_view kLabels[] = {format::kIncompleteStack, "[exec and loading]",
@@ -67,7 +73,7 @@ bool RingTranslator::take(std::string_view bytes) {
 }
 
 bool RingTranslator::on(const ring::ThreadRecord& record, std::string_view) {
-  if (record.start.cpu_ns < 0 || record.start.cpu_ns > kMostCredible) return false;
+  if (!is_credible(record.start)) return false;
   if (record.is_new != 0) thread_.key = ++out_.thread_count;  // a tid may be used again
   thread_.tid = record.tid;
   thread_.name.assign(record.name, strnlen(record.name, sizeof record.name));
@@ -173,7 +179,7 @@ bool RingTranslator::on(const ring::PythonCodeRecord& record, std::string_view b
 }
 
 bool RingTranslator::on(const ring::ThreadEndRecord& record, std::string_view) {
-  if (record.clocks.cpu_ns < 0 || record.clocks.cpu_ns > kMostCredible) return false;
+  if (!is_credible(record.clocks)) return false;
   watch_.on_thread_end(thread_.key, record.clocks);
   return true;
 }

@@ -179,11 +179,11 @@ void name_thread(const char* name, size_t size) {
 void pause() {
   if (!may_write_events()) return;
   process.channel.header().was_paused = 1;
-  process.channel.header().pauses.fetch_or(ring::kStopped);
+  process.channel.header().pauses.fetch_or(ring::kOnHold);
 }
 
 void resume() {
-  if (may_write_events()) process.channel.header().pauses.fetch_and(~uint32_t{ring::kStopped});
+  if (may_write_events()) process.channel.header().pauses.fetch_and(~uint32_t{ring::kOnHold});
 }
 
 constexpr wavelens_api_1 kTable = {begin_region, end_region, mark, set_counter, name_thread, pause, resume};

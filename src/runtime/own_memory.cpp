@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <iterator>
 
 #include "base/raw_syscall.hpp"
 
@@ -27,13 +26,14 @@ bool OwnMemory::read(uint64_t address, void* out, size_t size) {
 }
 
 bool OwnMemory::is_readable(uint64_t page) {
-  if (std::find(std::begin(readable_pages_), std::end(readable_pages_), page) != std::end(readable_pages_))
-    return true;
+  const size_t slot = page * 0x9E3779B97F4A7C15 >> 58;
+  if ((slots_in_use_ >> slot & 1) != 0 && readable_pages_[slot] == page) return true;
   // The kernel fetches the new mask before it rejects the operation, and no sandbox forbids this call.
   constexpr int kNoSuchOperation = -1;
   if (raw_syscall(SYS_rt_sigprocmask, kNoSuchOperation, page, nullptr, sizeof(uint64_t)) != -EINVAL)
     return false;
-  readable_pages_[pages_checked_++ % std::size(readable_pages_)] = page;
+  readable_pages_[slot] = page;
+  slots_in_use_ |= uint64_t{1} << slot;
   return true;
 }
 

@@ -24,8 +24,10 @@ class OwnMemory final : public unwind::Memory {
  private:
   bool is_readable(uint64_t page);
 
-  uint64_t readable_pages_[8] = {};  // a walk goes back and forth between a stack, code and objects
-  size_t pages_checked_ = 0;
+  // A walk goes back and forth between a stack, code and Python's objects. Only the slots in use are set, so
+  // that one that stays on the stack pays nothing.
+  uint64_t slots_in_use_ = 0;
+  uint64_t readable_pages_[64];
 };
 
 // Slower, but safe even while another thread unmaps the memory.

@@ -98,7 +98,7 @@ void Sampler::on_clock(Interrupt interrupt, const ucontext_t& context) {
 
 void Sampler::follow_pauses() {
   constexpr uint32_t kTicksBeforeDozing = 50;
-  if ((process.channel.pauses() & ring::kStopped) == 0) {
+  if ((process.channel.pauses() & ring::kMayBeLong) == 0) {
     stopped_ticks_ = 0;
     interrupts_.wake();
   } else if (++stopped_ticks_ >= kTicksBeforeDozing) {

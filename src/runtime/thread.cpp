@@ -1,12 +1,15 @@
 #include "runtime/thread.hpp"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <new>
 
 #include "runtime/process.hpp"
+#include "runtime/transient_fd.hpp"
 
 namespace wavelens::runtime {
 namespace {
@@ -22,6 +25,18 @@ std::atomic<bool> is_pool_locked;
 void sleep_briefly() {
   constexpr timespec kPause = to_timespec(20 * kMicrosecond);
   raw_syscall(SYS_nanosleep, &kPause, nullptr);  // a yield would not let a thread of lower priority run
+}
+
+// The second of the file's numbers. Only /proc tells it.
+int64_t read_runnable_ns() {
+  char line[80] = {};
+  const TransientFd file(
+      raw_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC));
+  raw_syscall(SYS_pread64, file.get(), line, sizeof line - 1, 0);
+  const char* next = std::find(line, line + sizeof line - 2, ' ') + 1;
+  uint64_t value = 0;
+  for (; *next >= '0' && *next <= '9'; ++next) value = 10 * value + (*next - '0');
+  return static_cast<int64_t>(value);
 }
 
 ring::ThreadClocks read_clocks() {
@@ -96,7 +111,10 @@ void Thread::begin(const StackBounds& stack) {
 
 void Thread::begin_recording() {
   tid = raw_syscall(SYS_gettid);
-  stream.begin_thread(static_cast<uint32_t>(tid), stack_, read_clocks());
+  // A new thread's clocks start at zero, and those of a process may have run before.
+  began_ = start.ticks != 0 ? ring::ThreadClocks{start.ticks} : read_clocks();
+  if (start.ticks == 0 && process.settings.session.has_waiting != 0) began_.runnable_ns = read_runnable_ns();
+  stream.begin_thread(static_cast<uint32_t>(tid), stack_, began_);
   sampler.begin();
   std::atomic_signal_fence(std::memory_order_seq_cst);
   current_thread = this;
@@ -105,8 +123,23 @@ void Thread::begin_recording() {
 
 int64_t Thread::flush() {
   const int64_t cpu_ns = sampler.charge_remainder(reinterpret_cast<const void*>(start.routine));
-  if (const Sampler::StreamUse use(sampler); use) stream.end_thread(read_clocks());
+  if (const Sampler::StreamUse use(sampler); use) stream.end_thread(last_clocks());
   return cpu_ns;
+}
+
+// The recorder may hardly have seen a short thread, and then cannot tell its waits from its time in the
+// queue. Only that is worth opening a descriptor for.
+ring::ThreadClocks Thread::last_clocks() const {
+  constexpr int64_t kShortLife = kSecond;
+  constexpr int64_t kLeastInDoubt = 500 * kMicrosecond;
+  const ring::Session& session = process.settings.session;
+  ring::ThreadClocks clocks = read_clocks();
+  const auto life_ns = static_cast<int64_t>(static_cast<double>(clocks.ticks - began_.ticks) * kMillisecond /
+                                            session.ticks_per_ms);
+  if (session.has_waiting != 0 && clocks.waits > began_.waits && life_ns < kShortLife &&
+      life_ns - (clocks.cpu_ns - began_.cpu_ns) > kLeastInDoubt)
+    clocks.runnable_ns = read_runnable_ns();
+  return clocks;
 }
 
 void Thread::pause() {
@@ -129,6 +162,7 @@ void Thread::restart_in_child() {
   ring::Writer writer;
   if (thread == nullptr) {
     if (!process.is_recording || (thread = acquire()) == nullptr) return;
+    thread->start = {};
     thread->begin({});
   } else if (process.is_recording && process.channel.claim_ring(writer)) {
     thread->is_being_set_up = false;

@@ -38,6 +38,7 @@ class Thread {
     void* argument = nullptr;
     size_t stack_bytes = 0;
     bool blocks_signal = false;
+    uint64_t ticks = 0;  // when it was asked for
   };
 
   Start start;
@@ -53,8 +54,10 @@ class Thread {
   static Thread* create();
   static void at_thread_exit(void* thread);
   void begin_recording();
+  ring::ThreadClocks last_clocks() const;
 
   StackBounds stack_;
+  ring::ThreadClocks began_{};
   bool has_put_off_ending_ = false;
   Thread* next_free_ = nullptr;
 

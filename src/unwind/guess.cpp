@@ -1,8 +1,6 @@
 // Getting past code that has no unwind entry or a wrong one: generated code, and hand-written assembly.
 // A guessed caller is believed only if the tables make sense of the stack from there on.
 
-#include <algorithm>
-
 #include "unwind/unwinder.hpp"
 
 namespace wavelens::unwind {
@@ -31,62 +29,6 @@ bool Unwinder::guess_caller(Stop& stop) {
   has_guessed_ = true;
   return try_stack_words(kScannedWords, true, stop) || try_frame_pointer(stop) ||
          try_stack_words(kScannedWords, false, stop);
-}
-
-// Of a blocked thread the kernel tells only the pc and sp. The first frame that depends on its frame pointer
-// is searched for the return address, below which is the caller's. Starting past the locals that the
-// function's first instructions make room for keeps clear of stale ones, and is usually right at once.
-bool Unwinder::recover_frame_pointer(Stop& stop) {
-  constexpr uint64_t kLargestSearch = 1U << 20;
-  const uint64_t pc = cursor_.instruction();
-  const Module* module = code_.find(pc);
-  Row row;
-  if (module == nullptr || !find_row(module->table, pc, row)) return false;
-  const Rule rule = cache_.find(pc + module->key_offset);
-  if (rule.kind != Rule::kFromFp || rule.fp_offset == 0) return false;
-
-  int64_t saved_bytes = 0;
-  for (const RegisterRule& saved : row.registers) {
-    if (saved.how == How::kAtOffset) saved_bytes = std::max<int64_t>(saved_bytes, -saved.value);
-  }
-  const uint64_t function = function_start(pc);
-  const uint64_t locals = arch::locals_made_at(memory_, function);
-  const uint64_t lowest = cursor_.sp + locals + saved_bytes;
-  uint64_t word = 0;
-  for (uint64_t cfa = lowest; cfa - lowest < kLargestSearch && wrong_guesses_left_ > 0; cfa += kWord) {
-    const uint64_t at = cfa + arch::kReturnAddressOffset;
-    Cursor caller{0, cfa, 0, false};
-    if (!memory_.read_word(at, word)) break;
-    // Only a search can meet a stale address, so only it needs to mind where the call went.
-    if (!could_return_to(word, at, cfa != lowest) || !memory_.read_word(cfa + rule.fp_offset, caller.fp))
-      continue;
-    caller.pc = word;
-    const size_t depth = frames_.size();
-    if (!try_caller(caller, stop)) continue;
-    if (cfa != lowest) drop_stale_callers(depth, function);
-    return true;
-  }
-  return false;
-}
-
-// A stale address after an indirect call leads through other stale frames back to the true ones. It shows in
-// a call of the function that the frame below the call is not in.
-void Unwinder::drop_stale_callers(size_t depth, uint64_t function) {
-  constexpr size_t kMostStale = 256;
-  uint64_t callee = function;
-  for (size_t i = depth; i < std::min(frames_.size(), depth + kMostStale); ++i) {
-    uint64_t pc = 0;
-    if (!memory_.read_word(frames_.stack_pointers()[i] + arch::kReturnAddressOffset, pc)) return;
-    if (arch::call_before(memory_, pc).target == function) {
-      if (callee == function) return;
-      for (size_t from = i; from < frames_.size(); ++from) {
-        frames_.data()[from - i + depth] = frames_.data()[from];
-        frames_.stack_pointers()[from - i + depth] = frames_.stack_pointers()[from];
-      }
-      return frames_.truncate(frames_.size() - (i - depth));
-    }
-    callee = function_start(pc - 1);
-  }
 }
 
 bool Unwinder::try_frame_pointer(Stop& stop) {

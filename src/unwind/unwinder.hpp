@@ -106,14 +106,18 @@ class Unwinder {
 
   // In guess.cpp. Each goes on from a frame that follow_tables could not leave, or changes nothing.
   bool guess_caller(Stop& stop);
-  bool recover_frame_pointer(Stop& stop);
-  void drop_stale_callers(size_t depth, uint64_t function);
   bool try_frame_pointer(Stop& stop);
   bool try_stack_words(size_t count, bool is_strict, Stop& stop);
   bool try_caller(const Cursor& caller, Stop& stop);
   bool could_return_to(uint64_t word, uint64_t at, bool is_strict);
   bool could_have_called(uint64_t target);
   uint64_t function_start(uint64_t pc);
+
+  // In frame_pointer.cpp.
+  struct Doubts;
+  bool recover_frame_pointer(Stop& stop);
+  Doubts doubts_from(size_t depth, uint64_t function);
+  bool settles(const Doubts& before, const Doubts& now, size_t depth) const;
 
   Memory& memory_;
   CodeMap& code_;

@@ -147,6 +147,53 @@ def test_python_stacks(version, mode, tmp_path):
     assert cpu_under(in_numpy, "Job.sort") > 0.6 * cpu_under(in_numpy) > 0
 
 
+ALTERNATING = """
+import time
+
+def compute():
+    end = time.thread_time() + 0.001
+    while time.thread_time() < end:
+        sum(range(100))
+
+def nap():
+    time.sleep(0.002)
+
+input()
+for _ in range(400):
+    compute()
+    nap()
+print("go", flush=True)
+input()
+"""
+
+
+def test_python_time_does_not_go_to_the_sleep_that_follows(tmp_path):
+    with running(python("system"), "-c", ALTERNATING) as process:
+        wait_until_reading(process)
+        with attached(tmp_path, process.pid) as recording:
+            ask(process, "go")
+    stacks = recording.stacks()
+    assert cpu_under(stacks, "nap") < 0.25 * cpu_under(stacks)
+    assert cpu_under(stacks, "compute") + cpu_under(stacks, "[Python frames missed]") > 300e6
+
+
+def test_an_orphan_is_followed_and_what_is_missed_is_said(tmp_path):
+    script = f"read go; (echo first | {shlex.quote(str(server()))} &); read go; for i in $(seq 600); do /bin/true; done; echo go; read go"
+    with running("bash", "-c", script, start_new_session=True) as shell:
+        wait_until_reading(shell)
+        with attached(tmp_path, shell.pid) as orphaned:
+            ask(shell, "first")
+        with attached(tmp_path, shell.pid) as brief:
+            ask(shell, "go")
+    assert cpu_under(orphaned.stacks(), "first") > 0.7 * WORK_NS
+    assert "before they could be found" in brief.losses()
+
+
+def test_exec_from_a_thread_of_a_static_program_counts_its_time_once(tmp_path):
+    recording = record(tmp_path, server("-static"), input="replace")
+    assert cpu_under(recording.stacks()) == pytest.approx(2 * WORK_NS, rel=0.1)
+
+
 @pytest.mark.parametrize("mode", [PERF, UNPRIVILEGED], ids=str)
 @pytest.mark.parametrize(
     "launcher", [(), ("sh", "-c", '"$0"; exit'), ("env",)], ids=["itself", "child", "exec"]

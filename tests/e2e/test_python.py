@@ -148,3 +148,31 @@ def test_hot_source_is_kept_unless_forbidden(flags, is_kept, tmp_path):
     recording = record(tmp_path, python("system"), SCRIPTS / "generated.py", flags=flags)
     recording.stacks()
     assert bool(list(recording.path.glob("names/py-*"))) == is_kept
+
+
+@pytest.mark.parametrize("version", ["3.10", "3.12"])
+def test_scripts_that_take_each_others_place_keep_their_own_files(version, tmp_path):
+    work = "end = time.thread_time() + 0.02\nwhile time.thread_time() < end: sum(range(999))\n"
+    for number in range(10, 30):
+        (tmp_path / f"step{number}.py").write_text("import time\n" + work)
+    code = "import runpy\nfor n in range(10, 30): runpy.run_path(f'step{n}.py')"
+    recording = record(tmp_path, python(version), "-c", code, cwd=tmp_path)
+    assert recording.value("select count(distinct file) from frames where module like 'step%'") == 20
+
+
+def test_a_library_is_not_folded_for_its_name(tmp_path):
+    library = shutil.copy(
+        build(
+            "tests/hazards/programs/plugin.c",
+            "-shared",
+            "-fPIC",
+            "-std=gnu2x",
+            "-DNAME=own",
+            "-DSTEPS=50000000",
+        ),
+        tmp_path / "libpython_bridge.so",
+    )
+    recording = record(
+        tmp_path, python("system"), "-c", f"import ctypes; ctypes.CDLL({str(library)!r}).enter(1)"
+    )
+    assert cpu_under(recording.stacks(), "own") > 0

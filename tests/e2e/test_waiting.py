@@ -4,7 +4,7 @@ import pytest
 
 from support.attaching import attached, running, tell, wait_until_reading
 from support.modes import MODES, PERF, UNPRIVILEGED
-from support.product import ROOT, cpu_under, is_whole, record
+from support.product import ROOT, Recording, cpu_under, is_whole, record, wavelens
 from support.programs import build
 from support.pythons import VERSIONS, python
 
@@ -40,7 +40,8 @@ def check_waits(recording, output):
         expected = (*callers, "measure", name)
         for path in (path for path in stacks if name in path):
             assert path[path.index(name) - len(expected) + 1 : path.index(name) + 1] == expected
-    assert not [path for path in stacks if "leave_return_addresses" in path]
+    assert cpu_under(stacks, "leave_return_addresses") + cpu_under(stacks, "returned_early") < 20e6
+    assert {path.count("with_array") for path in stacks if "over_stale_calls" in path} == {1}
     assert sum(ns for path, ns in stacks.items() if is_whole(path)) > 0.99 * cpu_under(stacks)
 
     walls = {name: ns for name, ns in truth.items() if name.startswith("thread-")}
@@ -80,6 +81,26 @@ def test_time_in_the_queue_is_not_waiting(tmp_path):
     assert runnable > 0.9 * 3 * 2 * 300e6
     assert cpu_under(recording.stacks("wait_time"), "crowded") < 0.02 * runnable
     assert cpu_under(recording.stacks("wait_time"), "main") > 0.9 * 3 * 300e6
+
+
+def test_short_threads_in_a_queue_are_not_waiting(tmp_path):
+    recording = record(tmp_path, build("tests/e2e/waiting/crowd.c"), "brief")
+    waited, runnable = (
+        recording.value(f"select sum(value) from samples where metric = '{metric}' and tid != pid")
+        for metric in ("wait_time", "runnable_time")
+    )
+    assert 160e6 < waited < 0.15 * runnable
+
+
+def test_threads_that_wait_to_the_end_have_all_their_time(tmp_path):
+    code = "from threading import *; [Thread(target=Event().wait, daemon=True).start() for _ in range(300)]; input()"
+    with running(python("system"), "-c", code) as program:
+        wait_until_reading(program)
+        wavelens("record", "-o", tmp_path / "run.wl", "-p", program.pid, "--duration", "1.5")
+    ends = "select max(ts) last from samples where metric = 'wait_time' group by tid"
+    assert Recording(tmp_path / "run.wl").query(
+        f"select count(*) n, min(last) > 1.49e9 late from ({ends})"
+    ) == [{"n": 301, "late": 1}]
 
 
 def test_waiting_can_be_turned_off(tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.attaching import WORK_NS, ask, attached, running, server, wait_until_reading
+from support.attaching import WORK_NS, ask, attached, running, server, wait_until, wait_until_reading
 from support.modes import MODES, PERF, UNPRIVILEGED
 from support.product import ROOT, Recording, cpu_under, record, run, wavelens
 
@@ -54,6 +54,7 @@ def test_a_paused_server_is_started_and_stopped(mode, flags, tmp_path):
         ask(process, "second children")
         assert control(recording, "stop") == "stopped\n"
         assert work_done(recording) == only("second", "after_exec")
+        assert "vdso" not in recording.losses()
         ask(process, "third children")
     assert work_done(recording) == only("second", "after_exec")
     assert "no samples" not in recording.losses()
@@ -119,8 +120,7 @@ def test_delay_and_duration(tmp_path):
 
 def test_the_recording_is_whole_once_the_time_is_up(tmp_path):
     with serving(tmp_path, "--duration", "0.2") as (process, recording):
-        while control(recording, "status") != "ended\n":
-            time.sleep(0.05)
+        wait_until(lambda: control(recording, "status") == "ended\n")
         assert recording.losses() == ""
         ask(process, "first children")
         assert "has ended" in wavelens("control", recording.path, "start", status=1).stderr
@@ -157,3 +157,16 @@ def test_a_program_that_resumes_itself_at_once_stays_started_and_so_do_its_forks
     recording = record(tmp_path, program, flags=("--paused",), input="first children", status=7)
     assert work_done(recording) == only("first")
     assert cpu_under(recording.stacks(), "in_child") == pytest.approx(WORK_NS, rel=0.1)
+
+
+def test_a_program_that_resumes_itself_does_not_override_the_delay(tmp_path):
+    program = server("-DRESUMES", f"-I{ROOT / 'include'}")
+    recording = record(tmp_path, program, flags=("--delay", "1m"), input="first", status=7)
+    assert recording.stacks() == {}
+    assert "ended before the recording was started" in recording.losses()
+
+
+def test_stopping_does_not_put_off_the_end(tmp_path):
+    with serving(tmp_path, "--duration", "1") as (_, recording):
+        control(recording, "stop")
+        wait_until(lambda: control(recording, "status") == "ended\n")

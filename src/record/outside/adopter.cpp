@@ -46,7 +46,9 @@ int64_t Adopter::attend(int64_t now_ns) {
   bool has_outsiders = false;
   for (const auto& [pid, process] : collector_.processes()) {
     has_outsiders |= process->is_outside();
-    if (process->is_outside() && process->watch().take_news()) next_check_ns_ = 0;
+    const TaskNews news = process->is_outside() ? process->watch().take_news() : TaskNews{};
+    for (const uint32_t child : news.children) family_.add_child(child);
+    if (news.has_any) next_check_ns_ = 0;
   }
   if (has_new_hint()) {
     if (!has_outsiders && now_ns - search_until_ns_ > kSecond) family_.forget_strangers();
@@ -94,7 +96,7 @@ bool Adopter::consider(uint32_t pid, bool is_under_outsider, bool is_new) {
     known->watch().find_threads(true);
     return true;
   }
-  if (was_outsider) known->watch().flush(true);
+  if (was_outsider) known->watch().finish(false);
   const bool is_unannounced = was_outsider || (known == nullptr && is_under_outsider);
   const bool is_wanted = is_attached_ || cannot_load_runtime(pid);
   if (!is_wanted && is_unannounced && may_announce_itself(pid)) return false;

@@ -4,6 +4,8 @@
 #include <map>
 #include <vector>
 
+#include "record/proc.hpp"
+
 namespace wavelens::record {
 
 // The descendants of a process. Not every kernel lists a process's children, so this goes through /proc, and
@@ -19,6 +21,9 @@ class Family {
 
   // Those alive now, each after its parent if that is alive too. The recorder is never among them.
   std::vector<Member> list();
+  // A child that may be gone before it is listed. Its own children can then still be told by their group or
+  // session.
+  void add_child(uint32_t pid);
   // For after a long rest, in which a pid may have gone to another process.
   void forget_strangers();
 
@@ -28,8 +33,12 @@ class Family {
     uint64_t generation = 0;  // 0 for a stranger
   };
 
+  bool was_born_in_family(uint32_t pid, const ProcessStatus& status) const;
+
   uint32_t root_pid_;
   std::map<uint32_t, Known> known_;
+  std::map<uint32_t, int64_t> recent_children_;  // when each was born, by pid
+  bool has_listed_ = false;
 };
 
 }  // namespace wavelens::record

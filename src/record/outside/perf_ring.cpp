@@ -65,6 +65,15 @@ std::optional<PerfRing::Sample> parse_sample(unwind::Reader body) {
   return body.ok() ? std::optional(sample) : std::nullopt;
 }
 
+void add_news(const perf_event_header& header, unwind::Reader body, TaskNews& news) {
+  const bool is_exec = header.type == PERF_RECORD_COMM && (header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
+  news.has_called_exec |= is_exec;
+  news.has_any |= is_exec || header.type == PERF_RECORD_FORK;
+  if (header.type != PERF_RECORD_FORK) return;
+  const auto pid = body.fixed<uint32_t>();
+  if (pid != body.fixed<uint32_t>()) news.children.push_back(pid);
+}
+
 }  // namespace
 
 std::unique_ptr<PerfRing> PerfRing::open(uint32_t tid, uint64_t period_ns) {
@@ -93,12 +102,11 @@ void PerfRing::set_enabled(bool is_enabled) const {
   ioctl(event_.get(), is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-bool PerfRing::drain(const std::function<void(const Sample&)>& visit) {
+void PerfRing::drain(const std::function<void(const Sample&)>& visit, TaskNews& news) {
   auto& page = *reinterpret_cast<perf_event_mmap_page*>(mapping_);
   const uint8_t* data = mapping_ + getpagesize();
   const uint64_t head = __atomic_load_n(&page.data_head, __ATOMIC_ACQUIRE);
   std::vector<uint8_t> joined;
-  bool has_news = false;
   for (uint64_t tail = page.data_tail; tail < head;) {
     const size_t offset = tail % data_bytes_;
     perf_event_header header{};
@@ -109,15 +117,15 @@ bool PerfRing::drain(const std::function<void(const Sample&)>& visit) {
       joined.insert(joined.end(), data, data + (offset + header.size - data_bytes_));
       record = joined.data();
     }
-    if (header.type == PERF_RECORD_SAMPLE) {
-      const unwind::Reader body({record + sizeof header, header.size - sizeof header});
-      if (const std::optional<Sample> sample = parse_sample(body)) visit(*sample);
+    const unwind::Reader body({record + sizeof header, header.size - sizeof header});
+    if (header.type != PERF_RECORD_SAMPLE) {
+      add_news(header, body, news);
+    } else if (const std::optional<Sample> sample = parse_sample(body)) {
+      visit(*sample);
     }
-    has_news |= header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_COMM;
     tail += std::max<size_t>(header.size, sizeof header);
     __atomic_store_n(&page.data_tail, tail, __ATOMIC_RELEASE);
   }
-  return has_news;
 }
 
 }  // namespace wavelens::record

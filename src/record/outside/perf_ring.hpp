@@ -4,11 +4,19 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "base/file.hpp"
 #include "unwind/registers.hpp"
 
 namespace wavelens::record {
+
+// What threads have done besides running.
+struct TaskNews {
+  bool has_any = false;
+  bool has_called_exec = false;
+  std::vector<uint32_t> children;
+};
 
 // A perf event on another process's thread. After each period of its CPU time the kernel copies its registers
 // and the top of its stack here. The thread gets no signal, and closing this leaves nothing behind.
@@ -31,8 +39,7 @@ class PerfRing {
   bool sees_kernel() const { return sees_kernel_; }
   void set_enabled(bool is_enabled) const;
 
-  // Returns whether the thread has started another, or a process, or may have called exec.
-  bool drain(const std::function<void(const Sample&)>& visit);
+  void drain(const std::function<void(const Sample&)>& visit, TaskNews& news);
 
  private:
   PerfRing(Fd event, uint8_t* mapping, size_t data_bytes, bool sees_kernel)

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "record/outside/remote_memory.hpp"
 #include "record/outside/task_files.hpp"
 #include "record/proc.hpp"
 
@@ -26,10 +26,8 @@ uint64_t status_number(const std::string& status, const std::string& key, int ba
 
 // The kernel checks the permission before the address. Returns the errno, EFAULT if all is well.
 int try_reading(uint32_t pid) {
-  char byte = 0;
-  const iovec to{&byte, 1};
-  const iovec from{nullptr, 1};
-  return process_vm_readv(static_cast<pid_t>(pid), &to, 1, &from, 1, 0) < 0 ? errno : EFAULT;
+  uint8_t byte = 0;
+  return copy_remote_memory(pid, 0, {&byte, 1}) == 0 ? errno : EFAULT;
 }
 
 // In the order in which the kernel checks.
@@ -45,7 +43,7 @@ Error refusal(uint32_t pid, const std::string& status) {
   }
   if (const uint64_t owner = status_number(status, "Uid"); owner != getuid())
     return needs_capability(fmt::format("it belongs to user {}", owner),
-                            "Attach as that user. Or: " + as_root);
+                            "Attach as that user, or with sudo.");
   if (status_number(status, "Gid") != getgid()) return needs_capability("it runs in another group", as_root);
   const uint64_t own_capabilities = status_number(read_file("/proc/self/status").value_or(""), "CapPrm", 16);
   if ((status_number(status, "CapPrm", 16) & ~own_capabilities) != 0)

@@ -10,16 +10,17 @@ ProcessWatch::Entry& ProcessWatch::add(const format::Track& track) {
   return *(threads_[track.key] = std::make_unique<Entry>(Entry{{process_, stacks_, track, {0, track.tid}}}));
 }
 
-void ProcessWatch::start_ledgers(Entry& entry, int64_t start_ns, int64_t cpu_ns, int64_t waits) {
-  if (process_.run.options.has_waiting) entry.waits.emplace(entry.thread, start_ns, cpu_ns, waits);
+void ProcessWatch::start_ledger(Entry& entry, int64_t start_ns, const TaskClocks& clocks, int64_t waits) {
+  if (process_.run.options.has_waiting) entry.waits.emplace(entry.thread, start_ns, clocks, waits);
 }
 
 void ProcessWatch::on_thread_start(const format::Track& track, const ring::ThreadClocks& start) {
   if (!process_.run.options.has_waiting) return;
   Entry& entry = add(track);
-  const int64_t start_ns = process_.run.clock.monotonic_ns_at(start.ticks);
-  if (header_.pauses != 0) entry.paused_at_ns = monotonic_ns();
-  if (header_.pauses == 0) start_ledgers(entry, start_ns, start.cpu_ns, start.waits);
+  entry.is_paused = header_.pauses != 0;
+  if (!entry.is_paused)
+    start_ledger(entry, process_.run.clock.monotonic_ns_at(start.ticks), {start.cpu_ns, start.runnable_ns},
+                 start.waits);
 }
 
 void ProcessWatch::on_thread_name(const format::Track& track) {
@@ -32,8 +33,9 @@ void ProcessWatch::on_thread_end(uint64_t key, const ring::ThreadClocks& end) {
   const auto found = threads_.find(key);
   if (found == threads_.end()) return;
   Entry& entry = *found->second;
-  if (entry.waits && header_.pauses == 0)
-    entry.waits->on_last_word(process_.run.clock.monotonic_ns_at(end.ticks), end.cpu_ns, end.waits);
+  const int64_t end_ns = process_.run.clock.monotonic_ns_at(end.ticks);
+  last_word_ns_ = std::max(last_word_ns_, end_ns);
+  if (entry.waits && header_.pauses == 0) entry.waits->on_last_word(end_ns, end);
   if (!entry.thread.files && entry.thread.track.tid != process_.own_pid) threads_.erase(found);
 }
 
@@ -45,8 +47,6 @@ void ProcessWatch::on_cpu_sample(uint64_t key, uint64_t ticks, const Path& path)
 
 void ProcessWatch::find_threads(bool is_new, int64_t old_cpu_ns) {
   constexpr size_t kMostIdleEvents = 16;  // each takes locked memory, so the others wait until they run
-  read_process_clock();
-  if (!first_cpu_ns_) first_cpu_ns_ = last_cpu_ns_;
   std::set<uint32_t> known;
   for (const auto& [key, entry] : threads_) known.insert(entry->thread.remote.tid);
   for (const uint32_t tid : list_threads(process_.identity.pid)) {
@@ -57,14 +57,17 @@ void ProcessWatch::find_threads(bool is_new, int64_t old_cpu_ns) {
 
     const int64_t now_ns = monotonic_ns();
     const int64_t uncharged_ns = !is_new ? clocks->cpu_ns : tid == process_.identity.pid ? old_cpu_ns : 0;
-    Entry& entry = add({++process_.thread_count, format::TrackKind::kThread, files.name(), files.own_tid()});
+    Entry& entry =
+        add({++process_.thread_count, format::TrackKind::kThread, process_name(tid), files.own_tid()});
     entry.thread.remote.tid = tid;
     entry.cpu.emplace(entry.thread, uncharged_ns, [&entry](int64_t at_ns, const Path& path) {
       if (entry.waits) entry.waits->on_cpu_sample(at_ns, path);
     });
-    start_ledgers(entry, now_ns, clocks->cpu_ns, files.waits().value_or(0));
+    entry.is_paused = header_.pauses != 0;
+    if (entry.is_paused) entry.cpu->pause();
+    if (!entry.is_paused) start_ledger(entry, now_ns, *clocks, files.waits().value_or(0));
     entry.thread.files = std::move(files);
-    if (header_.pauses == 0 && threads_.size() <= kMostIdleEvents) entry.cpu->open_event(now_ns);
+    if (!entry.is_paused && threads_.size() <= kMostIdleEvents) entry.cpu->open_event(now_ns);
   }
 }
 
@@ -85,49 +88,59 @@ bool ProcessWatch::open_files(Entry& entry) {
   return true;
 }
 
-void ProcessWatch::pause(Entry& entry, int64_t now_ns) {
-  if (entry.cpu) entry.cpu->pause();
-  if (entry.waits) entry.waits->flush(true);
-  entry.waits.reset();
-  entry.paused_at_ns = now_ns;
+// When a thread calls exec it takes over the first one's number, and so its files.
+bool ProcessWatch::is_same_thread(const Entry& entry, const TaskClocks& clocks) {
+  constexpr int64_t kLongestLag = 20 * kMillisecond;
+  const int64_t cpu_ns = clocks.cpu_ns - entry.clocks.cpu_ns;
+  return entry.looked_ns == 0 || (clocks.turns >= entry.clocks.turns && cpu_ns >= 0 &&
+                                  cpu_ns < monotonic_ns() - entry.looked_ns + kLongestLag);
 }
 
-// False if it has gone.
+// False if it has gone. A pause begins and ends with the look that notices it.
 bool ProcessWatch::look_at(Entry& entry, int64_t now_ns) {
   WatchedThread& thread = entry.thread;
   if (!thread.files && !open_files(entry)) return false;
   const std::optional<TaskClocks> clocks = thread.files->clocks();
-  if (!clocks) return false;
-  if (thread.remote.tid == process_.identity.pid) main_cpu_ns_ = clocks->cpu_ns;
-  if (header_.pauses != 0) {
-    pause(entry, now_ns);
-    return true;
-  }
+  if (!clocks || !is_same_thread(entry, *clocks)) return false;
+  entry.clocks = *clocks;
+  entry.looked_ns = now_ns;
+  const bool was_paused = std::exchange(entry.is_paused, header_.pauses != 0);
+  if (was_paused && entry.is_paused) return true;
+
   const TaskPosition position = thread.files->position();
   if (position.state == TaskPosition::kGone) return false;
   if (position.is_blocked() && !std::exchange(entry.has_blocked, true) &&
-      thread.files->name() == ring::kOwnThreadName) {
+      process_name(thread.remote.tid) == ring::kOwnThreadName) {
     entry.waits.reset();
     return false;
   }
-
-  if (const int64_t paused_at_ns = std::exchange(entry.paused_at_ns, 0)) {
-    // The pause ended at some time since, so a wait gets half of that.
-    const int64_t credit_ns =
-        position.is_blocked() ? std::min(now_ns - paused_at_ns, ThreadWaits::kUsualInterval) / 2 : 0;
-    start_ledgers(entry, now_ns - credit_ns, clocks->cpu_ns, thread.files->waits().value_or(0));
+  if (was_paused) {
+    start_ledger(entry, now_ns, *clocks, thread.files->waits().value_or(0));
     if (entry.cpu) entry.cpu->resume(clocks->cpu_ns);
   }
   if (entry.cpu) entry.cpu->look(now_ns, clocks->cpu_ns, !position.is_blocked());
   if (entry.waits) entry.waits->look(now_ns, *clocks, position);
+  if (entry.is_paused) {
+    if (entry.cpu) entry.cpu->pause();
+    if (entry.waits) entry.waits->flush(true);
+    entry.waits.reset();
+  }
   return true;
+}
+
+void ProcessWatch::note_gone(Entry& entry, int64_t now_ns) {
+  entry.is_gone = true;
+  entry.gone_by_ns = now_ns;
+  if (!entry.cpu) return;
+  entry.cpu->finish(now_ns);
+  collect_news(entry);
 }
 
 // With jitter, lest the looks fall in step with the program.
 int64_t ProcessWatch::interval_ns(const Entry& entry, double stretch) {
   int64_t wanted_ns = entry.waits ? entry.waits->wanted_interval_ns() : ThreadWaits::kUsualInterval;
   if (entry.cpu && entry.cpu->wants_frequent_looks()) wanted_ns = 2 * kMillisecond;
-  if ((header_.pauses & ring::kStopped) != 0) stretch *= 10;
+  if ((header_.pauses & ring::kMayBeLong) != 0) stretch *= 10;
   return static_cast<int64_t>(static_cast<double>(wanted_ns) * stretch *
                               std::uniform_real_distribution(0.75, 1.25)(jitter_));
 }
@@ -136,7 +149,6 @@ int64_t ProcessWatch::look(double stretch) {
   const bool is_paused = header_.pauses != 0;
   const bool has_changed = std::exchange(was_paused_, is_paused) != is_paused;
   if (monotonic_ns() < due_ns_ && !has_changed) return due_ns_;
-  has_ever_paused_ |= is_paused;
   due_ns_ = INT64_MAX;
   for (auto next = threads_.begin(); next != threads_.end();) {
     Entry& entry = *next->second;
@@ -149,8 +161,7 @@ int64_t ProcessWatch::look(double stretch) {
         next = threads_.erase(next);
         continue;
       }
-      entry.is_gone = !look_at(entry, now_ns);
-      if (entry.is_gone && entry.cpu) entry.cpu->finish(now_ns);
+      if (!look_at(entry, now_ns)) note_gone(entry, now_ns);
       entry.interval_ns = interval_ns(entry, stretch);
       entry.due_ns = now_ns + entry.interval_ns;
     }
@@ -166,23 +177,19 @@ void ProcessWatch::drain_samples() {
   }
 }
 
-bool ProcessWatch::take_news() {
-  bool has_news = false;
-  for (const auto& [key, entry] : threads_) has_news |= entry->cpu && entry->cpu->take_news();
-  return has_news;
+void ProcessWatch::collect_news(Entry& entry) {
+  if (!entry.cpu) return;
+  TaskNews& news = entry.cpu->news;
+  news_.has_any |= std::exchange(news.has_any, false);
+  for (const uint32_t child : std::exchange(news.children, {})) news_.children.push_back(child);
+  const bool is_first = entry.thread.remote.tid == process_.identity.pid;
+  if (news.has_called_exec || (is_first && !news_.has_called_exec)) cpu_ns_at_exec_ = entry.cpu->charged_ns();
+  news_.has_called_exec |= news.has_called_exec;
 }
 
-void ProcessWatch::read_process_clock() {
-  if (clockid_t clock = 0; clock_getcpuclockid(static_cast<pid_t>(process_.identity.pid), &clock) == 0)
-    last_cpu_ns_ = std::max(last_cpu_ns_, clock_ns(clock));
-}
-
-void ProcessWatch::report_missed_threads() {
-  if (!first_cpu_ns_ || has_ever_paused_) return;
-  read_process_clock();
-  const int64_t missed_ns = last_cpu_ns_ - *std::exchange(first_cpu_ns_, std::nullopt) - process_.cpu_ns;
-  if (missed_ns > std::max(50 * kMillisecond, process_.cpu_ns * 3 / 100))
-    process_.builder.add_loss(losses::missed_from_outside(missed_ns));
+TaskNews ProcessWatch::take_news() {
+  for (const auto& [key, entry] : threads_) collect_news(*entry);
+  return std::exchange(news_, {.has_called_exec = news_.has_called_exec});
 }
 
 void ProcessWatch::add_waits(std::vector<pollfd>& waits) const {
@@ -191,25 +198,43 @@ void ProcessWatch::add_waits(std::vector<pollfd>& waits) const {
   }
 }
 
+// One that went without a word was ended by another's exit or exec, or else at some time since the last look.
 void ProcessWatch::finish(Entry& entry) {
   if (entry.cpu) entry.cpu->finish(monotonic_ns());
-  if (entry.waits) entry.waits->flush(true);
+  collect_news(entry);
+  if (!entry.waits) return;
+  if (entry.is_gone) {
+    const bool was_ended = last_word_ns_ > entry.looked_ns && last_word_ns_ < entry.gone_by_ns;
+    entry.waits->on_death(was_ended ? last_word_ns_ : (entry.looked_ns + entry.gone_by_ns) / 2);
+  }
+  entry.waits->flush(true);
 }
 
-void ProcessWatch::flush(bool is_final) {
+void ProcessWatch::follow_name(WatchedThread& thread) {
+  std::string name = process_name(thread.remote.tid);
+  if (name.empty() || name == thread.track.name) return;
+  thread.track.name = std::move(name);
+  process_.builder.track(thread.track);
+}
+
+void ProcessWatch::flush() {
   for (const auto& [key, entry] : threads_) {
-    if (entry->cpu && !entry->is_gone) {
-      if (std::string name = entry->thread.files->name(); !name.empty() && name != entry->thread.track.name) {
-        entry->thread.track.name = std::move(name);
-        process_.builder.track(entry->thread.track);
-      }
-    }
-    if (is_final) finish(*entry);
-    if (!is_final && entry->waits) entry->waits->flush(false);
+    // A thread that has not run has not renamed itself.
+    if (entry->cpu && !entry->is_gone &&
+        std::exchange(entry->named_at_ns, entry->clocks.cpu_ns) != entry->clocks.cpu_ns)
+      follow_name(entry->thread);
+    if (entry->waits) entry->waits->flush(false);
   }
-  if (!is_final) return;
+}
+
+void ProcessWatch::finish(bool may_be_running) {
+  for (const auto& [key, entry] : threads_) {
+    const int64_t now_ns = monotonic_ns();
+    if (!entry->is_gone && (!may_be_running || !look_at(*entry, now_ns))) note_gone(*entry, now_ns);
+  }
+  flush();
+  for (const auto& [key, entry] : threads_) finish(*entry);
   threads_.clear();
-  report_missed_threads();
 }
 
 }  // namespace wavelens::record

@@ -32,13 +32,14 @@ class ProcessWatch {
   // the threads would like.
   int64_t look(double stretch);
   void drain_samples();
-  // Whether a thread has started another, or a process, or may have called exec, since the last call.
-  bool take_news();
+  TaskNews take_news();
   void add_waits(std::vector<pollfd>& waits) const;
-  void flush(bool is_final);
+  // Both write what is being held back. After the second no thread is known.
+  void flush();
+  void finish(bool may_be_running);
 
-  // Of the main thread, at the last look.
-  int64_t main_cpu_ns() const { return main_cpu_ns_; }
+  // How much has been charged of the thread that called exec, or else of the first.
+  int64_t cpu_ns_at_exec() const { return cpu_ns_at_exec_; }
 
  private:
   struct Entry {
@@ -47,7 +48,11 @@ class ProcessWatch {
     std::optional<ThreadCpu> cpu;
     int64_t interval_ns = 0;
     int64_t due_ns = 0;
-    int64_t paused_at_ns = 0;  // when it was last found paused, if it has not been looked at since
+    TaskClocks clocks;  // at the last look
+    int64_t looked_ns = 0;
+    int64_t gone_by_ns = 0;
+    int64_t named_at_ns = 0;  // of its CPU clock
+    bool is_paused = false;
     bool has_blocked = false;
     bool is_gone = false;
   };
@@ -55,11 +60,12 @@ class ProcessWatch {
   Entry& add(const format::Track& track);
   bool open_files(Entry& entry);
   bool look_at(Entry& entry, int64_t now_ns);
-  void pause(Entry& entry, int64_t now_ns);
-  void start_ledgers(Entry& entry, int64_t start_ns, int64_t cpu_ns, int64_t waits);
-  void read_process_clock();
-  void report_missed_threads();
-  static void finish(Entry& entry);
+  static bool is_same_thread(const Entry& entry, const TaskClocks& clocks);
+  void start_ledger(Entry& entry, int64_t start_ns, const TaskClocks& clocks, int64_t waits);
+  void note_gone(Entry& entry, int64_t now_ns);
+  void collect_news(Entry& entry);
+  void follow_name(WatchedThread& thread);
+  void finish(Entry& entry);
   int64_t interval_ns(const Entry& entry, double stretch);
 
   ProcessBatch& process_;
@@ -67,13 +73,11 @@ class ProcessWatch {
   RemoteStacks stacks_;
   std::map<uint64_t, std::unique_ptr<Entry>> threads_;  // by key
   std::map<uint32_t, uint32_t> tids_;  // as we see them, by own tid, in another PID namespace
-  int64_t main_cpu_ns_ = 0;
+  int64_t cpu_ns_at_exec_ = 0;
   int64_t due_ns_ = 0;
   bool was_paused_ = false;
-  bool has_ever_paused_ = false;
-  // The whole process's CPU clock, which counts threads that were never found too.
-  std::optional<int64_t> first_cpu_ns_;
-  int64_t last_cpu_ns_ = 0;
+  int64_t last_word_ns_ = 0;
+  TaskNews news_;
   std::minstd_rand jitter_;
 };
 

@@ -7,12 +7,18 @@
 
 namespace wavelens::record {
 
+size_t copy_remote_memory(uint32_t tid, uint64_t address, std::span<uint8_t> out) {
+  const iovec to{out.data(), out.size()};
+  const iovec from{reinterpret_cast<void*>(address), out.size()};
+  return std::max<ssize_t>(process_vm_readv(static_cast<pid_t>(tid), &to, 1, &from, 1, 0), 0);
+}
+
 void RemoteMemory::begin(uint32_t tid, uint64_t sp, std::span<const uint8_t> stack) {
   tid_ = tid;
   stack_start_ = sp;
   stack_ = stack;
   lines_read_ = 0;
-  was_refused_ = false;
+  was_refused_ = has_ended_ = false;
   set_window(sp, stack.data(), stack.size());
 }
 
@@ -39,11 +45,10 @@ const RemoteMemory::Line* RemoteMemory::line_at(uint64_t address) {
     if (lines_[i].address == address) return &lines_[i];
   }
   Line& line = lines_[lines_read_ % lines_.size()];
-  const iovec to{line.bytes.data(), kLineBytes};
-  const iovec from{reinterpret_cast<void*>(address), kLineBytes};
-  const ssize_t copied = process_vm_readv(static_cast<pid_t>(tid_), &to, 1, &from, 1, 0);
-  if (copied != static_cast<ssize_t>(kLineBytes)) {
-    was_refused_ |= copied < 0 && (errno == EPERM || errno == ENOSYS);
+  errno = 0;
+  if (copy_remote_memory(tid_, address, line.bytes) != kLineBytes) {
+    was_refused_ |= errno == EPERM || errno == ENOSYS;
+    has_ended_ |= errno == ESRCH;
     return nullptr;
   }
   line.address = address;

@@ -9,6 +9,9 @@
 
 namespace wavelens::record {
 
+// Returns how many bytes there were, or 0 with errno set.
+size_t copy_remote_memory(uint32_t tid, uint64_t address, std::span<uint8_t> out);
+
 // Another process's memory, for the reading of one stack. What it has read once it does not read again.
 class RemoteMemory final : public unwind::Memory {
  public:
@@ -18,7 +21,8 @@ class RemoteMemory final : public unwind::Memory {
 
   bool read(uint64_t address, void* out, size_t size) override;
 
-  // Whether the kernel has refused a read since begin().
+  // Whether a read since begin() has been refused, or has found the thread gone.
+  bool has_ended() const { return has_ended_; }
   bool was_refused() const { return was_refused_; }
 
  private:
@@ -37,6 +41,7 @@ class RemoteMemory final : public unwind::Memory {
   std::vector<Line> lines_ = std::vector<Line>(16);
   size_t lines_read_ = 0;
   bool was_refused_ = false;
+  bool has_ended_ = false;
 };
 
 }  // namespace wavelens::record

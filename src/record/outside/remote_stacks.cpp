@@ -34,9 +34,11 @@ Path RemoteStacks::read(RemoteThread& thread, const unwind::Registers& registers
   code_.begin_unwinding(thread.tid);
   const bool is_cut = unwind::Unwinder(remote, code_, rules, native).run(registers) == unwind::Outcome::kCut;
   if (is_cut && remote.was_refused()) return {};
-  // That is no generated code, but a process that has ended or called exec since.
+  // It has ended or called exec since the sample, and no build of it could have helped that.
   const auto is_in_module = [&](uint64_t frame) { return code_.find(frame) != nullptr; };
-  if (is_cut && std::none_of(native.data(), native.data() + native.size(), is_in_module)) native.truncate(0);
+  if (is_cut &&
+      (remote.has_ended() || std::none_of(native.data(), native.data() + native.size(), is_in_module)))
+    return {process_.paths.label(format::label::kNotSampled)};
 
   if (const python::Interpreter* interpreter = code_.interpreter()) {
     const unwind::Module* module = code_.find(interpreter->evaluation_loop);

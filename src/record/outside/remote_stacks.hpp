@@ -27,6 +27,7 @@ class RemoteStacks {
   // With no registers to go by, only the Python frames can be had, if there are any.
   Path read_python(RemoteThread& thread);
 
+  bool has_interpreter() const { return code_.interpreter() != nullptr; }
   // Whether a thread that is blocked on the word at this address waits for the GIL.
   bool is_gil(uint64_t address) const;
 

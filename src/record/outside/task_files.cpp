@@ -79,12 +79,6 @@ uint32_t TaskFiles::own_tid() const {
   return static_cast<uint32_t>(last_number_in_status("\nNSpid:\t").value_or(0));
 }
 
-std::string TaskFiles::name() const {
-  std::string name = read_file(directory_ + "comm").value_or("");
-  if (name.ends_with('\n')) name.pop_back();
-  return name;
-}
-
 bool has_task_clocks() {
   const std::optional<TaskClocks> clocks = TaskFiles(getpid(), getpid()).clocks();
   return clocks && clocks->turns != 0;

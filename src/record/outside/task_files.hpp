@@ -38,7 +38,6 @@ class TaskFiles {
   TaskPosition position() const;
   // How often it has blocked.
   std::optional<int64_t> waits() const;
-  std::string name() const;
   // In its innermost PID namespace.
   uint32_t own_tid() const;
 

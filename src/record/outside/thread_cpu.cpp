@@ -1,5 +1,6 @@
 #include "record/outside/thread_cpu.hpp"
 
+#include <algorithm>
 #include <cerrno>
 
 #include "format/metrics.hpp"
@@ -20,17 +21,58 @@ void ThreadCpu::open_event(int64_t now_ns) {
   charge(now_ns, seen_ns_ - charged_ns_, {thread_.process.paths.label(format::label::kBeforeSampling)});
 }
 
+// A stack can take longer to read than a period lasts. What there is no time for is left unexplained.
 void ThreadCpu::drain() {
+  constexpr int64_t kLongestDrain = 20 * kMillisecond;
   if (!ring_) return;
+  int64_t deadline_ns = 0;
+  const auto take_in_time = [&](const PerfRing::Sample& sample) {
+    if (deadline_ns == 0) deadline_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + kLongestDrain;
+    if (clock_ns(CLOCK_THREAD_CPUTIME_ID) < deadline_ns) take(sample);
+  };
+  ring_->drain(take_in_time, news);
+  if (deadline_ns != 0) python_before_ = python_now_;
+}
+
+void ThreadCpu::take(const PerfRing::Sample& sample) {
+  constexpr int64_t kMoment = 300 * kMicrosecond;
+  constexpr int64_t kMostCarried = 50 * kMillisecond;
   ProcessBatch& process = thread_.process;
-  has_news_ |= ring_->drain([&](const PerfRing::Sample& sample) {
-    Path path = thread_.stacks.read(thread_.remote, sample.registers, sample.stack);
-    if (path.empty()) path = {process.paths.label(format::label::kForbidden)};
-    if (path[0].is_label(format::kIncompleteStack))
-      process.builder.add_loss(losses::cut_stack(process.run.period_ns));
-    sampled_ns_ += process.run.period_ns;
-    charge(sample.monotonic_ns, process.run.period_ns, path);
-  });
+  const int64_t period_ns = process.run.period_ns;
+  const bool is_timely = monotonic_ns() - sample.monotonic_ns < kMoment;
+  Path path = thread_.stacks.read(thread_.remote, sample.registers, sample.stack);
+  sampled_ns_ += period_ns;
+  if (path.empty()) {
+    path = {process.paths.label(format::label::kForbidden)};
+    process.builder.add_loss(losses::forbidden_stack());
+  }
+  if (path[0].is_label(format::kIncompleteStack)) process.builder.add_loss(losses::cut_stack(period_ns));
+  if (std::none_of(path.begin(), path.end(), is_python)) return charge(sample.monotonic_ns, period_ns, path);
+  if (are_python_frames_fresh(path, is_timely))
+    return charge(sample.monotonic_ns, period_ns + std::exchange(carried_ns_, 0), path);
+  carried_ns_ += period_ns;
+  carried_path_ = std::move(path);
+  if (carried_ns_ > std::max(kMostCarried, 8 * period_ns)) give_up_carried(sample.monotonic_ns);
+}
+
+// They are read after the sample. By then the thread may have gone to sleep, or on to another function.
+bool ThreadCpu::are_python_frames_fresh(const Path& path, bool is_timely) {
+  python_now_.clear();
+  if (thread_.files->position().state != TaskPosition::kRunning) return false;
+  std::copy_if(path.begin(), path.end(), std::back_inserter(python_now_), is_python);
+  python_now_.back().address = 0;
+  return is_timely || python_now_ == python_before_;
+}
+
+void ThreadCpu::give_up_carried(int64_t now_ns) {
+  constexpr int64_t kLeastWorthTelling = 20 * kMillisecond;
+  if (carried_ns_ == 0) return;
+  ProcessBatch& process = thread_.process;
+  *std::find_if(carried_path_.begin(), carried_path_.end(), is_python) =
+      process.paths.label(format::label::kPythonMissed);
+  std::erase_if(carried_path_, is_python);
+  if (carried_ns_ > kLeastWorthTelling) process.builder.add_loss(losses::late_python_frames(carried_ns_));
+  charge(now_ns, std::exchange(carried_ns_, 0), carried_path_);
 }
 
 void ThreadCpu::look(int64_t now_ns, int64_t cpu_ns, bool is_running) {
@@ -49,7 +91,7 @@ void ThreadCpu::look(int64_t now_ns, int64_t cpu_ns, bool is_running) {
 
 // The period that is under way is still to come as a sample.
 void ThreadCpu::charge_unexplained(int64_t now_ns, int64_t least_ns) {
-  const int64_t value_ns = seen_ns_ - charged_ns_ - least_ns / 2;
+  const int64_t value_ns = seen_ns_ - charged_ns_ - carried_ns_ - least_ns / 2;
   if (value_ns <= least_ns / 2) return;
   ProcessBatch& process = thread_.process;
   const bool is_in_kernel = ring_ && !ring_->sees_kernel();
@@ -67,6 +109,7 @@ void ThreadCpu::charge_unexplained(int64_t now_ns, int64_t least_ns) {
 
 void ThreadCpu::finish(int64_t now_ns) {
   drain();
+  give_up_carried(now_ns);
   if (is_enabled_) charge_unexplained(now_ns, was_refused_ ? 0 : 2 * int64_t{thread_.process.run.period_ns});
   ring_.reset();
 }
@@ -75,6 +118,7 @@ void ThreadCpu::pause() {
   if (ring_ && is_enabled_) ring_->set_enabled(false);
   is_enabled_ = false;
   drain();
+  give_up_carried(monotonic_ns());
 }
 
 void ThreadCpu::resume(int64_t cpu_ns) {

@@ -24,8 +24,9 @@ class ThreadCpu {
   int fd() const { return ring_ && is_enabled_ ? ring_->fd() : -1; }
 
   void drain();
-  // See PerfRing::drain.
-  bool take_news() { return std::exchange(has_news_, false); }
+  int64_t charged_ns() const { return charged_ns_; }
+  TaskNews news;
+
   void look(int64_t now_ns, int64_t cpu_ns, bool is_running);
   void finish(int64_t now_ns);
 
@@ -36,6 +37,9 @@ class ThreadCpu {
   bool wants_frequent_looks() const { return was_refused_ && has_python_; }
 
  private:
+  void take(const PerfRing::Sample& sample);
+  bool are_python_frames_fresh(const Path& path, bool is_timely);
+  void give_up_carried(int64_t now_ns);
   void charge(int64_t now_ns, int64_t value_ns, const Path& path);
   void charge_unexplained(int64_t now_ns, int64_t least_ns);
 
@@ -44,13 +48,18 @@ class ThreadCpu {
   bool was_refused_ = false;
   bool is_enabled_ = true;
   bool has_python_ = false;
-  bool has_news_ = false;
   int refusal_ = 0;
   int64_t sampled_ns_ = 0;
   int64_t unreported_ns_ = 0;  // unexplained, and not yet in a loss
   int64_t charged_ns_;
   int64_t seen_ns_;
   OnSample on_sample_;
+
+  // Samples whose Python frames were read too late stand with the next whose frames were not.
+  int64_t carried_ns_ = 0;
+  Path carried_path_;
+  Path python_before_;  // as last read in an earlier drain
+  Path python_now_;
 };
 
 }  // namespace wavelens::record

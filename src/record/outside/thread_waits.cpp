@@ -1,5 +1,7 @@
 #include "record/outside/thread_waits.hpp"
 
+#include <array>
+
 #include "format/metrics.hpp"
 #include "record/losses.hpp"
 #include "record/outside/thread_samples.hpp"
@@ -14,49 +16,77 @@ constexpr int64_t kLeastWorthWriting = 200 * kMicrosecond;
 }  // namespace
 
 void ThreadWaits::look(int64_t now_ns, const TaskClocks& clocks, const TaskPosition& position) {
-  const WaitLedger::Look& last = ledger_.last_look();
+  const WaitLedger::Look last = ledger_.last_look();
+  // It has been woken, and only its next turn will tell how long ago.
+  if (last.is_blocked && !position.is_blocked() && clocks == last.clocks) return;
   const bool goes_on = position.is_blocked() && last.is_blocked && clocks.turns == last.clocks.turns;
   std::optional<Wait> wait = position.is_blocked() && !goes_on ? read_wait(clocks, position) : std::nullopt;
+  if (wait) ++waits_accounted_;
+  const uint64_t turns = clocks.turns - last.clocks.turns;
+  // More than one turn is either a wait or a preemption.
+  const bool is_busy = (wait || last.is_blocked) && turns > 1 && has_missed_waits(thread_.files->waits());
   const bool was_short = ledger_.could_have_been_missed(last.now_ns);
-  const WaitLedger::Shares shares = ledger_.on_look({now_ns, clocks, goes_on || wait});
+  const WaitLedger::Shares shares = ledger_.on_look({now_ns, clocks, goes_on || wait, is_busy});
   restlessness_ += ((position.is_blocked() && !goes_on ? 1 : 0) - restlessness_) / 16;
   held_runnable_ns_ += shares.runnable_ns;
   if (shares.is_new || shares.has_ended) last_change_ns_ = now_ns;
 
   if (shares.has_ended) {
     held_wait_ns_ += shares.ended_ns;
-    if (was_short) short_ = present_;
+    if (was_short) consider_as_short(turns);
     end_wait(now_ns);
   }
-  if (wait) {
-    present_ = std::move(*wait);
-    ++waits_accounted_;
-  }
+  if (wait) present_ = std::move(*wait);
+  turns_before_present_ = wait ? turns : 0;
   held_wait_ns_ += shares.present_ns;
   if (held_wait_ns_ >= kLongestPiece) write(present_, now_ns, std::exchange(held_wait_ns_, 0));
-  if (ledger_.unseen_ns() >= (wait ? kLeastWorthWriting : kLongestPiece))
-    settle_unseen(now_ns, thread_.files->waits(), false);
+
+  const int64_t worth_settling_ns = !shares.is_new     ? kLongestPiece
+                                    : has_missed_some_ ? WaitLedger::kLargestDebt
+                                                       : kLeastWorthWriting;
+  if (ledger_.unseen_ns() < worth_settling_ns) return;
+  has_missed_waits(thread_.files->waits());
+  settle_unseen(now_ns, false);
 }
 
-// Empty if the thread moved while its stack was read.
+// The more turns that the thread took around a wait, the shorter it was, and the more of its like went
+// unseen.
+void ThreadWaits::consider_as_short(uint64_t turns_after) {
+  const uint64_t turns = std::min(turns_before_present_, turns_after);
+  if (turns < turns_around_short_) return;
+  turns_around_short_ = turns;
+  short_ = present_;
+}
+
+bool ThreadWaits::has_missed_waits(std::optional<int64_t> waits) {
+  const bool has_missed = !waits || *waits > waits_accounted_;
+  waits_accounted_ = waits.value_or(waits_accounted_);
+  has_missed_some_ |= has_missed;
+  return has_missed;
+}
+
+// Empty if the thread moved while its stack was read. Copying that first lets far shorter waits be seen.
 std::optional<ThreadWaits::Wait> ThreadWaits::read_wait(const TaskClocks& clocks,
                                                         const TaskPosition& position) {
+  const auto has_moved = [&] { return thread_.files->clocks() != clocks; };
   Wait wait;
   if (position.state == TaskPosition::kBlocked) {
+    std::array<uint8_t, 8192> top;
+    const size_t size = copy_remote_memory(thread_.remote.tid, position.sp, top);
+    if (has_moved()) return std::nullopt;
     unwind::Registers registers;
     registers.set(unwind::arch::kPc, position.pc);
     registers.set(unwind::arch::kSp, position.sp);
-    wait.path = thread_.stacks.read(thread_.remote, registers);
+    wait.path = thread_.stacks.read(thread_.remote, registers, {top.data(), size});
   }
-  const std::optional<TaskClocks> after = thread_.files->clocks();
-  if (!after || after->turns != clocks.turns || after->cpu_ns != clocks.cpu_ns) return std::nullopt;
+  const bool is_native_and_whole = !wait.path.empty() &&
+                                   wait.path[0].place->kind == format::LocationKind::kCode &&
+                                   !thread_.stacks.has_interpreter();
+  if (!is_native_and_whole && has_moved()) return std::nullopt;
   if (wait.path.empty()) wait.path = {thread_.process.paths.label(format::label::kForbidden)};
 
   wait.is_for_gil = thread_.stacks.is_gil(position.futex);
   if (wait.is_for_gil) {
-    const auto is_python = [](const Frame& frame) {
-      return frame.place->kind == format::LocationKind::kPython;
-    };
     // How the interpreter sleeps on it says nothing, but the extension that asked for it does.
     while (wait.path.size() > 1 && !is_python(wait.path.back()) &&
            wait.path.back().place == wait.path.end()[-2].place)
@@ -69,30 +99,43 @@ std::optional<ThreadWaits::Wait> ThreadWaits::read_wait(const TaskClocks& clocks
 
 void ThreadWaits::end_wait(int64_t now_ns) {
   write(present_, now_ns, std::exchange(held_wait_ns_, 0));
-  if (!short_.path.empty()) write(short_, now_ns, std::exchange(held_unseen_ns_, 0));
+  if (!short_.path.empty() && held_unseen_ns_ > 0) {
+    write(short_, now_ns, std::exchange(held_unseen_ns_, 0));
+    turns_around_short_ = 0;
+  }
   // With no CPU sample in between, it was in the queue on its way out of this wait or an earlier one.
   if (held_runnable_ns_ >= kLeastWorthWriting) write_runnable(now_ns, present_.path);
 }
 
 // Where the thread has blocked no more often than we saw, the time was taken by a hypervisor or by
 // interrupts.
-void ThreadWaits::settle_unseen(int64_t now_ns, std::optional<int64_t> waits, bool is_final) {
+void ThreadWaits::settle_unseen(int64_t now_ns, bool is_final) {
   constexpr int64_t kMostHeld = kSecond;
-  const bool has_missed_some = !waits || *waits > waits_accounted_;
-  if (has_missed_some && !ledger_.last_look().is_blocked) last_change_ns_ = now_ns;
-  waits_accounted_ = waits.value_or(waits_accounted_);
-  (has_missed_some ? held_unseen_ns_ : held_runnable_ns_) += ledger_.take_unseen();
+  if (has_missed_some_ && !ledger_.last_look().is_blocked) last_change_ns_ = now_ns;
+  (std::exchange(has_missed_some_, false) ? held_unseen_ns_ : held_runnable_ns_) += ledger_.take_unseen();
   if (!is_final && (ledger_.last_look().is_blocked || (short_.path.empty() && held_unseen_ns_ < kMostHeld)))
     return;
   const Wait unknown{{thread_.process.paths.label(format::label::kTooShort)}};
   write(short_.path.empty() ? unknown : short_, now_ns, std::exchange(held_unseen_ns_, 0));
 }
 
-void ThreadWaits::on_last_word(int64_t now_ns, int64_t cpu_ns, int64_t waits) {
-  if (ledger_.last_look().is_blocked && ledger_.could_have_been_missed(now_ns)) short_ = present_;
-  held_wait_ns_ += ledger_.on_last_word(now_ns, cpu_ns);
-  settle_unseen(now_ns, waits, true);
-  flush(true);
+void ThreadWaits::on_last_word(int64_t now_ns, const ring::ThreadClocks& clocks) {
+  const WaitLedger::Look last = ledger_.last_look();
+  if (last.is_blocked && ledger_.could_have_been_missed(now_ns)) consider_as_short(0);
+  const bool is_busy = has_missed_waits(clocks.waits) && ledger_.could_have_been_missed(now_ns);
+  const TaskClocks known{clocks.cpu_ns, std::max(clocks.runnable_ns, last.clocks.runnable_ns),
+                         last.clocks.turns};
+  const WaitLedger::Shares shares = ledger_.on_last_word({now_ns, known, false, is_busy});
+  held_wait_ns_ += shares.ended_ns;
+  held_runnable_ns_ += shares.runnable_ns;
+  settle_unseen(now_ns, true);
+  flush(false);
+}
+
+void ThreadWaits::on_death(int64_t now_ns) {
+  const WaitLedger::Look last = ledger_.last_look();
+  if (last.is_blocked && now_ns > last.now_ns)
+    held_wait_ns_ += ledger_.on_look({now_ns, last.clocks, true}).present_ns;
 }
 
 void ThreadWaits::on_cpu_sample(int64_t now_ns, const Path& path) {
@@ -107,7 +150,10 @@ void ThreadWaits::on_cpu_sample(int64_t now_ns, const Path& path) {
 void ThreadWaits::flush(bool is_final) {
   const WaitLedger::Look& last = ledger_.last_look();
   write(present_, last.now_ns, std::exchange(held_wait_ns_, 0));
-  if (is_final) settle_unseen(last.now_ns, std::nullopt, true);
+  if (is_final) {
+    if (ledger_.unseen_ns() > 0 && thread_.files) has_missed_waits(thread_.files->waits());
+    settle_unseen(last.now_ns, true);
+  }
   if (held_runnable_ns_ < kLeastWorthWriting) return;
   const Path& nearest = last_cpu_path_.empty() ? present_.path : last_cpu_path_;
   write_runnable(last.now_ns,

@@ -14,6 +14,7 @@
 #include "binary/module_id.hpp"
 #include "binary/perf_map.hpp"
 #include "format/codec.hpp"
+#include "record/elf_images.hpp"
 #include "record/seal/hot.hpp"
 
 namespace wavelens::record {
@@ -108,6 +109,7 @@ bool ModuleSealing::prepare(uint64_t samples_in_all_modules) {
 }
 
 Fd ModuleSealing::open_module() const {
+  if (hits_.fd < 0 && hits_.module.path == "[vdso]") return copy_vdso();
   return hits_.fd >= 0 ? Fd(fcntl(hits_.fd, F_DUPFD_CLOEXEC, 0)) : open_regular_file(hits_.module.path);
 }
 

@@ -52,7 +52,7 @@ Thread* prepare_thread(void* (*routine)(void*), void* argument, const pthread_at
   if (!process.wants_events() || !process.is_this_one()) return nullptr;
   Thread* thread = Thread::acquire();
   if (thread == nullptr) return nullptr;
-  thread->start = {routine, argument, stack_bytes(attributes), program_blocks_signal()};
+  thread->start = {routine, argument, stack_bytes(attributes), program_blocks_signal(), process.ticks()};
   thread->tid = 0;
   thread->is_being_set_up = true;
   return thread;

@@ -68,6 +68,9 @@ uint64_t locals_made_at(Memory& memory, uint64_t function);
 // has an end marker.
 bool is_unmarked_stack_bottom(Memory& memory, uint64_t address);
 
+// Where a call of this address ends up, if it is a PLT entry. Otherwise the address itself.
+uint64_t past_plt(Memory& memory, uint64_t address);
+
 // Whether the code only jumps elsewhere, as a PLT entry does.
 bool is_jump_stub(Memory& memory, uint64_t address);
 

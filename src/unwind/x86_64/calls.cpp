@@ -21,6 +21,12 @@ unsigned indirect_call_length(const uint8_t* code) {
   return 2 + has_index_byte + (mode == 1) + (has_long_offset ? 4 : 0);
 }
 
+const uint8_t* past_prefixes(const uint8_t* code) {
+  constexpr uint8_t kBoundsPrefix = 0xF2;
+  if (std::memcmp(code, kEndBranch, sizeof kEndBranch) == 0) code += sizeof kEndBranch;
+  return code + (*code == kBoundsPrefix);
+}
+
 }  // namespace
 
 Call call_before(Memory& memory, uint64_t address) {
@@ -55,21 +61,29 @@ uint64_t locals_made_at(Memory& memory, uint64_t function) {
 bool is_unmarked_stack_bottom(Memory& memory, uint64_t address) {
   constexpr uint8_t kEndContext[] = {0x48, 0x89, 0xDC, 0x48, 0x8B, 0x3C, 0x24};  // rsp = rbx; rdi = *rsp
   constexpr uint8_t kEndThread[] = {0x89, 0xC7, 0x31, 0xC0, 0xB0, 0x3C, 0x0F};   // exit(eax)
-  uint8_t code[sizeof kEndBranch + sizeof kEndContext];
+  uint8_t code[sizeof kEndBranch + 1 + sizeof kEndContext];
   if (!memory.read(address, code, sizeof code)) return false;
-  const uint8_t* next =
-      code + (std::memcmp(code, kEndBranch, sizeof kEndBranch) == 0 ? sizeof kEndBranch : 0);
+  const uint8_t* next = past_prefixes(code);
   return std::memcmp(next, kEndContext, sizeof kEndContext) == 0 ||
          std::memcmp(next, kEndThread, sizeof kEndThread) == 0;
 }
 
+uint64_t past_plt(Memory& memory, uint64_t address) {
+  constexpr uint8_t kThroughNearbyWord = 0x25;
+  uint8_t code[12];
+  if (!memory.read(address, code, sizeof code)) return address;
+  const uint8_t* next = past_prefixes(code);
+  if (next[0] != kIndirectGroup || next[1] != kThroughNearbyWord) return address;
+  int32_t distance = 0;
+  std::memcpy(&distance, next + 2, sizeof distance);
+  uint64_t target = 0;
+  return memory.read_word(address + (next + 6 - code) + distance, target) ? target : address;
+}
+
 bool is_jump_stub(Memory& memory, uint64_t address) {
-  constexpr uint8_t kBoundsPrefix = 0xF2;
   uint8_t code[8];
   if (!memory.read(address, code, sizeof code)) return false;
-  const uint8_t* next = code;
-  if (std::memcmp(next, kEndBranch, sizeof kEndBranch) == 0) next += sizeof kEndBranch;
-  if (*next == kBoundsPrefix) ++next;
+  const uint8_t* next = past_prefixes(code);
   return next[0] == kDirectJump || (next[0] == kIndirectGroup && (next[1] >> 3 & 7) == 4);
 }
 

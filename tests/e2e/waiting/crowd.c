@@ -1,7 +1,8 @@
-// Three busy threads on one processor, which never block.
+// Three busy threads on one processor, which never block. With an argument, 160 brief ones that sleep 1 ms.
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include "../accuracy/cpu_clock.h"
 
@@ -10,13 +11,25 @@ KEPT static void* crowded(void* unused) {
   return unused;
 }
 
-int main(void) {
+KEPT static void* brief(void* unused) {
+  while (cpu_ns() < 3000000) spin(50000);
+  usleep(1000);
+  return unused;
+}
+
+static void run_together(int count, void* (*routine)(void*)) {
+  pthread_t threads[16];
+  for (int i = 0; i < count; ++i) pthread_create(&threads[i], NULL, routine, NULL);
+  for (int i = 0; i < count; ++i) pthread_join(threads[i], NULL);
+}
+
+int main(int count, char** words) {
+  (void)words;
   cpu_set_t one;
   CPU_ZERO(&one);
   CPU_SET(sched_getcpu(), &one);
   sched_setaffinity(0, sizeof one, &one);
-  pthread_t threads[3];
-  for (int i = 0; i < 3; ++i) pthread_create(&threads[i], NULL, crowded, NULL);
-  for (int i = 0; i < 3; ++i) pthread_join(threads[i], NULL);
+  if (count == 1) run_together(3, crowded);
+  for (int round = 0; count > 1 && round < 10; ++round) run_together(16, brief);
   return 0;
 }

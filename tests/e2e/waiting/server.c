@@ -50,6 +50,12 @@ KEPT static void* run_thread(void* unused) {
   return unused;
 }
 
+KEPT static void* replace(void* self) {
+  in_thread();
+  execl(self, self, "again", (char*)NULL);
+  return NULL;
+}
+
 KEPT static void start_children(char* self) {
   if (fork() == 0) {
     in_child();
@@ -75,6 +81,7 @@ int main(int count, char** words) {
     if (strstr(line, "kernel")) in_kernel();
     if (strstr(line, "thread") && pthread_create(&thread, NULL, run_thread, NULL) == 0)
       pthread_join(thread, NULL);
+    if (strstr(line, "replace") && pthread_create(&thread, NULL, replace, words[0]) == 0) pause();
     if (strstr(line, "children")) start_children(words[0]);
     fputs(line, stdout);
     fflush(stdout);

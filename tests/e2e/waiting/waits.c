@@ -87,7 +87,28 @@ KEPT static void growing_frame(int bytes) {
   check(poll(NULL, 0, 150));
 }
 
+KEPT static void with_array(int count, int milliseconds) {
+  double unused[count];
+  __asm__ volatile("" : : "r"(unused) : "memory");
+  check(usleep(milliseconds * 1000));
+}
+
+// Leaves a whole chain of direct calls where a larger array will be.
+KEPT static void returned_early(int depth) {
+  volatile char locals[200];
+  locals[0] = 0;
+  if (depth > 0) returned_early(depth - 1);
+  if (depth == 0) with_array(1, 0);
+  (void)locals[0];
+}
+
+KEPT static void over_stale_calls(void) {
+  with_array(400, 150);
+}
+
 KEPT static void odd_frames(void) {
+  returned_early(3);
+  over_stale_calls();
   leave_return_addresses(100);
   stale_frame();
   growing_frame(100000);
