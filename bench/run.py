@@ -1,4 +1,4 @@
-"""Measures what wavelens costs, beside `perf record --call-graph dwarf` and heaptrack.
+"""Measures what wavelens costs, beside `perf record --call-graph dwarf`, py-spy and heaptrack.
 
 Each figure has a 95% confidence interval, and is undecided if its target lies inside that. The exit status is
 1 if a target was missed or a benchmark could not run.
@@ -16,6 +16,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 import heap
 import memory
+import python_cost
 import regions
 import sample
 import size
@@ -33,6 +34,7 @@ BENCHMARKS = {
     "symbols": (symbols.measure, 3),
     "startup": (startup.measure, 12),
     "memory": (memory.measure, 2),
+    "python": (python_cost.measure, 12),
     "heap": (heap.measure, 8),
     "regions": (regions.measure, 8),
 }

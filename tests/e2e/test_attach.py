@@ -178,7 +178,8 @@ def test_python_time_does_not_go_to_the_sleep_that_follows(tmp_path):
 
 
 def test_an_orphan_is_followed_and_what_is_missed_is_said(tmp_path):
-    script = f"read go; (echo first | {shlex.quote(str(server()))} &); read go; for i in $(seq 600); do /bin/true; done; echo go; read go"
+    script = f"read go; (echo first | {shlex.quote(str(server()))} &); read go; "
+    script += "for i in $(seq 600); do /bin/true; done; echo go; read go"
     with running("bash", "-c", script, start_new_session=True) as shell:
         wait_until_reading(shell)
         with attached(tmp_path, shell.pid) as orphaned:

@@ -93,7 +93,7 @@ def test_short_threads_in_a_queue_are_not_waiting(tmp_path):
 
 
 def test_threads_that_wait_to_the_end_have_all_their_time(tmp_path):
-    code = "from threading import *; [Thread(target=Event().wait, daemon=True).start() for _ in range(300)]; input()"
+    code = "from threading import *; [Thread(target=Event().wait).start() for _ in range(300)]; input()"
     with running(python("system"), "-c", code) as program:
         wait_until_reading(program)
         wavelens("record", "-o", tmp_path / "run.wl", "-p", program.pid, "--duration", "1.5")

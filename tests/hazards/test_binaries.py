@@ -32,6 +32,8 @@ def test_stripped(trial):
 
 
 def test_generated_code(trial):
+    (trial.directory / "maps").touch()
+    (trial.directory / "maps").chmod(0o666)  # it runs as two users
     try:
         profile = trial.compare(program("generated_code.c"))
     finally:

@@ -17,8 +17,11 @@ def test_own_signals_are_not_lost_among_ours(trial):
 
 def test_blocking_and_waiting(trial):
     profile = trial.compare(program("blocked_signals.c"))
-    for calls in ("main while_blocked", "waiter in_waiter", "main after_waiting"):
+    for calls in ("main while_blocked", "waiter in_waiter"):
         profile.expect(calls)
+    # Some of the kernel's time for the signals before it may be charged only here.
+    profile.expect_whole("main after_waiting")
+    assert 0.7 * WORK_MS < profile.ms("after_waiting") < 2 * WORK_MS
 
 
 @pytest.mark.parametrize("spare_bytes", [1024, 6000, 100_000])
