@@ -54,6 +54,15 @@ uint64_t identify_code(unwind::Memory& memory, const Interpreter& python, uint64
   return hash | 1;
 }
 
+uint64_t glance_at_code(unwind::Memory& memory, const Interpreter& python, uint64_t code) {
+  const Layout& layout = python.layout;
+  const auto first_line = peek<uint32_t>(memory, code + layout.code.first_line);
+  const uint64_t words[] = {code, first_line, peek(memory, code + layout.code.name),
+                            peek(memory, code + layout.code.file),
+                            peek(memory, code + layout.code.line_table)};
+  return first_line <= 1 ? 0 : format::hash_bytes(words, sizeof words) | 1;
+}
+
 CodeDescription::CodeDescription(unwind::Memory& memory, const Interpreter& python, uint64_t code,
                                  size_t most_bytes)
     : memory_(memory) {

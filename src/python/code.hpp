@@ -11,6 +11,10 @@ namespace wavelens::python {
 // Tells a code object from every other, also from one that had its address before it. Never 0.
 uint64_t identify_code(unwind::Memory& memory, const Interpreter& python, uint64_t code);
 
+// The same from the object's own memory alone, which a successor may fill just as it did. 0 for a module's
+// body, where that is likely.
+uint64_t glance_at_code(unwind::Memory& memory, const Interpreter& python, uint64_t code);
+
 // A code object's name, file and line table, as they are. Making sense of them is left to the recorder.
 class CodeDescription {
  public:

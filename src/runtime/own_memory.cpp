@@ -21,7 +21,12 @@ bool OwnMemory::read(uint64_t address, void* out, size_t size) {
   for (uint64_t page = address & ~(kPageBytes - 1); page < address + size; page += kPageBytes) {
     if (!is_readable(page)) return false;
   }
-  std::memcpy(out, reinterpret_cast<const void*>(address), size);
+  // Most reads are of a word, for which a call would cost more than the copy.
+  if (size == sizeof(uint64_t)) {
+    std::memcpy(out, reinterpret_cast<const void*>(address), sizeof(uint64_t));
+  } else {
+    std::memcpy(out, reinterpret_cast<const void*>(address), size);
+  }
   return true;
 }
 

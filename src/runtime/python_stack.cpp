@@ -79,6 +79,18 @@ size_t PythonStack::slot_of(OwnMemory& memory, const python::Interpreter& interp
   return slot;
 }
 
+size_t PythonStack::recall_slot(OwnMemory& memory, const python::Interpreter& interpreter, uint64_t code,
+                                uint64_t now) {
+  const uint64_t glance = python::glance_at_code(memory, interpreter, code);
+  Acquaintance& known = acquaintances_[(glance >> 1) % std::size(acquaintances_)];
+  if (glance != 0 && known.glance == glance && now < known.trusted_until_ticks) return known.slot;
+  const size_t slot = slot_of(memory, interpreter, code);
+  if (glance == 0) return slot;
+  if (known.glance != glance || known.slot != slot) known = {glance, slot, now};
+  known.trusted_until_ticks = now + (now - known.since_ticks) / 32;
+  return slot;
+}
+
 void PythonStack::add_frames(OwnMemory& memory, const python::Interpreter& interpreter, FrameBuffer& stack) {
   read_frames(memory, interpreter);
   if (frames_.size() == 0) return;
@@ -86,18 +98,20 @@ void PythonStack::add_frames(OwnMemory& memory, const python::Interpreter& inter
   // be of code that has gone since.
   if (!is_table_valid_ || has_news() || slots_in_use_ > ring::kPythonCodeSlots / 2) {
     std::memset(identities_, 0, sizeof identities_);
+    std::memset(acquaintances_, 0, sizeof acquaintances_);
     slots_in_use_ = 0;
     news_.truncate(0);
     is_table_valid_ = true;
   }
 
   merged_.truncate(0);
+  const uint64_t now = process.ticks();
   uint64_t last_code = 0;
   size_t slot = 0;
   python::interleave(
       stack, frames_, [&](uint64_t frame, uint64_t sp) { merged_.push(frame, sp); },
       [&](uint64_t code, uint64_t instruction) {
-        if (code != last_code) slot = slot_of(memory, interpreter, last_code = code);
+        if (code != last_code) slot = recall_slot(memory, interpreter, last_code = code, now);
         if (slot != ring::kPythonCodeSlots) merged_.push(ring::python_frame(slot, instruction));
       });
   stack.truncate(0);

@@ -39,6 +39,16 @@ class PythonStack {
   PythonStack() {}  // NOLINT(modernize-use-equals-default): a default one would touch the table's pages
 
  private:
+  // Identifying code reads three more pages than a glance does. The longer that it has stayed the same, the
+  // less often that is done, so a successor can be taken for it for only a thirtieth of its life.
+  struct Acquaintance {
+    uint64_t glance;
+    uint64_t slot;
+    uint64_t since_ticks;
+    uint64_t trusted_until_ticks;
+  };
+
+  size_t recall_slot(OwnMemory& memory, const python::Interpreter& interpreter, uint64_t code, uint64_t now);
   void read_frames(OwnMemory& memory, const python::Interpreter& interpreter);
   size_t slot_of(OwnMemory& memory, const python::Interpreter& interpreter, uint64_t code);
 
@@ -49,6 +59,7 @@ class PythonStack {
   FrameBuffer frames_;  // a python::FrameList
   FrameBuffer merged_;
   FrameBuffer news_;  // code objects, with their slots in place of stack pointers
+  Acquaintance acquaintances_[512];
   uint64_t identities_[ring::kPythonCodeSlots];
 };
 
