@@ -28,10 +28,15 @@ def mark(name: str) -> None:
 
 
 def counter(name: str, value: float) -> None:
-    """Sets the value that one of the process's counters has from now on."""
-    if RUNTIME is not None:
-        text = encode(name)
-        RUNTIME.counter(text, len(text), float(value))
+    """Sets the value that one of the process's counters has from now on. One that is no number is left out."""
+    if RUNTIME is None:
+        return
+    try:
+        number = float(value)
+    except Exception:  # a program that runs alone must also run under wavelens
+        return
+    text = encode(name)
+    RUNTIME.counter(text, len(text), number)
 
 
 def thread_name(name: str) -> None:

@@ -7,6 +7,8 @@ from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
+from wavelens._proxy import proxy_for
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Scope = AbstractContextManager[object]
 
@@ -67,13 +69,19 @@ def around_async_generator(scope: Scope, function: Callable[..., Any]) -> Callab
 
 
 def around(scope: Scope, function: Function) -> Function:
-    """The result is the same kind of function, since frameworks go by that."""
-    import inspect  # slow to import, and needed only under wavelens
-
     if isinstance(function, (staticmethod, classmethod)):
         return cast(Function, type(function)(around(scope, function.__func__)))
     if isinstance(function, type):
         return cast(Function, function)  # a wrapper would be no class
+    if type(function) is types.FunctionType and vars(function).keys() <= {"__wrapped__"}:
+        return cast(Function, functools.wraps(function)(wrapper_for(scope, function)))
+    # Anything else has attributes, of which a copy would go stale.
+    return cast(Function, proxy_for(function, functools.partial(wrapper_for, scope)))
+
+
+def wrapper_for(scope: Scope, function: Callable[..., Any]) -> Callable[..., Any]:
+    """The result is the same kind of function, since frameworks go by that."""
+    import inspect  # slow to import, and needed only under wavelens
 
     def plain(*arguments: Any, **keywords: Any) -> Any:
         with scope:
@@ -93,4 +101,4 @@ def around(scope: Scope, function: Function) -> Function:
     elif inspect.isgeneratorfunction(function):
         flags = getattr(getattr(function, "__code__", None), "co_flags", 0)
         wrapper = types.coroutine(generator) if flags & inspect.CO_ITERABLE_COROUTINE else generator
-    return cast(Function, functools.wraps(function)(wrapper))
+    return wrapper

@@ -111,3 +111,13 @@ def test_query_gives_a_data_frame(python, recording):
 def test_a_failed_query_says_why(python, recording, arguments, words):
     code = f"try: wavelens.query({arguments})\nexcept wavelens.QueryError as error: print(error)"
     assert words in evaluate(python, code, cwd=recording.path.parent)
+
+
+def test_callables_keep_their_state_and_bad_values_raise_nothing(python, tmp_path):
+    script = SCRIPT.with_name("callables.py")
+    assert run(python, script).returncode == 0
+    recording = record(tmp_path, python, script)
+    rows = recording.query("select name, count(*) n from spans where category = 'region' group by 1")
+    once = dict.fromkeys(("counted", "model", "method", "partial"), 1)
+    assert {row["name"]: row["n"] for row in rows} == {"cached": 2, **once}
+    assert recording.query("select value from counters where name = 'loss'") == [{"value": 7}]
