@@ -151,6 +151,11 @@ def test_only_the_chosen_region_is_recorded(tmp_path):
     recording = run_case(tmp_path, "choosing", "--region chosen")
     expect_only_recorded_work(recording)
     assert names(spans(recording)) == ["chosen"] * 3
+    assert "entered no region" not in recording.losses()
+
+
+def test_a_chosen_region_that_is_never_entered_is_a_loss(tmp_path):
+    assert "entered no region named 'chsoen'" in run_case(tmp_path, "choosing", "--region chsoen").losses()
 
 
 def test_the_example_shows_its_flaws(tmp_path):

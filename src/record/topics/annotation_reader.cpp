@@ -1,5 +1,7 @@
 // What a program says through the public API.
 
+#include <fmt/core.h>
+
 #include "format/metrics.hpp"
 #include "record/topics/events.hpp"
 #include "record/topics/topics.hpp"
@@ -9,14 +11,27 @@ namespace {
 
 using ring::Annotation;
 
+// In any process of the recording.
+struct RegionUse {
+  bool has_begun = false;
+};
+
 format::Loss stray_end() {
   return {"api", "regions were ended on a thread that had none open",
           "End each region once, on the thread that began it.", 1};
 }
 
+format::Loss region_not_entered(std::string_view region, std::string_view program) {
+  return {"api", fmt::format("{} was not recorded, because it entered no region named '{}'", program, region),
+          "Check the name given to --region. A recording without that option lists the names in `--view "
+          "regions`.",
+          1};
+}
+
 class AnnotationReader final : public TopicReader {
  public:
-  explicit AnnotationReader(ProcessBatch& out) : out_(out), builder_(out.builder), origins_(out) {}
+  AnnotationReader(ProcessBatch& out, std::shared_ptr<RegionUse> use)
+      : out_(out), builder_(out.builder), origins_(out), use_(std::move(use)) {}
 
   bool on_record(RingTranslator& ring, std::string_view bytes) override {
     ring::EventHead head;
@@ -25,6 +40,7 @@ class AnnotationReader final : public TopicReader {
     if (origin.thread >= threads_.size()) threads_.resize(origin.thread + 1);
     switch (static_cast<Annotation>(head.kind)) {
       case Annotation::kBegin:
+        use_->has_begun = true;
         begin(origin.thread, head, bytes);
         return true;
       case Annotation::kEnd:
@@ -57,6 +73,7 @@ class AnnotationReader final : public TopicReader {
     if (is_last) {
       const uint64_t ticks = exit_ticks_ != 0 ? exit_ticks_ : out_.run.clock.ticks();
       for (uint32_t thread = 0; thread < threads_.size(); ++thread) end_from(thread, 0, ticks);
+      check_chosen_region();
     }
     for (format::Track& track : builder_.batch().tracks) {
       if (const auto name = thread_names_.find(track.key); name != thread_names_.end())
@@ -77,6 +94,16 @@ class AnnotationReader final : public TopicReader {
     size_t open = 0;
     uint64_t last_ticks = 0;
   };
+
+  // Under --region, no other region is written before the chosen one. A process that never uses the API has
+  // no reader, and one that is stopped writes no region even when it is inside it.
+  void check_chosen_region() {
+    const WindowOptions& windows = out_.run.options.windows;
+    if (windows.region.empty() || use_->has_begun || exit_ticks_ == 0 || windows.starts_paused ||
+        windows.delay_ns != 0 || windows.every_ns != 0)
+      return;
+    builder_.add_loss(region_not_entered(windows.region, out_.identity.name));
+  }
 
   void begin(uint32_t thread, const ring::EventHead& head, std::string_view name) {
     end_from(thread, head.number, head.ticks);  // their ends were dropped
@@ -114,6 +141,7 @@ class AnnotationReader final : public TopicReader {
   ProcessBatch& out_;
   format::BatchBuilder& builder_;
   EventOrigins origins_;
+  std::shared_ptr<RegionUse> use_;
   std::vector<Regions> threads_;
   std::unordered_map<uint64_t, std::string> thread_names_;  // by track key
   CachedId category_;
@@ -122,8 +150,10 @@ class AnnotationReader final : public TopicReader {
 
 }  // namespace
 
-std::unique_ptr<TopicReader> make_annotation_reader(ProcessBatch& out) {
-  return std::make_unique<AnnotationReader>(out);
+TopicFactory annotation_readers() {
+  return [use = std::make_shared<RegionUse>()](ProcessBatch& out) {
+    return std::make_unique<AnnotationReader>(out, use);
+  };
 }
 
 }  // namespace wavelens::record
