@@ -44,14 +44,18 @@ enum class IoEvent : uint8_t {
 
 enum class LockKind : uint8_t { kMutex, kRwlock, kSpin, kCondition, kBarrier, kCount };
 
-// The number is a LockKind, and the word is the lock's address. A release is published before it takes
-// effect.
+constexpr uint32_t kLockInPause = 1 << 8;
+constexpr uint32_t kLockAfterOwnPause = 1 << 9;  // the program has paused itself at some time
+
+// The number is a LockKind and those flags, and the word is the lock's address. A release is published before
+// it takes effect.
 enum class LockEvent : uint8_t {
   kWait,
   kAcquired,
   kGaveUp,   // by a time limit, an error or cancellation
   kRelease,  // or a signal
   kBroadcast,
+  kShared,  // a reader has got the lock
   kExit,
 };
 
@@ -66,6 +70,9 @@ enum class HeapEvent : uint8_t {
   kRemap,     // then the size. It counts only if the ring's last kUnmap removed anything.
   kUndoFree,  // the call that the ring's last kFree announced has failed
   kUndoUnmap,
+  kReserve,  // then the size: addresses that cannot be touched
+  kOpen,     // then the size. What it covers of reservations is allocated.
+  kOpenInPause,
 };
 
 enum class Annotation : uint8_t {

@@ -12,7 +12,8 @@
 #include "unwind/registers.hpp"
 
 struct dl_phdr_info;
-// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is only declared
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers,readability-redundant-declaration): older headers lack
+// it
 extern "C" [[gnu::weak, gnu::visibility("default")]] char __libc_single_threaded;  // from glibc 2.32
 
 namespace wavelens::runtime {
@@ -55,6 +56,8 @@ struct ProbeHost {
   // The rest is for the probes that stand in front of libc. It may be used at any time and on any thread.
   const ring::Session* session;
   bool (*is_measuring)();
+  bool (*is_paused)();
+  bool (*has_paused_itself)();
   void (*write_event)(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
                       CallSite site);
   // The same for one word, in less time. It stamps the event itself, in order, and leaves out one

@@ -137,3 +137,9 @@ def test_an_allocator_in_the_executable_is_a_loss(tmp_path):
         pytest.skip("libjemalloc is not installed")
     command = program("heap.c", "-l:libjemalloc_pic.a", "-lm", "-lstdc++")
     assert "its own malloc" in recorded(tmp_path, "--heap", command, "leaked").losses()
+
+
+def test_a_reservation_counts_once_where_it_is_opened(tmp_path):
+    recording = run_case(tmp_path, "reservation")
+    metrics = ("alloc_bytes", "alloc_count", "peak_bytes", "leak_bytes")
+    assert [under(paths(recording, name), "open_part") for name in metrics] == [3 << 20, 2, 3 << 20, 2 << 20]

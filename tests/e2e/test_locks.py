@@ -1,11 +1,13 @@
 """`--locks` on programs that measure their own waits."""
 
 import signal
+import subprocess
+import time
 
 import pytest
 
 from e2e.probes.planted import own_frames, paths, printed, program, recorded, under
-from support.product import run
+from support.product import WAVELENS, run
 
 LABELS = {
     "mutex": "[mutex]",
@@ -16,8 +18,8 @@ LABELS = {
 }
 
 
-def run_case(directory, case, **options):
-    recording = recorded(directory, "--locks", program("locks.c"), case, **options)
+def run_case(directory, case, window="", **options):
+    recording = recorded(directory, f"--locks {window}", program("locks.c"), case, **options)
     return recording, paths(recording, "lock_wait_time"), paths(recording, "lock_blame_time")
 
 
@@ -70,6 +72,54 @@ def test_waits_that_time_out_or_are_cancelled(tmp_path):
 def test_a_wait_that_never_ends_is_kept(tmp_path):
     _, waits, blames = run_case(tmp_path, "deadlock", status=-signal.SIGKILL)
     assert 250e6 < under(waits, "stuck", "[mutex]") == under(blames, "[never released]") < 1e9
+
+
+def test_a_passing_reader_is_not_blamed_for_one_that_stays(tmp_path):
+    _, waits, blames = run_case(tmp_path, "passing_readers")
+    assert under(blames, "second_holder") == about(under(waits, "passing_readers"))
+    assert under(blames, "second_holder") > 300e6
+
+
+def test_an_inner_unlock_of_a_recursive_mutex_is_no_release(tmp_path):
+    _, waits, blames = run_case(tmp_path, "recursive")
+    assert under(blames, "getter") == 0
+    assert under(blames, "recursive") == under(waits) > 200e6
+
+
+@pytest.mark.parametrize(
+    "window, ms, holder",
+    [
+        ("--delay 0.5", 1000, "long_hold"),
+        ("--delay 0.5 --duration 0.4", 400, "[still held]"),
+        ("--every 1 --duration 0.3", 600, "long_hold"),
+    ],
+)
+def test_a_window_has_its_part_of_a_longer_wait(tmp_path, window, ms, holder):
+    recording, waits, blames = run_case(tmp_path, "long_hold", window)
+    assert under(waits, "getter") == under(blames, holder) == pytest.approx(ms * 1e6, rel=0.3)
+    assert "paused" not in recording.losses()
+
+
+def test_a_wait_inside_a_pause_is_left_out(tmp_path):
+    recording = recorded(tmp_path, "--locks", program("locks.c"), "pausing")
+    assert recording.value("select count(*) from samples where metric like 'lock%'") == 0
+    assert recording.value("select count(*) from spans where category = 'lock'") == 0
+
+
+def test_a_pause_inside_a_wait_is_a_loss(tmp_path):
+    recording, _, _ = run_case(tmp_path, "pause_in_wait")
+    assert "may include time in which the recording was paused" in recording.losses()
+
+
+def test_a_hung_program_shows_its_wait_while_it_runs(tmp_path):
+    path = tmp_path / "live.wl"
+    command = [WAVELENS, "record", "-q", "-o", path, "--locks", "--", program("locks.c"), "hung"]
+    export = [WAVELENS, "export", path, "--format", "folded", "--metric", "lock_wait_time"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE):
+        deadline = time.monotonic() + 20
+        while "stuck" not in run(*export).stdout:
+            assert time.monotonic() < deadline
+            time.sleep(0.3)
 
 
 def test_heavy_contention(tmp_path):

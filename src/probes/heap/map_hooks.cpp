@@ -11,6 +11,8 @@ using namespace wavelens::heap;
 
 namespace {
 
+std::atomic<bool> has_reservations;
+
 // What the allocator maps is counted as it is handed out.
 bool is_followed(CallSite site) {
   return preload::session().heap != ring::HeapMode::kOff &&
@@ -25,7 +27,11 @@ void write_range(HeapEvent event, const void* start, size_t size, CallSite site 
 // Memory that cannot be touched only reserves addresses.
 void* note_mapping(CallSite site, void* start, size_t size, int protection, int flags) {
   if (start == MAP_FAILED || !is_followed(site)) return start;
-  if ((flags & MAP_ANONYMOUS) != 0 && protection != PROT_NONE && preload::host()->is_measuring()) {
+  const bool is_anonymous = (flags & MAP_ANONYMOUS) != 0;
+  if (is_anonymous && protection == PROT_NONE) {
+    has_reservations.store(true, std::memory_order_relaxed);
+    write_range(HeapEvent::kReserve, start, size);
+  } else if (is_anonymous && preload::host()->is_measuring()) {
     write_range(HeapEvent::kMap, start, size, site);
   } else if ((flags & MAP_FIXED) != 0) {
     write_range(HeapEvent::kUnmap, start, size);
@@ -43,6 +49,19 @@ WAVELENS_STAND_IN(void*, mmap, (void* place, size_t size, int protection, int fl
 WAVELENS_STAND_IN(void*, mmap64, (void* place, size_t size, int protection, int flags, int fd, off_t at)) {
   void* start = WAVELENS_NEXT(mmap64)(place, size, protection, flags, fd, at);
   return note_mapping(WAVELENS_CALL_SITE, start, size, protection, flags);
+}
+
+WAVELENS_STAND_IN(int, mprotect, (void* start, size_t size, int protection)) {
+  const CallSite site = WAVELENS_CALL_SITE;
+  const int result = WAVELENS_NEXT(mprotect)(start, size, protection);
+  const bool may_open = protection != PROT_NONE && has_reservations.load(std::memory_order_relaxed);
+  if (result != 0 || !may_open || !is_followed(site)) return result;
+  if (preload::host()->is_measuring()) {
+    write_range(HeapEvent::kOpen, start, size, site);
+  } else {
+    write_range(HeapEvent::kOpenInPause, start, size);
+  }
+  return result;
 }
 
 WAVELENS_STAND_IN(int, munmap, (void* start, size_t size)) {

@@ -7,8 +7,10 @@ constinit Interest interests[2][1U << kInterestBits] = {};
 namespace {
 
 void write(LockEvent event, const Lock& lock, uint64_t ticks, runtime::CallSite site) {
-  preload::host()->write_event(ring::Topic::kLock, event_head(event, ticks, static_cast<uint32_t>(lock.kind)),
-                               {&lock.address, 1}, site);
+  const runtime::ProbeHost& host = *preload::host();
+  const uint32_t number = static_cast<uint32_t>(lock.kind) | (host.is_paused() ? ring::kLockInPause : 0) |
+                          (host.has_paused_itself() ? ring::kLockAfterOwnPause : 0);
+  host.write_event(ring::Topic::kLock, event_head(event, ticks, number), {&lock.address, 1}, site);
 }
 
 // Ends the waits of threads that the process leaves behind.
@@ -23,6 +25,10 @@ void write_release(runtime::CallSite site, Lock lock, LockEvent event) {
   uint64_t expected = lock.address;
   interest_in(lock).abandoned_lock.compare_exchange_strong(expected, 0);
   write(event, lock, preload::now_in_order(), site);
+}
+
+void write_shared(Lock lock) {
+  write(LockEvent::kShared, lock, preload::now_in_order(), nullptr);
 }
 
 Wait::Wait(const Lock& lock) : lock_(lock), start_(preload::now_in_order()) {

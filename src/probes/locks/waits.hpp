@@ -46,6 +46,12 @@ inline bool is_measuring() {
   return preload::session().has_locks != 0 && preload::host()->is_measuring();
 }
 
+// A wait that begins in a pause may last into a window.
+inline bool follows_waits() {
+  return is_measuring() || (preload::session().has_locks != 0 && preload::host()->is_paused());
+}
+
+void write_shared(Lock lock);
 void write_release(runtime::CallSite site, Lock lock, LockEvent event = LockEvent::kRelease);
 
 // One thread's wait. It has no destructor, since a cancelled thread would not run one.

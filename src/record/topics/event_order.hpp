@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "record/run_clock.hpp"
@@ -28,8 +29,10 @@ class EventOrder {
   template <class Visitor>
   void release_settled(Visitor visit) {
     release(settled_ticks_, visit);
-    settled_ticks_ = clock_.ticks();
+    released_ticks_ = std::exchange(settled_ticks_, clock_.ticks());
   }
+  // What was stamped and published by then has been visited.
+  uint64_t released_ticks() const { return released_ticks_; }
 
   template <class Visitor>
   void release_all(Visitor visit) {
@@ -74,6 +77,7 @@ class EventOrder {
 
   const RunClock& clock_;
   uint64_t settled_ticks_ = 0;
+  uint64_t released_ticks_ = 0;
   std::vector<Queue> queues_;  // by ring
   std::vector<Queue*> due_;
 };

@@ -76,7 +76,7 @@ class HeapReader final : public TopicReader {
     uint64_t weight = size;
     take_value(bytes, weight);
     const auto what = static_cast<HeapEvent>(head.kind);
-    if (what > HeapEvent::kUndoUnmap) return false;
+    if (what > HeapEvent::kOpenInPause) return false;
     if (is_allocation(what) && (weight > kMostBytes || (size == 0 && weight != 0))) return false;
 
     const Event& event = order_.add(origin.ring) = {
@@ -104,6 +104,7 @@ class HeapReader final : public TopicReader {
   struct Released {
     LiveMemory::Piece block{};
     std::vector<LiveMemory::Piece> mappings;
+    std::vector<LiveMemory::Piece> reservations;
   };
 
   static bool is_allocation(HeapEvent what) {
@@ -139,9 +140,11 @@ class HeapReader final : public TopicReader {
         if (released.block.address == event.address) live_.add_block(released.block);
         return;
       case HeapEvent::kMap:
+        reserved_.remove_range(event.address, event.bytes);
         return live_.add_mapping(piece);
       case HeapEvent::kUnmap:
         released.mappings = live_.remove_range(event.address, event.bytes);
+        released.reservations = reserved_.remove_range(event.address, event.bytes);
         return;
       case HeapEvent::kRemap:
         if (released.mappings.empty()) return;
@@ -149,8 +152,27 @@ class HeapReader final : public TopicReader {
         return live_.add_mapping(piece);
       case HeapEvent::kUndoUnmap:
         for (const LiveMemory::Piece& mapping : released.mappings) live_.add_mapping(mapping);
+        for (const LiveMemory::Piece& range : released.reservations) reserved_.add_mapping(range);
+        return;
+      case HeapEvent::kReserve:
+        live_.remove_range(event.address, event.bytes);
+        return reserved_.add_mapping(piece);
+      case HeapEvent::kOpen:
+        return open_reservations(event);
+      case HeapEvent::kOpenInPause:
+        reserved_.remove_range(event.address, event.bytes);
         return;
     }
+  }
+
+  void open_reservations(Event event) {
+    const std::vector<LiveMemory::Piece> opened = reserved_.remove_range(event.address, event.bytes);
+    event.bytes = 0;
+    for (const LiveMemory::Piece& range : opened) {
+      live_.add_mapping({range.address, range.bytes, event.origin.path});
+      event.bytes += range.bytes;
+    }
+    if (event.bytes != 0) count(event, 1);
   }
 
   void write_peak_and_leaks() {
@@ -174,6 +196,7 @@ class HeapReader final : public TopicReader {
   EventOrigins origins_;
   EventOrder<Event> order_;
   LiveMemory live_;
+  LiveMemory reserved_;             // only its ranges matter
   std::vector<Released> released_;  // by ring
   uint64_t peak_ticks_ = 0;
   uint64_t last_ticks_ = 0;

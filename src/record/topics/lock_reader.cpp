@@ -1,13 +1,16 @@
-// Decides who is to blame for each wait. Every tick of a wait is blamed on someone, or on a label that says
+// Decides who is to blame for each wait. Every moment of a wait is blamed on someone, or on a label that says
 // why it cannot be, so the two metrics have the same total.
 
 #include <fmt/core.h>
 
 #include <deque>
+#include <optional>
 
 #include "format/metrics.hpp"
+#include "record/proc.hpp"
 #include "record/topics/event_order.hpp"
 #include "record/topics/events.hpp"
+#include "record/topics/recorded_time.hpp"
 #include "record/topics/topics.hpp"
 #include "record/topics/totals.hpp"
 
@@ -23,6 +26,12 @@ static_assert(std::size(kKindNames) == static_cast<size_t>(LockKind::kCount));
 constexpr std::string_view kUnknownHolder = "[unknown holder]";
 constexpr std::string_view kNotSignalled = "[not signalled]";
 constexpr std::string_view kNeverReleased = "[never released]";
+constexpr std::string_view kStillHeld = "[still held]";
+
+format::Loss wait_across_pause() {
+  return {"locks", "waits for locks may include time in which the recording was paused",
+          "Compare them with `--view waiting`, which leaves pauses out, or record without pauses.", 1};
+}
 
 struct Event {
   uint64_t ticks;
@@ -30,6 +39,8 @@ struct Event {
   EventOrigin origin;
   LockEvent what;
   LockKind kind;
+  bool is_in_pause;
+  int64_t ns;  // of RecordedTime, once the event is in order
 };
 
 // A release, a signal, or the last arrival at a barrier.
@@ -41,23 +52,30 @@ using SharedCause = std::shared_ptr<Cause>;
 
 struct Waiter {
   Event start;
-  uint64_t blamed_until;
-  SharedCause cause;  // the latest
+  int64_t blamed_until;
+  Event counted_until;  // `start`, with the time up to which the wait has been written
+  SharedCause cause;    // the latest
+};
+
+struct Reader {
+  uint32_t thread;
+  int64_t since_ns;
 };
 
 struct Lock {
   std::vector<Waiter> waiters;
+  std::vector<Reader> late_readers;  // that got it while someone waited
   SharedCause last_release;
   std::deque<SharedCause> signals;  // that may yet wake someone
   // What waiters that gave up have lost to the present holder, and the last of them.
-  uint64_t unblamed_ticks = 0;
+  int64_t unblamed_ns = 0;
   Event gave_up{};
 };
 
 class LockReader final : public TopicReader {
  public:
   explicit LockReader(ProcessBatch& out)
-      : out_(out), builder_(out.builder), origins_(out), order_(out.run.clock) {}
+      : out_(out), builder_(out.builder), origins_(out), order_(out.run.clock), time_(out.run) {}
 
   bool on_record(RingTranslator& ring, std::string_view bytes) override {
     ring::EventHead head;
@@ -66,8 +84,10 @@ class LockReader final : public TopicReader {
       return false;
     event.ticks = head.ticks;
     event.what = static_cast<LockEvent>(head.kind);
-    event.kind = static_cast<LockKind>(head.number);
-    if (event.what > LockEvent::kExit || head.number >= std::size(kKindNames)) return false;
+    event.kind = static_cast<LockKind>(head.number & UINT8_MAX);
+    event.is_in_pause = (head.number & ring::kLockInPause) != 0;
+    if (event.what > LockEvent::kExit || event.kind >= LockKind::kCount) return false;
+    if ((head.number & ring::kLockAfterOwnPause) != 0) time_.note_own_pause();
     order_.add(event.origin.ring) = event;
     return true;
   }
@@ -79,7 +99,12 @@ class LockReader final : public TopicReader {
   void before_batch(bool is_last) override {
     if (is_last) {
       order_.release_all([&](const Event& event) { apply(event); });
-      end_all(exit_ticks_ != 0 ? exit_ticks_ : out_.run.clock.ticks());
+      end_all();
+    } else if (!exit_ && (seems_recorded() || time_.expects_pauses())) {
+      const Event now = moment(order_.released_ticks());
+      for (auto& [address, lock] : locks_) {
+        for (Waiter& waiter : lock.waiters) count_wait(waiter, now);
+      }
     }
     budget_.renew();
     totals_.move_to(builder_);
@@ -88,29 +113,70 @@ class LockReader final : public TopicReader {
  private:
   enum Column : uint8_t { kWaited, kBlamed };
 
-  void apply(const Event& event) {
+  // Outside pauses, even a process whose threads are all blocked has samples in every batch.
+  bool seems_recorded() const {
+    const auto& samples = builder_.batch().samples;
+    return std::any_of(samples.begin(), samples.end(),
+                       [&](const format::Sample& sample) { return time_.is_news(sample.ticks); }) ||
+           (!out_.run.options.has_waiting && !time_.is_paused());
+  }
+
+  Event moment(uint64_t ticks) {
+    Event event{.ticks = ticks};
+    if (!seems_recorded() && (time_.expects_pauses() || time_.is_paused())) {
+      event.ns = time_.skip_to(ticks);
+    } else {
+      stamp(event);
+    }
+    return event;
+  }
+
+  void stamp(Event& event) {
+    event.ns = time_.observe(event.ticks, event.is_in_pause);
+    if (time_.is_in_doubt() && !locks_.empty() && !std::exchange(has_doubted_, true))
+      builder_.add_loss(wait_across_pause());
+  }
+
+  void apply(Event event) {
+    stamp(event);
     if (event.what == LockEvent::kExit) {
-      exit_ticks_ = event.ticks;
+      exit_ = event;
     } else if (event.what == LockEvent::kWait) {
-      locks_[event.address].waiters.push_back({event, event.ticks});
+      locks_[event.address].waiters.push_back({event, event.ns, event});
     } else if (const auto found = locks_.find(event.address); found != locks_.end()) {
       Lock& lock = found->second;
+      if (event.what == LockEvent::kShared)
+        return lock.late_readers.push_back({event.origin.thread, event.ns});
       const bool is_release = event.what == LockEvent::kRelease || event.what == LockEvent::kBroadcast;
       is_release ? release(lock, event) : end_wait(lock, event);
-      if (lock.waiters.empty() && lock.unblamed_ticks == 0) locks_.erase(found);
+      if (lock.waiters.empty() && lock.unblamed_ns == 0) locks_.erase(found);
     }
   }
 
   void release(Lock& lock, const Event& event) {
     const auto cause = std::make_shared<Cause>(Cause{event});
     if (event.kind == LockKind::kCondition) return add_signal(lock, cause);
-    uint64_t ticks = std::exchange(lock.unblamed_ticks, 0);
+    const std::optional<int64_t> held_ns = take_late_reader(lock, event);
+    int64_t ns = held_ns && !lock.waiters.empty() ? 0 : std::exchange(lock.unblamed_ns, 0);
     for (Waiter& waiter : lock.waiters) {
-      ticks += advance(waiter, event.ticks);
+      ns += advance(waiter, held_ns ? std::min(event.ns, waiter.blamed_until + *held_ns) : event.ns);
       waiter.cause = cause;
     }
     lock.last_release = cause;
-    add_time(kBlamed, event, ticks);
+    add_time(kBlamed, event, ns);
+  }
+
+  // How long the thread has held the lock, if it shares it and came after a waiter. It takes no more blame
+  // than that, and leaves the rest to those who were there before.
+  static std::optional<int64_t> take_late_reader(Lock& lock, const Event& release) {
+    std::vector<Reader>& readers = lock.late_readers;
+    const auto found = std::find_if(readers.rbegin(), readers.rend(), [&](const Reader& reader) {
+      return reader.thread == release.origin.thread;
+    });
+    if (found == readers.rend()) return std::nullopt;
+    const int64_t held_ns = release.ns - found->since_ns;
+    readers.erase(std::next(found).base());
+    return held_ns;
   }
 
   // No more can matter than there are waiters who came before it.
@@ -154,7 +220,7 @@ class LockReader final : public TopicReader {
     lock.waiters.erase(found);
 
     const bool has_acquired = end.what == LockEvent::kAcquired;
-    const uint64_t rest = advance(waiter, end.ticks);
+    const int64_t rest = advance(waiter, end.ns);
     if (!has_acquired) {
       waiter.cause = nullptr;
     } else if (end.kind == LockKind::kCondition) {
@@ -169,61 +235,76 @@ class LockReader final : public TopicReader {
     if (waiter.cause != nullptr) {
       add_time(kBlamed, waiter.cause->event, rest);
     } else if (!has_acquired && end.kind != LockKind::kCondition) {
-      lock.unblamed_ticks += rest;
+      lock.unblamed_ns += rest;
       lock.gave_up = end;
     } else {
       blame_nobody(has_acquired ? kUnknownHolder : kNotSignalled, end, rest);
     }
-    write_wait(waiter);
+    write_wait(waiter, end);
   }
 
-  void end_all(uint64_t ticks) {
+  bool outlives_recording() const {
+    const std::optional<ProcessStatus> status = exit_ ? std::nullopt : process_status(out_.identity.pid);
+    return status && !status->has_ended && status->start_time == out_.identity.start_time;
+  }
+
+  void end_all() {
+    if (locks_.empty()) return;
+    const Event end = exit_ ? *exit_ : moment(out_.run.clock.ticks());
+    const std::string_view holder = outlives_recording() ? kStillHeld : kNeverReleased;
     for (auto& [address, lock] : locks_) {
-      blame_nobody(kNeverReleased, lock.gave_up, lock.unblamed_ticks);
+      blame_nobody(holder, lock.gave_up, lock.unblamed_ns);
       for (Waiter& waiter : lock.waiters) {
-        blame_nobody(waiter.start.kind == LockKind::kCondition ? kNotSignalled : kNeverReleased, waiter.start,
-                     advance(waiter, ticks));
+        blame_nobody(waiter.start.kind == LockKind::kCondition ? kNotSignalled : holder, waiter.start,
+                     advance(waiter, end.ns));
         waiter.cause = nullptr;
-        write_wait(waiter);
+        write_wait(waiter, end);
       }
     }
     locks_.clear();
   }
 
-  // Returns the ticks that have passed since the waiter's time was last blamed on anyone.
-  static uint64_t advance(Waiter& waiter, uint64_t ticks) {
-    const uint64_t from = waiter.blamed_until;
-    waiter.blamed_until = std::max(from, ticks);
+  // Returns how much of the waiter's time until then had not been blamed on anyone.
+  static int64_t advance(Waiter& waiter, int64_t ns) {
+    const int64_t from = waiter.blamed_until;
+    waiter.blamed_until = std::max(from, ns);
     return waiter.blamed_until - from;
   }
 
-  void blame_nobody(std::string_view label, Event event, uint64_t ticks) {
+  void blame_nobody(std::string_view label, Event event, int64_t ns) {
     event.origin.path = out_.paths.keep(0, out_.paths.label(label));
-    add_time(kBlamed, event, ticks);
+    add_time(kBlamed, event, ns);
   }
 
-  void add_time(Column column, const Event& event, uint64_t ticks) {
-    if (ticks == 0) return;
+  void add_time(Column column, const Event& event, int64_t ns) {
+    if (ns == 0) return;
     const auto kind = static_cast<size_t>(event.kind);
     const uint32_t label = labels_[kind].get(
         builder_, [&] { return builder_.label_location(fmt::format("[{}]", kKindNames[kind])); });
     const format::StackId stack = builder_.node(out_.paths.store_kept(event.origin.path), label);
-    totals_.of(origins_.track(event.origin.thread), stack, event.ticks)[column] +=
-        static_cast<double>(origins_.to_ns(ticks));
+    totals_.of(origins_.track(event.origin.thread), stack, event.ticks)[column] += static_cast<double>(ns);
   }
 
-  void write_wait(const Waiter& waiter) {
+  void count_wait(Waiter& waiter, const Event& until) {
+    Event& counted = waiter.counted_until;
+    if (until.ns <= counted.ns) return;
+    add_time(kWaited, counted, until.ns - counted.ns);
+    counted.ns = until.ns;
+    counted.ticks = until.ticks;
+  }
+
+  void write_wait(Waiter& waiter, Event end) {
     constexpr uint64_t kLockLinks = uint64_t{1} << 62;  // apart from those of GPU work
-    const uint64_t ticks = waiter.blamed_until - waiter.start.ticks;
-    add_time(kWaited, waiter.start, ticks);
-    if (!budget_.admits(origins_.to_ns(ticks))) return;
+    end.ns = waiter.blamed_until;
+    count_wait(waiter, end);
+    if (end.ns == waiter.start.ns || !budget_.admits(end.ns - waiter.start.ns)) return;
     Cause* cause = waiter.cause.get();
     if (cause != nullptr && cause->link == 0) {
       cause->link = kLockLinks | ++link_count_;
       add_span(cause->event).link_out = cause->link;
     }
     format::Span& span = add_span(waiter.start);
-    span.duration_ns = origins_.to_ns(ticks);
+    span.duration_ns = origins_.ns_between(waiter.start.ticks, end.ticks);
     span.link_in = cause != nullptr ? cause->link : 0;
   }
 
@@ -240,7 +321,9 @@ class LockReader final : public TopicReader {
   EventOrigins origins_;
   EventOrder<Event> order_;
   std::unordered_map<uint64_t, Lock> locks_;  // those that are waited for
-  uint64_t exit_ticks_ = 0;
+  RecordedTime time_;
+  std::optional<Event> exit_;
+  bool has_doubted_ = false;
   uint64_t link_count_ = 0;
   SpanBudget budget_;
   std::array<CachedId, std::size(kKindNames)> labels_;

@@ -214,7 +214,20 @@ FRAME void use_plugin(const char* path) {
   dlclose(library);
 }
 
+FRAME void open_part(char* start, size_t size) {
+  CHECK(mprotect(start, size, PROT_READ | PROT_WRITE) == 0);
+}
+
+FRAME void reservation(void) {
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+  char* start = mmap(NULL, 64 << 20, PROT_NONE, flags, -1, 0);
+  open_part(start, 2 << 20);
+  open_part(start, 3 << 20);
+  CHECK(mmap(start, 1 << 20, PROT_NONE, flags | MAP_FIXED, -1, 0) == start);
+}
+
 int main(int argc, char** argv) {
+  CASE(reservation);
   CASE(functions);
   CASE(leaked);
   CASE(peak);

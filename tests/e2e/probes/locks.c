@@ -3,6 +3,7 @@
 
 #include <semaphore.h>
 #include <threads.h>
+#include <wavelens/wavelens.h>
 
 enum { kHoldMs = 120 };
 
@@ -165,6 +166,72 @@ FRAME void deadlock(void) {
   raise(SIGKILL);
 }
 
+FRAME void* quick_reader(void* unused) {
+  for (int i = 0; i < 30; ++i) {
+    sleep_ms(10);
+    if ((i % 2 ? pthread_rwlock_rdlock : pthread_rwlock_tryrdlock)(&rwlock) == 0)
+      pthread_rwlock_unlock(&rwlock);
+  }
+  return unused;
+}
+
+FRAME void passing_readers(void) {
+  const pthread_t slow = start(second_holder, NULL);
+  sem_wait(&is_held);
+  const pthread_t quick = start(quick_reader, NULL);
+  pthread_rwlock_wrlock(&rwlock);
+  pthread_rwlock_unlock(&rwlock);
+  join(slow);
+  join(quick);
+}
+
+FRAME void* getter(void* unused) {
+  pthread_mutex_lock(&mutex);
+  pthread_mutex_unlock(&mutex);
+  return unused;
+}
+
+FRAME void recursive(void) {
+  mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+  pthread_mutex_lock(&mutex);
+  const pthread_t waiter = start(getter, NULL);
+  sleep_ms(300);
+  getter(NULL);
+  pthread_mutex_unlock(&mutex);
+  join(waiter);
+}
+
+FRAME void long_hold(void) {
+  pthread_mutex_lock(&mutex);
+  const pthread_t waiter = start(getter, NULL);
+  sleep_ms(1500);
+  pthread_mutex_unlock(&mutex);
+  join(waiter);
+}
+
+FRAME void hung(void) {
+  pthread_mutex_lock(&mutex);
+  start(stuck, NULL);
+  getchar();
+}
+
+FRAME void pausing(void) {
+  wavelens_pause();
+  long_hold();
+  wavelens_resume();
+}
+
+FRAME void pause_in_wait(void) {
+  pthread_mutex_lock(&mutex);
+  const pthread_t waiter = start(getter, NULL);
+  sleep_ms(50);
+  wavelens_pause();
+  sleep_ms(100);
+  wavelens_resume();
+  pthread_mutex_unlock(&mutex);
+  join(waiter);
+}
+
 static _Atomic int64_t waited_ns;
 
 FRAME void* contend(void* unused) {
@@ -241,6 +308,12 @@ int main(int argc, char** argv) {
   CASE(successive_holders);
   CASE(giving_up);
   CASE(deadlock);
+  CASE(passing_readers);
+  CASE(recursive);
+  CASE(long_hold);
+  CASE(hung);
+  CASE(pausing);
+  CASE(pause_in_wait);
   CASE(crowd);
   CASE(results);
   CASE(old_conditions);
