@@ -28,7 +28,7 @@ def mark(name: str) -> None:
 
 
 def counter(name: str, value: float) -> None:
-    """Sets the value that one of the process's counters has from now on. One that is no number is left out."""
+    """Sets the value that one of the process's counters has from now on, if it is a number."""
     if RUNTIME is None:
         return
     try:

@@ -32,14 +32,21 @@ constexpr EventHead event_head(Kind kind, uint64_t ticks, uint32_t number = 0) {
   return {ticks, number, static_cast<uint8_t>(kind)};
 }
 
-// The number is the slot of the file's name, and the words are the call's length in ticks and its bytes. Text
-// is a new name for the slot: a path, or a zero byte and the address of a socket's peer.
+// The number is the slot of the file's name, and the words are the call's length in ticks, its bytes and an
+// IoTag. Text is a new name for the slot: a path, or a zero byte and the address of a socket's peer.
 enum class IoEvent : uint8_t {
   kName,  // no call: the name is given while the file is still open
   kRead,
   kWrite,
   kOther,
   kCopiedFrom,  // bytes that were read by a call which counts as a write to another file
+};
+
+// Calls that a stream's buffer serves come in sums. A sum belongs to the last single call with its number.
+struct IoTag {
+  uint32_t sum = 0;           // 0 for none
+  uint16_t summed_calls = 0;  // 0 for a single call
+  uint16_t is_inline = 0;     // the bytes were moved before this call, by code that made none
 };
 
 enum class LockKind : uint8_t { kMutex, kRwlock, kSpin, kCondition, kBarrier, kCount };

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "runtime/libc.hpp"
 #include "runtime/preloaded_probes.hpp"
 #include "runtime/signals.hpp"
@@ -60,13 +62,26 @@ bool write_to_spare(bool (*write)(Stream&, void*), void* context) {
 }
 
 void report_dropped_events(Stream& stream) {
-  constexpr std::string_view kTexts[] = {"ring",
-                                         "heap, I/O, lock or region events were dropped, because the "
-                                         "recorder was not responding, a thread had no "
-                                         "ring, or they came from a signal handler that interrupted another",
-                                         "Do not stop the recorder while the program runs."};
+  constexpr std::string_view kUnread[] = {"ring",
+                                          "heap, I/O, lock or region events were dropped, because the "
+                                          "recorder was not responding or a thread had no ring",
+                                          "Do not stop the recorder while the program runs."};
+  constexpr std::string_view kNested[] = {
+      "ring",
+      "heap, I/O, lock or region events were dropped, because they came from a signal handler that "
+      "interrupted another",
+      "Record fewer kinds of event at once, or move that work out of the handler."};
+  // An event counts as nested first, so those that are taken here have been counted as both.
   const uint64_t count = this_process.dropped_events.exchange(0);
-  if (count != 0 && !stream.write_loss(count, kTexts)) this_process.dropped_events += count;
+  const uint64_t all_nested = this_process.nested_events.exchange(0);
+  const uint64_t nested = std::min(count, all_nested);
+  this_process.nested_events += all_nested - nested;
+  if (nested != 0 && !stream.write_loss(nested, kNested)) {
+    this_process.nested_events += nested;
+    this_process.dropped_events += nested;
+  }
+  if (count != nested && !stream.write_loss(count - nested, kUnread))
+    this_process.dropped_events += count - nested;
 }
 
 }  // namespace wavelens::runtime

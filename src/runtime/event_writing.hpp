@@ -13,6 +13,7 @@ struct alignas(kPageBytes) WipedOnFork {
   std::atomic<bool> is_spare_in_use;
   Thread* spare;  // its ring serves the threads that have none: libc's own, and any that is nearly gone
   std::atomic<uint64_t> dropped_events;
+  std::atomic<uint64_t> nested_events;  // those of them that interrupted another
 };
 
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): constinit rules that out
@@ -42,6 +43,7 @@ template <class Write>
       const Stream::OwnPath own_path(thread->stream);
       return thread->sampler.charge_deferred();
     }
+    if (!use) this_process.nested_events.fetch_add(1, std::memory_order_relaxed);
   } else {
     Write copy = write;  // so that the usual way keeps it in registers
     if (write_to_spare([](Stream& spare, void* it) { return (*static_cast<Write*>(it))(spare); }, &copy))

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/hash.hpp"
 #include "runtime/event_writing.hpp"
 #include "runtime/libc.hpp"
 #include "runtime/signals.hpp"
@@ -90,8 +91,10 @@ void write_event_about(const Subject& subject, ring::Topic topic, ring::EventHea
                        std::span<const uint64_t> words, CallSite site, bool holds_signals) {
   const uint64_t old_mask = holds_signals ? change_real_mask(SIG_BLOCK, ~signal_bit(process.signal)) : 0;
   with_event_stream([&](Stream& stream) {
-    if (!stream.knows(subject) && !process.is_this_one()) return true;
-    return stream.write_event_about(subject, topic, head, words, site);
+    Subject own = subject;
+    if (!stream.knows(subject) && !process.is_this_one())
+      own.key = mix_bits(mix_bits(own.key) + raw_syscall(SYS_getpid)) | 1;
+    return stream.write_event_about(own, topic, head, words, site);
   });
   if (holds_signals) change_real_mask(SIG_SETMASK, old_mask);
 }

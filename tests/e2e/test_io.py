@@ -58,6 +58,27 @@ def test_inline_getc_and_putc_are_counted_from_the_buffer(tmp_path):
     assert "putc_unlocked" in recording.losses()
 
 
+def test_partial_items_seeks_unclosed_streams_vfork_and_failed_closes(tmp_path):
+    recording = run_case(tmp_path, "odd_streams")
+    read, written = paths(recording, "read_bytes"), paths(recording, "write_bytes")
+    assert [under(read, label(tmp_path / name)) for name in ("part", "seek")] == [1000, 1000]
+    sizes = {"short": 3002, "unclosed": 3000, "parents": 3, "childs": 7}
+    assert {name: under(written, label(tmp_path / name)) for name in sizes} == sizes
+    assert under(paths(recording, "io_calls"), label("no open descriptor")) == 2
+    assert "inline" not in recording.losses()
+
+
+def test_summed_calls_keep_their_totals_and_paths(tmp_path):
+    recording = run_case(tmp_path, "busy_streams")
+    read, written, calls = (paths(recording, name) for name in ("read_bytes", "write_bytes", "io_calls"))
+    sizes = {"take_byte": 100_000, "take_line": 400_000, "scan_all": 508_203}
+    assert {name: under(read, name) for name in sizes} == sizes
+    assert under(read) == sum(sizes.values())
+    assert [under(calls, name) for name in sizes] == [100_000, 100_000, 100_003]
+    assert under(written, label(tmp_path / "shared")) == 500_000
+    assert under(written) == 500_000 + 508_203
+
+
 def test_names_follow_descriptors_through_reuse_fork_and_exec(tmp_path):
     recording = run_case(tmp_path, "names")
     rows = recording.query(

@@ -1,18 +1,26 @@
 #include "probes/io/call.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 
 namespace wavelens::io {
 namespace {
 
-bool is_measuring() {
-  return preload::session().has_io != 0 && preload::host()->is_measuring();
+// A signal handler may itself make system calls, or jump out of one. It may do neither with stdio.
+enum class Level : uint8_t { kSystem, kStdio };
+
+void write_transfer(runtime::CallSite site, const runtime::Subject& file, const Transfer& transfer,
+                    Level level) {
+  const uint64_t words[] = {transfer.duration, static_cast<uint64_t>(std::max<ssize_t>(transfer.bytes, 0)),
+                            std::bit_cast<uint64_t>(transfer.tag)};
+  preload::host()->write_event_about(file, ring::Topic::kIo, event_head(transfer.kind, transfer.start),
+                                     std::span(words), site, level == Level::kSystem);
 }
 
 }  // namespace
 
-Call::Call(runtime::CallSite site, int fd, Level level) : site_(site), level_(level) {
+Call::Call(runtime::CallSite site, int fd) : site_(site) {
   if (fd < 0 || !is_measuring()) return;
   file_ = file_of(fd);
   start_ = preload::now();
@@ -27,9 +35,7 @@ Call Call::opening(runtime::CallSite site) {
 Call Call::closing(runtime::CallSite site, int fd) {
   Call call(site, fd);
   if (call.is_measured()) {
-    const uint64_t nothing[2] = {};
-    preload::host()->write_event_about(call.file_, ring::Topic::kIo, event_head(IoEvent::kName, call.start_),
-                                       std::span(nothing), nullptr, true);
+    write_transfer(nullptr, call.file_, {IoEvent::kName, call.start_, 0, 0}, Level::kSystem);
     call.start_ = preload::now();
   }
   forget(fd);
@@ -54,10 +60,21 @@ int Call::finish_opening(int fd, const char* path) const {
   return fd;
 }
 
+// A program may close every number up to its limit, so those that were not open share a name.
+int Call::finish_closing(int result) const {
+  if (!is_measured()) return result;
+  const uint64_t duration = preload::now() - start_;
+  write(IoEvent::kOther, result != 0 && errno == EBADF ? file_named("no open descriptor") : file_, duration,
+        0);
+  return result;
+}
+
 void Call::write(IoEvent kind, const runtime::Subject& file, uint64_t duration, ssize_t bytes) const {
-  const uint64_t words[] = {duration, static_cast<uint64_t>(std::max<ssize_t>(bytes, 0))};
-  preload::host()->write_event_about(file, ring::Topic::kIo, event_head(kind, start_), std::span(words),
-                                     site_, level_ == Level::kSystem);
+  write_transfer(site_, file, {kind, start_, duration, bytes}, Level::kSystem);
+}
+
+void write_stream_event(runtime::CallSite site, int fd, const Transfer& transfer) {
+  write_transfer(site, file_of(fd), transfer, Level::kStdio);
 }
 
 void report_once(std::atomic<bool>& is_reported, std::string_view reason, std::string_view remedy) {

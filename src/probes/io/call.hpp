@@ -9,16 +9,17 @@ namespace wavelens::io {
 
 using ring::IoEvent;
 
-// A signal handler may itself make system calls, or jump out of one. It may do neither with stdio.
-enum class Level : uint8_t { kSystem, kStdio };
-
 constexpr int kNoDescriptor = -1;
+
+inline bool is_measuring() {
+  return preload::session().has_io != 0 && preload::host()->is_measuring();
+}
 
 // One call of the program's, timed from when this is made. It has no destructor, since a cancelled thread
 // would not run one.
 class Call {
  public:
-  Call(runtime::CallSite site, int fd, Level level = Level::kSystem);
+  Call(runtime::CallSite site, int fd);
   static Call opening(runtime::CallSite site);
   static Call closing(runtime::CallSite site, int fd);
 
@@ -31,15 +32,25 @@ class Call {
   // These return their first argument.
   ssize_t finish_copy(ssize_t bytes, int source_fd) const;
   int finish_opening(int fd, const char* path) const;
+  int finish_closing(int result) const;
 
  private:
   void write(IoEvent kind, const runtime::Subject& file, uint64_t duration, ssize_t bytes) const;
 
   runtime::CallSite site_;
-  Level level_;
   runtime::Subject file_{};
   uint64_t start_ = 0;
 };
+
+struct Transfer {
+  IoEvent kind;
+  uint64_t start;
+  uint64_t duration;
+  ssize_t bytes;
+  ring::IoTag tag{};
+};
+
+void write_stream_event(runtime::CallSite site, int fd, const Transfer& transfer);
 
 // Says once in each process what the counts leave out.
 void report_once(std::atomic<bool>& is_reported, std::string_view reason, std::string_view remedy);

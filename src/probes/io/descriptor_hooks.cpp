@@ -96,8 +96,7 @@ WAVELENS_STAND_IN(int, close, (int fd)) {
   const Call call = Call::closing(WAVELENS_CALL_SITE, fd);
   const int result = WAVELENS_NEXT(close)(fd);
   forget(fd);
-  if (result == 0 || errno != EBADF) call.finish(IoEvent::kOther);
-  return result;
+  return call.finish_closing(result);
 }
 
 WAVELENS_STAND_IN(int, closedir, (DIR * directory)) {

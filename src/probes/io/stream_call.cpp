@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cerrno>
 
-// A program may have pointed stdin or stdout at a stream that it has since closed. These never go away,
-// but musl has none.
-extern "C" [[gnu::weak, gnu::visibility("default")]] FILE _IO_2_1_stdin_, _IO_2_1_stdout_;
-
 namespace wavelens::io {
 namespace {
+
+constexpr uint64_t kLongCallTicks = 100'000;  // such a call deserves a span of its own
 
 // They are still there if the stream is about to read from the same place.
 struct PushedBack {
@@ -23,137 +21,111 @@ struct PushedBack {
 
 thread_local PushedBack pushed_back;
 
-struct InlineUse {
-  std::atomic<const FILE*> stream;
-  std::atomic<const char*> next_read;
-  std::atomic<const char*> next_write;
-};
-
-InlineUse inline_uses[256];
-
-InlineUse& entry_for(const FILE* stream) {
-  return inline_uses[static_cast<unsigned>(descriptor_of(stream)) % std::size(inline_uses)];
+// Returns how many of the bytes that were read from `before` had been pushed back.
+ssize_t take_pushed_back(const FILE* stream, const char* before, ssize_t bytes) {
+  if (pushed_back.stream != stream) return 0;
+  const size_t count = pushed_back.count_at(stream, before);
+  const size_t again = std::min<size_t>(count, std::max<ssize_t>(bytes, 0));
+  pushed_back = {stream, stream->_IO_read_ptr, count - again};
+  return static_cast<ssize_t>(again);
 }
 
-// Null for a stream that has not been used so.
-InlineUse* inline_use_of(const FILE* stream) {
-  InlineUse& use = entry_for(stream);
-  return stream != nullptr && use.stream.load(std::memory_order_relaxed) == stream ? &use : nullptr;
-}
-
-// 0 if the stream has another buffer by now, or has gone back in this one.
-ssize_t advance(std::atomic<const char*>& known, const char* base, const char* next) {
-  const char* before = known.exchange(next, std::memory_order_relaxed);
-  return before != nullptr && before >= base && before <= next ? next - before : 0;
-}
-
-Call begin_call(runtime::CallSite site, const FILE* stream) {
-  count_inline_bytes(site, stream);
-  return {site, descriptor_of(stream), Level::kStdio};
-}
-
-off_t position_of(FILE* stream) {
+// Negative for a pipe or a terminal.
+off_t offset_of_buffer_end(FILE* stream) {
   const int saved_errno = errno;
   const off_t position = ftello(stream);
   errno = saved_errno;
-  return position;
-}
-
-[[gnu::destructor]] void check_standard_streams() {
-  for (const FILE* stream : {&_IO_2_1_stdin_, &_IO_2_1_stdout_}) {
-    note_if_wide(stream);
-    count_inline_bytes(WAVELENS_CALL_SITE, stream);
-  }
+  return position < 0 ? position : position + (stream->_IO_read_end - stream->_IO_read_ptr);
 }
 
 }  // namespace
 
-int descriptor_of(const FILE* stream) {
-  constexpr int kIsOnFile = 0x2000;  // glibc's _IO_IS_FILEBUF
-  return stream != nullptr && (stream->_flags & kIsOnFile) != 0 ? std::max(stream->_fileno, kNoDescriptor)
-                                                                : kNoDescriptor;
+StreamCall::StreamCall(runtime::CallSite site, int fd, IoEvent kind, Size)
+    : site_(site),
+      fd_(fd),
+      kind_(kind),
+      is_measured_(fd >= 0 && is_measuring()),
+      start_(is_measured_ ? preload::now() : 0) {}
+
+StreamCall::StreamCall(runtime::CallSite site, FILE* stream, IoEvent kind, Size size)
+    : site_(site), fd_(descriptor_of(stream)), kind_(kind), is_measured_(fd_ >= 0 && is_measuring()) {
+  if (fd_ == kNoDescriptor) return;
+  stream_ = stream;
+  state_ = StreamState::visit(site, stream);
+  before_ = next();
+  if (!is_measured_) return;
+  if (state_ != nullptr && kind != IoEvent::kOther) sum_ = state_->sum_for(site, fd_, kind);
+  const char* end = kind == IoEvent::kRead ? stream->_IO_read_end : stream->_IO_write_end;
+  if (size != Size::kOneByte || before_ >= end || sum_ == nullptr || sum_->written_calls != Sum::kMostCalls)
+    start_ = preload::now();
 }
 
-StreamWrite::StreamWrite(runtime::CallSite site, const FILE* stream)
-    : stream_(stream), call_(begin_call(site, stream)) {}
-
-StreamRead::StreamRead(runtime::CallSite site, FILE* stream)
-    : stream_(stream),
-      pushed_back_(stream == nullptr ? 0 : pushed_back.count_at(stream, stream->_IO_read_ptr)),
-      call_(begin_call(site, stream)) {}
-
-void StreamRead::finish(ssize_t bytes) const {
-  const size_t again = std::min<size_t>(pushed_back_, std::max<ssize_t>(bytes, 0));
-  if (pushed_back.stream == stream_ && stream_ != nullptr)
-    pushed_back = {stream_, stream_->_IO_read_ptr, pushed_back_ - again};
-  note_pointers(stream_);
-  call_.finish(IoEvent::kRead, bytes - static_cast<ssize_t>(again));
+void StreamCall::finish(ssize_t bytes, uint64_t ticks) const {
+  const bool is_buffered = stream_ != nullptr && bytes > 0 && next() - before_ == bytes;
+  if (stream_ != nullptr && kind_ == IoEvent::kRead) bytes -= take_pushed_back(stream_, before_, bytes);
+  if (state_ != nullptr) {
+    state_->note_pointers(stream_);
+    if (!is_buffered) state_->end_offset.store(0, std::memory_order_relaxed);
+  }
+  if (!is_measured_) return;
+  ring::IoTag tag;
+  if (sum_ != nullptr) {
+    if (is_buffered && sum_->has_room() && ticks < kLongCallTicks) {
+      sum_->calls += 1;
+      sum_->bytes += bytes;
+      sum_->ticks += ticks;
+      return;
+    }
+    state_->write(site_, fd_, *sum_);
+    if (sum_->written_calls < Sum::kMostCalls) ++sum_->written_calls;
+    tag.sum = state_->number_of(*sum_);
+  }
+  write_stream_event(site_, fd_, {kind_, start_ != 0 ? start_ : preload::now(), ticks, bytes, tag});
 }
 
-StreamScan::StreamScan(runtime::CallSite site, FILE* stream) : stream_(stream), read_(site, stream) {
-  if (!read_.is_measured()) return;
-  position_ = position_of(stream);
-  next_ = stream->_IO_read_ptr;
+StreamScan::StreamScan(runtime::CallSite site, FILE* stream) : StreamCall(site, stream, IoEvent::kRead) {
+  if (!is_measured_) return;
   end_ = stream->_IO_read_end;
+  is_offset_kept_ = state_ != nullptr && !state_->is_shared();
+  if (is_offset_kept_) end_offset_ = state_->end_offset.load(std::memory_order_relaxed);
+  if (end_offset_ != 0) return;
+  end_offset_ = offset_of_buffer_end(stream);
+  if (is_offset_kept_) state_->end_offset.store(end_offset_, std::memory_order_relaxed);
+  start_ = preload::now();
 }
 
 void StreamScan::finish() const {
-  if (read_.is_measured())
-    read_.finish(position_ >= 0 ? position_of(stream_) - position_ : bytes_by_buffer());
+  const uint64_t ticks = elapsed();
+  StreamCall::finish(is_measured_ ? bytes_taken() : 0, ticks);
 }
 
-// Right unless the call went through a whole buffer.
-ssize_t StreamScan::bytes_by_buffer() const {
+// A call that goes through whole buffers may look as if it had stayed in one. In a file, the next call that
+// is seen to leave the buffer makes up for that, since the offset is then still the old one.
+ssize_t StreamScan::bytes_taken() const {
   static std::atomic<bool> is_reported;
-  report_once(is_reported,
-              "bytes that scanf took from a pipe or a terminal are estimated, and may be too few",
-              "Give the program its input in a file.");
-  const char* next = stream_->_IO_read_ptr;
-  if (stream_->_IO_read_end == end_ && next >= next_) return next - next_;
-  return (end_ - next_) + (next - stream_->_IO_read_base);
-}
-
-void note_pushed_back(FILE* stream, const char* before) {
-  pushed_back = {stream, stream->_IO_read_ptr, pushed_back.count_at(stream, before) + 1};
-}
-
-void note_inline_use(const FILE* stream) {
-  static std::atomic<bool> is_reported;
-  if (descriptor_of(stream) == kNoDescriptor) return;
-  entry_for(stream).stream = stream;
-  report_once(
-      is_reported,
-      "getc_unlocked or putc_unlocked was compiled inline, so its bytes are worked out from the stream's "
-      "buffer, and some may be missed or charged to the next call",
-      "Build the code that calls them with -fno-inline.");
-}
-
-void count_inline_bytes(runtime::CallSite site, const FILE* stream) {
-  InlineUse* use = inline_use_of(stream);
-  if (use == nullptr) return;
-  const auto count = [&](IoEvent kind, ssize_t bytes) {
-    if (bytes != 0) Call(site, descriptor_of(stream), Level::kStdio).finish(kind, bytes);
-  };
-  count(IoEvent::kRead, advance(use->next_read, stream->_IO_read_base, stream->_IO_read_ptr));
-  count(IoEvent::kWrite, advance(use->next_write, stream->_IO_write_base, stream->_IO_write_ptr));
-}
-
-void note_pointers(const FILE* stream) {
-  if (InlineUse* use = inline_use_of(stream)) {
-    use->next_read.store(stream->_IO_read_ptr, std::memory_order_relaxed);
-    use->next_write.store(stream->_IO_write_ptr, std::memory_order_relaxed);
+  const char* after = stream_->_IO_read_ptr;
+  const bool has_stayed = stream_->_IO_read_end == end_ && after >= before_;
+  if (end_offset_ < 0) {
+    report_once(is_reported,
+                "bytes that scanf took from a pipe or a terminal are estimated, and may be too few",
+                "Give the program its input in a file.");
+    return has_stayed ? after - before_ : (end_ - before_) + (after - stream_->_IO_read_base);
   }
+  if (has_stayed && is_offset_kept_ && after > before_) return after - before_;
+  return offset_of_buffer_end(stream_) - end_offset_ + (end_ - before_) - (stream_->_IO_read_end - after);
 }
 
-void end_inline_use(const FILE* stream) {
-  if (InlineUse* use = inline_use_of(stream)) use->stream = nullptr;
-}
-
-void note_if_wide(const FILE* stream) {
-  static std::atomic<bool> is_reported;
-  if (descriptor_of(stream) == kNoDescriptor || stream->_mode <= 0) return;
-  report_once(is_reported, "bytes moved by the wide-character functions of stdio are not counted",
-              "Use the byte functions, such as fputs and fprintf.");
+int push_back(runtime::CallSite site, int (*next)(int, FILE*), int c, FILE* stream) {
+  if (descriptor_of(stream) == kNoDescriptor) return next(c, stream);
+  StreamState* state = StreamState::visit(site, stream);
+  const char* before = stream->_IO_read_ptr;
+  const int result = next(c, stream);
+  if (result != EOF) pushed_back = {stream, stream->_IO_read_ptr, pushed_back.count_at(stream, before) + 1};
+  if (state != nullptr) {
+    state->note_pointers(stream);
+    state->end_offset.store(0, std::memory_order_relaxed);
+  }
+  return result;
 }
 
 }  // namespace wavelens::io

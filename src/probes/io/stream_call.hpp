@@ -2,72 +2,59 @@
 // bytes count where the program hands them over or takes them, not where a buffer is filled or flushed.
 #pragma once
 
-#include <cstdio>
-
-#include "probes/io/call.hpp"
+#include "probes/io/stream_state.hpp"
 
 namespace wavelens::io {
 
-// kNoDescriptor for a stream on memory or on the program's own functions. Unlike fileno, it keeps errno.
-int descriptor_of(const FILE* stream);
+// Moving one byte in a buffer takes less time than reading the clock does.
+enum class Size : uint8_t { kAny, kOneByte };
 
-// getc_unlocked and putc_unlocked compile to code that moves a stream's pointers itself, and makes a call
-// only at the end of the buffer. From the first such call on, the distance that the pointers move between two
-// hooks is counted at the second.
-void note_inline_use(const FILE* stream);
-void count_inline_bytes(runtime::CallSite site, const FILE* stream);
-void note_pointers(const FILE* stream);
-void end_inline_use(const FILE* stream);
-
-// One call that hands bytes to a stream, or for dprintf to a descriptor.
-class StreamWrite {
+// One call on a stream, or for dprintf on a descriptor.
+class StreamCall {
  public:
-  StreamWrite(runtime::CallSite site, const FILE* stream);
-  StreamWrite(runtime::CallSite site, int fd) : call_(site, fd, Level::kStdio) {}
+  StreamCall(runtime::CallSite site, FILE* stream, IoEvent kind, Size size = Size::kAny);
+  StreamCall(runtime::CallSite site, int fd, IoEvent kind, Size size = Size::kAny);
 
-  void finish(IoEvent kind, ssize_t bytes) const {
-    note_pointers(stream_);
-    call_.finish(kind, bytes);
+  // Bytes that had been pushed back have been counted already, and are left out.
+  void finish(ssize_t bytes) const { finish(bytes, elapsed()); }
+  void note_inline_use() const {
+    if (state_ != nullptr) state_->note_inline_use();
   }
 
- private:
-  const FILE* stream_ = nullptr;
-  Call call_;
-};
+ protected:
+  uint64_t elapsed() const { return start_ != 0 ? preload::now() - start_ : 0; }
+  void finish(ssize_t bytes, uint64_t ticks) const;
+  const char* next() const {
+    return kind_ == IoEvent::kRead ? stream_->_IO_read_ptr : stream_->_IO_write_ptr;
+  }
 
-// One call that takes bytes from a stream. Those that had been pushed back have been counted already.
-class StreamRead {
- public:
-  StreamRead(runtime::CallSite site, FILE* stream);
-
-  bool is_measured() const { return call_.is_measured(); }
-  void finish(ssize_t bytes) const;
-
- private:
-  FILE* stream_;
-  size_t pushed_back_;
-  Call call_;
+  runtime::CallSite site_;
+  FILE* stream_ = nullptr;
+  int fd_;
+  IoEvent kind_;
+  bool is_measured_;
+  StreamState* state_ = nullptr;
+  Sum* sum_ = nullptr;
+  const char* before_ = nullptr;
+  uint64_t start_ = 0;
 };
 
 // The same for scanf, which does not say how much it took.
-class StreamScan {
+class StreamScan : StreamCall {
  public:
   StreamScan(runtime::CallSite site, FILE* stream);
 
   void finish() const;
 
  private:
-  ssize_t bytes_by_buffer() const;
+  ssize_t bytes_taken() const;
 
-  FILE* stream_;
-  StreamRead read_;
-  off_t position_ = -1;
-  const char* next_ = nullptr;
   const char* end_ = nullptr;
+  off_t end_offset_ = 0;
+  bool is_offset_kept_ = false;
 };
 
-// `before` is where the stream would have read next until a byte was pushed back.
-void note_pushed_back(FILE* stream, const char* before);
-void note_if_wide(const FILE* stream);
+// Calls ungetc.
+int push_back(runtime::CallSite site, int (*next)(int, FILE*), int c, FILE* stream);
 
 }  // namespace wavelens::io

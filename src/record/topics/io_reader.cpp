@@ -40,6 +40,13 @@ std::string file_name(std::string_view text) {
   return std::string(text);
 }
 
+format::Loss inline_bytes() {
+  return {"io",
+          "getc_unlocked or putc_unlocked was compiled inline, so its bytes are worked out from the stream's "
+          "buffer, and some may be missed or charged to the next call",
+          "Build the code that calls them with -fno-inline.", 1};
+}
+
 class IoReader final : public TopicReader {
  public:
   explicit IoReader(ProcessBatch& out) : out_(out), builder_(out.builder), origins_(out) {}
@@ -48,20 +55,30 @@ class IoReader final : public TopicReader {
     ring::EventHead head;
     EventOrigin origin;
     uint64_t words[2];
-    if (!origins_.take_head(ring, bytes, head, origin) || !take_value(bytes, words)) return false;
+    ring::IoTag tag;
+    if (!origins_.take_head(ring, bytes, head, origin) || !take_value(bytes, words) ||
+        !take_value(bytes, tag))
+      return false;
     const auto kind = static_cast<IoEvent>(head.kind);
-    if (head.number >= ring::kSubjectSlots || kind > IoEvent::kCopiedFrom || words[1] > kMostBytes)
+    if (head.number >= ring::kSubjectSlots || kind > IoEvent::kCopiedFrom || words[1] > kMostBytes ||
+        tag.sum >= kMostSums)
       return false;
 
     const uint64_t key = uint64_t{origin.ring} << 32 | head.number;
     if (!bytes.empty()) files_[key] = {file_name(bytes)};
     const auto file = files_.find(key);
     if (file == files_.end()) return false;
-    if (kind != IoEvent::kName) add(origin, file->second, {kind, head.ticks, words[0], words[1]});
+    if (kind == IoEvent::kName) return true;
+    Call call{kind, head.ticks, words[0], words[1], std::max<int64_t>(tag.summed_calls, 1)};
+    if (tag.sum != 0) follow_sum(tag, origin, call);
+    (tag.is_inline != 0 ? inline_bytes_ : other_bytes_) += call.bytes;
+    add(origin, file->second, call);
     return true;
   }
 
-  void before_batch(bool) override {
+  void before_batch(bool is_last) override {
+    if (is_last && inline_bytes_ >= std::max(kNotableBytes, other_bytes_ / 10))
+      builder_.add_loss(inline_bytes());
     for (const auto& [key, run] : runs_) write(run);
     runs_.clear();
     budget_.renew();
@@ -71,6 +88,8 @@ class IoReader final : public TopicReader {
  private:
   enum Column : uint8_t { kTime, kCalls, kRead, kWritten };
   static constexpr uint64_t kMostBytes = uint64_t{1} << 44;
+  static constexpr uint32_t kMostSums = 1 << 16;
+  static constexpr uint64_t kNotableBytes = 8192;
   static constexpr int64_t kLongestRunNs = 10 * kMillisecond;
 
   struct File {
@@ -83,6 +102,11 @@ class IoReader final : public TopicReader {
     uint64_t ticks;
     uint64_t duration;
     uint64_t bytes;
+    int64_t count;
+  };
+  struct SumStart {
+    EventOrigin origin;
+    uint64_t ticks = 0;
   };
   // Short calls from one path on one file, which share a span.
   struct Run {
@@ -90,6 +114,17 @@ class IoReader final : public TopicReader {
     int64_t calls = 0;
     int64_t busy_ns = 0;
   };
+
+  void follow_sum(const ring::IoTag& tag, EventOrigin& origin, Call& call) {
+    if (tag.sum >= sums_.size()) sums_.resize(tag.sum + 1);
+    SumStart& start = sums_[tag.sum];
+    if (tag.summed_calls == 0) {
+      start = {origin, call.ticks + call.duration};
+    } else if (start.ticks != 0) {
+      origin = start.origin;
+      call.ticks = start.ticks;
+    }
+  }
 
   void add(const EventOrigin& origin, File& file, const Call& call) {
     const uint32_t track = origins_.track(origin.thread);
@@ -103,7 +138,7 @@ class IoReader final : public TopicReader {
     sums[call.kind == IoEvent::kWrite ? kWritten : kRead] += static_cast<double>(call.bytes);
     if (call.kind == IoEvent::kCopiedFrom) return;
     sums[kTime] += static_cast<double>(ns);
-    sums[kCalls] += 1;
+    sums[kCalls] += static_cast<double>(call.count);
 
     const format::Span span{track,
                             call.ticks,
@@ -112,23 +147,23 @@ class IoReader final : public TopicReader {
                             file.name_id.get(builder_, [&] { return builder_.string(file.name); }),
                             call.kind == IoEvent::kOther ? -1 : static_cast<int64_t>(call.bytes),
                             path};
-    if (budget_.admits(ns)) {
+    if (call.count == 1 && budget_.admits(ns)) {
       builder_.batch().spans.push_back(span);
     } else {
-      merge(runs_[uint64_t{track} << 32 | labelled], span);
+      merge(runs_[uint64_t{track} << 32 | labelled], span, call.count);
     }
   }
 
-  void merge(Run& run, const format::Span& call) {
+  void merge(Run& run, const format::Span& call, int64_t count) {
     const int64_t offset_ns = origins_.ns_between(run.span.ticks, call.ticks);
     if (run.calls == 0 || offset_ns > kLongestRunNs) {
       if (run.calls != 0) write(run);
-      run = {call, 1, call.duration_ns};
+      run = {call, count, call.duration_ns};
       return;
     }
     run.span.duration_ns = offset_ns + call.duration_ns;
     if (call.bytes > 0) run.span.bytes = std::max<int64_t>(run.span.bytes, 0) + call.bytes;
-    run.calls += 1;
+    run.calls += count;
     run.busy_ns += call.duration_ns;
   }
 
@@ -145,6 +180,9 @@ class IoReader final : public TopicReader {
   format::BatchBuilder& builder_;
   EventOrigins origins_;
   std::unordered_map<uint64_t, File> files_;  // by ring and slot
+  std::vector<SumStart> sums_;                // by number
+  uint64_t inline_bytes_ = 0;
+  uint64_t other_bytes_ = 0;
   CachedId category_;
   SpanBudget budget_;
   std::unordered_map<uint64_t, Run> runs_;  // by track and labelled path

@@ -125,6 +125,80 @@ FRAME void inline_characters(void) {
   for (int c = 0; (c = getc_unlocked(file)) != EOF;) putchar_unlocked(c);
 }
 
+static FILE* filled(const char* name, int numbers) {
+  FILE* file = fopen(name, "w+");
+  for (int i = 0; i < numbers; ++i) fprintf(file, "%4d\n", i % 10000);
+  rewind(file);
+  return file;
+}
+
+FRAME void odd_streams(void) {
+  FILE* file = filled("part", 200);
+  CHECK(fread(data, 600, 2, file) == 1 && fclose(file) == 0);
+
+  file = filled("seek", 2000);
+  for (int i = 0; i < 100; ++i) {
+    CHECK(fseek(file, i % 2 ? 3000 : 0, SEEK_SET) == 0);
+    for (int j = 0; j < 10; ++j) CHECK(getc_unlocked(file) != EOF);
+  }
+  CHECK(fclose(file) == 0);
+
+  file = fopen("short", "w");
+  fputs("hi", file);
+  for (int i = 0; i < 3000; ++i) putc_unlocked('a', file);
+  CHECK(fflush(NULL) == 0 && fclose(file) == 0);
+
+  file = fopen("unclosed", "w");
+  for (int i = 0; i < 3000; ++i) putc_unlocked('a', file);
+
+  const int parents = create("parents"), childs = create("childs");
+  put(parents, 1);
+  const pid_t child = vfork();
+  if (child == 0) _exit(dup2(childs, parents) != parents || write(parents, data, 7) != 7);
+  await_success(child);
+  put(parents, 2);
+  CHECK(close(998) == -1 && close(999) == -1 && errno == EBADF);
+}
+
+FRAME void take_byte(FILE* file) {
+  CHECK(getc(file) != EOF);
+}
+
+FRAME void take_line(FILE* file) {
+  CHECK(fgets(data, 99, file) != NULL);
+}
+
+FRAME void scan_all(FILE* file) {
+  for (int number = 0; fscanf(file, "%d", &number) == 1;) {
+  }
+}
+
+FRAME void* put_lines(void* file) {
+  for (int i = 0; i < 50000; ++i) fputs("line\n", file);
+  return NULL;
+}
+
+FRAME void busy_streams(void) {
+  FILE* file = filled("numbers", 100000);
+  for (int i = 0; i < 100000; ++i) {
+    take_byte(file);
+    take_line(file);
+  }
+  CHECK(fseek(file, 0, SEEK_END) == 0 && fprintf(file, "%8200d\n1\n", 1) == 8203);
+  rewind(file);
+  scan_all(file);
+
+  FILE* shared = fopen("shared", "w");
+  const pthread_t thread = start(put_lines, shared);
+  put_lines(shared);
+  join(thread);
+  CHECK(fclose(shared) == 0);
+
+  const pid_t child = fork();
+  if (child == 0) exit(0);
+  await_success(child);
+}
+
 FRAME void* put_256(void* fd) {
   put(*(int*)fd, 256);
   return NULL;
@@ -222,6 +296,8 @@ int main(int argc, char** argv) {
   CASE(system_calls);
   CASE(streams);
   CASE(inline_characters);
+  CASE(odd_streams);
+  CASE(busy_streams);
   CASE(names);
   CASE(after_exec);
   CASE(tiny_writes);
