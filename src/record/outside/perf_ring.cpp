@@ -123,6 +123,7 @@ void PerfRing::drain(const std::function<void(const Sample&)>& visit, TaskNews& 
     } else if (const std::optional<Sample> sample = parse_sample(body)) {
       visit(*sample);
     }
+    has_ended_ |= header.type == PERF_RECORD_EXIT;
     tail += std::max<size_t>(header.size, sizeof header);
     __atomic_store_n(&page.data_tail, tail, __ATOMIC_RELEASE);
   }

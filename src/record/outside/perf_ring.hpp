@@ -34,7 +34,8 @@ class PerfRing {
   PerfRing& operator=(const PerfRing&) = delete;
   ~PerfRing();
 
-  int fd() const { return event_.get(); }
+  // -1 once the thread has ended, when it would be ready for ever.
+  int fd() const { return has_ended_ ? -1 : event_.get(); }
   // Without privilege, periods that end in the kernel give no sample.
   bool sees_kernel() const { return sees_kernel_; }
   void set_enabled(bool is_enabled) const;
@@ -49,6 +50,7 @@ class PerfRing {
   uint8_t* mapping_;
   size_t data_bytes_;
   bool sees_kernel_;
+  bool has_ended_ = false;
 };
 
 }  // namespace wavelens::record

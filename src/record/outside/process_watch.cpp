@@ -88,12 +88,13 @@ bool ProcessWatch::open_files(Entry& entry) {
   return true;
 }
 
-// When a thread calls exec it takes over the first one's number, and so its files.
+// When a thread calls exec it takes over the first one's number, and so its files. A processor with no tick
+// brings the clock up to date only once a second.
 bool ProcessWatch::is_same_thread(const Entry& entry, const TaskClocks& clocks) {
   constexpr int64_t kLongestLag = 20 * kMillisecond;
   const int64_t cpu_ns = clocks.cpu_ns - entry.clocks.cpu_ns;
   return entry.looked_ns == 0 || (clocks.turns >= entry.clocks.turns && cpu_ns >= 0 &&
-                                  cpu_ns < monotonic_ns() - entry.looked_ns + kLongestLag);
+                                  cpu_ns < monotonic_ns() - entry.current_ns + kLongestLag);
 }
 
 // False if it has gone. A pause begins and ends with the look that notices it.
@@ -102,6 +103,8 @@ bool ProcessWatch::look_at(Entry& entry, int64_t now_ns) {
   if (!thread.files && !open_files(entry)) return false;
   const std::optional<TaskClocks> clocks = thread.files->clocks();
   if (!clocks || !is_same_thread(entry, *clocks)) return false;
+  if (entry.looked_ns == 0) entry.current_ns = now_ns - kSecond;
+  if (clocks->cpu_ns != entry.clocks.cpu_ns && entry.looked_ns != 0) entry.current_ns = entry.looked_ns;
   entry.clocks = *clocks;
   entry.looked_ns = now_ns;
   const bool was_paused = std::exchange(entry.is_paused, header_.pauses != 0);
@@ -109,6 +112,7 @@ bool ProcessWatch::look_at(Entry& entry, int64_t now_ns) {
 
   const TaskPosition position = thread.files->position();
   if (position.state == TaskPosition::kGone) return false;
+  if (position.is_blocked()) entry.current_ns = now_ns;
   if (position.is_blocked() && !std::exchange(entry.has_blocked, true) &&
       process_name(thread.remote.tid) == ring::kOwnThreadName) {
     entry.waits.reset();

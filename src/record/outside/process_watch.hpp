@@ -50,6 +50,7 @@ class ProcessWatch {
     int64_t due_ns = 0;
     TaskClocks clocks;  // at the last look
     int64_t looked_ns = 0;
+    int64_t current_ns = 0;  // a time up to which its CPU clock is known to have counted
     int64_t gone_by_ns = 0;
     int64_t named_at_ns = 0;  // of its CPU clock
     bool is_paused = false;
