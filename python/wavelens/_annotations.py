@@ -80,8 +80,8 @@ class Region:
         if RUNTIME is not None:
             frame = sys._getframe(1)
             text = encode(frame.f_code.co_name if self.name is None else self.name)
-            OPEN.entries.append((self, text, frame))
             RUNTIME.region_begin(text, len(text))
+            OPEN.entries.append((self, text, frame))
 
     def __exit__(self, *error: object) -> None:
         if RUNTIME is None:

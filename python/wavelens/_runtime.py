@@ -14,14 +14,16 @@ class Runtime:
         ctypes.CDLL(None).confstr(API_1_KEY, buffer, ctypes.c_size_t(ctypes.sizeof(buffer)))
         table = ctypes.cast(ctypes.c_void_p(buffer[0]), ctypes.POINTER(ctypes.c_void_p))
         # These keep the GIL: releasing it would cost more than the call, and change how threads take turns.
+        # They declare no argument types, whose conversion would turn a RecursionError into an ArgumentError.
         plain = ctypes.PYFUNCTYPE(None)
-        named = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t)
-        valued = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t, ctypes.c_double)
-        self.region_begin: Callable[[bytes, int], None] = named(table[0])
+        set_counter = plain(table[3])
+        self.region_begin: Callable[[bytes, int], None] = plain(table[0])
         self.region_end: Callable[[], None] = plain(table[1])
-        self.mark: Callable[[bytes, int], None] = named(table[2])
-        self.counter: Callable[[bytes, int, float], None] = valued(table[3])
-        self.thread_name: Callable[[bytes, int], None] = named(table[4])
+        self.mark: Callable[[bytes, int], None] = plain(table[2])
+        self.counter: Callable[[bytes, int, float], None] = lambda name, size, value: set_counter(
+            name, size, ctypes.c_double(value)
+        )
+        self.thread_name: Callable[[bytes, int], None] = plain(table[4])
         self.pause: Callable[[], None] = plain(table[5])
         self.resume: Callable[[], None] = plain(table[6])
 

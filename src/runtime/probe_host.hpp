@@ -12,8 +12,8 @@
 #include "unwind/registers.hpp"
 
 struct dl_phdr_info;
-// NOLINTNEXTLINE(bugprone-dynamic-static-initializers,readability-redundant-declaration): older headers lack
-// it
+// Older headers lack it.
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers,readability-redundant-declaration)
 extern "C" [[gnu::weak, gnu::visibility("default")]] char __libc_single_threaded;  // from glibc 2.32
 
 namespace wavelens::runtime {

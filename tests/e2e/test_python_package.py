@@ -121,3 +121,9 @@ def test_callables_keep_their_state_and_bad_values_raise_nothing(python, tmp_pat
     once = dict.fromkeys(("counted", "model", "method", "partial"), 1)
     assert {row["name"]: row["n"] for row in rows} == {"cached": 2, **once}
     assert recording.query("select value from counters where name = 'loss'") == [{"value": 7}]
+
+
+def test_endless_recursion_raises_what_it_does_alone(python, tmp_path):
+    script = "import wavelens\n@wavelens.region\ndef dive(): dive()\n"
+    script += "try: dive()\nexcept RecursionError: print('caught')"
+    assert record(tmp_path, python, "-c", script).result.stdout == "caught\n"
