@@ -15,7 +15,7 @@ constexpr int64_t kLongestStep = 2 * kSecond;  // a longer time with nothing to 
 
 }  // namespace
 
-std::string Retention::part_for(const std::string& stream, int64_t now_ns) {
+std::string Retention::part_for(const std::string& stream, int64_t now_ns, bool is_of_process) {
   if (generations_.empty()) generations_.push_back({1, 0, 0, now_ns});
   const Generation& last = generations_.back();
   const int64_t age_ns = last.last_age_ns + std::min(now_ns - last.last_ns, kLongestStep);
@@ -23,10 +23,12 @@ std::string Retention::part_for(const std::string& stream, int64_t now_ns) {
   Generation& current = generations_.back();
   current.last_age_ns = age_ns;
   current.last_ns = now_ns;
+  covered_until_ns_ = std::max(covered_until_ns_, is_of_process ? now_ns : now_ns - kSecond);
+  current.covered_until_ns = covered_until_ns_;
 
   for (; age_ns - generations_.front().last_age_ns > kept_ns_; generations_.pop_front()) {
     doomed_.merge(generations_.front().files);
-    discarded_until_ns_ = generations_.front().last_ns;
+    discarded_until_ns_ = generations_.front().covered_until_ns;
   }
   return *current.files.insert(format::part_path(stream, current.number)).first;
 }

@@ -11,6 +11,7 @@
 #include "format/directory.hpp"
 #include "record/losses.hpp"
 #include "record/machine.hpp"
+#include "record/monitor/own_counters.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -49,12 +50,13 @@ void Store::keep_last(int64_t kept_ns, int64_t origin_ns) {
 std::string Store::file_for(const std::string& stream) {
   if (!retention_) return stream;
   const int64_t now_ns = monotonic_ns();
-  std::string path = retention_->part_for(stream, now_ns);
+  std::string path = retention_->part_for(stream, now_ns, stream != own_stream_);
   const std::optional<int64_t> until_ns = retention_->discarded_until_ns();
   if (std::exchange(noted_discard_ns_, until_ns) == until_ns || !until_ns) return path;
   format::Batch note;
-  note.facts = {{std::string(format::kDiscardedUntilFact), std::to_string(*until_ns - origin_ns_)}};
-  enqueue(retention_->part_for(own_stream_, now_ns), note);
+  note.facts = {{std::string(format::kDiscardedUntilFact),
+                 std::to_string(std::max<int64_t>(*until_ns - origin_ns_, 0))}};
+  enqueue(retention_->part_for(own_stream_, now_ns, false), note);
   std::erase_if(queue_, [&](const Unwritten& chunk) {
     const bool is_old = retention_->is_due(chunk.path);
     if (is_old) queued_bytes_ -= chunk.chunk.size();
@@ -65,7 +67,8 @@ std::string Store::file_for(const std::string& stream) {
 }
 
 void Store::write(const format::Batch& batch) {
-  enqueue(file_for(format::process_stream_path(directory_, batch.process.at(0))), batch);
+  const std::optional<format::Batch> renamed = with_clashes_renamed(batch);
+  enqueue(file_for(format::process_stream_path(directory_, batch.process.at(0))), renamed ? *renamed : batch);
 }
 
 void Store::write_own(format::Batch batch) {

@@ -73,9 +73,9 @@ def test_keep_last_discards_the_old_and_can_be_read_meanwhile(tmp_path, planted)
     facts = {row["key"]: row["value"] for row in recording.query("select * from facts")}
     assert facts["exit_code"] == "0" and "spin" in facts["command"]
     discarded, wall = int(facts["discarded_until_ns"]), int(facts["wall_ns"])
-    assert 2e9 < wall - discarded < 4.5e9
+    assert 2e9 < wall - discarded < 3.7e9
     first = recording.value("select min(ts) from samples where metric = 'cpu_time'")
-    assert discarded - 1.2e9 < first < discarded + 0.2e9
+    assert discarded - 0.1e9 < first < discarded + 0.2e9
     assert recording.value("select count(*) from tracks where kind = 'process'") == 1
     assert len(list(path.glob("process-*"))) > 1
     assert (

@@ -6,7 +6,9 @@
 
 #include "record/machine.hpp"
 #include "record/monitor/counter_log.hpp"
+#include "record/monitor/gap_facts.hpp"
 #include "record/monitor/host_readings.hpp"
+#include "record/monitor/own_counters.hpp"
 #include "record/monitor/process_readings.hpp"
 
 namespace wavelens::record {
@@ -36,6 +38,7 @@ class Monitor : public Chore {
   }
 
   int64_t attend(int64_t now_ns) override {
+    note_gaps();
     if (now_ns < next_ns_ && is_recording() == was_recording_) return next_ns_;
     const int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (!host_ && recording_.options().has_counters) begin_host();
@@ -51,6 +54,7 @@ class Monitor : public Chore {
   }
 
   void conclude() override {
+    note_gaps();
     read_all(Use::kStoreAll);
     for (format::Fact& fact : events_.ending_facts()) builder_.batch().facts.push_back(std::move(fact));
     write();
@@ -73,6 +77,20 @@ class Monitor : public Chore {
   Moment now() const { return {monotonic_ns(), recording_.clock().ticks()}; }
   bool is_attached() const { return recording_.options().attach_pid != 0; }
   bool is_recording() const { return recording_.collector().is_any_started(); }
+
+  // A process that is not stopped can have been paused only by itself. One that is may have been by us.
+  void note_gaps() {
+    if (has_paused_itself_ || !recording_.options().windows.region.empty()) return;
+    const auto note = [&](bool& is_noted, std::string_view key) {
+      if (!std::exchange(is_noted, true)) builder_.batch().facts.push_back({std::string(key), "1"});
+    };
+    if (recording_.collector().has_gaps()) note(has_gaps_, format::fact::kHasGaps);
+    for (const auto& [pid, process] : recording_.collector().processes()) {
+      if (!process->was_paused()) continue;
+      note(has_gaps_, format::fact::kHasGaps);
+      if (!process->is_stopped()) note(has_paused_itself_, format::fact::kPausedItself);
+    }
+  }
 
   void begin_host() {
     host_.emplace();
@@ -108,7 +126,7 @@ class Monitor : public Chore {
     Watched& watched = found->second;
     if (std::exchange(watched.exec_count, process.exec_count) != process.exec_count) watched.log.restart();
     watched.log.add(watched.reader.read(), now(), use,
-                    {format::kProcessTrackKey, format::TrackKind::kProcess, process.name}, batch.builder);
+                    {kReadingsTrackKey, format::TrackKind::kProcess, process.name}, batch.builder);
   }
 
   void write() {
@@ -124,6 +142,8 @@ class Monitor : public Chore {
   uint64_t start_time_ =
       static_cast<uint64_t>(static_cast<double>(clock_ns(CLOCK_BOOTTIME)) / proc_tick_ns());
   bool was_recording_ = is_recording();
+  bool has_gaps_ = false;
+  bool has_paused_itself_ = false;
 
   format::BatchBuilder builder_;
   format::Track host_track_{0, format::TrackKind::kHost, host_name()};
@@ -146,15 +166,16 @@ LastReading add_monitors(Recording& recording, EventCounters events) {
   const RecordOptions& options = recording.options();
   if (options.keep_last_ns != 0)
     recording.store().keep_last(options.keep_last_ns, recording.clock().start_monotonic_ns());
+  if (!options.windows.region.empty()) {
+    format::Batch note;
+    note.facts = {{std::string(format::fact::kOnlyRegion), options.windows.region}};
+    recording.store().write_own(std::move(note));
+  }
   if (!options.has_counters && options.events.empty()) return [](uint32_t) {};
   auto monitor = std::make_unique<Monitor>(recording, std::move(events));
   LastReading read_last = [added = monitor.get()](uint32_t pid) { added->read_last(pid); };
   recording.add_chore(std::move(monitor));
   return read_last;
-}
-
-void add_monitors(Recording& recording) {
-  add_monitors(recording, EventCounters(recording.options().events, recording.options().attach_pid));
 }
 
 }  // namespace wavelens::record

@@ -16,7 +16,4 @@ using LastReading = std::function<void(uint32_t pid)>;
 // Recording::begin, so that it sees a window open or close at once.
 LastReading add_monitors(Recording& recording, EventCounters events);
 
-// The same, for a process that was attached to. Throws Error if its events cannot be counted.
-void add_monitors(Recording& recording);
-
 }  // namespace wavelens::record
