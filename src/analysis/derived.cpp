@@ -46,6 +46,9 @@ class DerivedView {
     sheet.main.total = value_of(totals);
     sheet.fields.push_back({"", "Overall", sheet.main.total});
     sheet.heading = request_.metric;
+    if (std::holds_alternative<std::monostate>(sheet.main.total.value))
+      sheet.note =
+          "The formula has no value overall, nor in any row where it is blank, as it divides by zero.";
     const bool is_tree = request_.view == views::kTopDown || request_.view == views::kBottomUp;
     sheet.lists.push_back(request_.view == views::kThreads ? thread_list()
                           : is_tree                        ? tree_list()

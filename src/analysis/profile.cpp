@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/nearest.hpp"
 #include "base/error.hpp"
 #include "base/pair_ids.hpp"
 #include "format/metrics.hpp"
@@ -34,7 +35,7 @@ std::vector<model::StackTotal> totals_of_selected_samples(const Selection& selec
   return totals;
 }
 
-std::string hint_for(std::string_view absent) {
+std::string hint_for(std::string_view absent, const std::vector<std::string>& known) {
   namespace metric = format::metric;
   constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
       {metric::kAllocBytes, "--heap"},    {metric::kAllocCount, "--heap"}, {metric::kPeakBytes, "--heap"},
@@ -47,7 +48,7 @@ std::string hint_for(std::string_view absent) {
   const size_t minus = absent.find('-');
   return minus != std::string_view::npos && absent.find('_') < minus
              ? "To subtract, put spaces round the minus. "
-             : "";
+             : did_you_mean(absent, known);
 }
 
 }  // namespace
@@ -67,13 +68,15 @@ Metric find_metric(const model::Run& run, std::string_view name) {
                 "--view events shows its total.");
   }
 
-  std::string choices(format::kCpuTime);
+  std::vector<std::string> known = {std::string(format::kCpuTime)};
   for (const model::Metric& metric : run.metrics) {
-    if (metric.name != format::kCpuTime) choices += ", " + metric.name;
+    if (metric.name != format::kCpuTime) known.push_back(metric.name);
   }
-  if (has_gpu_work) choices += fmt::format(", {}", kGpuTime);
+  if (has_gpu_work) known.emplace_back(kGpuTime);
+  std::string choices;
+  for (const std::string& choice : known) choices += (choices.empty() ? "" : ", ") + choice;
   throw Error(fmt::format("the recording has no metric '{}'", name),
-              fmt::format("{}Choose from: {}.", hint_for(name), choices));
+              fmt::format("{}Choose from: {}.", hint_for(name, known), choices));
 }
 
 std::vector<model::StackTotal> stack_totals(const Selection& selection, model::MetricId metric) {

@@ -1,5 +1,6 @@
 #include "analysis/report.hpp"
 
+#include "analysis/coverage.hpp"
 #include "analysis/derived.hpp"
 
 namespace wavelens::analysis {
@@ -39,12 +40,21 @@ Report sheet_report(const model::Run& run, const ReportRequest& request, Sheet s
           std::move(sheet)};
 }
 
+// An empty view of part of a run says nothing of the rest.
+Sheet explained_sheet(const SheetView& view, const Selection& selection, const ReportRequest& request) {
+  Sheet sheet = view.make(selection, request);
+  const Coverage coverage(selection.run());
+  if (coverage.is_nothing && !view.has_data(selection.run())) sheet.note.clear();
+  if (coverage.is_nothing || !view.has_data(selection.run())) sheet.add_note(coverage.explanation());
+  return sheet;
+}
+
 }  // namespace
 
 Report make_report(const model::Run& run, const ReportRequest& request) {
   const Selection selection(run, request.filter);
   if (const SheetView* sheet = find_view(request.view).sheet)
-    return sheet_report(run, request, sheet->make(selection, request));
+    return sheet_report(run, request, explained_sheet(*sheet, selection, request));
   if (request.view != views::kKernels && is_derived(run, request.metric)) {
     ReportRequest listed = request;
     if (request.view == views::kSummary) listed.view = views::kFlat;

@@ -1,5 +1,7 @@
 #include "analysis/report_tables.hpp"
 
+#include <fmt/core.h>
+
 #include <memory>
 
 namespace wavelens::analysis {
@@ -114,20 +116,42 @@ Value value_of(const Datum& datum) {
   return number == nullptr ? Value() : Value(*number);
 }
 
+// The file and line that tell a path from others through the same functions.
+Value source_of(const Run& run, const Sheet& sheet, const Datum& datum, std::string& text) {
+  const auto* path = std::get_if<PathId>(&datum.value);
+  const model::Frame& frame = run.paths.frames[path == nullptr ? 0 : sheet.paths->landmarks(*path).best()];
+  if (frame.line == 0) return {};
+  text = fmt::format("{}:{}", run.strings[frame.file], frame.line);
+  return std::string_view(text);
+}
+
+Table list_table(const Run& run, const Sheet& sheet, const SheetList& list) {
+  Table table{list.size(), {}};
+  for (size_t at = 0; at < list.columns.size(); ++at) {
+    if (list.columns[at].name.empty()) continue;
+    table.columns.push_back({list.columns[at].name, [&sheet, &list, at, spell = PathSpeller(run)](size_t i) {
+                               const Datum& datum = list.row(i).cells[at];
+                               const auto* path = std::get_if<PathId>(&datum.value);
+                               return path == nullptr ? value_of(datum)
+                                                      : Value(spell(sheet.paths->frames(*path)));
+                             }});
+  }
+  for (size_t at = 0; at < list.columns.size(); ++at) {
+    if (list.columns[at].kind != SheetColumn::Kind::kCallPath) continue;
+    table.columns.push_back({list.columns[at].name + "_source",
+                             [&run, &sheet, &list, at, text = std::make_shared<std::string>()](size_t i) {
+                               return source_of(run, sheet, list.row(i).cells[at], *text);
+                             }});
+  }
+  return table;
+}
+
 void add_sheet(const Run& run, const Sheet& sheet, ReportTables& result) {
   for (const SheetField& field : sheet.fields) {
     if (!field.name.empty()) result.fields.emplace_back(field.name, value_of(field.value));
   }
   for (const SheetList& list : sheet.lists) {
-    TableMaker maker(list.rows);
-    for (size_t at = 0; at < list.columns.size(); ++at) {
-      if (list.columns[at].name.empty()) continue;
-      maker.add(list.columns[at].name, [&sheet, at, spell = PathSpeller(run)](const SheetRow& row) {
-        const auto* path = std::get_if<PathId>(&row.cells[at].value);
-        return path == nullptr ? value_of(row.cells[at]) : Value(spell(sheet.paths->frames(*path)));
-      });
-    }
-    result.tables.emplace_back(list.name, maker.take());
+    if (!list.name.empty()) result.tables.emplace_back(list.name, list_table(run, sheet, list));
   }
 }
 
@@ -198,7 +222,8 @@ void add_summary(const Report& report, const Summary& summary, ReportTables& res
                         {"rate_hz", number(fact::kRateHz)},
                         {"wait_time", at_least(0, summary.wait_time)},
                         {"runnable_time", at_least(0, summary.runnable_time)},
-                        {"gil_wait_time", at_least(0, summary.gil_wait_time)}});
+                        {"gil_wait_time", at_least(0, summary.gil_wait_time)},
+                        {"window_time", number(fact::kWindowNs)}});
   result.tables = {{"functions", flat_table(report, summary.functions)},
                    {"hot_path", tree_table(report, summary.hot_path)},
                    {"kernels", kernels_table(run, summary.gpu)}};

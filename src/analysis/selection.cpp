@@ -99,15 +99,17 @@ bool Selection::has_kernel(model::StringId name) const {
 
 void Selection::for_each_segment(const char* task,
                                  const std::function<bool(const model::SegmentInfo&)>& may_hold,
-                                 const std::function<void(const model::Segment&)>& visit) const {
+                                 const std::function<void(const model::Segment&)>& visit,
+                                 bool is_backwards) const {
   const std::vector<model::SegmentInfo>& infos = run_.segments.infos();
   Progress progress(task);
-  for (size_t index = 0; index < infos.size(); ++index) {
+  for (size_t done = 0; done < infos.size(); ++done) {
+    const size_t index = is_backwards ? infos.size() - 1 - done : done;
     const model::SegmentInfo& info = infos[index];
     if (!info.times.overlaps(filter_.time) || !may_hold(info)) continue;
     if (std::none_of(info.tracks.begin(), info.tracks.end(), [&](TrackId id) { return has_track(id); }))
       continue;
-    progress.update(index, infos.size());
+    progress.update(done, infos.size());
     visit(*run_.segments.load(index));
   }
 }
@@ -128,19 +130,31 @@ void Selection::for_each_sample(std::optional<model::MetricId> metric,
 
 void Selection::for_each_span(std::string_view category,
                               const std::function<void(const model::Span&)>& visit) const {
+  visit_spans(category, visit, false);
+}
+
+void Selection::for_each_span_backwards(std::string_view category,
+                                        const std::function<void(const model::Span&)>& visit) const {
+  visit_spans(category, visit, true);
+}
+
+void Selection::visit_spans(std::string_view category, const std::function<void(const model::Span&)>& visit,
+                            bool is_backwards) const {
   const auto id = std::find_if(run_.span_categories.begin(), run_.span_categories.end(),
                                [&](model::StringId known) { return run_.strings[known] == category; });
   if (id == run_.span_categories.end()) return;
   const auto may_hold = [&](const model::SegmentInfo& info) {
     return info.span_count != 0 && std::count(info.strings.begin(), info.strings.end(), *id) != 0;
   };
-  for_each_segment("reading spans", may_hold, [&](const model::Segment& segment) {
-    for (const model::Span& span : segment.spans) {
+  const auto visit_segment = [&](const model::Segment& segment) {
+    for (size_t done = 0; done < segment.spans.size(); ++done) {
+      const model::Span& span = segment.spans[is_backwards ? segment.spans.size() - 1 - done : done];
       if (span.category == *id && filter_.time.contains(span.ts) && has_track(span.track) &&
           has_stack(span.stack))
         visit(span);
     }
-  });
+  };
+  for_each_segment("reading spans", may_hold, visit_segment, is_backwards);
 }
 
 void Selection::for_each_counter(const std::function<void(const model::Counter&)>& visit) const {

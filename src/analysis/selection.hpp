@@ -37,13 +37,19 @@ class Selection {
   void for_each_sample(std::optional<model::MetricId> metric,
                        const std::function<void(const model::Sample&)>& visit) const;
   void for_each_span(std::string_view category, const std::function<void(const model::Span&)>& visit) const;
+  // From the last that was stored to the first.
+  void for_each_span_backwards(std::string_view category,
+                               const std::function<void(const model::Span&)>& visit) const;
   // Those of one track and name come in order of time. Names in the filter do not apply.
   void for_each_counter(const std::function<void(const model::Counter&)>& visit) const;
   void for_each_gpu_work(const std::function<void(const model::Span&)>& visit) const;
 
  private:
   void for_each_segment(const char* task, const std::function<bool(const model::SegmentInfo&)>& may_hold,
-                        const std::function<void(const model::Segment&)>& visit) const;
+                        const std::function<void(const model::Segment&)>& visit,
+                        bool is_backwards = false) const;
+  void visit_spans(std::string_view category, const std::function<void(const model::Span&)>& visit,
+                   bool is_backwards) const;
   void select_tracks();
   void select_names();
   bool has_kernel(model::StringId name) const;

@@ -26,7 +26,7 @@ constexpr View kViews[] = {
      0,
      {.rows = 15},
      &kWaitingSheet},
-    {"locks", "who waited for each lock, and who held it", 0, {.rows = 8}, &kLocksSheet},
+    {"locks", "who waited for each lock, and who held it", 0, {.rows = 4}, &kLocksSheet},
     {"heap", "allocations, the peak and leaks, by call path", 0, {.rows = 10}, &kHeapSheet},
     {"io", "reads and writes, by file and by call path", 0, {.rows = 15}, &kIoSheet},
     {"events",

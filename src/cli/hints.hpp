@@ -4,18 +4,17 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/nearest.hpp"
+
 namespace wavelens::cli {
 
 // In lower case, and with "-" for "_".
 std::string plain_name(std::string_view text);
 
-// Empty unless one of the names is close to what was typed.
-std::string nearest(std::string_view typed, const std::vector<std::string>& names);
+using analysis::did_you_mean;
+using analysis::nearest;
 
-// "Did you mean 'report'? " if one of the names is close to what was typed, and otherwise nothing.
-std::string did_you_mean(std::string_view typed, const std::vector<std::string>& names);
-
-// The same, followed by "Choose from: a, b, c."
+// What did_you_mean gives, followed by "Choose from: a, b, c."
 std::string choose_from(std::string_view typed, const std::vector<std::string>& names);
 
 }  // namespace wavelens::cli

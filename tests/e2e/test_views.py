@@ -4,11 +4,14 @@ import csv
 import io
 import json
 import os
+import subprocess
 
 import pytest
 
 from e2e.probes.planted import printed, program, recorded
-from support.product import wavelens
+from support.product import ROOT, WAVELENS, wavelens
+from support.programs import build
+from support.pythons import python
 
 SHEETS = ["waiting", "locks", "heap", "io", "events", "counters", "regions"]
 
@@ -116,9 +119,79 @@ def test_a_formula_gives_the_mean_size_of_a_block(everything):
         (["report", "--metric", "cpu_time /"], 2, "needs a name or a number at its end"),
         (["report", "--metric", "cpu_time-wait_time"], 1, "spaces round the minus"),
         (["report", "--metric", "cpu_time / cycles"], 1, "no metric 'cycles'"),
+        (["report", "--metric", "aloc_bytes"], 1, "Did you mean 'alloc_bytes'"),
         (["report", "--view", "heap", "--metric", "cpu_time"], 2, "its own metrics"),
         (["export", "--format", "folded", "--metric", "cpu_time / 2"], 2, "a formula cannot be used"),
     ],
 )
 def test_a_wrong_metric_gets_a_remedy(everything, words, status, message):
     assert message in wavelens(*words, everything.path, status=status).stderr
+
+
+def words_of(recording, *flags):
+    return " ".join(wavelens("report", recording.path, *flags).stdout.split())
+
+
+@pytest.fixture(scope="module")
+def told():
+    return build("tests/e2e/counting/told.c", f"-I{ROOT / 'include'}")
+
+
+def test_a_division_by_zero_is_explained(everything):
+    assert "divides by zero" in words_of(everything, "--metric", "alloc_bytes/0")
+
+
+@pytest.mark.parametrize("flags, case", [("--region step", "region"), ("", "pause")])
+def test_a_formula_uses_samples_where_counting_could_not_follow(tmp_path, told, flags, case):
+    if "page-faults " not in wavelens("list", "page-faults").stdout.split("Not")[0]:
+        pytest.skip("perf events are refused here")
+    recording = recorded(tmp_path, flags + " --event page-faults@1", told, case)
+    result = report(recording, "events", "--metric", "page-faults * 1")
+    assert result["derived"] == result["rows"][0]["sampled"] == pytest.approx(400, rel=0.4)
+    assert "Only Sampled" in words_of(recording, "--view", "events")
+
+
+@pytest.mark.parametrize(
+    "flags, reason",
+    [
+        ("--region stpe", "never entered a region named 'stpe'"),
+        ("--paused", "nothing started a --paused"),
+        ("--delay 100", "ended within the --delay"),
+    ],
+)
+def test_an_empty_recording_says_why(tmp_path, told, flags, reason):
+    recording = recorded(tmp_path, flags + " --locks", told, "region")
+    assert reason in " ".join(recording.result.stderr.split())
+    for view in "summary", "flat", "regions", "locks":
+        text = words_of(recording, "--view", view)
+        assert reason in text and "-F" not in text
+
+
+def test_a_program_s_counters_are_shown_as_it_set_them(tmp_path, told):
+    recording = recorded(tmp_path, "", told, "counters")
+    rows = {row["name"]: row for row in report(recording, "counters")["rows"]}
+    assert [rows["loss_total"][key] for key in ("min", "max", "total")] == [3, 9, None]
+    assert rows["program_rss_bytes"]["max"] == 5 and rows["rss_bytes"]["min"] > 100_000
+    assert [rows["gradient"][key] for key in ("count", "not_finite", "last")] == [0, 1, None]
+    assert "'gradient' was NaN or infinite in 1 of 1" in words_of(recording, "--view", "counters")
+
+
+@pytest.mark.parametrize("case, count, form", [("distinct", 400_000, "csv"), ("same", 6_000_000, "text")])
+def test_many_regions_need_little_memory(tmp_path, told, case, count, form):
+    recording = recorded(tmp_path, "", told, case, count)
+    command = [WAVELENS, "report", recording.path, "--view", "regions", "--format", form]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as reader:
+        _, status, usage = os.wait4(reader.pid, 0)
+    assert status == 0 and usage.ru_maxrss < 250_000
+
+
+def test_a_cut_path_keeps_the_user_s_line(tmp_path):
+    script = tmp_path / "mine.py"
+    script.write_text(
+        "import numpy\ndef load():\n    a = numpy.ones(9_000_000)\n    b = numpy.ones(8_000_000)\nload()\n"
+    )
+    recording = recorded(tmp_path, "--heap", python("3.12"), script)
+    text = wavelens("report", recording.path, "--view", "heap", env=os.environ | {"COLUMNS": "80"}).stdout
+    assert "load (mine.py:3)" in text and "load (mine.py:4)" in text
+    sizes = {row["path_source"]: row["alloc_bytes"] for row in report(recording, "heap")["rows"][:4]}
+    assert sizes[f"{script}:4"] == pytest.approx(64e6, rel=0.02)

@@ -72,7 +72,7 @@ std::string fitted(const Cell& cell, Content content, size_t width) {
   std::string text = cell.text;
   if (content == Content::kPath) text = short_path(text, room);
   if (content == Content::kFunction) text = short_name(text, room);
-  if (content == Content::kCallPath) text = short_call_path(text, room);
+  if (content == Content::kCallPath) text = short_call_path(text, room, cell.kept);
   return cut_end(cell.before + text + after, width);
 }
 

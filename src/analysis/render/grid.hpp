@@ -35,9 +35,10 @@ struct Cell {
   Cell(std::string shown) : text(std::move(shown)) {}
 
   std::string text;
-  std::string before;       // kept whole when the text is shortened
-  std::string after;        // a remark: kept whole, or dropped if it would leave too little of the text
-  std::string short_after;  // tried in its place before it is dropped
+  std::string before;        // kept whole when the text is shortened
+  std::string after;         // a remark: kept whole, or dropped if it would leave too little of the text
+  std::string short_after;   // tried in its place before it is dropped
+  std::vector<size_t> kept;  // of a call path: see short_call_path
 };
 
 // All text must be printable().

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/coverage.hpp"
 #include "analysis/render/view_text.hpp"
 #include "analysis/render/width.hpp"
 #include "analysis/render/wording.hpp"
@@ -71,12 +72,17 @@ std::string losses_text(const std::vector<format::Loss>& losses, const Style& st
 }  // namespace
 
 std::string no_events_text(const Report& report) {
+  const Coverage coverage(report.run);
+  if (coverage.is_nothing) return coverage.explanation();
   if (!filter_text(report.request.filter).empty()) return "Nothing passes the filters.";
   if (report.metric.is_gpu_time()) return "The recording has no GPU kernels or copies.";
-  return report.run.losses.empty() && report.metric.name == format::kCpuTime
-             ? "There are no samples: the program used too little CPU time. Give it "
-               "more work, or record with a higher -F."
-             : "There are no samples.";
+  if (!coverage.extent().empty()) return "There are no samples. " + coverage.explanation();
+  if (!report.run.losses.empty() || report.metric.name != format::kCpuTime) return "There are no samples.";
+  return report.run.fact(format::fact::kAttachedPid).empty()
+             ? "There are no samples: the program used too little CPU time. Give it more work, or record "
+               "with a higher -F."
+             : "There are no samples: the process used too little CPU time. Attach for longer, or when it is "
+               "busy.";
 }
 
 std::string left_out_text(const Report& report) {

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/coverage.hpp"
 #include "analysis/render/short_name.hpp"
 #include "analysis/render/view_text.hpp"
 #include "analysis/render/width.hpp"
 #include "analysis/render/wording.hpp"
+#include "base/file.hpp"
 #include "base/text.hpp"
 
 namespace wavelens::analysis::render {
@@ -21,7 +23,8 @@ bool is_system_library(std::string_view module) {
 
 // What is the user's: from main or the thread's own function, to the first call into the system, and any
 // label.
-std::string call_path_text(const model::Run& run, std::vector<model::FrameId> frames) {
+Cell call_path_cell(const model::Run& run, const PathTable& paths, PathId path) {
+  std::vector<model::FrameId> frames = paths.frames(path);
   constexpr size_t kLongestName = 40;
   const auto is_system = [&](model::FrameId frame) { return is_system_library(run.module_of(frame)); };
   const auto is_label = [&](model::FrameId frame) {
@@ -31,15 +34,30 @@ std::string call_path_text(const model::Run& run, std::vector<model::FrameId> fr
   const auto system = std::find_if_not(std::make_reverse_iterator(labels), frames.rend(), is_system).base();
   if (system != labels && system != frames.begin()) frames.erase(system + 1, labels);
 
-  auto first = std::find_if(frames.begin(), frames.end(),
-                            [&](model::FrameId frame) { return run.function_of(frame) == "main"; });
+  auto first = std::find_if(frames.begin(), frames.end(), [&](model::FrameId frame) {
+    return run.function_of(frame) == "main" || run.paths.frames[frame].kind == model::FrameKind::kPython;
+  });
   if (first == frames.end()) first = std::find_if_not(frames.begin(), frames.end(), is_system);
   if (first == frames.end() || is_label(*first)) first = frames.begin();
-  std::string text;
-  for (; first != frames.end(); ++first)
-    text.append(text.empty() ? "" : kArrow)
-        .append(short_name(printable(run.function_of(*first)), kLongestName));
-  return text;
+  const Landmarks landmarks = paths.landmarks(path);
+  std::vector<std::vector<model::FrameId>::iterator> marked;
+  for (const model::FrameId frame : {landmarks.own, landmarks.python}) {
+    const auto found = std::find(frames.rbegin(), frames.rend(), frame);
+    if (found == frames.rend()) continue;
+    marked.push_back(found.base() - 1);
+    first = std::min(first, marked.back());
+  }
+
+  Cell cell("");
+  for (const auto at : marked) cell.kept.push_back(at - first);
+  for (auto at = first; at != frames.end(); ++at) {
+    cell.text.append(at == first ? "" : kArrow)
+        .append(short_name(printable(run.function_of(*at)), kLongestName));
+    const model::Frame& frame = run.paths.frames[*at];
+    if (frame.line != 0 && std::count(marked.begin(), marked.end(), at) != 0)
+      cell.text += fmt::format(" ({}:{})", printable(base_name(run.strings[frame.file])), frame.line);
+  }
+  return cell;
 }
 
 std::string real_text(double number, std::string_view unit) {
@@ -55,10 +73,8 @@ std::string real_text(double number, std::string_view unit) {
                                                       : fmt::format("{:.4g}", number);
 }
 
-std::string datum_text(const Report& report, const Sheet& sheet, const Datum& datum) {
+std::string datum_text(const Datum& datum) {
   if (const auto* text = std::get_if<std::string>(&datum.value)) return printable(*text);
-  if (const auto* path = std::get_if<PathId>(&datum.value))
-    return call_path_text(report.run, sheet.paths->frames(*path));
   if (const auto* real = std::get_if<double>(&datum.value)) return real_text(*real, datum.unit);
   const auto* number = std::get_if<int64_t>(&datum.value);
   if (number == nullptr) return "";
@@ -77,7 +93,8 @@ std::string remarks_text(const Report& report, const Sheet& sheet, const SheetRo
   for (const SheetRow::Remark& remark : row.remarks) {
     const std::string lead = "    " + remark.lead;
     const size_t room = std::max(width, width_of(lead) + 1) - width_of(lead);
-    text += cut_end(lead + short_call_path(datum_text(report, sheet, remark.path), room), width) + "\n";
+    const Cell path = call_path_cell(report.run, *sheet.paths, remark.path);
+    text += cut_end(lead + short_call_path(path.text, room, path.kept), width) + "\n";
   }
   return text;
 }
@@ -90,16 +107,18 @@ std::string list_text(const Report& report, const Sheet& sheet, const SheetList&
   }
   Grid grid(std::move(columns));
   const std::vector<std::string> guides = tree_guides(list.tree, style.width);
-  for (size_t i = 0; i < list.rows.size(); ++i) {
+  for (size_t i = 0; i < list.size(); ++i) {
     std::vector<Cell> cells;
     for (size_t at = 0; at < list.columns.size(); ++at) {
       if (list.columns[at].title.empty()) continue;
-      cells.emplace_back(datum_text(report, sheet, list.rows[i].cells[at]));
+      const Datum& datum = list.row(i).cells[at];
+      const auto* path = std::get_if<PathId>(&datum.value);
+      cells.push_back(path == nullptr ? datum_text(datum) : call_path_cell(report.run, *sheet.paths, *path));
       if (!guides.empty() && list.columns[at].kind == SheetColumn::Kind::kFunction)
         cells.back().before = guides[i];
     }
     grid.add_row(std::move(cells));
-    grid.add_lines(remarks_text(report, sheet, list.rows[i], style.width));
+    grid.add_lines(remarks_text(report, sheet, list.row(i), style.width));
   }
   const std::string left_out =
       list.left_out.rows == 0
@@ -108,11 +127,11 @@ std::string list_text(const Report& report, const Sheet& sheet, const SheetList&
   return wrapped("", list.title, style.width) + grid.render(style) + left_out;
 }
 
-std::string fields_text(const Report& report, const Sheet& sheet, const Style& style) {
+std::string fields_text(const Sheet& sheet, const Style& style) {
   size_t title_width = 0;
   std::vector<std::pair<std::string, std::string>> lines;
   for (const SheetField& field : sheet.fields) {
-    const std::string value = datum_text(report, sheet, field.value);
+    const std::string value = datum_text(field.value);
     if (field.title.empty() || value.empty()) continue;
     lines.emplace_back(cut_end(printable(field.title), style.width / 2), value == "-" ? "0" : value);
     title_width = std::max(title_width, width_of(lines.back().first));
@@ -130,14 +149,15 @@ std::string sheet_text(const Report& report, const Sheet& sheet, const Style& st
   std::string text = wrapped("", printable(sheet.heading), style.width) +
                      (filter.empty() ? "" : wrapped("Only ", filter, style.width));
   const auto add = [&](const std::string& part) { text += part.empty() ? "" : "\n" + part; };
-  add(fields_text(report, sheet, style));
+  add(fields_text(sheet, style));
   bool is_cut = false;
   for (const SheetList& list : sheet.lists) {
     if (list.title.empty()) continue;
-    if (!list.rows.empty()) add(list_text(report, sheet, list, style));
+    if (list.size() != 0) add(list_text(report, sheet, list, style));
     is_cut = is_cut || list.left_out.rows != 0;
   }
-  if (!filter.empty() && sheet.lists[0].rows.empty()) add(wrapped("", no_events_text(report), style.width));
+  if (!filter.empty() && sheet.lists[0].size() == 0 && !Coverage(report.run).is_nothing)
+    add(wrapped("", no_events_text(report), style.width));
   if (!sheet.note.empty()) add(wrapped("", sheet.note, style.width));
   if (is_cut) add(wrapped("", "For more rows, use --limit, --min-percent or --all.", style.width));
   return text;

@@ -75,6 +75,40 @@ std::string_view without_return_type(std::string_view name) {
   return space == std::string_view::npos ? name : name.substr(space + 1);
 }
 
+// Each run of names that are not shown is one ellipsis.
+std::string joined(const std::vector<std::string_view>& names, const std::vector<bool>& is_shown) {
+  std::string text;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (is_shown[i] || i == 0 || is_shown[i - 1])
+      text.append(i == 0 ? "" : kArrow).append(is_shown[i] ? names[i] : kEllipsis);
+  }
+  return text;
+}
+
+// In order: the first to keep, the path's end, the others to keep, what they called, their callers, the rest.
+std::string path_around(std::string_view path, size_t width, const std::vector<size_t>& kept) {
+  std::vector<std::string_view> names;
+  for (size_t at = 0; (at = path.find(kArrow)) != std::string_view::npos;
+       path.remove_prefix(at + kArrow.size()))
+    names.push_back(path.substr(0, at));
+  names.push_back(path);
+  std::vector<bool> is_shown(names.size());
+  const auto show = [&](size_t i) {
+    if (i >= names.size() || is_shown[i]) return true;
+    is_shown[i] = true;
+    const bool fits = width_of(joined(names, is_shown)) <= width;
+    is_shown[i] = fits;
+    return fits;
+  };
+  if (!show(kept[0])) return cut_start(names[kept[0]], width);
+  show(names.size() - 1);
+  for (const size_t i : kept) show(i);
+  show(kept.back() + 1);
+  for (size_t i = kept[0]; i != 0 && show(i - 1);) --i;
+  for (size_t i = names.size(); i != 0 && show(i - 1);) --i;
+  return joined(names, is_shown);
+}
+
 }  // namespace
 
 std::string short_name(std::string_view name, size_t width) {
@@ -97,16 +131,17 @@ std::string short_name(std::string_view name, size_t width) {
   return rest.find("+0x") == std::string_view::npos ? cut_end(rest, width) : cut_start(rest, width);
 }
 
-std::string short_call_path(std::string_view path, size_t width) {
+std::string short_call_path(std::string_view path, size_t width, const std::vector<size_t>& kept) {
   if (width_of(path) <= width) return std::string(path);
-  size_t kept = std::string_view::npos;
+  if (!kept.empty()) return path_around(path, width, kept);
+  size_t start = std::string_view::npos;
   for (size_t at = path.rfind(kArrow); at != std::string_view::npos && at != 0;
        at = path.rfind(kArrow, at - 1)) {
     if (width_of(path.substr(at)) >= width) break;
-    kept = at;
+    start = at;
   }
-  return kept == std::string_view::npos ? cut_start(path, width)
-                                        : std::string(kEllipsis).append(path.substr(kept));
+  return start == std::string_view::npos ? cut_start(path, width)
+                                         : std::string(kEllipsis).append(path.substr(start));
 }
 
 }  // namespace wavelens::analysis::render

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace wavelens::analysis::render {
 
@@ -11,7 +12,8 @@ std::string short_name(std::string_view name, size_t width);
 
 constexpr std::string_view kArrow = " → ";
 
-// Names with kArrow between them, within `width` columns. The outermost go first.
-std::string short_call_path(std::string_view path, size_t width);
+// Names with kArrow between them, within `width` columns. The outermost go first. But those at the indexes
+// in `kept` stay as long as they can, and the first of them always.
+std::string short_call_path(std::string_view path, size_t width, const std::vector<size_t>& kept = {});
 
 }  // namespace wavelens::analysis::render

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "analysis/coverage.hpp"
 #include "analysis/render/report_text.hpp"
 #include "analysis/render/short_name.hpp"
 #include "analysis/render/view_text.hpp"
@@ -40,15 +41,16 @@ std::string cpu_text(const Report& report, const Summary& summary) {
   const std::optional<int64_t> user = report.run.number_fact(fact::kUserNs);
   const std::optional<int64_t> system = report.run.number_fact(fact::kSystemNs);
   if (!user || !system) return text;
+  const bool is_whole = filter_text(report.request.filter).empty() && Coverage(report.run).extent().empty();
   return text + fmt::format("; the kernel counted {}{} ({} user, {} system)",
-                            human_duration(model::saturating_sum(*user, *system)),
-                            filter_text(report.request.filter).empty() ? "" : " in all",
+                            human_duration(model::saturating_sum(*user, *system)), is_whole ? "" : " in all",
                             human_duration(*user), human_duration(*system));
 }
 
 std::string sampling_text(const Run& run, const Summary& summary) {
   std::string text = grouped(summary.cpu_samples);
-  if (const std::optional<int64_t> rate = run.number_fact(fact::kRateHz))
+  const std::optional<int64_t> rate = run.number_fact(fact::kRateHz);
+  if (rate && run.fact(fact::kSampler) != "/proc")  // which is read at a pace of its own
     text += fmt::format(", asked for at {} Hz", grouped(*rate));
   if (!run.fact(fact::kSampler).empty()) text += ", from " + printable(run.fact(fact::kSampler));
   return text;
@@ -92,8 +94,10 @@ std::string facts_text(const Report& report, const Summary& summary, const Style
     if (!value.empty()) text += wrapped(fmt::format("{:<11}", label), value, style.width);
   };
   add("Command", cut_end(command_text(run), kMostCommandLines * (style.width - 15)));
-  add("Ran", fmt::format("{}{}{}; {}", wall_text(run), run.fact(fact::kHost).empty() ? "" : " on ",
-                         printable(run.fact(fact::kHost)), ending_text(run)));
+  add(run.fact(fact::kAttachedPid).empty() ? "Ran" : "Watched",
+      fmt::format("{}{}{}; {}", wall_text(run), run.fact(fact::kHost).empty() ? "" : " on ",
+                  printable(run.fact(fact::kHost)), ending_text(run)));
+  add("Recorded", Coverage(run).extent());
   add("Only", filter_text(report.request.filter));
   add("Threads", threads_count_text(summary));
   add("Wall time", division_text(summary));
@@ -109,6 +113,12 @@ std::string facts_text(const Report& report, const Summary& summary, const Style
 
 std::string as_operand(const std::string& path) {
   return printable(shell_quoted(path.starts_with('-') ? "./" + path : path));
+}
+
+std::string recorded_text(const Run& run) {
+  const Coverage coverage(run);
+  if (coverage.window_ns) return coverage.extent();
+  return coverage.extent().empty() ? wall_text(run) : wall_text(run) + ", but " + coverage.extent();
 }
 
 std::string brief_losses(const Run& run) {
@@ -168,9 +178,11 @@ std::string brief_text(const Report& report, const std::string& recording, const
   const Run& run = report.run;
   const auto& summary = std::get<Summary>(report.content);
   std::string text = wrapped("wavelens: ",
-                             fmt::format("recorded {}: {} of CPU time, {}", wall_text(run),
+                             fmt::format("recorded {}: {} of CPU time, {}", recorded_text(run),
                                          human_duration(summary.cpu_time), threads_count_text(summary)),
                              style.width);
+  if (const Coverage coverage(run); coverage.is_nothing)
+    return text + wrapped("  ", coverage.explanation(), style.width) + brief_losses(run);
   const size_t function_count = summary.gpu.rows.empty() && run.losses.empty() ? 5 : 3;
   Grid grid({{"Exclusive", Content::kNumber, 1},
              {"%"},

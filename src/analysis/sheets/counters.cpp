@@ -1,10 +1,15 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "analysis/render/wording.hpp"
 #include "analysis/report.hpp"
 #include "base/clock.hpp"
+#include "base/text.hpp"
 #include "format/mode_facts.hpp"
+#include "record/monitor/own_counters.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -22,6 +27,10 @@ class Series {
   Series(Course course, model::TimeRange shown) : course_(course), shown_(shown) { trend_.fill(NAN); }
 
   void add(int64_t ts, double value) {
+    if (!std::isfinite(value)) {
+      if (not_finite++ == 0) first_not_finite_ts = ts;
+      return;
+    }
     if (count++ == 0) {
       last_ts = ts;
       first = last = value;
@@ -42,12 +51,14 @@ class Series {
 
   // A level that stays the same is seldom stored again.
   void hold_until(int64_t ts) {
-    if (course_ != Course::kLevel) return;
+    if (course_ != Course::kLevel || count == 0) return;
     add(ts, last);
     --count;
   }
 
-  bool is_idle() const { return highest_ == 0 && lowest_ == 0; }
+  bool is_idle() const { return highest_ == 0 && lowest_ == 0 && not_finite == 0; }
+  std::optional<double> latest() const { return known(last); }
+  std::optional<double> rise() const { return known(is_total() ? last - first : NAN); }
   bool is_total() const { return course_ == Course::kTotal; }
   std::optional<double> lowest() const { return known(lowest_); }
   std::optional<double> highest() const { return known(highest_); }
@@ -67,8 +78,10 @@ class Series {
 
   int64_t count = 0;
   int64_t last_ts = 0;
-  double first = 0;
-  double last = 0;
+  double first = NAN;
+  double last = NAN;
+  int64_t not_finite = 0;  // values that are in none of the figures
+  int64_t first_not_finite_ts = 0;
 
  private:
   static std::optional<double> known(double value) {
@@ -108,19 +121,22 @@ bool is_event(const model::Run& run, model::TrackId track) {
   return run.tracks[track].kind == model::TrackKind::kCommand;
 }
 
-// A counter's name ends in its unit, then "_total" if it is one, then any device after a colon.
-Course course_of(std::string_view name) {
+// A counter's name ends in its unit, then "_total" if it is one, then any device after a colon. What a
+// program sets is a level, whatever its name.
+Course course_of(model::TrackKind kind, std::string_view name) {
+  if (kind == model::TrackKind::kCommand) return Course::kTotal;
+  if (kind == model::TrackKind::kProcess && !record::is_process_reading(name)) return Course::kLevel;
   name = name.substr(0, name.find(':'));
   return name.ends_with("_total")        ? Course::kTotal
          : name.ends_with("cpu_percent") ? Course::kRate
                                          : Course::kLevel;
 }
 
-std::string unit_of(std::string_view name) {
+std::string unit_of(std::string_view name, bool is_total) {
   name = name.substr(0, name.find(':'));
   if (name.ends_with("_bytes") || name.ends_with("_bytes_total")) return "bytes";
   if (name.ends_with("_percent")) return "%";
-  return name.ends_with("_hz") ? "Hz" : name.ends_with("_total") ? "count" : "";
+  return name.ends_with("_hz") ? "Hz" : is_total ? "count" : "";
 }
 
 model::TimeRange shown_times(const Selection& selection) {
@@ -131,8 +147,9 @@ model::TimeRange shown_times(const Selection& selection) {
 
 SheetRow row_of(const model::Run& run, model::TrackId id, const std::string& name, const Series& series) {
   const model::Track& track = run.tracks[id];
-  const std::string unit =
-      is_event(run, id) ? std::string(run.fact(std::string(format::fact::kEventUnit) + name)) : unit_of(name);
+  const std::string unit = is_event(run, id)
+                               ? std::string(run.fact(std::string(format::fact::kEventUnit) + name))
+                               : unit_of(name, series.is_total());
   const std::string rate_unit = series.is_total() ? unit + "/s" : unit;
   return {{Datum::id(id, 0),
            name_of(track.kind),
@@ -144,20 +161,38 @@ SheetRow row_of(const model::Run& run, model::TrackId id, const std::string& nam
            Datum::real(series.lowest(), rate_unit),
            Datum::real(series.mean(), rate_unit),
            Datum::real(series.highest(), rate_unit),
-           Datum::real(series.is_total() ? std::optional(series.last - series.first) : std::nullopt, unit),
-           Datum::real(series.last, unit),
-           series.trend()}};
+           Datum::real(series.rise(), unit),
+           Datum::real(series.latest(), unit),
+           {series.not_finite, "count"},
+           Datum::id(series.not_finite),
+           series.count == 0 ? "" : series.trend()}};
+}
+
+using AllSeries = std::map<std::pair<model::TrackId, model::StringId>, Series>;
+
+std::string not_finite_note(const model::Run& run, const AllSeries& all) {
+  constexpr size_t kMostNamed = 5;
+  std::string note;
+  size_t found = 0;
+  for (const auto& [key, series] : all) {
+    if (series.not_finite == 0 || ++found > kMostNamed) continue;
+    note += fmt::format("'{}' was NaN or infinite in {} of {}, first at {}. ",
+                        printable(run.strings[key.second]), render::grouped(series.not_finite),
+                        render::grouped(series.not_finite + series.count, "reading"),
+                        human_duration(series.first_not_finite_ts));
+  }
+  if (found > kMostNamed)
+    note += fmt::format("So it was with {}. ", counted(found - kMostNamed, "more counter"));
+  return found == 0 ? "" : note + "The figures leave those readings out.";
 }
 
 Sheet counters_sheet(const Selection& selection, const ReportRequest&) {
   const model::Run& run = selection.run();
   const model::TimeRange shown = shown_times(selection);
-  std::map<std::pair<model::TrackId, model::StringId>, Series> all;
+  AllSeries all;
   std::map<model::TrackId, model::TimeRange> lives;
   selection.for_each_counter([&](const model::Counter& counter) {
-    if (!std::isfinite(counter.value)) return;
-    const Course course =
-        is_event(run, counter.track) ? Course::kTotal : course_of(run.strings[counter.name]);
+    const Course course = course_of(run.tracks[counter.track].kind, run.strings[counter.name]);
     all.try_emplace({counter.track, counter.name}, course, shown)
         .first->second.add(counter.ts, counter.value);
     lives[counter.track].include(counter.ts);
@@ -177,6 +212,8 @@ Sheet counters_sheet(const Selection& selection, const ReportRequest&) {
                   {"max", "Max", Kind::kNumber, 2},
                   {"total", "Total", Kind::kNumber, 1},
                   {"last"},
+                  {"not_finite"},
+                  {"", "NaN or inf", Kind::kNumber, 1},
                   {"", "Over time", Kind::kText, 5}}};
   for (auto& [key, series] : all) {
     const model::TimeRange life = lives[key.first];
@@ -188,9 +225,10 @@ Sheet counters_sheet(const Selection& selection, const ReportRequest&) {
 
   Sheet sheet(run);
   sheet.heading = "Counters over time";
-  sheet.note = has_counters(run)
-                   ? "100% of CPU is one processor. The machine's counters include all other programs."
-                   : "There are no counters: the program was too short, or --no-counters was given.";
+  sheet.note = not_finite_note(run, all);
+  sheet.add_note(has_counters(run)
+                     ? "100% of CPU is one processor. The machine's counters include all other programs."
+                     : "There are no counters: the program was too short, or --no-counters was given.");
   sheet.lists = {std::move(list)};
   return sheet;
 }

@@ -2,10 +2,13 @@
 
 #include <cmath>
 
+#include "analysis/coverage.hpp"
 #include "analysis/formula.hpp"
+#include "analysis/nearest.hpp"
 #include "analysis/report.hpp"
 #include "analysis/sheets/sums.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "format/mode_facts.hpp"
 
 namespace wavelens::analysis {
@@ -13,6 +16,7 @@ namespace {
 
 namespace fact = format::fact;
 using Kind = SheetColumn::Kind;
+using Totals = std::map<std::string_view, int64_t>;
 
 std::vector<std::string> event_names(const model::Run& run) {
   std::vector<std::string> names;
@@ -27,10 +31,10 @@ bool has_events(const model::Run& run) {
 }
 
 // Empty under a filter for processes, threads or names, which the counts cannot be divided by.
-std::map<std::string_view, int64_t> counted_totals(const Selection& selection) {
+Totals counted_totals(const Selection& selection) {
   const model::Run& run = selection.run();
   std::map<std::string_view, double> firsts;
-  std::map<std::string_view, int64_t> totals;
+  Totals totals;
   if (!selection.filter().names.empty()) return totals;
   selection.for_each_counter([&](const model::Counter& counter) {
     if (run.tracks[counter.track].kind != model::TrackKind::kCommand) return;
@@ -59,18 +63,36 @@ int64_t add_functions(const Selection& selection, const std::string& event, std:
   return total;
 }
 
-SheetField derived_field(const model::Run& run, const std::string& text,
-                         const std::map<std::string_view, int64_t>& counted) {
+std::string mismatch_note(const Coverage& coverage) {
+  if (coverage.region.empty())
+    return "The program paused or resumed the recording itself, which counting does not follow: Counted is "
+           "not of the part that was recorded. Only Sampled is.";
+  return fmt::format(
+      "Counted includes all that happened outside the region '{}'. Only Sampled is of the region alone.",
+      coverage.region);
+}
+
+void add_derived(const model::Run& run, const std::string& text, const Totals& totals, bool are_sampled,
+                 Sheet& sheet) {
   const Formula formula(text);
+  if (are_sampled) sheet.add_note("The formula uses the sampled totals.");
   std::vector<double> operands;
+  bool has_all = true;
   for (const std::string& name : formula.operands()) {
     if (run.fact(std::string(fact::kEventScope) + name).empty())
       throw Error(fmt::format("the recording has no event '{}'", name),
-                  "Leave out --metric to see which it has.");
-    const auto found = counted.find(name);
-    operands.push_back(found == counted.end() ? NAN : static_cast<double>(found->second));
+                  did_you_mean(name, event_names(run)) + "Leave out --metric to see which it has.");
+    const auto found = totals.find(name);
+    operands.push_back(found == totals.end() ? NAN : static_cast<double>(found->second));
+    if (found != totals.end()) continue;
+    has_all = false;
+    sheet.add_note(fmt::format("The formula has no value, as {} was not {}.", printable(name),
+                               are_sampled ? "sampled" : "counted"));
   }
-  return {"derived", text, Datum::real(formula.value(operands), "")};
+  const std::optional<double> value = formula.value(operands);
+  if (has_all && !value) sheet.add_note("The formula has no value, as it divides by zero.");
+  sheet.fields = {{"derived", text, Datum::real(value, "")},
+                  {"derived_from", "", std::string(are_sampled ? "sampled" : "counted")}};
 }
 
 Sheet events_sheet(const Selection& selection, const ReportRequest& request) {
@@ -93,26 +115,34 @@ Sheet events_sheet(const Selection& selection, const ReportRequest& request) {
                    {"function", "Function", Kind::kFunction},
                    {"module", "Module", Kind::kText, 2}}}};
   const std::map<std::string_view, int64_t> counted = counted_totals(selection);
-  for (const std::string& event : event_names(run)) {
+  Totals sampled;
+  const std::vector<std::string> events = event_names(run);
+  for (const std::string& event : events) {
     const auto about = [&](std::string_view key) { return run.fact(std::string(key) + event); };
     const std::string_view unit = about(fact::kEventUnit);
     const std::optional<int64_t> running = run.number_fact(std::string(fact::kEventRunning) + event);
     const auto count = counted.find(event);
     const bool is_sampled = !about(fact::kEventPeriod).empty();
-    const Datum sampled = is_sampled ? Datum(add_functions(selection, event, unit, sheet), unit) : Datum();
+    if (is_sampled) sampled[event] = add_functions(selection, event, unit, sheet);
     sheet.lists[0].rows.push_back({{event,
                                     unit,
                                     count == counted.end() ? Datum() : Datum(count->second, unit),
                                     about(fact::kEventScope),
                                     {running, "%"},
-                                    sampled,
+                                    is_sampled ? Datum(sampled[event], unit) : Datum(),
                                     about(fact::kEventPeriod)},
                                    1});
     if (running.value_or(100) < 100)
       sheet.note =
           "An event that was running for under 100% of the time shared its counter, and is scaled up.";
   }
-  if (request.metric != format::kCpuTime) sheet.fields.push_back(derived_field(run, request.metric, counted));
+  const Coverage coverage(run);
+  const Filter& filter = selection.filter();
+  const bool uses_samples = coverage.is_chosen_by_program || !filter.names.empty() ||
+                            !filter.processes.empty() || !filter.threads.empty();
+  if (coverage.is_chosen_by_program) sheet.add_note(mismatch_note(coverage));
+  if (request.metric != format::kCpuTime)
+    add_derived(run, request.metric, uses_samples ? sampled : counted, uses_samples, sheet);
   sheet.heading = "Events";
   if (!has_events(run))
     sheet.note = "No events were recorded. Record with --event or --count; 'wavelens list' has the names.";

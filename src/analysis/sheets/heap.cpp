@@ -58,12 +58,22 @@ SheetList in_use_list(std::string name, std::string title, const std::map<PathId
 std::string note_on(const model::Run& run) {
   const std::string_view mode = run.fact(format::fact::kHeap);
   if (!has_heap(run))
-    return mode.empty() ? "Allocations were not recorded. Record with --heap." : "No allocation was seen.";
+    return mode.empty() ? "Allocations were not recorded. Record with --heap."
+                        : "No allocation was recorded.";
   std::string note =
-      mode == "sampled" ? "These are estimates from samples; --heap=exact counts every block. " : "";
+      mode == "sampled" ? "These are estimates from samples; --heap=exact counts every block." : "";
   if (!run.find_metric(metric::kPeakBytes))
-    return note + "The peak and leaks are stored when a process ends.";
-  return note + (run.processes.size() > 1 ? "The peak is the sum of each process's own." : "");
+    return note + (note.empty() ? "" : " ") + "The peak and leaks are stored when a process ends.";
+  return note;
+}
+
+std::map<uint32_t, int64_t> peaks_by_process(const Selection& selection) {
+  const model::Run& run = selection.run();
+  std::map<uint32_t, int64_t> peaks;
+  selection.for_each_sample(run.find_metric(metric::kPeakBytes), [&](const model::Sample& sample) {
+    model::add_to(peaks[run.tracks[sample.track].process], sample.value);
+  });
+  return peaks;
 }
 
 Sheet heap_sheet(const Selection& selection, const ReportRequest&) {
@@ -76,16 +86,26 @@ Sheet heap_sheet(const Selection& selection, const ReportRequest&) {
   const bool is_measured = has_heap(run);
   const bool knows_peak = knows_peak_and_leaks(selection);
 
+  const auto peaks = knows_peak ? peaks_by_process(selection) : std::map<uint32_t, int64_t>();
+  const bool has_several = peaks.size() > 1;
+  int64_t largest = 0;
+  for (const auto& [process, peak] : peaks) largest = std::max(largest, peak);
+
   sheet.heading = "Heap memory by call path";
   sheet.note = note_on(run);
   sheet.fields = {{"mode", "", run.fact(format::fact::kHeap)},
                   {"alloc_bytes", "Allocated", is_measured ? Datum(total[kAllocated], "bytes") : Datum()},
                   {"alloc_count", "Allocations", is_measured ? Datum(total[kCount], "count") : Datum()},
-                  {"peak_bytes", "Peak", knows_peak ? Datum(total[kPeak], "bytes") : Datum()},
+                  {"largest_peak_bytes", has_several ? "Peak of the largest process" : "Peak",
+                   knows_peak ? Datum(largest, "bytes") : Datum()},
+                  {"peak_bytes", has_several ? "Sum of all processes' peaks" : "",
+                   knows_peak ? Datum(total[kPeak], "bytes") : Datum()},
                   {"leak_bytes", "Not freed", knows_peak ? Datum(total[kLeaked], "bytes") : Datum()}};
-  sheet.lists = {allocation_list(by_path, total[kAllocated], knows_peak),
-                 in_use_list("peak", "In use at the peak", by_path, kPeak),
-                 in_use_list("leaks", "Not freed at the end", by_path, kLeaked)};
+  sheet.lists = {
+      allocation_list(by_path, total[kAllocated], knows_peak),
+      in_use_list("peak", has_several ? "In use at each process's own peak, summed" : "In use at the peak",
+                  by_path, kPeak),
+      in_use_list("leaks", "Not freed at the end", by_path, kLeaked)};
   if (is_measured)
     sheet.main = {std::string(metric::kAllocBytes), "bytes", {total[kAllocated], "bytes"}, total.samples};
   return sheet;

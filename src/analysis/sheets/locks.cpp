@@ -57,13 +57,22 @@ std::vector<std::pair<int64_t, PathId>> ranked_paths(const Lock& lock, bool want
   return ranked;
 }
 
-void add_top_paths(SheetRow& row, const Lock& lock, bool wants_holders, std::string_view verb) {
-  constexpr size_t kMostShown = 2;
+// A thread that waits on one of these has nothing to do yet, and often that is as it should be. It takes the
+// name of a lock, or the label that ends a path.
+bool is_for_idling(std::string_view name) {
+  if (name.starts_with('[')) name.remove_prefix(1);
+  return name.starts_with("condition") || name.starts_with("barrier");
+}
+
+void add_top_paths(SheetRow& row, const Lock& lock, bool wants_holders, std::string_view verb,
+                   size_t most_shown) {
   const auto ranked = ranked_paths(lock, wants_holders);
   row.cells.emplace_back(ranked.empty() ? PathId::kNone : ranked[0].second);
-  for (size_t i = 0; i < std::min(ranked.size(), kMostShown); ++i)
+  for (size_t i = 0; i < std::min(ranked.size(), most_shown); ++i) {
+    if (i != 0 && ranked[i].first < lock.waits.total / 5) break;
     row.remarks.push_back(
         {render::share_text(ranked[i].first, lock.waits.total).append(verb), ranked[i].second});
+  }
 }
 
 std::string_view holder_verb(std::string_view lock) {
@@ -74,7 +83,7 @@ std::string_view holder_verb(std::string_view lock) {
 void add_lock_lists(const Selection& selection, int64_t total, Sheet& sheet) {
   const model::Run& run = selection.run();
   SheetList locks{"rows",
-                  "By lock",
+                  "",
                   {{"wait_time", "Waiting"},
                    {"percent", "%", Kind::kNumber, 3},
                    {"count", "Waits", Kind::kNumber, 1},
@@ -84,7 +93,16 @@ void add_lock_lists(const Selection& selection, int64_t total, Sheet& sheet) {
                    {"lock", "Lock", Kind::kFunction},
                    {"top_waiter"},
                    {"top_holder"}}};
-  SheetList pairs{"pairs", "", {{"pid"}, {"lock"}, {"wait_time"}, {"count"}, {"waiter"}, {"holder"}}};
+  SheetList pairs{"pairs",
+                  "",
+                  {{"pid"},
+                   {"lock"},
+                   {"wait_time"},
+                   {"count"},
+                   {"waiter", "", Kind::kCallPath},
+                   {"holder", "", Kind::kCallPath}}};
+  SheetList contended{"", "Mutexes, rwlocks and spin locks", locks.columns};
+  SheetList idle{"", "Conditions and barriers, where threads wait for work or for each other", locks.columns};
   for (const auto& [key, lock] : find_locks(selection, *sheet.paths)) {
     const Datum pid = Datum::id(run.processes.at(key.first).pid);
     const SpanStatistics& all = lock.waits;
@@ -96,8 +114,10 @@ void add_lock_lists(const Selection& selection, int64_t total, Sheet& sheet) {
                   pid,
                   key.second},
                  all.total};
-    add_top_paths(row, lock, false, " in ");
-    add_top_paths(row, lock, true, holder_verb(key.second));
+    const bool is_idle = is_for_idling(key.second);
+    add_top_paths(row, lock, false, " in ", is_idle ? 1 : 2);
+    add_top_paths(row, lock, true, holder_verb(key.second), is_idle ? 1 : 2);
+    (is_idle ? idle : contended).rows.push_back(row);
     locks.rows.push_back(std::move(row));
     for (const auto& [pair, waits] : lock.by_waiter_and_holder)
       pairs.rows.push_back(
@@ -109,9 +129,9 @@ void add_lock_lists(const Selection& selection, int64_t total, Sheet& sheet) {
   if (listed < total - total / 100) {
     sheet.note = render::share_text(total - listed, total) +
                  " of the waiting was in waits too short and many to store one by one. It is missing only "
-                 "from the list by lock.";
+                 "from the lists by lock.";
   }
-  sheet.lists = {std::move(locks), std::move(pairs)};
+  sheet.lists = {std::move(locks), std::move(pairs), std::move(contended), std::move(idle)};
 }
 
 SheetList path_list(std::string name, std::string title, const std::map<PathId, Sums>& by_path) {
@@ -125,22 +145,41 @@ SheetList path_list(std::string name, std::string title, const std::map<PathId, 
   return list;
 }
 
-Sheet locks_sheet(const Selection& selection, const ReportRequest&) {
+std::map<PathId, Sums> without_idling(const Sheet& sheet, const model::Run& run,
+                                      std::map<PathId, Sums> by_path) {
+  std::erase_if(by_path, [&](const auto& entry) {
+    return is_for_idling(run.function_of(sheet.paths->leaf(entry.first)));
+  });
+  return by_path;
+}
+
+// Programs get each list whole. People get contention first, and then a little of the idling.
+Sheet locks_sheet(const Selection& selection, const ReportRequest& request) {
+  constexpr size_t kIdleRows = 3;
   const model::Run& run = selection.run();
   Sheet sheet(run);
   const auto waiters = sums_by_path(selection, {metric::kLockWaitTime}, *sheet.paths);
   const Sums total = total_of(waiters);
   add_lock_lists(selection, total[0], sheet);
-  sheet.lists.push_back(path_list("holders", "Holders, by the waiting that they caused",
-                                  sums_by_path(selection, {metric::kLockBlameTime}, *sheet.paths)));
-  sheet.lists.push_back(path_list("waiters", "Waiters", waiters));
+  const auto holders = sums_by_path(selection, {metric::kLockBlameTime}, *sheet.paths);
+  const auto contenders = without_idling(sheet, run, waiters);
+  const int64_t contention = total_of(contenders)[0];
+  if (request.limits == find_view(request.view).for_reading) sheet.lists.back().rank({.rows = kIdleRows});
+  sheet.lists.insert(
+      sheet.lists.end() - 1,
+      {path_list("", "Their holders, by the waiting that they caused", without_idling(sheet, run, holders)),
+       path_list("", "Their waiters", contenders), path_list("holders", "", holders),
+       path_list("waiters", "", waiters)});
 
   const bool is_measured = has_locks(run) || !run.fact(format::fact::kLocks).empty();
   sheet.heading = "Waiting for locks";
   if (!has_locks(run))
     sheet.note =
-        is_measured ? "No thread had to wait for a lock." : "Locks were not recorded. Record with --locks.";
-  sheet.fields = {{"lock_wait_time", "Waiting", is_measured ? Datum(total[0], "ns") : Datum()}};
+        is_measured ? "No wait for a lock was recorded." : "Locks were not recorded. Record with --locks.";
+  const auto time = [&](int64_t ns) { return is_measured ? Datum(ns, "ns") : Datum(); };
+  sheet.fields = {{"lock_wait_time", "Waiting", time(total[0])},
+                  {"contention_time", "  for mutexes, rwlocks and spin locks", time(contention)},
+                  {"", "  on conditions and barriers", time(total[0] - contention)}};
   if (is_measured) sheet.main = {std::string(metric::kLockWaitTime), "ns", {total[0], "ns"}, total.samples};
   return sheet;
 }

@@ -33,6 +33,16 @@ Datum Datum::id(int64_t number, int64_t lowest) {
   return number < lowest ? Datum() : Datum(number, "");
 }
 
+void Sheet::add_note(const std::string& sentences) {
+  note += (note.empty() || sentences.empty() ? "" : " ") + sentences;
+}
+
+const SheetRow& SheetList::row(size_t index) const {
+  if (!maker.make) return rows[index];
+  if (!maker.last || maker.last->first != index) maker.last.emplace(index, maker.make(index));
+  return maker.last->second;
+}
+
 void SheetList::rank(const Limits& limits) {
   if (std::exchange(is_ranked, true)) return;
   std::stable_sort(rows.begin(), rows.end(),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -50,13 +51,24 @@ struct SheetRow {
 };
 
 struct SheetList {
-  std::string name;   // in JSON
+  std::string name;   // in JSON; empty if it is only for people
   std::string title;  // in text; empty if it is only for programs
   std::vector<SheetColumn> columns;
   std::vector<SheetRow> rows;
   LeftOut left_out;
   bool is_ranked = false;
   std::vector<TreeRow> tree;  // one for each row, if they are to be drawn as one
+
+  // In place of `rows`, for a list that may be too long to hold. It must be ranked already.
+  struct Maker {
+    size_t count = 0;
+    std::function<SheetRow(size_t index)> make;
+    mutable std::optional<std::pair<size_t, SheetRow>> last;
+  } maker;
+
+  size_t size() const { return maker.make ? maker.count : rows.size(); }
+  // It lasts until another is asked for.
+  const SheetRow& row(size_t index) const;
 
   // Puts the heaviest first, and leaves out what the limits do not admit.
   void rank(const Limits& limits);
@@ -69,7 +81,9 @@ struct SheetField {
 };
 
 struct Sheet {
-  explicit Sheet(const model::Run& run) : paths(std::make_shared<PathTable>(run.paths)) {}
+  explicit Sheet(const model::Run& run) : paths(std::make_shared<PathTable>(run)) {}
+
+  void add_note(const std::string& sentences);
 
   std::string heading;
   std::string note;  // how to read it, or why it is empty

@@ -72,8 +72,9 @@ TEST_F(Sheets, WaitingDividesEachThreadsTime) {
   for (const char* metric : {"wait_time", "gil_wait_time"})
     maker_.measure(metric, "ns", "work:1;[waiting for the GIL]", 140, 2);
   EXPECT_EQ(rows({"waiting"}), "2,140,0,140,0,140,10,app,2,t2\n1,100,30,60,10,0,10,app,1,t1\n");
-  EXPECT_EQ(rows({"waiting"}, "paths"),
-            "140,70.0,140,\"work;[waiting for the GIL]\"\n60,30.0,0,\"main;nap\"\n");
+  EXPECT_EQ(
+      rows({"waiting"}, "paths"),
+      "140,70.0,140,\"work;[waiting for the GIL]\",/src/app.c:1\n60,30.0,0,\"main;nap\",/src/app.c:5\n");
   EXPECT_EQ(field({.view = "waiting", .filter = {.threads = {"1"}}}, "wall_time"), "100");
   EXPECT_MENTIONS(text({views::kSummary}),
                   "240 ns in all threads: 12.5% on a CPU, 83.3% waiting (58.3% for the GIL), 4.2% runnable");
@@ -92,9 +93,10 @@ TEST_F(Sheets, LocksPutWaitersBesideHolders) {
   EXPECT_EQ(rows({"locks"}),
             "80,80.0,2,40,70,10,mutex 0x10,\"worker;take\",\"main;hog\"\n20,20.0,1,20,20,10,condition "
             "0x20,worker,\n");
-  EXPECT_EQ(rows({"locks"}, "holders"), "70,100.0,\"main;hog;[mutex]\"\n");
-  EXPECT_MENTIONS(text({"locks"}),
-                  "mutex 0x10\n    100.0% in worker → take\n    87.5% released by main → hog\n");
+  EXPECT_EQ(rows({"locks"}, "holders"), "70,100.0,\"main;hog;[mutex]\",/src/app.c:2\n");
+  EXPECT_MENTIONS(
+      text({"locks"}),
+      "mutex 0x10\n    87.5% in worker → take (app.c:2)\n    87.5% released by main → hog (app.c:2)\n");
 }
 
 TEST_F(Sheets, HeapAndIoJoinTheirMetrics) {
@@ -110,12 +112,13 @@ TEST_F(Sheets, HeapAndIoJoinTheirMetrics) {
   }
   maker_.measure("read_bytes", "bytes", "main:1;load:2;[file /a]b]", 4096);
   maker_.measure("write_bytes", "bytes", "main:1;[file /c]", 7);
-  EXPECT_EQ(rows({"heap"}), "900,90.0,9,0,0,\"main;churn\"\n100,10.0,0,100,60,\"main;keep\"\n");
-  EXPECT_EQ(rows({"heap"}, "leaks"), "60,100.0,\"main;keep\"\n");
+  EXPECT_EQ(rows({"heap"}),
+            "900,90.0,9,0,0,\"main;churn\",/src/app.c:2\n100,10.0,0,100,60,\"main;keep\",/src/app.c:2\n");
+  EXPECT_EQ(rows({"heap"}, "leaks"), "60,100.0,\"main;keep\",/src/app.c:2\n");
   EXPECT_EQ(field({.view = "heap", .filter = {.threads = {"1"}}}, "peak_bytes"), "null");
   EXPECT_EQ(rows({"io"}), "20,66.67,4,4096,0,/a]b\n10,33.33,2,0,7,/c\n");
   EXPECT_EQ(rows({.view = "io", .filter = {.names = {"load"}}}, "paths"),
-            "10,100.0,2,4096,0,/a]b,\"main;load\"\n");
+            "10,100.0,2,4096,0,/a]b,\"main;load\",/src/app.c:2\n");
   EXPECT_EQ(field({.view = "io", .limits = {.rows = 1}}, "left_out"), "1");
 }
 
@@ -132,6 +135,54 @@ TEST_F(Sheets, RegionsCountNestedTimeOnce) {
   EXPECT_EQ(rows({"regions"}, "marks"), "1,45,45,saved\n");
 }
 
+TEST_F(Sheets, RegionsOfThreadsMayBeInterleaved) {
+  maker_.process(10, "app");
+  for (const uint32_t tid : {1, 2}) maker_.span("region", "step", 10, 10, "", tid);
+  for (const uint32_t tid : {1, 2}) maker_.span("region", tid == 1 ? "step" : "solve", 0, 100, "", tid);
+  EXPECT_EQ(rows({"regions"}), "110,55.0,110,3,40,10,100,2,step\n100,50.0,90,1,100,100,100,1,solve\n");
+  EXPECT_EQ(field({.view = "regions", .limits = {.rows = 1}}, "left_out"), "1");
+}
+
+TEST_F(Sheets, ARegionIsClippedToWhatWasKept) {
+  maker_.builder.batch().facts.push_back({"discarded_until_ns", "60"});
+  maker_.process(10, "app");
+  maker_.span("region", "step", 50, 20);
+  maker_.span("region", "step", 70, 20);
+  maker_.span("region", "all", 0, 100);
+  EXPECT_EQ(rows({"regions"}), "40,100.0,10,1,100,100,100,1,all\n30,75.0,30,2,20,20,20,1,step\n");
+}
+
+TEST_F(Sheets, ThePeakIsThatOfTheLargestProcess) {
+  for (const uint32_t pid : {100, 300, 200}) {
+    maker_.process(pid, "app");
+    maker_.measure("peak_bytes", "bytes", "main:1", pid);
+  }
+  EXPECT_EQ(field({"heap"}, "largest_peak_bytes"), "300");
+  EXPECT_MENTIONS(text({"heap"}), "Sum of all processes' peaks  600 B");
+}
+
+TEST_F(Sheets, IdlingDoesNotBuryContention) {
+  maker_.process(10, "app");
+  for (int i = 0; i < 20; ++i) maker_.span("lock", "condition 0x" + std::to_string(i), 0, 1000, "idle:1");
+  maker_.span("lock", "mutex 0x10", 0, 5, "take:2");
+  maker_.measure("lock_wait_time", "ns", "idle:1;[condition]", 20'000);
+  maker_.measure("lock_wait_time", "ns", "take:2;[mutex]", 5);
+  const std::string shown = text({.view = "locks", .limits = find_view("locks").for_reading});
+  EXPECT_LT(shown.find("mutex 0x10"), shown.find("condition 0x"));
+  EXPECT_MENTIONS(shown, "and 17 more");
+  EXPECT_EQ(field({"locks"}, "contention_time"), "5");
+}
+
+TEST_F(Sheets, AWindowIsNotTakenForTheRun) {
+  maker_.builder.batch().facts.insert(
+      maker_.builder.batch().facts.end(),
+      {{"wall_ns", "60000000000"}, {"window_ns", "10000000000"}, {"locks", "1"}});
+  maker_.process(10, "app");
+  EXPECT_MENTIONS(text({views::kSummary}), "Recorded   10.0 s of 60.0 s");
+  EXPECT_EQ(text({views::kSummary}).find("-F"), std::string::npos);
+  EXPECT_MENTIONS(text({"locks"}), "Part of the run was recorded: 10.0 s of 60.0 s.");
+}
+
 TEST_F(Sheets, CountersAreWeighedByTimeAndTotalsBecomeRates) {
   for (const auto& [second, value] : {std::pair(0, 0), {1, 100}, {4, 130}})
     maker_.counter(TrackKind::kHost, "host_disk_read_bytes_total:sda", second * kSecond, value);
@@ -139,8 +190,8 @@ TEST_F(Sheets, CountersAreWeighedByTimeAndTotalsBecomeRates) {
   for (const auto& [second, value] : {std::pair(0, 10), {3, 50}, {4, 50}})
     maker_.counter(TrackKind::kProcess, "rss_bytes", second * kSecond, value);
   EXPECT_EQ(rows({"counters"}),
-            "0,host,,node,host_disk_read_bytes_total:sda,bytes,3,10.0,32.5,100.0,130.0,130.0\n"
-            "1,process,10,app,rss_bytes,bytes,3,10.0,20.0,50.0,,50.0\n");
+            "0,host,,node,host_disk_read_bytes_total:sda,bytes,3,10.0,32.5,100.0,130.0,130.0,0\n"
+            "1,process,10,app,rss_bytes,bytes,3,10.0,20.0,50.0,,50.0,0\n");
   EXPECT_EQ(field({views::kSummary}, "processes"), "1");
 }
 
