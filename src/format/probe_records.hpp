@@ -52,9 +52,8 @@ struct IoTag {
 enum class LockKind : uint8_t { kMutex, kRwlock, kSpin, kCondition, kBarrier, kCount };
 
 constexpr uint32_t kLockInPause = 1 << 8;
-constexpr uint32_t kLockAfterOwnPause = 1 << 9;  // the program has paused itself at some time
 
-// The number is a LockKind and those flags, and the word is the lock's address. A release is published before
+// The number is a LockKind and that flag, and the word is the lock's address. A release is published before
 // it takes effect.
 enum class LockEvent : uint8_t {
   kWait,

@@ -9,6 +9,7 @@
 #include "record/module_files.hpp"
 #include "record/options.hpp"
 #include "record/paths.hpp"
+#include "record/pause_log.hpp"
 #include "record/python/codes.hpp"
 #include "record/run_clock.hpp"
 #include "record/topic.hpp"
@@ -45,6 +46,7 @@ struct ProcessBatch {
   format::Process identity;
   uint32_t own_pid = 0;
 
+  PauseLog pauses;
   format::BatchBuilder builder;
   Paths paths{builder};
   PythonCodes python{run.files, paths};

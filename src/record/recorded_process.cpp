@@ -100,6 +100,7 @@ bool RecordedProcess::has_called_exec() const {
 void RecordedProcess::change_pauses(uint32_t begun, uint32_t ended) {
   header().pauses |= begun;
   header().pauses &= ~ended;
+  batch_.pauses.observe(batch_.run.clock.ticks(), header().pauses != 0);
 }
 
 uint64_t RecordedProcess::take_unloadable_starts() {
@@ -115,6 +116,7 @@ void RecordedProcess::add_segment(std::unique_ptr<Segment> segment) {
 
 double RecordedProcess::drain() {
   header().heartbeat.fetch_add(1, std::memory_order_relaxed);
+  batch_.pauses.observe(batch_.run.clock.ticks(), header().pauses != 0);
   double fullest = 0;
   for (auto& [segment, translators] : rings_) {
     while (translators.size() < segment->rings_in_use()) {

@@ -118,7 +118,6 @@ extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_pro
     &process.settings.session,
     is_measuring,
     [] { return may_write_events() && process.channel.pauses() != 0; },
-    [] { return may_write_events() && process.channel.header().was_paused != 0; },
     write_event,
     write_word,
     write_event_about,

@@ -57,7 +57,6 @@ struct ProbeHost {
   const ring::Session* session;
   bool (*is_measuring)();
   bool (*is_paused)();
-  bool (*has_paused_itself)();
   void (*write_event)(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
                       CallSite site);
   // The same for one word, in less time. It stamps the event itself, in order, and leaves out one

@@ -106,9 +106,9 @@ def test_a_wait_inside_a_pause_is_left_out(tmp_path):
     assert recording.value("select count(*) from spans where category = 'lock'") == 0
 
 
-def test_a_pause_inside_a_wait_is_a_loss(tmp_path):
-    recording, _, _ = run_case(tmp_path, "pause_in_wait")
-    assert "may include time in which the recording was paused" in recording.losses()
+def test_a_pause_inside_a_wait_is_left_out(tmp_path):
+    _, waits, blames = run_case(tmp_path, "pause_in_wait")
+    assert under(waits, "getter") == under(blames, "pause_in_wait") == pytest.approx(200e6, rel=0.3)
 
 
 def test_a_hung_program_shows_its_wait_while_it_runs(tmp_path):

@@ -8,8 +8,7 @@ namespace {
 
 void write(LockEvent event, const Lock& lock, uint64_t ticks, runtime::CallSite site) {
   const runtime::ProbeHost& host = *preload::host();
-  const uint32_t number = static_cast<uint32_t>(lock.kind) | (host.is_paused() ? ring::kLockInPause : 0) |
-                          (host.has_paused_itself() ? ring::kLockAfterOwnPause : 0);
+  const uint32_t number = static_cast<uint32_t>(lock.kind) | (host.is_paused() ? ring::kLockInPause : 0);
   host.write_event(ring::Topic::kLock, event_head(event, ticks, number), {&lock.address, 1}, site);
 }
 

@@ -28,11 +28,6 @@ constexpr std::string_view kNotSignalled = "[not signalled]";
 constexpr std::string_view kNeverReleased = "[never released]";
 constexpr std::string_view kStillHeld = "[still held]";
 
-format::Loss wait_across_pause() {
-  return {"locks", "waits for locks may include time in which the recording was paused",
-          "Compare them with `--view waiting`, which leaves pauses out, or record without pauses.", 1};
-}
-
 struct Event {
   uint64_t ticks;
   uint64_t address;
@@ -75,7 +70,7 @@ struct Lock {
 class LockReader final : public TopicReader {
  public:
   explicit LockReader(ProcessBatch& out)
-      : out_(out), builder_(out.builder), origins_(out), order_(out.run.clock), time_(out.run) {}
+      : out_(out), builder_(out.builder), origins_(out), order_(out.run.clock), time_(out) {}
 
   bool on_record(RingTranslator& ring, std::string_view bytes) override {
     ring::EventHead head;
@@ -87,7 +82,6 @@ class LockReader final : public TopicReader {
     event.kind = static_cast<LockKind>(head.number & UINT8_MAX);
     event.is_in_pause = (head.number & ring::kLockInPause) != 0;
     if (event.what > LockEvent::kExit || event.kind >= LockKind::kCount) return false;
-    if ((head.number & ring::kLockAfterOwnPause) != 0) time_.note_own_pause();
     order_.add(event.origin.ring) = event;
     return true;
   }
@@ -100,7 +94,7 @@ class LockReader final : public TopicReader {
     if (is_last) {
       order_.release_all([&](const Event& event) { apply(event); });
       end_all();
-    } else if (!exit_ && (seems_recorded() || time_.expects_pauses())) {
+    } else if (!exit_) {
       const Event now = moment(order_.released_ticks());
       for (auto& [address, lock] : locks_) {
         for (Waiter& waiter : lock.waiters) count_wait(waiter, now);
@@ -113,32 +107,12 @@ class LockReader final : public TopicReader {
  private:
   enum Column : uint8_t { kWaited, kBlamed };
 
-  // Outside pauses, even a process whose threads are all blocked has samples in every batch.
-  bool seems_recorded() const {
-    const auto& samples = builder_.batch().samples;
-    return std::any_of(samples.begin(), samples.end(),
-                       [&](const format::Sample& sample) { return time_.is_news(sample.ticks); }) ||
-           (!out_.run.options.has_waiting && !time_.is_paused());
-  }
-
   Event moment(uint64_t ticks) {
-    Event event{.ticks = ticks};
-    if (!seems_recorded() && (time_.expects_pauses() || time_.is_paused())) {
-      event.ns = time_.skip_to(ticks);
-    } else {
-      stamp(event);
-    }
-    return event;
-  }
-
-  void stamp(Event& event) {
-    event.ns = time_.observe(event.ticks, event.is_in_pause);
-    if (time_.is_in_doubt() && !locks_.empty() && !std::exchange(has_doubted_, true))
-      builder_.add_loss(wait_across_pause());
+    return {.ticks = ticks, .ns = time_.observe(ticks, out_.pauses.is_paused())};
   }
 
   void apply(Event event) {
-    stamp(event);
+    event.ns = time_.observe(event.ticks, event.is_in_pause);
     if (event.what == LockEvent::kExit) {
       exit_ = event;
     } else if (event.what == LockEvent::kWait) {
@@ -323,7 +297,6 @@ class LockReader final : public TopicReader {
   std::unordered_map<uint64_t, Lock> locks_;  // those that are waited for
   RecordedTime time_;
   std::optional<Event> exit_;
-  bool has_doubted_ = false;
   uint64_t link_count_ = 0;
   SpanBudget budget_;
   std::array<CachedId, std::size(kKindNames)> labels_;

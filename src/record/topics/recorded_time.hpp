@@ -1,47 +1,46 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "record/process_batch.hpp"
 
 namespace wavelens::record {
 
-// A clock for one process that stands still in its pauses. It knows the windows that the options schedule.
-// Of other pauses it knows only what it is told about single moments.
+// A clock for one process's events that stands still in its pauses. Over a short step the events themselves
+// know best whether there was one, and over a long step the recorder does.
 class RecordedTime {
  public:
-  explicit RecordedTime(const RunContext& run) : clock_(run.clock), windows_(run.options.windows) {}
+  explicit RecordedTime(const ProcessBatch& process) : clock_(process.run.clock), pauses_(process.pauses) {}
 
   // The time in ns at a moment. One that is earlier than the last changes nothing.
-  int64_t observe(uint64_t ticks, bool is_paused);
-  // The same, where nothing has been recorded since the last.
-  int64_t skip_to(uint64_t ticks);
-  // Whether a sample shows that a pause which was seen has ended. Its edge may reach the samples a little
-  // late.
-  bool is_news(uint64_t sample_ticks) const;
-  void note_own_pause() { has_own_pauses_ = true; }
-
-  bool is_paused() const { return is_paused_; }
-  bool expects_pauses() const { return has_schedule() || has_unscheduled_pauses(); }
-  // Whether the last step was long, and may have counted a part of a pause.
-  bool is_in_doubt() const { return is_in_doubt_; }
+  int64_t observe(uint64_t ticks, bool is_paused) {
+    constexpr int64_t kLongStepNs = 10 * kMillisecond;
+    const int64_t step_ns = to_ns(static_cast<int64_t>(ticks - ticks_));
+    if (ticks < ticks_) return is_paused ? ns_ : ns_ + step_ns;
+    const int64_t measured_ticks = pauses_.measured_ticks_until(ticks);
+    if (ticks_ != 0 && step_ns >= kLongStepNs)
+      ns_ += std::max<int64_t>(to_ns(measured_ticks - measured_ticks_), 0);
+    if (step_ns < kLongStepNs && !(is_paused && is_paused_)) ns_ += step_ns;
+    ticks_ = ticks;
+    measured_ticks_ = measured_ticks;
+    is_paused_ = is_paused;
+    return ns_;
+  }
 
  private:
-  bool has_schedule() const { return windows_.delay_ns != 0 || windows_.every_ns != 0; }
-  bool has_unscheduled_pauses() const {
-    return has_own_pauses_ || windows_.starts_paused || !windows_.region.empty();
+  int64_t to_ns(int64_t ticks) const {
+    constexpr double kMostCredible = 1e17;
+    return std::llround(
+        std::clamp(static_cast<double>(ticks) * clock_.ns_per_tick(), -kMostCredible, kMostCredible));
   }
-  int64_t ns_between(uint64_t from, uint64_t to) const;
-  int64_t scheduled_ns_until(uint64_t ticks) const;
-  int64_t step_to(uint64_t ticks, bool is_paused);
 
   const RunClock& clock_;
-  const WindowOptions& windows_;
+  const PauseLog& pauses_;
   uint64_t ticks_ = 0;
+  int64_t measured_ticks_ = 0;
   int64_t ns_ = 0;
   bool is_paused_ = false;
-  bool has_own_pauses_ = false;
-  bool is_in_doubt_ = false;
 };
 
 }  // namespace wavelens::record

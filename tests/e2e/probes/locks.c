@@ -224,9 +224,9 @@ FRAME void pausing(void) {
 FRAME void pause_in_wait(void) {
   pthread_mutex_lock(&mutex);
   const pthread_t waiter = start(getter, NULL);
-  sleep_ms(50);
+  sleep_ms(200);
   wavelens_pause();
-  sleep_ms(100);
+  sleep_ms(400);
   wavelens_resume();
   pthread_mutex_unlock(&mutex);
   join(waiter);
