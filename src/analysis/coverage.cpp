@@ -32,11 +32,7 @@ std::string Coverage::extent() const {
 }
 
 std::string Coverage::explanation() const {
-  if (window_ns == 0) {
-    return "Nothing was recorded: the program ended within the --delay, or nothing started a --paused "
-           "recording. "
-           "Shorten the delay, or use 'wavelens control REC start'.";
-  }
+  if (window_ns == 0) return "Nothing was recorded.";  // a loss gives the cause and the remedy
   if (is_nothing) {
     return fmt::format(
         "Nothing was recorded: the program never entered a region named '{}'{}. Record without --region, "

@@ -13,7 +13,7 @@ struct Coverage {
 
   // "10.0 s of 60.0 s" or "only inside the region 'step'"; empty if all was recorded.
   std::string extent() const;
-  // The same as whole sentences, with a remedy if nothing was.
+  // The same as whole sentences.
   std::string explanation() const;
 
   std::string region;

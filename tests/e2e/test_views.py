@@ -155,8 +155,8 @@ def test_a_formula_uses_samples_where_counting_could_not_follow(tmp_path, told, 
     "flags, reason",
     [
         ("--region stpe", "never entered a region named 'stpe'"),
-        ("--paused", "nothing started a --paused"),
-        ("--delay 100", "ended within the --delay"),
+        ("--paused", "ended before the recording was started"),
+        ("--delay 100", "ended before the recording was started"),
     ],
 )
 def test_an_empty_recording_says_why(tmp_path, told, flags, reason):
