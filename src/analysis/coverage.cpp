@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "format/metrics.hpp"
-#include "record/monitor/gap_facts.hpp"
+#include "format/mode_facts.hpp"
 
 namespace wavelens::analysis {
 

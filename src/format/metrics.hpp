@@ -1,6 +1,7 @@
 // The names under which wavelens's own measurements are stored. Scripts rely on them: never change one.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 namespace wavelens::format {
@@ -41,6 +42,22 @@ constexpr std::string_view kMark = "mark";      // of no length
 
 namespace counter {
 constexpr std::string_view kHeapBytes = "heap_bytes";
+
+// Whether the recorder reads a counter of that name for each process.
+inline bool is_process_reading(std::string_view name) {
+  constexpr std::string_view kNames[] = {"cpu_percent",
+                                         "rss_bytes",
+                                         "minor_faults_total",
+                                         "major_faults_total",
+                                         "disk_read_bytes_total",
+                                         "disk_write_bytes_total",
+                                         "voluntary_context_switches_total",
+                                         "involuntary_context_switches_total"};
+  return std::find(std::begin(kNames), std::end(kNames), name) != std::end(kNames);
+}
+
+// Goes before the name of a program's own counter, where wavelens has one of that name.
+constexpr std::string_view kProgramPrefix = "program_";
 }  // namespace counter
 
 }  // namespace wavelens::format

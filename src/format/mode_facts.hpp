@@ -9,6 +9,11 @@ constexpr std::string_view kHeap = "heap";  // "sampled" or "exact"
 constexpr std::string_view kIo = "io";
 constexpr std::string_view kLocks = "locks";
 
+// Which part of the run was recorded, beside kWindowNs.
+constexpr std::string_view kOnlyRegion = "only_region";      // the name that --region gave
+constexpr std::string_view kHasGaps = "has_gaps";            // at some time a process was not recorded
+constexpr std::string_view kPausedItself = "paused_itself";  // a process was seen to, through the API
+
 // An event's name follows each of these.
 constexpr std::string_view kEventScope = "event_scope.";    // where it was counted, such as "user"
 constexpr std::string_view kEventUnit = "event_unit.";      // "count" or "ns"

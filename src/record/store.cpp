@@ -11,7 +11,6 @@
 #include "format/directory.hpp"
 #include "record/losses.hpp"
 #include "record/machine.hpp"
-#include "record/monitor/own_counters.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -67,8 +66,7 @@ std::string Store::file_for(const std::string& stream) {
 }
 
 void Store::write(const format::Batch& batch) {
-  const std::optional<format::Batch> renamed = with_clashes_renamed(batch);
-  enqueue(file_for(format::process_stream_path(directory_, batch.process.at(0))), renamed ? *renamed : batch);
+  enqueue(file_for(format::process_stream_path(directory_, batch.process.at(0))), batch);
 }
 
 void Store::write_own(format::Batch batch) {

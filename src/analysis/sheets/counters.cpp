@@ -8,8 +8,8 @@
 #include "analysis/report.hpp"
 #include "base/clock.hpp"
 #include "base/text.hpp"
+#include "format/metrics.hpp"
 #include "format/mode_facts.hpp"
-#include "record/monitor/own_counters.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -125,7 +125,7 @@ bool is_event(const model::Run& run, model::TrackId track) {
 // program sets is a level, whatever its name.
 Course course_of(model::TrackKind kind, std::string_view name) {
   if (kind == model::TrackKind::kCommand) return Course::kTotal;
-  if (kind == model::TrackKind::kProcess && !record::is_process_reading(name)) return Course::kLevel;
+  if (kind == model::TrackKind::kProcess && !format::counter::is_process_reading(name)) return Course::kLevel;
   name = name.substr(0, name.find(':'));
   return name.ends_with("_total")        ? Course::kTotal
          : name.ends_with("cpu_percent") ? Course::kRate

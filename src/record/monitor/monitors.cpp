@@ -4,11 +4,10 @@
 #include <map>
 #include <optional>
 
+#include "format/mode_facts.hpp"
 #include "record/machine.hpp"
 #include "record/monitor/counter_log.hpp"
-#include "record/monitor/gap_facts.hpp"
 #include "record/monitor/host_readings.hpp"
-#include "record/monitor/own_counters.hpp"
 #include "record/monitor/process_readings.hpp"
 
 namespace wavelens::record {
@@ -126,7 +125,7 @@ class Monitor : public Chore {
     Watched& watched = found->second;
     if (std::exchange(watched.exec_count, process.exec_count) != process.exec_count) watched.log.restart();
     watched.log.add(watched.reader.read(), now(), use,
-                    {kReadingsTrackKey, format::TrackKind::kProcess, process.name}, batch.builder);
+                    {format::kProcessTrackKey, format::TrackKind::kProcess, process.name}, batch.builder);
   }
 
   void write() {
@@ -171,7 +170,6 @@ LastReading add_monitors(Recording& recording, EventCounters events) {
     note.facts = {{std::string(format::fact::kOnlyRegion), options.windows.region}};
     recording.store().write_own(std::move(note));
   }
-  if (!options.has_counters && options.events.empty()) return [](uint32_t) {};
   auto monitor = std::make_unique<Monitor>(recording, std::move(events));
   LastReading read_last = [added = monitor.get()](uint32_t pid) { added->read_last(pid); };
   recording.add_chore(std::move(monitor));

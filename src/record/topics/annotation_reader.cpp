@@ -134,7 +134,12 @@ class AnnotationReader final : public TopicReader {
   bool set_counter(uint64_t ticks, std::string_view bytes) {
     double value = 0;
     if (!take_value(bytes, value)) return false;
-    builder_.batch().counters.push_back({out_.process_track(), builder_.string(bytes), ticks, value});
+    namespace counter = format::counter;
+    const bool is_taken = bytes == counter::kHeapBytes || counter::is_process_reading(bytes);
+    const format::StringId name = is_taken
+                                      ? builder_.string(std::string(counter::kProgramPrefix).append(bytes))
+                                      : builder_.string(bytes);
+    builder_.batch().counters.push_back({out_.process_track(), name, ticks, value});
     return true;
   }
 
