@@ -68,7 +68,8 @@ def proxy_type(kind: type) -> type[Proxy]:
     members: dict[str, object] = {name: forwarder(name) for name in SPECIAL_METHODS if name in names}
     if "__get__" in names:
         members["__get__"] = bind
-    return type(kind.__name__, (Proxy,), {"__slots__": (), **members})
+    members["__slots__"] = ()
+    return type(kind.__name__, (Proxy,), members)
 
 
 def proxy_for(target: Callable[..., Any], wrap: Wrap) -> Proxy:

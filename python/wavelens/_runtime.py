@@ -16,7 +16,7 @@ class Runtime:
         # These keep the GIL: releasing it would cost more than the call, and change how threads take turns.
         # They declare no argument types, whose conversion would turn a RecursionError into an ArgumentError.
         plain = ctypes.PYFUNCTYPE(None)
-        set_counter = plain(table[3])
+        set_counter: Callable[[bytes, int, ctypes.c_double], None] = plain(table[3])
         self.region_begin: Callable[[bytes, int], None] = plain(table[0])
         self.region_end: Callable[[], None] = plain(table[1])
         self.mark: Callable[[bytes, int], None] = plain(table[2])

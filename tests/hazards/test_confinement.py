@@ -36,7 +36,9 @@ def test_no_locked_memory(trial):
     command = "prlimit", "--memlock=0", program("many_threads.c"), 600, 600
     profile = trial.compare(*command)
     profile.expect("last in_last_thread")
-    assert profile.recording.value("select count(distinct track) from samples where metric = 'cpu_time'") == 603
+    assert (
+        profile.recording.value("select count(distinct track) from samples where metric = 'cpu_time'") == 603
+    )
     allowed_pages = int(Path("/proc/sys/kernel/perf_event_mlock_kb").read_text()) // 4 * os.cpu_count()
     is_enforced = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) >= 0
     if trial.mode == UNPRIVILEGED and is_enforced and allowed_pages < 600:

@@ -20,6 +20,9 @@ def test_deep_recursion_and_large_frames(trial):
 def test_many_short_threads(trial, total, at_once):
     profile = trial.compare(program("many_threads.c"), total, at_once)
     profile.expect("last in_last_thread")
-    assert profile.recording.value("select count(distinct track) from samples where metric = 'cpu_time'") == total + 2
+    assert (
+        profile.recording.value("select count(distinct track) from samples where metric = 'cpu_time'")
+        == total + 2
+    )
     assert profile.ms("brief") > 0.8 * profile.measured_ms("brief")
     assert any(path[-2:] == ("brief", "[too short to sample]") for path in profile.stacks)
