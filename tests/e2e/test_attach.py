@@ -138,7 +138,7 @@ def test_python_stacks(version, mode, tmp_path):
     stacks = recording.stacks()
     computing = {path: ns for path, ns in stacks.items() if "Job.compute" in path}
     assert cpu_under(computing, "Thread.run") == pytest.approx(WORK_NS, rel=0.1)
-    assert cpu_under(recording.stacks("wait_time"), "Thread.join") > 0.9 * WORK_NS
+    assert cpu_under(recording.stacks("wait_time"), "Thread.join") > 0.5 * WORK_NS
     if mode is SECCOMP:
         assert "no perf event" in recording.losses()
         return

@@ -4,12 +4,13 @@ import csv
 import io
 import json
 import os
-import subprocess
+import shlex
+import sys
 
 import pytest
 
 from e2e.probes.planted import printed, program, recorded
-from support.product import ROOT, WAVELENS, wavelens
+from support.product import ROOT, WAVELENS, run, wavelens
 from support.programs import build
 from support.pythons import python
 
@@ -180,9 +181,11 @@ def test_a_program_s_counters_are_shown_as_it_set_them(tmp_path, told):
 def test_many_regions_need_little_memory(tmp_path, told, case, count, form):
     recording = recorded(tmp_path, "", told, case, count)
     command = [WAVELENS, "report", recording.path, "--view", "regions", "--format", form]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as reader:
-        _, status, usage = os.wait4(reader.pid, 0)
-    assert status == 0 and usage.ru_maxrss < 250_000
+    # A child starts with its parent's peak, so its parent must be small.
+    measure = "import os, resource, sys; assert os.system(sys.argv[1]) == 0; "
+    measure += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    result = run(sys.executable, "-c", measure, shlex.join(map(str, command)) + " >/dev/null")
+    assert result.returncode == 0 and int(result.stdout) < 250_000
 
 
 def test_a_cut_path_keeps_the_user_s_line(tmp_path):

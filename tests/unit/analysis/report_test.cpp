@@ -189,7 +189,7 @@ TEST(Text, EveryViewFitsEveryWidth) {
     maker.launch(level, path);
     for (const char* metric : {"wait_time", "alloc_bytes", "peak_bytes", "lock_blame_time"})
       maker.measure(metric, "ns", path, 5);
-    maker.measure("io_time", "ns", path + ";[file /" + wide + "]", 5);
+    maker.measure("io_time", "ns", std::string(path).append(";[file /").append(wide).append("]"), 5);
     maker.span("lock", wide, level, 5, path);
     maker.span("region", wide, level, 5);
     maker.gpu_work(level, wide, 1000, 0, level % 2 == 0 ? -1 : 1000);

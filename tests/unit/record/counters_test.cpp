@@ -32,7 +32,7 @@ std::map<std::string, double> read_host(const std::string& root) {
 
 TEST(HostReader, ReadsWhatIsThereAndNothingElse) {
   const ScratchDirectory scratch;
-  const std::string root = scratch.path();
+  const std::string& root = scratch.path();
   put(root + "/proc/cpuinfo", "cpu MHz\t\t: 2000.0\nflags\t\t: fpu tsc\n");
   EXPECT_TRUE(read_host(root).empty());
 
