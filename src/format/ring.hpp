@@ -149,6 +149,9 @@ class Reader {
           header.size < sizeof header || size > capacity_ - offset || size > written - position_ ||
           (header.kind != kPaddingKind &&
            !visit(header.kind, bytes_ + offset + sizeof header, header.size - sizeof header));
+      // A writer that waits for room can go on meanwhile.
+      if (((position_ + size) ^ position_) >= capacity_ / 8)
+        positions_->read.store(position_, std::memory_order_release);
       position_ += size;
     }
     position_ = written;

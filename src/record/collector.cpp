@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t kWriteInterval = 850 * kMillisecond;
 constexpr int64_t kLongestDrainInterval = 40 * kMillisecond;
 constexpr int64_t kBurstDrainInterval = 8 * kMillisecond;
-constexpr int64_t kShortestDrainInterval = kMillisecond;
+constexpr int64_t kShortestDrainInterval = 150 * kMicrosecond;  // exact heap events fill a ring in about 1 ms
 constexpr int64_t kCheckInterval = 250 * kMillisecond;
 constexpr size_t kMostHeldBytes = size_t{6} << 20;
 
@@ -27,7 +27,7 @@ Collector::Collector(const RecordOptions& options, Listener& listener, RunClock&
       sealing_(store.directory(), options.keep_source, run_.files),
       pauses_(first_pauses(options.windows)),
       has_gaps_(pauses_ != 0),
-      drain_interval_ns_(kShortestDrainInterval),
+      drain_interval_ns_(kMillisecond),
       next_write_ns_(monotonic_ns() + kWriteInterval) {}
 
 int64_t Collector::collect(bool may_have_arrivals) {

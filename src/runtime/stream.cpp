@@ -195,7 +195,7 @@ bool Stream::add_with(const Body& body, const void* extra, size_t size, Patience
 // False once the recorder has shown no sign of life for a while, and from then on until it does.
 bool Stream::wait_for_recorder() {
   constexpr int64_t kLongestSilence = 2 * kSecond;
-  constexpr timespec kPause = to_timespec(200 * kMicrosecond);
+  constexpr timespec kPause = to_timespec(30 * kMicrosecond);
   writer_.publish();
   const uint32_t heartbeat = channel_->header().heartbeat.load(std::memory_order_relaxed);
   const int64_t now = raw_clock_ns(CLOCK_MONOTONIC);
