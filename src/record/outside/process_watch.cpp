@@ -1,9 +1,24 @@
 #include "record/outside/process_watch.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <set>
 
 namespace wavelens::record {
+
+namespace {
+
+// On the monotonic clock. The kernel tells it to a hundredth of a second.
+int64_t latest_birth_ns(uint32_t tid) {
+  const std::optional<ProcessStatus> status = process_status(tid);
+  if (!status) return INT64_MAX;
+  const int64_t since_boot_ns =
+      static_cast<int64_t>(status->start_time + 1) * (kSecond / sysconf(_SC_CLK_TCK));
+  return monotonic_ns() - (clock_ns(CLOCK_BOOTTIME) - since_boot_ns);
+}
+
+}  // namespace
 
 ProcessWatch::Entry& ProcessWatch::add(const format::Track& track) {
   due_ns_ = 0;
@@ -45,6 +60,17 @@ void ProcessWatch::on_cpu_sample(uint64_t key, uint64_t ticks, const Path& path)
     found->second->waits->on_cpu_sample(process_.run.clock.monotonic_ns_at(ticks), path);
 }
 
+// A new thread may have been waiting since before it was found.
+void ProcessWatch::start_found_ledger(Entry& entry, const TaskFiles& files, const TaskClocks& clocks,
+                                      bool is_new) {
+  const uint32_t tid = entry.thread.remote.tid;
+  const int64_t now_ns = monotonic_ns();
+  const bool has_run_before_exec = tid == process_.identity.pid && process_.identity.exec_count != 0;
+  const int64_t born_ns = is_new && !has_run_before_exec ? latest_birth_ns(tid) : now_ns;
+  if (born_ns < now_ns - clocks.cpu_ns - clocks.runnable_ns) return start_ledger(entry, born_ns, {}, 0);
+  start_ledger(entry, now_ns, clocks, files.waits().value_or(0));
+}
+
 void ProcessWatch::find_threads(bool is_new, int64_t old_cpu_ns) {
   constexpr size_t kMostIdleEvents = 16;  // each takes locked memory, so the others wait until they run
   std::set<uint32_t> known;
@@ -65,7 +91,7 @@ void ProcessWatch::find_threads(bool is_new, int64_t old_cpu_ns) {
     });
     entry.is_paused = header_.pauses != 0;
     if (entry.is_paused) entry.cpu->pause();
-    if (!entry.is_paused) start_ledger(entry, now_ns, *clocks, files.waits().value_or(0));
+    if (!entry.is_paused) start_found_ledger(entry, files, *clocks, is_new);
     entry.thread.files = std::move(files);
     if (!entry.is_paused && threads_.size() <= kMostIdleEvents) entry.cpu->open_event(now_ns);
   }

@@ -63,6 +63,7 @@ class ProcessWatch {
   bool look_at(Entry& entry, int64_t now_ns);
   static bool is_same_thread(const Entry& entry, const TaskClocks& clocks);
   void start_ledger(Entry& entry, int64_t start_ns, const TaskClocks& clocks, int64_t waits);
+  void start_found_ledger(Entry& entry, const TaskFiles& files, const TaskClocks& clocks, bool is_new);
   void note_gone(Entry& entry, int64_t now_ns);
   void collect_news(Entry& entry);
   void follow_name(WatchedThread& thread);
