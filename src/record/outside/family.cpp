@@ -25,8 +25,8 @@ bool Family::was_born_in_family(uint32_t pid, const ProcessStatus& status) const
 }
 
 std::vector<Family::Member> Family::list() {
-  constexpr int64_t kRecent = kSecond;
-  std::erase_if(recent_children_, [](const auto& child) { return monotonic_ns() - child.second > kRecent; });
+  const int64_t long_ago_ns = monotonic_ns() - kSecond;
+  std::erase_if(recent_children_, [&](const auto& child) { return child.second < long_ago_ns; });
   const std::vector<uint32_t> alive = list_numbers("/proc");
   std::vector<uint32_t> unplaced;
   for (const uint32_t pid : alive) {
