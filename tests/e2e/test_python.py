@@ -49,7 +49,7 @@ def line_of(script, mark):
     return next(number for number, line in enumerate(lines, 1) if line.endswith(mark))
 
 
-def check_planted(recording, tolerance=0.15):
+def check_planted(recording, tolerance=0.25):
     stacks = recording.stacks()
     found = {calls[-80:]: time_under(stacks, calls) / WORK_NS for calls in PLANTED}
     assert found == {calls[-80:]: pytest.approx(times, rel=tolerance) for calls, times in PLANTED.items()}

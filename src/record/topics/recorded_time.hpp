@@ -23,12 +23,22 @@ class RecordedTime {
       ns_ += std::max<int64_t>(to_ns(measured_ticks - measured_ticks_), 0);
     if (step_ns < kLongStepNs && !(is_paused && is_paused_)) ns_ += step_ns;
     ticks_ = ticks;
-    measured_ticks_ = measured_ticks;
+    measured_ticks_ = is_paused ? measured_ticks_at_pause(ticks) : measured_ticks;
     is_paused_ = is_paused;
     return ns_;
   }
 
  private:
+  // The recorder sees a program's own pause a little after an event has told of it.
+  int64_t measured_ticks_at_pause(uint64_t ticks) const {
+    constexpr double kLongestLagNs = 50 * kMillisecond;
+    const auto is_logged = [&](uint64_t at) {
+      return pauses_.measured_ticks_until(at + 1) == pauses_.measured_ticks_until(at);
+    };
+    const uint64_t later = ticks + static_cast<uint64_t>(kLongestLagNs / clock_.ns_per_tick());
+    return pauses_.measured_ticks_until(!is_logged(ticks) && is_logged(later) ? later : ticks);
+  }
+
   int64_t to_ns(int64_t ticks) const {
     constexpr double kMostCredible = 1e17;
     return std::llround(
