@@ -18,7 +18,6 @@ add_custom_target(product)  # all that is installed
 foreach(folder base format unwind python runtime probes binary record model analysis export cli)
   add_subdirectory(src/${folder})
 endforeach()
-target_link_libraries(wavelens_record PRIVATE wavelens_python)
 add_dependencies(product wavelens)
 install(DIRECTORY include/ DESTINATION include OPTIONAL)
 

@@ -34,6 +34,8 @@ GUEST_SAFE = {
     "base/ticks.hpp",
     "format/elf_image.hpp",
     "format/event_spec.hpp",
+    "format/gpu_names.hpp",
+    "format/gpu_records.hpp",
     "format/probe_records.hpp",
     "format/ring.hpp",
     "format/ring_records.hpp",

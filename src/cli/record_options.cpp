@@ -62,6 +62,22 @@ ring::HeapMode heap_mode_from(const Arguments& arguments) {
   return arguments.value("heap") == "exact" ? ring::HeapMode::kExact : ring::HeapMode::kSampled;
 }
 
+ring::GpuMode gpu_mode_from(const Arguments& arguments) {
+  if (arguments.has("no-gpu")) return ring::GpuMode::kOff;
+  return arguments.value("gpu-api") == "all" ? ring::GpuMode::kAllCalls : ring::GpuMode::kWork;
+}
+
+record::KernelFilter kernel_filter_from(const Arguments& arguments) {
+  record::KernelFilter filter;
+  for (const std::string& pattern : arguments.values("kernels"))
+    filter.include(pattern, arguments.spelling("kernels"));
+  for (const std::string& pattern : arguments.values("exclude-kernels"))
+    filter.exclude(pattern, arguments.spelling("exclude-kernels"));
+  if (const auto list = arguments.value("launches"))
+    filter.choose_launches(*list, arguments.spelling("launches"));
+  return filter;
+}
+
 record::WindowOptions windows_from(const Arguments& arguments) {
   record::WindowOptions windows{
       .starts_paused = arguments.has("paused"),
@@ -106,6 +122,16 @@ std::vector<Option> record_options() {
        {},
        true},
       {"count", 0, "NAME", "Only count such an event (repeatable)", {}, true},
+      {"gpu-api",
+       0,
+       "CALLS",
+       "Which GPU API calls to record: those that submit work, wait for it\nor manage memory (default), or "
+       "all",
+       {"work", "all"}},
+      {"kernels", 0, "REGEX", "Record only the kernels whose names match (repeatable)", {}, true},
+      {"exclude-kernels", 0, "REGEX", "Leave out those that match (repeatable)", {}, true},
+      {"launches", 0, "LIST", "Record only these launches of each kernel, as in 1,10-20,100-"},
+      {"no-gpu", 0, "", "Leave out all that GPUs do"},
       {"no-python", 0, "", "Leave out Python's frames"},
       {"no-waiting", 0, "", "Leave out the time that threads spend off the CPU"},
       {"no-counters", 0, "", "Leave out the counters of processes and of the machine"},
@@ -141,6 +167,8 @@ record::RecordOptions record_options_from(const Arguments& arguments) {
       .heap_interval_bytes =
           static_cast<uint32_t>(arguments.bytes("heap-interval", kLongestHeapInterval).value_or(0)),
       .events = events_from(arguments),
+      .gpu = gpu_mode_from(arguments),
+      .kernels = kernel_filter_from(arguments),
       .windows = windows_from(arguments),
       .keep_last_ns = arguments.duration_ns("keep-last", kSecond).value_or(0)};
 }

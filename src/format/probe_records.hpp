@@ -9,6 +9,7 @@ namespace wavelens::ring {
 
 // A ring has a table of call paths and one of names, so that a repeated one is sent as its slot.
 constexpr size_t kPathSlots = 8192;
+constexpr size_t kPythonPathSlots = 16384;  // they follow those
 constexpr size_t kSubjectSlots = 1024;
 
 enum class PathUse : uint8_t {

@@ -15,7 +15,6 @@ enum class Kind : uint32_t {
   kName,
   kStack,
   kSample,
-  kSpan,
   kLoss,
   kTopic,
   kPythonCode,
@@ -115,45 +114,8 @@ struct SampleRecord {
   uint64_t flags;
 };
 
-enum class Category : uint8_t { kGpuApi, kKernel, kCopy, kMemset, kCount };
-
-enum class ValueName : uint64_t {
-  kGridX,
-  kGridY,
-  kGridZ,
-  kBlockX,
-  kBlockY,
-  kBlockZ,
-  kRegisters,
-  kSharedBytes,
-  kCount,
-};
-
-struct SpanValue {
-  ValueName name;
-  int64_t value;
-};
-
-// Followed by SpanValues. See format::Span for the links.
-struct SpanRecord {
-  static constexpr Kind kKind = Kind::kSpan;
-  static constexpr int32_t kOnThread = -1;
-
-  uint64_t ticks = 0;
-  // On a thread it is in ticks, and the span has the current stack. On a device it is in nanoseconds, as the
-  // device measured it.
-  uint64_t duration = 0;
-  int64_t bytes = -1;
-  uint64_t link_out = 0;
-  uint64_t link_in = 0;
-  int32_t device = kOnThread;
-  uint32_t queue = 0;
-  uint32_t name_slot = 0;
-  Category category = Category::kGpuApi;
-};
-
 // A subject whose records only its own writer and reader understand.
-enum class Topic : uint64_t { kHeap, kIo, kLock, kAnnotation, kEvent, kCount };
+enum class Topic : uint64_t { kHeap, kIo, kLock, kAnnotation, kEvent, kGpu, kCount };
 
 // Followed by the topic's own bytes, which may be about the current stack.
 struct TopicRecord {

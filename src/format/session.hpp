@@ -14,13 +14,29 @@
 namespace wavelens::ring {
 
 constexpr char kSessionVariable[] = "WAVELENS_SESSION";
-constexpr char kCudaInjectionVariable[] = "CUDA_INJECTION64_PATH";
+
+// A variable that makes a vendor's library load one of our probes.
+struct ProbeVariable {
+  const char* name;
+  const char* probe;
+  const char* subject;  // for messages
+  bool is_list;         // so that another tool's library can stay in it
+};
+
+constexpr ProbeVariable kProbeVariables[] = {
+    {"CUDA_INJECTION64_PATH", "cuda", "CUDA", false},
+    {"NVTX_INJECTION64_PATH", "nvtx", "NVTX", false},
+    {"ROCP_TOOL_LIBRARIES", "rocm", "ROCm", true},
+    {"OPENCL_LAYERS", "opencl", "OpenCL", true},
+};
 
 enum class PerfMode : uint8_t {
   kNone,
   kAsync,    // the event's descriptor raises the signal, which any kernel can do
   kSigtrap,  // the event raises SIGTRAP itself, at two thirds of the cost
 };
+
+enum class GpuMode : uint8_t { kOff, kWork, kAllCalls };
 
 enum class HeapMode : uint8_t { kOff, kSampled, kExact };
 
@@ -39,12 +55,13 @@ struct Session {
   uint8_t has_locks = 0;
   uint8_t has_io = 0;
   HeapMode heap = HeapMode::kOff;
+  GpuMode gpu = GpuMode::kOff;
   uint32_t heap_interval_bytes = 0;  // 0 for the default
   uint64_t region = 0;  // format::hash_bytes of the one that is recorded, with Pause::kOutsideRegion
   EventSpec events[kMostSampledEvents];
 
   // Change it with anything in this file, ring.hpp or ring_records.hpp.
-  static constexpr uint32_t kLayout = 3;
+  static constexpr uint32_t kLayout = 4;
 };
 
 // The recorder listens at a path and at the same name in the abstract namespace. A process in a new mount

@@ -38,7 +38,7 @@ struct ClockSync {
 enum class TrackKind : uint32_t {
   kThread = 0,
   kGpuQueue = 1,
-  kDevice = 2,
+  kDevice = 2,   // one process's use of it, or in a recorder's stream the device as a whole
   kProcess = 3,  // the stream's process as a whole, for its counters
   kHost = 4,     // the machine as a whole, in a recorder's stream
   kCommand = 5,  // all recorded processes together, likewise

@@ -30,7 +30,7 @@ struct Track {
   uint32_t tid = 0;  // 0 unless a thread
   int32_t device = -1;
 
-  bool is_of_process() const { return kind != TrackKind::kHost && kind != TrackKind::kCommand; }
+  bool is_of_process() const { return kind == TrackKind::kProcess || parent != kNoTrack; }
 };
 
 struct StackTotal {

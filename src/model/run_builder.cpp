@@ -80,7 +80,9 @@ TrackId RunBuilder::add_track(const format::Track& track) {
   const std::optional<TrackKind> kind = known_kind(track.kind);
   if (!kind) return kNoTrack;
   if (kind == TrackKind::kProcess) return process_track();
-  if (!Track{*kind}.is_of_process()) return add_recorder_track(track, *kind);
+  const bool is_whole_device = kind == TrackKind::kDevice && process_track_ == kNoTrack;
+  if (kind == TrackKind::kHost || kind == TrackKind::kCommand || is_whole_device)
+    return add_recorder_track(track, *kind);
   const TrackId parent = process_track();
   const auto [entry, is_new] = stream_tracks_.try_emplace(track.key, run_.tracks.size());
   if (is_new)
@@ -92,7 +94,8 @@ TrackId RunBuilder::add_track(const format::Track& track) {
 TrackId RunBuilder::add_recorder_track(const format::Track& track, TrackKind kind) {
   const auto [entry, is_new] = stream_tracks_.try_emplace(track.key, run_.tracks.size());
   if (is_new) {
-    run_.tracks.push_back({kind, kNoTrack, static_cast<uint32_t>(run_.hosts.size()), track.name});
+    run_.tracks.push_back(
+        {kind, kNoTrack, static_cast<uint32_t>(run_.hosts.size()), track.name, 0, track.device});
     run_.hosts.push_back({kind == TrackKind::kHost ? track.name : std::string(fact(format::fact::kHost))});
   }
   return entry->second;

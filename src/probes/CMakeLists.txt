@@ -1,5 +1,7 @@
-add_library(wavelens_probes STATIC gpu/device_clock.cpp gpu/flusher.cpp gpu/tracer.cpp)
+file(GLOB shared_by_vendors CONFIGURE_DEPENDS gpu/*.cpp)
+add_library(wavelens_probes STATIC ${shared_by_vendors})
 wavelens_guest_code(wavelens_probes)
+target_include_directories(wavelens_probes PUBLIC "${PROJECT_SOURCE_DIR}/include")
 
 add_subdirectory(cuda)
 

@@ -20,6 +20,9 @@ bool find_interpreter(unwind::Memory& memory, uint64_t bias, uint64_t dynamic, I
   if (evaluation_loop == 0) return false;
   const Exports::Symbol runtime = exports.find("_PyRuntime");
   interpreter = {evaluation_loop, runtime.address, runtime.size, version_of(memory, exports)};
+  interpreter.get_thread_state = exports.find("PyGILState_GetThisThreadState").address;
+  interpreter.is_finalizing =
+      exports.find(interpreter.minor_version() >= 13 ? "Py_IsFinalizing" : "_Py_IsFinalizing").address;
   interpreter.is_known =
       interpreter.version >> 24 == 3 && runtime.address != 0 &&
       find_layout(memory, runtime.address, interpreter.minor_version(), interpreter.layout);

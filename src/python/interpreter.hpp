@@ -16,6 +16,9 @@ struct Interpreter {
   uint32_t version = 0;  // as sys.hexversion; kUnnumbered before 3.10
   bool is_known = false;
   Layout layout;
+  // Two functions that a thread in the process may call without the GIL.
+  uint64_t get_thread_state = 0;
+  uint64_t is_finalizing = 0;
 
   static constexpr uint32_t kUnnumbered = 1;
 

@@ -1,4 +1,4 @@
-wavelens_library(record PUBLIC wavelens_format PRIVATE wavelens_binary ${CMAKE_DL_LIBS})
+wavelens_library(record PUBLIC wavelens_format PRIVATE wavelens_binary wavelens_python ${CMAKE_DL_LIBS})
 if(WAVELENS_LIBPFM AND WAVELENS_LIBPFM_INCLUDE_DIR)
   set_property(SOURCE events/pfm.cpp PROPERTY COMPILE_DEFINITIONS WAVELENS_HAS_LIBPFM)
   target_include_directories(wavelens_record SYSTEM PRIVATE "${WAVELENS_LIBPFM_INCLUDE_DIR}")

@@ -40,6 +40,7 @@ class Collector {
   // By pid. One may have ended a moment ago.
   const std::map<uint32_t, std::unique_ptr<RecordedProcess>>& processes() const { return processes_; }
   TopicFactories& topics() { return run_.topics; }
+  GpuDevices& gpu_devices() { return run_.gpu_devices; }
   size_t live_processes() const { return processes_.size(); }
   int64_t sampled_cpu_ns() const { return sampled_cpu_ns_; }
   SealingSchedule& sealing() { return sealing_; }

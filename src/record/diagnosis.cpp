@@ -88,7 +88,7 @@ Check check_cuda() {
         "If this machine has an NVIDIA GPU, install its driver; start a container with --gpus all or --nv."};
   }
   const std::string found = fmt::format("driver for CUDA {}.{}", driver.major_version, driver.minor_version);
-  if (cuda_probe_library().empty()) {
+  if (probe_library("cuda").empty()) {
     return {"CUDA", State::kLimited, found + ", but this wavelens was built without its CUDA probe",
             "Build again with CUDA_HOME set to a toolkit that has cupti.h."};
   }

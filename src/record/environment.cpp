@@ -1,5 +1,6 @@
 #include "record/environment.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -46,15 +47,22 @@ std::string preload_list(const ring::Session& session) {
   return joined(list, runtime);
 }
 
-void inject_cuda_probe(std::vector<std::string>& environment) {
-  const std::string probe = cuda_probe_library();
-  const std::string other = value_of(ring::kCudaInjectionVariable);
+// An outer wavelens's probe gives way to ours. Another tool's library stays.
+void inject_probe(std::vector<std::string>& environment, const ring::ProbeVariable& variable) {
+  const std::string probe = probe_library(variable.probe);
   if (probe.empty()) return;
-  if (other.empty() || base_name(other) == base_name(probe)) {
-    set_variable(environment, ring::kCudaInjectionVariable, probe);
+  const std::string value = value_of(variable.name);
+  std::string others;
+  for (const std::string_view entry : split(value, ':')) {
+    if (base_name(entry) != base_name(probe)) others = joined(others, std::string(entry));
+  }
+  if (variable.is_list || others.empty()) {
+    const bool splits_list = variable.is_list && probe.find(':') != std::string::npos;
+    set_variable(environment, variable.name, joined(others, splits_list ? preloadable_path(probe) : probe));
   } else {
-    tell("CUDA will not be recorded, because another tool has set CUDA_INJECTION64_PATH",
-         "Unset it to record CUDA.");
+    tell(fmt::format("{} will not be recorded, because another tool has set {}", variable.subject,
+                     variable.name),
+         fmt::format("Unset it to record {}.", variable.subject));
   }
 }
 
@@ -73,7 +81,8 @@ std::vector<std::string> injected_environment(const ring::Session& session, cons
                to_hex({reinterpret_cast<const char*>(&session), sizeof session}) + socket_path);
   // The runtime says the same in its default options, but a program may have its own.
   set_variable(environment, "ASAN_OPTIONS", joined("verify_asan_link_order=0", value_of("ASAN_OPTIONS")));
-  inject_cuda_probe(environment);
+  if (session.gpu == ring::GpuMode::kOff) return environment;
+  for (const ring::ProbeVariable& variable : ring::kProbeVariables) inject_probe(environment, variable);
   return environment;
 }
 

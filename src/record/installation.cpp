@@ -39,10 +39,6 @@ std::string runtime_library() {
   return private_library("libwavelens_runtime.so");
 }
 
-std::string cuda_probe_library() {
-  return probe_library("cuda");
-}
-
 std::string probe_library(std::string_view name) {
   return private_library(fmt::format("libwavelens_{}.so", name));
 }

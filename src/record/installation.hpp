@@ -7,7 +7,6 @@ namespace wavelens::record {
 
 // The injected libraries, which are found from where the command itself is. Each is empty if it is absent.
 std::string runtime_library();
-std::string cuda_probe_library();
 std::string probe_library(std::string_view name);
 
 // A directory under /tmp that only this user can write to or list. Throws Error if there can be none.

@@ -7,6 +7,7 @@
 
 #include "format/session.hpp"
 #include "record/events/event.hpp"
+#include "record/gpu/kernel_filter.hpp"
 
 namespace wavelens::record {
 
@@ -38,6 +39,8 @@ struct RecordOptions {
   ring::HeapMode heap = ring::HeapMode::kOff;
   uint32_t heap_interval_bytes = 0;  // the mean between two sampled allocations; 0 for the default
   std::vector<Event> events;
+  ring::GpuMode gpu = ring::GpuMode::kWork;
+  KernelFilter kernels;
 
   WindowOptions windows;
   int64_t keep_last_ns = 0;  // 0 keeps all

@@ -53,4 +53,10 @@ KeptPath Paths::keep(std::span<const Frame> path) {
   return kept;
 }
 
+Path Paths::frames_of(KeptPath path) const {
+  Path frames;
+  for (; path != 0; path = kept_[path].parent) frames.push_back(kept_[path].frame);
+  return {frames.rbegin(), frames.rend()};
+}
+
 }  // namespace wavelens::record

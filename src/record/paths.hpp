@@ -76,6 +76,7 @@ class Paths {
   // A path as one number, the same each time. Memory grows with the number of different ones.
   KeptPath keep(KeptPath parent, const Frame& frame);
   KeptPath keep(std::span<const Frame> path);
+  Path frames_of(KeptPath path) const;
 
  private:
   struct KeptNode {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "format/batch_builder.hpp"
+#include "record/gpu/devices.hpp"
 #include "record/losses.hpp"
 #include "record/module_files.hpp"
 #include "record/options.hpp"
@@ -23,6 +24,7 @@ struct RunContext {
   uint32_t period_ns;
   ModuleFiles files;
   TopicFactories topics;
+  GpuDevices gpu_devices;
 };
 
 // The batch that all that is learnt of a process goes into, and what its sources share to put it there.

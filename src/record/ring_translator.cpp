@@ -1,9 +1,6 @@
 #include "record/ring_translator.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
 
 #include "base/text.hpp"
 #include "record/losses.hpp"
@@ -19,16 +16,10 @@ bool is_credible(const ring::ThreadClocks& clocks) {
          std::max({clocks.cpu_ns, clocks.runnable_ns, clocks.waits}) <= kMostCredible;
 }
 
-// In the order of the enumerations in ring_records.hpp.
+// In the order of the enumeration in ring_records.hpp.
 constexpr std::string_view kLabels[] = {format::kIncompleteStack, "[exec and loading]",
                                         format::label::kTooShort, "[sampling signal blocked]"};
-constexpr std::string_view kCategories[] = {format::category::kGpuApi, format::category::kKernel,
-                                            format::category::kCopy, format::category::kMemset};
-constexpr std::string_view kValueNames[] = {"grid_x",  "grid_y",  "grid_z",    "block_x",
-                                            "block_y", "block_z", "registers", "shared_bytes"};
 static_assert(std::size(kLabels) == static_cast<size_t>(ring::Label::kCount));
-static_assert(std::size(kCategories) == static_cast<size_t>(ring::Category::kCount));
-static_assert(std::size(kValueNames) == static_cast<size_t>(ring::ValueName::kCount));
 
 }  // namespace
 
@@ -52,8 +43,6 @@ bool RingTranslator::translate(ring::Kind kind, std::string_view bytes) {
       return take<ring::StackRecord>(bytes);
     case ring::Kind::kSample:
       return take<ring::SampleRecord>(bytes);
-    case ring::Kind::kSpan:
-      return take<ring::SpanRecord>(bytes);
     case ring::Kind::kLoss:
       return take<ring::LossRecord>(bytes);
     case ring::Kind::kTopic:
@@ -94,7 +83,8 @@ bool RingTranslator::on(const ring::ModuleRecord& record, std::string_view path)
 
 bool RingTranslator::on(const ring::NameRecord& record, std::string_view text) {
   if (record.slot >= ring::kNameSlots) return false;
-  names_[static_cast<uint32_t>(record.slot)] = {std::string(text)};
+  names_.resize(ring::kNameSlots);
+  names_[record.slot] = {std::string(text), names_[record.slot].version + 1};
   return true;
 }
 
@@ -129,33 +119,6 @@ bool RingTranslator::on(const ring::SampleRecord& record, std::string_view) {
     builder.add_loss(losses::missed_thread(cpu_ns));
   }
   if ((record.flags & ring::SampleRecord::kGuessed) != 0) builder.add_loss(losses::guessed_stack(cpu_ns));
-  return true;
-}
-
-bool RingTranslator::on(const ring::SpanRecord& record, std::string_view values) {
-  const auto category = static_cast<size_t>(record.category);
-  const auto name = names_.find(record.name_slot);
-  if (category >= std::size(kCategories) || name == names_.end()) return false;
-  format::BatchBuilder& builder = out_.builder;
-  const auto string_id = [&](CachedId& cache, std::string_view text) {
-    return cache.get(builder, [&] { return builder.string(text); });
-  };
-
-  const bool is_on_thread = record.device == ring::SpanRecord::kOnThread;
-  const double ns_per_unit = is_on_thread ? out_.run.clock.ns_per_tick() : 1.0;
-  const auto index = static_cast<uint32_t>(builder.batch().spans.size());
-  builder.batch().spans.push_back({is_on_thread ? thread_track() : queue_track(record), record.ticks,
-                                   std::llround(static_cast<double>(record.duration) * ns_per_unit),
-                                   string_id(category_ids_[category], kCategories[category]),
-                                   string_id(name->second.id, name->second.text), record.bytes,
-                                   is_on_thread ? current_stack() : 0, record.link_out, record.link_in});
-
-  for (ring::SpanValue value{}; take_value(values, value);) {
-    const auto which = static_cast<size_t>(value.name);
-    if (which >= std::size(kValueNames)) return false;
-    builder.batch().span_values.push_back(
-        {index, string_id(value_name_ids_[which], kValueNames[which]), value.value});
-  }
   return true;
 }
 
@@ -202,16 +165,6 @@ Frame RingTranslator::frame_of(uint64_t word) {
 
 uint32_t RingTranslator::thread_track() {
   return thread_id_.get(out_.builder, [&] { return out_.builder.track(thread_); });
-}
-
-uint32_t RingTranslator::queue_track(const ring::SpanRecord& record) {
-  constexpr uint64_t kQueueKeys = uint64_t{1} << 63;
-  const uint64_t key = kQueueKeys | uint64_t{static_cast<uint32_t>(record.device)} << 32 | record.queue;
-  return queue_ids_[key].get(out_.builder, [&] {
-    return out_.builder.track({key, format::TrackKind::kGpuQueue,
-                               fmt::format("GPU {} stream {}", record.device, record.queue), 0,
-                               record.device});
-  });
 }
 
 format::StackId RingTranslator::current_stack() {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <string>
 #include <string_view>
@@ -20,21 +19,25 @@ class RingTranslator {
   RingTranslator(const ring::Reader& reader, ProcessBatch& out, ProcessWatch& watch)
       : reader_(reader), out_(out), watch_(watch) {}
 
+  struct Name {
+    std::string text;
+    uint64_t version = 0;  // of its slot, from 1
+  };
+
   // Returns the bytes that were waiting.
   size_t drain();
 
   // The ring's state at the record that is being read.
   const format::Track& thread() const { return thread_; }
   const Path& path() const { return stack_; }
+  // Null if the slot has none.
+  const Name* name(uint32_t slot) const {
+    return slot < names_.size() && names_[slot].version != 0 ? &names_[slot] : nullptr;
+  }
   uint32_t thread_track();
   format::StackId current_stack();
 
  private:
-  struct NameSlot {
-    std::string text;
-    CachedId id;
-  };
-
   bool translate(ring::Kind kind, std::string_view bytes);
   template <class Record>
   bool take(std::string_view bytes);
@@ -44,14 +47,12 @@ class RingTranslator {
   bool on(const ring::NameRecord& record, std::string_view text);
   bool on(const ring::StackRecord& record, std::string_view frames);
   bool on(const ring::SampleRecord& record, std::string_view rest);
-  bool on(const ring::SpanRecord& record, std::string_view values);
   bool on(const ring::LossRecord& record, std::string_view texts);
   bool on(const ring::TopicRecord& record, std::string_view bytes);
   bool on(const ring::PythonCodeRecord& record, std::string_view bytes);
   bool on(const ring::ThreadEndRecord& record, std::string_view rest);
 
   Frame frame_of(uint64_t word);
-  uint32_t queue_track(const ring::SpanRecord& record);
   bool is_label(size_t depth, ring::Label label) const;
 
   ring::Reader reader_;
@@ -60,11 +61,8 @@ class RingTranslator {
   format::Track thread_;
   CachedId thread_id_;
   std::vector<Place*> slots_;
-  std::map<uint32_t, NameSlot> names_;
+  std::vector<Name> names_;
   std::map<uint32_t, std::unique_ptr<PythonCode>> python_codes_;
-  std::map<uint64_t, CachedId> queue_ids_;
-  std::array<CachedId, static_cast<size_t>(ring::Category::kCount)> category_ids_;
-  std::array<CachedId, static_cast<size_t>(ring::ValueName::kCount)> value_name_ids_;
 
   Path stack_;
   std::vector<format::StackId> nodes_;  // of as many of those frames as have been stored in the batch

@@ -163,8 +163,7 @@ void end_region() {
 }
 
 void mark(const char* name, size_t size) {
-  if (is_measuring())
-    write(Annotation::kMark, text_of(name, size), {}, static_cast<CallSite>(__builtin_frame_address(0)) + 1);
+  if (is_measuring()) write(Annotation::kMark, text_of(name, size), {}, site_of(__builtin_frame_address(0)));
 }
 
 void set_counter(const char* name, size_t size, double value) {
@@ -202,18 +201,22 @@ void restart_in_child() {
 }
 
 size_t hand_over_table(char* out, size_t size) {
-  const wavelens_api_1* const table = &kTable;
+  const wavelens_api_1* const table = &use_public_api();
   constexpr size_t kPointerBytes = sizeof(void*);
   if (size > kPointerBytes) {
     std::memcpy(out, &table, kPointerBytes);
     out[kPointerBytes] = 0;
   }
-  is_in_use = true;
-  process.channel.header().expects_bursts = 1;
   return kPointerBytes + 1;
 }
 
 }  // namespace
+
+const wavelens_api_1& use_public_api() {
+  is_in_use = true;
+  process.channel.header().expects_bursts = 1;
+  return kTable;
+}
 
 // The key is made early, since setting one of the first few allocates nothing.
 void prepare_annotations() {

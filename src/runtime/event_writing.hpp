@@ -23,6 +23,7 @@ struct alignas(kPageBytes) WipedOnFork {
 void note_own_rings();
 // In annotations.cpp. Called once, when the recording has started.
 void prepare_annotations();
+const wavelens_api_1& use_public_api();
 
 inline bool may_write_events() {
   return this_process.has_own_rings && !process.channel.is_abandoned();

@@ -38,10 +38,12 @@ class PathMemo {
   // path is not all on this stack, or has a frame that no return address made, as under a signal handler.
   size_t add(ring::Topic topic, const uint64_t* site, const StackBounds& stack, const unwind::Frames& frames);
   void clear();
+  // It changes whenever slots come to mean other paths.
+  uint32_t generation() const { return generation_; }
 
  private:
-  static constexpr size_t kCapacity = 65536;  // return addresses, of all paths together
-  static constexpr size_t kLongestPath = kCapacity / 16;
+  static constexpr size_t kCapacity = 262144;  // return addresses, of all paths together
+  static constexpr size_t kLongestPath = 4096;
   static constexpr size_t kMostPaths = ring::kPathSlots / 2;
 
   // Where a search has got to: a point of difference, or a topic and a depth, and the word found there.

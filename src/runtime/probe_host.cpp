@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "runtime/event_writing.hpp"
+#include "runtime/handoff.hpp"
 #include "runtime/libc.hpp"
 #include "runtime/signals.hpp"
 
@@ -25,20 +26,14 @@ void with_thread(Write write) {
   process.channel.count(ring::Mishap::kSpanDropped);
 }
 
-void write_call(const ring::SpanRecord& span, std::string_view name, const unwind::Registers& caller,
-                std::span<const void* const> hidden) {
+void write_gpu_event(ring::EventHead head, std::string_view name, std::span<const uint64_t> words,
+                     std::string_view tail, const CallOrigin& origin) {
   with_thread([&](Thread& thread) {
-    thread.stream.choose_stack(caller);
-    thread.stream.drop_innermost_in(hidden);
-    if (!thread.stream.write_span(span, name, {})) return false;
+    if (!thread.stream.write_gpu_event(head, name, words, tail, origin)) return false;
+    const Stream::OwnPath own_path(thread.stream);
     thread.sampler.charge_deferred();
     return true;
   });
-}
-
-void write_device_span(const ring::SpanRecord& span, std::string_view name,
-                       std::span<const ring::SpanValue> values) {
-  with_thread([&](Thread& thread) { return thread.stream.write_span(span, name, values); });
 }
 
 void write_loss(std::string_view source, std::string_view reason, std::string_view remedy, uint64_t count) {
@@ -46,12 +41,16 @@ void write_loss(std::string_view source, std::string_view reason, std::string_vi
   with_thread([&](Thread& thread) { return thread.stream.write_loss(count, texts); });
 }
 
-bool attach(void (*flush)(), void (*step_aside)()) {
-  if (is_probe_dismissed) return false;
-  process.flush_probe = flush;
-  probe_steps_aside = step_aside;
+void attach(void (*flush)()) {
+  for (auto& slot : process.probe_flushes) {
+    if (void (*none)() = nullptr; slot.compare_exchange_strong(none, flush)) break;
+  }
   if (process.is_recording) process.channel.header().expects_bursts = 1;
-  return true;
+}
+
+bool claim_cupti(void (*step_aside)()) {
+  if (!is_probe_dismissed) probe_steps_aside = step_aside;
+  return !is_probe_dismissed;
 }
 
 bool is_measuring() {
@@ -104,17 +103,20 @@ void write_event_about(const Subject& subject, ring::Topic topic, ring::EventHea
 void dismiss_probe() {
   is_probe_dismissed = true;
   void (*step_aside)() = probe_steps_aside.exchange(nullptr);
-  if (step_aside != nullptr && process.flush_probe != nullptr)
+  if (step_aside != nullptr && process.probe_flushes[0] != nullptr)
     step_aside();  // a fork leaves the probe behind
 }
 
 extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_probe_host = {
     [] { return process.wants_events(); },
     [] { return process.ticks(); },
-    write_call,
-    write_device_span,
+    write_gpu_event,
     write_loss,
     attach,
+    claim_cupti,
+    followed_handoff,
+    [] { return may_write_events() && (process.channel.pauses() & ring::kMayBeLong) != 0; },
+    use_public_api,
     &process.settings.session,
     is_measuring,
     [] { return may_write_events() && process.channel.pauses() != 0; },

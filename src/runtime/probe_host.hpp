@@ -9,9 +9,9 @@
 #include "format/probe_records.hpp"
 #include "format/ring_records.hpp"
 #include "format/session.hpp"
-#include "unwind/registers.hpp"
 
 struct dl_phdr_info;
+struct wavelens_api_1;
 // Older headers lack it.
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers,readability-redundant-declaration)
 extern "C" [[gnu::weak, gnu::visibility("default")]] char __libc_single_threaded;  // from glibc 2.32
@@ -27,6 +27,18 @@ inline uint64_t read_ticks_in_order(TickSource source) {
 // Where a hook's return address lies on the stack. An event that has one gets the call path from there.
 using CallSite = const uint64_t*;
 
+// Of the function whose __builtin_frame_address(0) this is.
+inline CallSite site_of(const void* frame) {
+  return static_cast<CallSite>(frame) + 1;
+}
+
+// Where a GPU call's path begins: at `site`, less the innermost frames that lie in the same modules as any
+// address in `hidden`. With no site there is no path.
+struct CallOrigin {
+  CallSite site = nullptr;
+  std::span<const void* const> hidden;
+};
+
 // Something with a name, which a ring is told once.
 struct Subject {
   uint64_t key;                                                  // not 0; the same key means the same name
@@ -39,19 +51,22 @@ struct ProbeHost {
   bool (*is_recording)();
   uint64_t (*ticks)();
 
-  // A span on this thread, under the call path of `caller`. The innermost frames are left out while they lie
-  // in the same modules as any address in `hidden`.
-  void (*write_call)(const ring::SpanRecord& span, std::string_view name, const unwind::Registers& caller,
-                     std::span<const void* const> hidden);
-  void (*write_device_span)(const ring::SpanRecord& span, std::string_view name,
-                            std::span<const ring::SpanValue> values);
+  // See format/gpu_records.hpp.
+  void (*write_gpu_event)(ring::EventHead head, std::string_view name, std::span<const uint64_t> words,
+                          std::string_view tail, const CallOrigin& origin);
   void (*write_loss)(std::string_view source, std::string_view reason, std::string_view remedy,
                      uint64_t count);
 
   // Says that events will come in bursts. `flush` is called before the process exits or calls exec, which may
-  // be in a signal handler. `step_aside` is called when the program wants the vendor's library for a profiler
-  // of its own. Returns false, and attaches nothing, if the program already has it.
-  bool (*attach)(void (*flush)(), void (*step_aside)());
+  // be in a signal handler.
+  void (*attach)(void (*flush)());
+  // `step_aside` is called when the program wants CUPTI for a profiler of its own. False if it already has
+  // it.
+  bool (*claim_cupti)(void (*step_aside)());
+  uint64_t (*followed_handoff)();
+  bool (*is_paused_for_long)();
+  // The public API, for a vendor's annotations.
+  const wavelens_api_1& (*api)();
 
   // The rest is for the probes that stand in front of libc. It may be used at any time and on any thread.
   const ring::Session* session;

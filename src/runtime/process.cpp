@@ -107,7 +107,7 @@ void restart_process_in_child() {
   const int saved_errno = errno;
   const SignalsBlocked blocked;  // a handler of the program's may exec or exit
   process.pid = raw_syscall(SYS_getpid);
-  process.flush_probe = nullptr;
+  for (auto& flush : process.probe_flushes) flush = nullptr;
   if (process.is_recording && process.channel.is_abandoned()) process.has_session = false;
   process.is_recording = process.wants_events() && process.channel.reopen();
   Thread::restart_in_child();
@@ -116,7 +116,9 @@ void restart_process_in_child() {
 
 int64_t flush_process() {
   if (!process.wants_events() || !process.is_this_one()) return 0;
-  if (void (*flush)() = process.flush_probe.load()) flush();
+  for (const auto& slot : process.probe_flushes) {
+    if (void (*flush)() = slot.load()) flush();
+  }
   Thread* thread = Thread::current();
   return thread == nullptr ? 0 : thread->flush();
 }

@@ -5,9 +5,6 @@
 namespace wavelens::runtime {
 namespace {
 
-constexpr std::string_view kInheritedNames[Settings::kInheritedCount] = {ring::kSessionVariable,
-                                                                         ring::kCudaInjectionVariable};
-
 int hex_digit(char c) {
   if (c >= '0' && c <= '9') return c - '0';
   return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
@@ -39,9 +36,10 @@ const char* find_variable(char* const* environment, std::string_view name) {
 
 bool Settings::load(char* const* environment) {
   for (size_t i = 0; i < kInheritedCount; ++i) {
-    const char* value = find_variable(environment, kInheritedNames[i]);
+    const std::string_view name = i == 0 ? ring::kSessionVariable : ring::kProbeVariables[i - 1].name;
+    const char* value = find_variable(environment, name);
     if (value == nullptr) continue;
-    const char* entry = value - kInheritedNames[i].size() - 1;
+    const char* entry = value - name.size() - 1;
     if (const size_t size = std::strlen(entry); size < PATH_MAX) std::memcpy(inherited[i], entry, size);
   }
   socket_path = value_if_named(inherited[0], ring::kSessionVariable);

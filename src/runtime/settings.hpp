@@ -9,7 +9,7 @@ namespace wavelens::runtime {
 
 // What the recorder put in the environment. It is copied, because the program may overwrite or clear that.
 struct Settings {
-  static constexpr size_t kInheritedCount = 2;
+  static constexpr size_t kInheritedCount = 1 + std::size(ring::kProbeVariables);
 
   ring::Session session;
   const char* socket_path;

@@ -60,13 +60,18 @@ void Stream::choose_stack(const unwind::Registers& registers) {
 
 Stream::Unwinding Stream::unwind(const unwind::Registers& registers) {
   OwnMemory memory(stack_, registers.get(unwind::arch::kSp));
+  const Unwinding native = unwind_native(memory, registers);
+  const bool may_have_python = add_python_frames(memory, native == Unwinding::kCut);
+  return may_have_python && native == Unwinding::kRepeatable ? Unwinding::kWhole : native;
+}
+
+Stream::Unwinding Stream::unwind_native(OwnMemory& memory, const unwind::Registers& registers) {
   chosen_.truncate(0);
   modules_.begin_unwinding();
   const unwind::Outcome outcome = unwind::Unwinder(memory, modules_, rule_cache, chosen_).run(registers);
   was_guessed_ = outcome == unwind::Outcome::kGuessed;
-  const bool may_have_python = add_python_frames(memory, outcome == unwind::Outcome::kCut);
   if (outcome == unwind::Outcome::kCut) return Unwinding::kCut;
-  return was_guessed_ || may_have_python ? Unwinding::kWhole : Unwinding::kRepeatable;
+  return was_guessed_ ? Unwinding::kWhole : Unwinding::kRepeatable;
 }
 
 // Our hooks are no part of the program's stack.
@@ -137,15 +142,6 @@ bool Stream::write_sample(uint64_t ticks, int64_t cpu_ns, uint64_t flags, Patien
   if (samples_own_path_) choose_stack(unwind::Registers::here());
   if (was_guessed_) flags |= ring::SampleRecord::kGuessed;
   const bool is_written = send_stack(patience) && add(ring::SampleRecord{ticks, cpu_ns, flags}, 0, patience);
-  writer_.publish();
-  return is_written;
-}
-
-bool Stream::write_span(ring::SpanRecord span, std::string_view name,
-                        std::span<const ring::SpanValue> values) {
-  const bool is_written = (span.device != ring::SpanRecord::kOnThread || send_stack(Patience::kWait)) &&
-                          send_name(name, span.name_slot) &&
-                          add_with(span, values.data(), values.size_bytes(), Patience::kWait);
   writer_.publish();
   return is_written;
 }

@@ -38,13 +38,11 @@ class Stream {
   void choose_label(ring::Label label);
   // Edits of the chosen stack.
   void keep_outermost(size_t count);
-  void drop_innermost_in(std::span<const void* const> modules);
   void add_innermost(uint64_t frame);
   void add_innermost_function(const void* function);
 
   // Each returns false if the ring was full.
   bool write_sample(uint64_t ticks, int64_t cpu_ns, uint64_t flags, Patience patience);
-  bool write_span(ring::SpanRecord span, std::string_view name, std::span<const ring::SpanValue> values);
   // The record is `head` and then `tail`. The chosen stack goes before it only if `has_stack`.
   bool write_topic(ring::Topic topic, std::span<const std::byte> head, std::string_view tail, bool has_stack,
                    Patience patience);
@@ -55,6 +53,8 @@ class Stream {
                    std::string_view text, CallSite site);
   bool write_event_about(const Subject& subject, ring::Topic topic, ring::EventHead head,
                          std::span<const uint64_t> words, CallSite site);
+  bool write_gpu_event(ring::EventHead head, std::string_view name, std::span<const uint64_t> words,
+                       std::string_view tail, const CallOrigin& origin);
   bool knows(const Subject& subject) const;
   // One with no call path. If it matters whose it is, call name_thread first.
   bool add_event(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
@@ -88,6 +88,7 @@ class Stream {
 
  private:
   static constexpr size_t kBytesKeptBack = 1024;
+  static constexpr uint16_t kNoPathSlot = UINT16_MAX;
 
   // Mapped on first use, as most threads of most recordings have no need of it.
   struct ProbeTables {
@@ -95,6 +96,8 @@ class Stream {
     uint64_t unloadings;  // when `paths` was last cleared
     uint64_t subject_keys[ring::kSubjectSlots];
     char subject_name[4096];
+    bool has_python[ring::kPathSlots];  // for the paths of GPU calls
+    uint64_t python_paths[ring::kPythonPathSlots];
   };
   enum class Unwinding {
     kRepeatable,  // the return addresses alone decide the path
@@ -107,9 +110,16 @@ class Stream {
   static void fetch_ahead(const uint8_t* place) { asm("prefetchw 512(%0)" : : "r"(place)); }
 
   Unwinding unwind(const unwind::Registers& registers);
+  Unwinding unwind_native(OwnMemory& memory, const unwind::Registers& registers);
+  bool keep_from(CallSite site);
+  void drop_innermost_in(std::span<const void* const> modules);
   void finish_stack(Unwinding unwinding);
   size_t choose_call_site(ring::Topic topic, CallSite site, PathMemo& paths);
+  bool recall_call(ProbeTables& tables, CallSite site, ring::EventHead& head);
+  void choose_call(ProbeTables& tables, const CallOrigin& origin, ring::EventHead& head);
+  static bool claim_slot(ProbeTables& tables, size_t native_slot, ring::EventHead& head);
   ProbeTables* probe_tables();
+  ProbeTables* current_probe_tables();
   void drop_probe_tables();
 
   template <class Body>

@@ -15,6 +15,17 @@ Stream::ProbeTables* Stream::probe_tables() {
   return probe_tables_;
 }
 
+// With no path from before a library was unloaded.
+Stream::ProbeTables* Stream::current_probe_tables() {
+  ProbeTables* tables = probe_tables();
+  const uint64_t count = unloadings.load(std::memory_order_relaxed);
+  if (tables != nullptr && tables->unloadings != count) {
+    tables->unloadings = count;
+    tables->paths.clear();
+  }
+  return tables;
+}
+
 void Stream::drop_probe_tables() {
   if (probe_tables_ != nullptr) raw_syscall(SYS_munmap, probe_tables_, sizeof(ProbeTables));
   probe_tables_ = nullptr;
@@ -29,12 +40,8 @@ void Stream::begin_shared_use() {
 bool Stream::write_event(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
                          std::string_view text, CallSite site) {
   if (site == nullptr) return add_event(topic, head, words, text);
-  ProbeTables* tables = probe_tables();
+  ProbeTables* tables = current_probe_tables();
   if (tables == nullptr) return false;
-  if (const uint64_t count = unloadings.load(std::memory_order_relaxed); tables->unloadings != count) {
-    tables->unloadings = count;
-    tables->paths.clear();
-  }
 
   size_t slot = tables->paths.find(topic, site, stack_);
   const bool is_known = slot != PathMemo::kNoSlot;
@@ -49,15 +56,20 @@ bool Stream::write_event(ring::Topic topic, ring::EventHead head, std::span<cons
   return false;
 }
 
-// Returns the slot in which the path is remembered, if it can be.
-[[gnu::noinline]] size_t Stream::choose_call_site(ring::Topic topic, CallSite site, PathMemo& paths) {
-  const Unwinding unwinding = unwind(unwind::Registers::here());
+// Drops the chosen frames inside the one that `site` returns to. False if there is none such.
+bool Stream::keep_from(CallSite site) {
   const uint64_t* const pointers = chosen_.stack_pointers();
   size_t inner = 0;
   while (inner < chosen_.size() && pointers[inner] != reinterpret_cast<uint64_t>(site + 1)) ++inner;
-  const bool is_found = inner < chosen_.size();
-  if (is_found) keep_outermost(chosen_.size() - inner);
-  const size_t slot = is_found && unwinding == Unwinding::kRepeatable
+  if (inner == chosen_.size()) return false;
+  keep_outermost(chosen_.size() - inner);
+  return true;
+}
+
+// Returns the slot in which the path is remembered, if it can be.
+[[gnu::noinline]] size_t Stream::choose_call_site(ring::Topic topic, CallSite site, PathMemo& paths) {
+  const Unwinding unwinding = unwind(unwind::Registers::here());
+  const size_t slot = keep_from(site) && unwinding == Unwinding::kRepeatable
                           ? paths.add(topic, site, stack_, chosen_)
                           : PathMemo::kNoSlot;
   finish_stack(unwinding);

@@ -40,7 +40,9 @@ def test_the_runtime_imports_no_allocator_and_no_lock():
 def test_the_runtime_exports_only_its_hooks():
     source = "".join(path.read_text() for path in (ROOT / "src/runtime").rglob("*.cpp"))
     hooks = set(re.findall(r"^WAVELENS_HOOK [^(]*?(\w+)\(", source, re.MULTILINE))
-    assert symbols(RUNTIME, "--defined-only") == hooks | {"wavelens_probe_host"}
+    mangled = set(re.findall(r'"(_Z\w+)"', source))
+    hooks -= set(re.findall(r"^WAVELENS_HOOK [^(]*?(\w+)\([^)]*\)\s+asm\(", source, re.MULTILINE))
+    assert symbols(RUNTIME, "--defined-only") == hooks | mangled | {"wavelens_probe_host"}
 
 
 # A probe calls these only outside its hooks, or where the function that it stands in for would.

@@ -2,7 +2,7 @@
 
 #include <cupti_activity.h>
 
-#include "probes/gpu/tracer.hpp"
+#include "probes/gpu/delivery.hpp"
 
 namespace wavelens::cuda {
 
@@ -11,6 +11,6 @@ constexpr CUpti_ActivityKind kActivityKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_
                                                  CUPTI_ACTIVITY_KIND_MEMSET};
 
 // Passes on a record of one of those kinds, and ignores any other.
-void translate(const CUpti_Activity& record, gpu::Tracer::Delivery& delivery);
+void translate(const CUpti_Activity& record, gpu::Delivery& delivery);
 
 }  // namespace wavelens::cuda

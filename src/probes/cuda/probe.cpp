@@ -6,7 +6,7 @@
 
 #include "probes/cuda/activities.hpp"
 #include "probes/cuda/cupti_search.hpp"
-#include "probes/gpu/tracer.hpp"
+#include "probes/gpu/delivery.hpp"
 
 namespace wavelens::cuda {
 namespace {
@@ -42,7 +42,7 @@ struct Cupti {
 
 Cupti cupti;
 CUpti_SubscriberHandle subscriber = nullptr;
-constinit gpu::Tracer tracer("cuda");
+constinit gpu::Tracer tracer(ring::GpuSource::kCuda);
 
 bool contains(const char* text, const char* part) {
   return std::strstr(text, part) != nullptr;
@@ -58,10 +58,11 @@ bool puts_work_on_device(const char* name) {
 void on_call(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void* pointer) {
   const auto& data = *static_cast<const CUpti_CallbackData*>(pointer);
   const gpu::Call call{data.functionName, data.correlationId};
-  if (data.callbackSite == CUPTI_API_ENTER) return tracer.enter(call);
+  if (data.callbackSite == CUPTI_API_ENTER) return static_cast<void>(tracer.enter(call));
   const bool has_succeeded =
       data.functionReturnValue != nullptr && *static_cast<const int*>(data.functionReturnValue) == 0;
-  tracer.leave(call, has_succeeded && contains(call.name, "Launch"));
+  if (has_succeeded && contains(call.name, "Launch")) tracer.expect_work(call.correlation);
+  tracer.leave(call);
 }
 
 void provide_buffer(uint8_t** buffer, size_t* size, size_t* most_records) {
@@ -72,7 +73,7 @@ void provide_buffer(uint8_t** buffer, size_t* size, size_t* most_records) {
 }
 
 void take_buffer(CUcontext context, uint32_t stream, uint8_t* buffer, size_t, size_t used) {
-  gpu::Tracer::Delivery delivery(tracer);
+  gpu::Delivery delivery(tracer);
   CUpti_Activity* record = nullptr;
   while (used != 0 && cupti.next_record(buffer, used, &record) == CUPTI_SUCCESS) translate(*record, delivery);
   std::free(buffer);
@@ -88,7 +89,6 @@ int64_t now_ns() {
 
 void flush(bool is_final) {
   cupti.flush(is_final ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
-  if (is_final) tracer.check_last_launch();
 }
 
 bool succeeded(CUptiResult result) {
@@ -126,7 +126,7 @@ void start() {
     return tracer.report_loss("CUDA was not recorded, because no CUPTI library was found", kCuptiRemedy);
   }
   if (!succeeded(cupti.subscribe(&subscriber, on_call, nullptr))) return;
-  tracer.start({now_ns, flush, {reinterpret_cast<const void*>(cupti.subscribe), driver.code}});
+  tracer.start({now_ns, flush, nullptr, {reinterpret_cast<const void*>(cupti.subscribe), driver.code}});
   if (!succeeded(cupti.register_buffers(provide_buffer, take_buffer))) return;
   for (const CUpti_ActivityKind kind : kActivityKinds) succeeded(cupti.enable_activity(kind));
   enable_calls(CUPTI_CB_DOMAIN_RUNTIME_API);

@@ -2,14 +2,22 @@
 
 #include <dlfcn.h>
 
+#include <utility>
+
+#include "probes/gpu/flusher.hpp"
 #include "probes/gpu/paused_calls.hpp"
 
 namespace wavelens::gpu {
 namespace {
 
+using ring::GpuEvent;
+
+constexpr std::string_view kSourceNames[] = {"cuda", "rocm", "opencl", "level_zero"};
+static_assert(std::size(kSourceNames) == static_cast<size_t>(ring::GpuSource::kCount));
+
 // The calls that this thread is in, outermost first.
 struct OpenCalls {
-  static constexpr unsigned kDeepest = 3;
+  static constexpr unsigned kDeepest = 4;
   unsigned depth;
   bool is_paused;
   uint64_t start_ticks[kDeepest];
@@ -20,24 +28,29 @@ struct OpenCalls {
 [[gnu::tls_model("global-dynamic")]] thread_local OpenCalls open_calls;
 
 constinit PausedCalls paused_calls;
+Tracer* started = nullptr;
 
 }  // namespace
 
 bool Tracer::connect() {
   host_ = static_cast<const runtime::ProbeHost*>(dlsym(RTLD_DEFAULT, runtime::kProbeHostSymbol));
-  return host_ != nullptr && host_->is_recording();
+  hidden_[0] = reinterpret_cast<const void*>(&flush_started);
+  return host_ != nullptr && host_->is_recording() && host_->session->gpu != ring::GpuMode::kOff;
 }
 
 bool Tracer::claim(void (*step_aside)()) {
-  if (host_->attach(flush_and_wait, step_aside)) return true;
+  if (host_->claim_cupti(step_aside)) return true;
   report_displacement();
   return false;
 }
 
-void Tracer::start(const Vendor& vendor) {
-  vendor_ = vendor;
+void Tracer::start(const Library& library) {
+  library_ = library;
+  std::copy(std::begin(library.plumbing), std::end(library.plumbing), hidden_ + 1);
   read_clock();
-  start_flushing(vendor.flush);
+  started = this;
+  host_->attach(flush_and_wait);
+  start_flushing(flush_started);
 }
 
 void Tracer::stop() {
@@ -50,68 +63,104 @@ void Tracer::report_displacement() const {
               "Turn off that profiler, such as torch.profiler, to record all of it.");
 }
 
-void Tracer::enter(const Call& call) {
+bool Tracer::enter(const Call& call) {
   OpenCalls& open = open_calls;
   const unsigned depth = open.depth++;
-  if (depth >= OpenCalls::kDeepest) return;
   if (depth == 0) open.is_paused = !host_->is_measuring();
-  paused_calls.note(call.correlation, open.is_paused);
-  open.correlations[depth] = call.correlation;
-  open.start_ticks[depth] = host_->ticks();
+  if (call.correlation != 0) paused_calls.note(call.correlation, open.is_paused);
+  if (open.is_paused) return false;
+  if (is_resting_) wake();
+  if (depth < OpenCalls::kDeepest) {
+    open.correlations[depth] = call.correlation;
+    open.start_ticks[depth] = host_->ticks();
+  }
+  return true;
 }
 
-void Tracer::leave(const Call& call, bool has_launched_kernel) {
+[[gnu::noinline]] void Tracer::leave(const Call& call) {
   OpenCalls& open = open_calls;
   if (open.depth == 0) return;  // it began before we did
   const unsigned depth = --open.depth;
-  if (depth >= OpenCalls::kDeepest || (depth > 0 && open.correlations[depth - 1] == call.correlation)) return;
+  if (open.is_paused || depth >= OpenCalls::kDeepest) return;
+  if (depth > 0 && call.correlation != 0 && open.correlations[depth - 1] == call.correlation) return;
 
-  if (open.is_paused) return;
+  const uint64_t start = open.start_ticks[depth];
+  const ring::GpuCall body{host_->ticks() - start, gpu_link(source_, call.correlation),
+                           host_->followed_handoff(), call.bytes, call.kind};
+  write(GpuEvent::kCall, start, call.name, body, runtime::site_of(__builtin_frame_address(0)));
+}
 
-  ring::SpanRecord span;
-  span.ticks = open.start_ticks[depth];
-  span.duration = host_->ticks() - span.ticks;
-  span.link_out = call.correlation;
-  const void* const hidden[] = {reinterpret_cast<const void*>(&start_flushing), vendor_.plumbing[0],
-                                vendor_.plumbing[1], vendor_.plumbing[2]};
-  host_->write_call(span, call.name, unwind::Registers::here(), {hidden, std::size(hidden)});
-  if (has_launched_kernel) last_launch_.store(call.correlation, std::memory_order_relaxed);
+void Tracer::describe_device(DeviceKey device, std::string_view model) const {
+  write(GpuEvent::kDevice, host_->ticks(), model, device);
+}
+
+// Even in a pause, as the graph may be replayed after it.
+[[gnu::noinline]] void Tracer::note_graph_node(uint64_t node) const {
+  write(GpuEvent::kGraphNode, host_->ticks(), {},
+        ring::GpuGraphNode{gpu_link(source_, node), 0, host_->followed_handoff()},
+        runtime::site_of(__builtin_frame_address(0)));
+}
+
+void Tracer::note_graph_node_copy(uint64_t node, uint64_t original) const {
+  write(GpuEvent::kGraphNode, host_->ticks(), {},
+        ring::GpuGraphNode{gpu_link(source_, node), gpu_link(source_, original), 0});
+}
+
+[[gnu::noinline]] uint64_t Tracer::start_range(std::string_view name) {
+  const uint64_t range = gpu_link(source_, new_correlation());
+  if (host_->is_measuring())
+    write(GpuEvent::kRangeStart, host_->ticks(), name, range, runtime::site_of(__builtin_frame_address(0)));
+  return range;
+}
+
+void Tracer::end_range(uint64_t range) const {
+  write(GpuEvent::kRangeEnd, host_->ticks(), {}, range);
+}
+
+void Tracer::flush_started(bool is_final) {
+  started->flush(is_final);
+}
+
+void Tracer::flush(bool is_final) {
+  library_.flush(is_final);
+  if (!is_final) return rest_if_paused();
+  if (expected_.exchange(0) <= latest_delivered_) return;
+  report_loss(
+      "kernels were launched of which the device gave no record",
+      "Another profiler in the program, such as torch.profiler, may have taken over: record without it.");
+}
+
+// A call looks at the pause and then at is_resting_, and this does the reverse. So either the call wakes the
+// library, or this sees that the pause is over.
+void Tracer::rest_if_paused() {
+  if (library_.set_tracing == nullptr || is_resting_) return;
+  const bool is_paused = host_->is_paused_for_long();
+  if (!std::exchange(was_paused_at_last_flush_, is_paused) || !is_paused) return;
+  pthread_mutex_lock(&rest_lock_);
+  is_resting_ = true;
+  is_resting_ = host_->is_paused_for_long();
+  if (is_resting_) library_.set_tracing(false);
+  pthread_mutex_unlock(&rest_lock_);
+}
+
+void Tracer::wake() {
+  pthread_mutex_lock(&rest_lock_);
+  if (is_resting_) library_.set_tracing(true);
+  is_resting_ = false;
+  pthread_mutex_unlock(&rest_lock_);
 }
 
 DeviceClock Tracer::read_clock() {
+  if (library_.now_ns == nullptr) return {};
   pthread_mutex_lock(&clock_lock_);
-  clock_.add_reading(read_beside_ticks(host_->ticks, vendor_.now_ns));
+  clock_.add_reading(read_beside_ticks(host_->ticks, library_.now_ns));
   const DeviceClock copy = clock_;
   pthread_mutex_unlock(&clock_lock_);
   return copy;
 }
 
-Tracer::Delivery::Delivery(Tracer& tracer) : tracer_(tracer), clock_(tracer.read_clock()) {}
-
-Tracer::Delivery::~Delivery() {
-  if (unfinished_ == 0) return;
-  tracer_.report_loss("kernels or copies had not finished when the program ended, so they have no time",
-                      "Have the program synchronise with the device before it exits.", unfinished_);
-}
-
-void Tracer::Delivery::add(const Work& work) {
-  std::atomic<uint64_t>& latest = tracer_.latest_delivered_;
-  if (work.correlation > latest.load(std::memory_order_relaxed))
-    latest.store(work.correlation, std::memory_order_relaxed);
-  if (paused_calls.contains(work.correlation)) return;
-  if (work.start_ns <= 0 || work.end_ns < work.start_ns) {
-    ++unfinished_;
-    return;
-  }
-  ring::SpanRecord span;
-  span.ticks = clock_.ticks_at(work.start_ns);
-  span.duration = work.end_ns - work.start_ns;
-  span.bytes = work.bytes;
-  span.link_in = work.correlation;
-  span.device = static_cast<int32_t>(work.device);
-  span.queue = work.queue;
-  span.category = work.category;
-  tracer_.host_->write_device_span(span, work.name, work.values);
+bool Tracer::was_launched_in_pause(uint64_t correlation) const {
+  return correlation == 0 ? host_->is_paused() : paused_calls.contains(correlation);
 }
 
 void Tracer::count_dropped(uint64_t count) const {
@@ -121,14 +170,7 @@ void Tracer::count_dropped(uint64_t count) const {
 }
 
 void Tracer::report_loss(std::string_view reason, std::string_view remedy, uint64_t count) const {
-  host_->write_loss(source_, reason, remedy, count);
-}
-
-void Tracer::check_last_launch() {
-  if (last_launch_.exchange(0) <= latest_delivered_) return;
-  report_loss(
-      "kernels were launched of which the device gave no record",
-      "Another profiler in the program, such as torch.profiler, may have taken over: record without it.");
+  host_->write_loss(kSourceNames[static_cast<size_t>(source_)], reason, remedy, count);
 }
 
 }  // namespace wavelens::gpu

@@ -1,97 +1,110 @@
-// All that GPU vendors share: call paths, the tie between a call and its work, the clock, and losses. A
-// vendor's probe only translates its library's callbacks into these calls.
+// All that GPU vendors share: call paths, the tie between a call and its work, the clock, pauses and losses.
+// A vendor's probe has one Tracer, and only translates its library's callbacks into calls of it and of
+// Delivery.
 #pragma once
 
 #include <pthread.h>
 
 #include <atomic>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
-#include "format/ring_records.hpp"
 #include "probes/gpu/device_clock.hpp"
-#include "probes/gpu/flusher.hpp"
+#include "probes/gpu/work.hpp"
 #include "runtime/probe_host.hpp"
+
+#define WAVELENS_ONLY_THE_TABLE
+#include <wavelens/wavelens.h>
 
 namespace wavelens::gpu {
 
-struct Vendor {
-  int64_t (*now_ns)();  // on the clock that stamps its work
-  Flush flush;
+struct Library {
+  // Reads the clock that stamps its work. Null if each Work brings a clock of its own.
+  int64_t (*now_ns)() = nullptr;
+  // Delivers the records of finished work. It is called a few times a second on a thread of wavelens's, and
+  // with `is_final` before the process ends or calls exec, when unfinished work is to be delivered too.
+  void (*flush)(bool is_final) = nullptr;
+  // If given, it is called with false during a long pause, and with true before the next call that counts.
+  void (*set_tracing)(bool is_on) = nullptr;
   // An address in each library whose frames are only the way from the program's call to our callback.
-  const void* plumbing[3];
-};
-
-// A call that puts work on a device.
-struct Call {
-  const char* name;
-  uint64_t correlation;  // the vendor's number for the call, which its work also carries; never 0
-};
-
-// Something that a device did.
-struct Work {
-  ring::Category category;
-  std::string_view name;
-  uint64_t correlation;
-  int64_t start_ns;  // 0 if it never ran or did not finish
-  int64_t end_ns;
-  uint32_t device;
-  uint32_t queue;
-  int64_t bytes = -1;
-  std::span<const ring::SpanValue> values;
+  const void* plumbing[3] = {};
 };
 
 class Tracer {
  public:
-  constexpr explicit Tracer(std::string_view source) : source_(source) {}
+  constexpr explicit Tracer(ring::GpuSource source) : source_(source) {}
 
-  // False if the process is not being recorded, and then nothing else may be called.
+  // False if the process's GPU work is not being recorded, and then nothing else may be called.
   bool connect();
-  // Asks for the use of the vendor's library. `step_aside` must give it back: see stop(). False, with the
-  // loss reported, if the program has it already.
+  // For a library that serves one client at a time. `step_aside` must give it back: see stop(). False, with
+  // the loss reported, if the program has it already.
   bool claim(void (*step_aside)());
-  void start(const Vendor& vendor);
+  void start(const Library& library);
   // Takes the last records, before the vendor's library is left to a profiler in the program.
   void stop();
 
-  // Around a call, on its thread. Calls may nest, as a runtime's goes through the driver's; the inner one is
-  // then recorded only if its work carries another number.
-  void enter(const Call& call);
-  void leave(const Call& call, bool has_launched_kernel);
+  const runtime::ProbeHost& host() const { return *host_; }
+  // Otherwise only the calls that submit work, wait for it or manage memory are wanted.
+  bool wants_all_calls() const { return host_->session->gpu == ring::GpuMode::kAllCalls; }
+  // For a vendor that does not number its calls.
+  uint64_t new_correlation() { return last_correlation_.fetch_add(1, std::memory_order_relaxed) + 1; }
 
-  // Make one for each buffer of records that the vendor delivers.
-  class Delivery {
-   public:
-    explicit Delivery(Tracer& tracer);
-    Delivery(const Delivery&) = delete;
-    Delivery& operator=(const Delivery&) = delete;
-    ~Delivery();
+  // Around a call, on its thread. Calls may nest, as a runtime's goes through the driver's; an inner one with
+  // the same correlation is not recorded. enter() returns false if the call falls in a pause, and its work
+  // will be left out.
+  bool enter(const Call& call);
+  void leave(const Call& call);
 
-    void add(const Work& work);
+  // At any time, before or after the device's work.
+  void describe_device(DeviceKey device, std::string_view model) const;
 
-   private:
-    Tracer& tracer_;
-    DeviceClock clock_;
-    uint64_t unfinished_ = 0;
-  };
+  // The calling thread has just added a node to a graph, or recorded a command for later. Work that names the
+  // node, and whose call is a kGraphLaunch, gets this call path below that call's. Numbers are not 0.
+  void note_graph_node(uint64_t node) const;
+  void note_graph_node_copy(uint64_t node, uint64_t original) const;
+
+  // A range may overlap others, and end on another thread. Nested ones are regions: see ProbeHost::api.
+  uint64_t start_range(std::string_view name);
+  void end_range(uint64_t range) const;
 
   void count_dropped(uint64_t count) const;
   void report_loss(std::string_view reason, std::string_view remedy, uint64_t count = 1) const;
-  // After a final flush: notices if the vendor's library has stopped telling us of work.
-  void check_last_launch();
+
+  // A call has launched a kernel. If no record of it or of later work has come by the final flush, the
+  // vendor's library has stopped telling us, and that is reported.
+  void expect_work(uint64_t correlation) { expected_.store(correlation, std::memory_order_relaxed); }
 
  private:
+  friend class Delivery;
+
+  template <class Body>
+  void write(ring::GpuEvent kind, uint64_t ticks, std::string_view name, const Body& body,
+             runtime::CallSite site = nullptr, std::string_view tail = {}) const {
+    host_->write_gpu_event(event_head(kind, ticks), name,
+                           {reinterpret_cast<const uint64_t*>(&body), sizeof body / sizeof(uint64_t)}, tail,
+                           {site, hidden_});
+  }
+
+  static void flush_started(bool is_final);
+  void flush(bool is_final);
+  void rest_if_paused();
+  void wake();
   DeviceClock read_clock();
+  bool was_launched_in_pause(uint64_t correlation) const;
   void report_displacement() const;
 
-  std::string_view source_;
+  ring::GpuSource source_;
   const runtime::ProbeHost* host_ = nullptr;
-  Vendor vendor_{};
+  Library library_{};
+  const void* hidden_[4] = {};
   pthread_mutex_t clock_lock_ = PTHREAD_MUTEX_INITIALIZER;
   DeviceClock clock_;
-  std::atomic<uint64_t> last_launch_ = 0;
-  std::atomic<uint64_t> latest_delivered_ = 0;
+  pthread_mutex_t rest_lock_ = PTHREAD_MUTEX_INITIALIZER;
+  std::atomic<bool> is_resting_ = false;
+  bool was_paused_at_last_flush_ = false;
+  alignas(64) std::atomic<uint64_t> last_correlation_ = 0;
+  std::atomic<uint64_t> expected_ = 0;
+  alignas(64) std::atomic<uint64_t> latest_delivered_ = 0;
 };
 
 }  // namespace wavelens::gpu

@@ -37,7 +37,8 @@ bool EventOrigins::take_current_path(const RingTranslator& ring, const ring::Eve
     origin.path = state.kept.emplace_back(out_.paths.keep(origin.path, path[i]));
   }
   if (head.path_use == ring::PathUse::kOnce) return true;
-  if (head.path_use != ring::PathUse::kCurrent || head.path_slot >= ring::kPathSlots) return false;
+  if (head.path_use != ring::PathUse::kCurrent || head.path_slot >= ring::kPathSlots + ring::kPythonPathSlots)
+    return false;
   if (state.slots.size() <= head.path_slot) state.slots.resize(head.path_slot + 1);
   state.slots[head.path_slot] = origin.path;
   return true;

@@ -3,26 +3,13 @@
 
 #include <dlfcn.h>
 
+#include "runtime/hooks/next_for_caller.hpp"
 #include "runtime/libc.hpp"
 #include "runtime/probe_host.hpp"
 
 namespace {
 
 using CuptiFunction = int (*)(void*, void*, void*, void*);
-
-// The caller's CUPTI may have been loaded privately, where RTLD_NEXT does not look.
-CuptiFunction find_for(const void* caller, const char* name) {
-  void* function = dlsym(RTLD_NEXT, name);
-  Dl_info module{};
-  if (function == nullptr && dladdr(caller, &module) != 0) {
-    if (void* handle = dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD)) {
-      function = dlsym(handle, name);
-      dlclose(handle);
-    }
-  }
-  dlerror();
-  return reinterpret_cast<CuptiFunction>(function);
-}
 
 bool is_in_same_module(const void* one, const void* other) {
   Dl_info first{};
@@ -32,7 +19,7 @@ bool is_in_same_module(const void* one, const void* other) {
 
 int pass_on(const void* caller, const char* name, void* first, void* second, void* third, void* fourth) {
   constexpr int kNotInitialized = 15;
-  const CuptiFunction function = find_for(caller, name);
+  const auto function = reinterpret_cast<CuptiFunction>(wavelens::runtime::next_for_caller(caller, name));
   if (function == nullptr) return kNotInitialized;
   // CUPTI may call itself on our probe's behalf.
   if (!is_in_same_module(caller, reinterpret_cast<const void*>(function))) wavelens::runtime::dismiss_probe();

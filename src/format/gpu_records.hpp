@@ -1,0 +1,110 @@
+// The records of the GPU topic. Each is an EventHead, whose number is the slot of its name, and a body.
+#pragma once
+
+#include <cstdint>
+
+namespace wavelens::ring {
+
+enum class GpuSource : uint8_t { kCuda, kRocm, kOpenCl, kLevelZero, kCount };
+
+constexpr unsigned kLinkTagShift = 56;
+
+// Vendors number their calls and graph nodes independently, and one process may use several. 0 stays 0.
+constexpr uint64_t gpu_link(GpuSource source, uint64_t number) {
+  constexpr uint64_t kNumberMask = (uint64_t{1} << kLinkTagShift) - 1;
+  return number == 0 ? 0 : (static_cast<uint64_t>(source) + 1) << kLinkTagShift | (number & kNumberMask);
+}
+
+constexpr uint64_t handoff_link(uint64_t number) {
+  return gpu_link(GpuSource::kCount, number);
+}
+
+// A device has the same key in every process, and through every vendor's library that can tell its address.
+using DeviceKey = uint64_t;
+
+constexpr DeviceKey kPciDevices = uint64_t{1} << 63;
+
+constexpr DeviceKey pci_device(uint32_t domain, uint32_t bus, uint32_t device, uint32_t function = 0) {
+  return kPciDevices | uint64_t{domain} << 16 | (bus & 0xFF) << 8 | (device & 0x1F) << 3 | (function & 7);
+}
+
+// For one with no address: `identity` is a hash of its UUID, or of its name and index.
+constexpr DeviceKey other_device(uint64_t identity) {
+  return identity & ~kPciDevices;
+}
+
+enum class GpuEvent : uint8_t {
+  kCall,        // GpuCall; the ticks are its start
+  kWork,        // GpuWork, and then GpuValues
+  kDevice,      // a DeviceKey; the name is its model
+  kGraphNode,   // GpuGraphNode
+  kRangeStart,  // a number, unique among the open ranges
+  kRangeEnd,    // the same
+  kHandoff,     // a link. Worker threads go on from this call path.
+};
+
+enum class CallKind : uint8_t {
+  kOther,
+  kSubmit,       // it puts work on a device
+  kGraphLaunch,  // it replays work that other calls described
+  kSynchronize,  // it waits for a device
+  kCollective,
+};
+
+struct alignas(8) GpuCall {
+  uint64_t duration_ticks;
+  uint64_t link;
+  uint64_t handoff;  // the link of the one that its thread is working for, or 0
+  int64_t bytes;
+  CallKind kind;
+};
+
+enum class WorkKind : uint8_t { kKernel, kCopy, kMemset, kMigration, kAllocate, kFree, kCodeObject, kCount };
+
+// What kAllocate allocates. kPinned is the host's, and does not count as the device's memory in use.
+enum class MemoryKind : uint8_t { kDevice, kPinned, kManaged, kScratch, kCount };
+
+struct alignas(8) GpuWork {
+  uint64_t start_ticks;
+  int64_t duration_ns;  // as the device measured it
+  int64_t bytes;        // -1 where it does not apply
+  uint64_t link;
+  DeviceKey device;
+  uint64_t graph_node;  // a link, or 0
+  uint64_t address;     // of what is allocated, freed or migrated
+  uint32_t queue;
+  WorkKind kind;
+  MemoryKind memory;
+  GpuSource source;
+  bool is_in_pause;  // then it counts only for the memory in use
+};
+
+// A node comes from the event's call path, or is a copy of `original`.
+struct GpuGraphNode {
+  uint64_t node;
+  uint64_t original;
+  uint64_t handoff;
+};
+
+enum class GpuValueName : uint64_t {
+  kGridX,
+  kGridY,
+  kGridZ,
+  kBlockX,
+  kBlockY,
+  kBlockZ,
+  kRegisters,
+  kScalarRegisters,
+  kSharedBytes,
+  kScratchBytes,
+  kOccupancyPercent,
+  kPageable,
+  kCount,
+};
+
+struct GpuValue {
+  GpuValueName name;
+  int64_t value;
+};
+
+}  // namespace wavelens::ring

@@ -1,0 +1,207 @@
+// What the GPU probes write. A call and its work become two spans that share a link, and so can be stored as
+// they come. Only what needs an earlier event of another thread waits for its turn.
+
+#include "format/gpu_names.hpp"
+#include "record/gpu/causes.hpp"
+#include "record/gpu/work_writer.hpp"
+#include "record/topics/event_order.hpp"
+#include "record/topics/events.hpp"
+#include "record/topics/topics.hpp"
+
+namespace wavelens::record {
+namespace {
+
+using ring::CallKind;
+using ring::GpuEvent;
+using ring::WorkKind;
+
+constexpr int64_t kMostCredibleBytes = int64_t{1} << 52;
+
+bool makes_sense(const ring::GpuWork& work) {
+  return work.kind < WorkKind::kCount && work.memory < ring::MemoryKind::kCount &&
+         work.source < ring::GpuSource::kCount && work.duration_ns >= 0 && work.bytes < kMostCredibleBytes;
+}
+
+class GpuReader final : public TopicReader {
+ public:
+  explicit GpuReader(ProcessBatch& out)
+      : out_(out),
+        builder_(out.builder),
+        origins_(out),
+        causes_(out.paths),
+        work_(out),
+        order_(out.run.clock) {}
+
+  bool on_record(RingTranslator& ring, std::string_view bytes) override {
+    ring::EventHead head;
+    EventOrigin origin;
+    if (!origins_.take_head(ring, bytes, head, origin)) return false;
+    GpuName* name = name_in(ring, origin.ring, head.number);
+    if (name == nullptr) return false;
+    const Event event{head.ticks, static_cast<GpuEvent>(head.kind), origin, name};
+    switch (event.kind) {
+      case GpuEvent::kCall:
+        return on_call(event, bytes);
+      case GpuEvent::kWork:
+        return on_work(event, bytes);
+      case GpuEvent::kGraphNode:
+        return defer(event, bytes, sizeof(ring::GpuGraphNode));
+      case GpuEvent::kDevice:
+      case GpuEvent::kRangeStart:
+      case GpuEvent::kRangeEnd:
+      case GpuEvent::kHandoff:
+        return defer(event, bytes, sizeof(uint64_t));
+    }
+    return false;
+  }
+
+  void after_drain() override {
+    order_.release_settled([&](const Deferred& event) { apply(event); });
+  }
+
+  void before_batch(bool is_last) override {
+    if (is_last) {
+      order_.release_all([&](const Deferred& event) { apply(event); });
+      for (const auto& [number, start] : ranges_) write_range(start, out_.run.clock.ticks());
+    }
+    work_.before_batch();
+  }
+
+ private:
+  struct Event {
+    uint64_t ticks = 0;
+    GpuEvent kind = GpuEvent::kCall;
+    EventOrigin origin;
+    GpuName* name = nullptr;
+  };
+  struct Deferred : Event {
+    std::string bytes;
+  };
+  struct NameSlot {
+    uint64_t version = 0;
+    GpuName* name = nullptr;
+  };
+
+  GpuName* name_in(const RingTranslator& ring, uint32_t ring_number, uint32_t slot) {
+    const RingTranslator::Name* told = ring.name(slot);
+    if (told == nullptr) return nullptr;
+    if (ring_number >= name_slots_.size()) name_slots_.resize(ring_number + 1);
+    name_slots_[ring_number].resize(ring::kNameSlots);
+    NameSlot& known = name_slots_[ring_number][slot];
+    if (known.version != told->version) {
+      const auto [entry, is_new] = names_.try_emplace(told->text);
+      if (is_new) entry->second = {told->text, {}, format::is_communication_kernel(told->text)};
+      known = {told->version, &entry->second};
+    }
+    return known.name;
+  }
+
+  bool defer(const Event& event, std::string_view bytes, size_t least_size) {
+    if (bytes.size() < least_size) return false;
+    order_.add(event.origin.ring) = {event, std::string(bytes)};
+    return true;
+  }
+
+  bool on_call(const Event& event, std::string_view bytes) {
+    ring::GpuCall call{};
+    if (std::string_view rest = bytes; !take_value(rest, call)) return false;
+    if (call.handoff != 0 || call.kind == CallKind::kGraphLaunch) return defer(event, bytes, 0);
+    write_call(event, call);
+    return true;
+  }
+
+  bool on_work(const Event& event, std::string_view bytes) {
+    ring::GpuWork work{};
+    std::string_view values = bytes;
+    if (!take_value(values, work) || !makes_sense(work)) return false;
+    if (work.kind == WorkKind::kKernel && !work_.admits_kernel(*event.name)) return true;
+    if (work.graph_node != 0 || work.address != 0) return defer(event, bytes, 0);
+    work_.write(work, *event.name, values, 0);
+    return true;
+  }
+
+  template <class Body>
+  static Body body_of(std::string_view& bytes) {
+    Body body{};
+    take_value(bytes, body);
+    return body;
+  }
+
+  void apply(const Deferred& event) {
+    std::string_view bytes = event.bytes;
+    switch (event.kind) {
+      case GpuEvent::kCall:
+        return write_call(event, body_of<ring::GpuCall>(bytes));
+      case GpuEvent::kWork: {
+        const auto work = body_of<ring::GpuWork>(bytes);
+        const KeptPath path = work.graph_node == 0 ? 0 : causes_.path_of_replay(work.link, work.graph_node);
+        return work_.write(work, *event.name, bytes, path);
+      }
+      case GpuEvent::kGraphNode:
+        return causes_.add_graph_node(body_of<ring::GpuGraphNode>(bytes), event.origin.path);
+      case GpuEvent::kDevice:
+        return work_.describe_device(body_of<ring::DeviceKey>(bytes), event.name->text);
+      case GpuEvent::kRangeStart:
+        ranges_[body_of<uint64_t>(bytes)] = event;
+        return;
+      case GpuEvent::kRangeEnd:
+        if (const auto start = ranges_.extract(body_of<uint64_t>(bytes)))
+          write_range(start.mapped(), event.ticks);
+        return;
+      case GpuEvent::kHandoff:
+        return write_handoff(event, body_of<uint64_t>(bytes));
+    }
+  }
+
+  format::Span& add_span(const Event& event, format::StringId category, int64_t duration_ns, KeptPath path) {
+    return builder_.batch().spans.emplace_back(format::Span{origins_.track(event.origin.thread), event.ticks,
+                                                            duration_ns, category, event.name->in(builder_),
+                                                            -1, out_.paths.store_kept(path)});
+  }
+
+  void write_call(const Event& event, const ring::GpuCall& call) {
+    const KeptPath path = causes_.path_of_call(call.handoff, event.origin.path);
+    if (call.kind == CallKind::kGraphLaunch) causes_.add_graph_launch(call.link, path);
+    const format::StringId category =
+        call.kind == CallKind::kCollective
+            ? builder_.string(format::category::kCollective)
+            : api_category_.get(builder_, [&] { return builder_.string(format::category::kGpuApi); });
+    format::Span& span = add_span(event, category, origins_.to_ns(call.duration_ticks), path);
+    span.bytes = std::max<int64_t>(call.bytes, -1);
+    span.link_out = call.link;
+    span.link_in = call.handoff;
+    if (call.kind != CallKind::kSynchronize) return;
+    format::Batch& batch = builder_.batch();
+    batch.span_values.push_back({static_cast<uint32_t>(batch.spans.size() - 1),
+                                 builder_.string(format::span_value::kSynchronizes), 1});
+  }
+
+  void write_handoff(const Event& event, uint64_t link) {
+    causes_.add_handoff(link, event.origin.path);
+    add_span(event, builder_.string(format::category::kHandoff), 0, event.origin.path).link_out = link;
+  }
+
+  void write_range(const Event& start, uint64_t end_ticks) {
+    add_span(start, builder_.string(format::category::kRange), origins_.ns_between(start.ticks, end_ticks),
+             start.origin.path);
+  }
+
+  ProcessBatch& out_;
+  format::BatchBuilder& builder_;
+  EventOrigins origins_;
+  GpuCauses causes_;
+  GpuWorkWriter work_;
+  EventOrder<Deferred> order_;
+  std::unordered_map<std::string, GpuName> names_;
+  std::vector<std::vector<NameSlot>> name_slots_;  // by ring
+  std::map<uint64_t, Event> ranges_;               // those that are open
+  CachedId api_category_;
+};
+
+}  // namespace
+
+std::unique_ptr<TopicReader> make_gpu_reader(ProcessBatch& out) {
+  return std::make_unique<GpuReader>(out);
+}
+
+}  // namespace wavelens::record
