@@ -56,18 +56,18 @@ void HostReader::find_frequencies() {
                               head_of(root_ + "/proc/cpuinfo", 2048).find(" aperfmperf") != std::string::npos;
 }
 
-// InfiniBand and RoCE count words of four bytes. EFA has only counters of its own, in bytes.
+// InfiniBand and RoCE count words of four bytes. EFA and AMD's AI NICs have counters of their own, in bytes.
 void HostReader::find_rdma_port(const std::string& directory, const std::string& port) {
-  const auto add = [&](std::string_view direction, const char* words_file, const char* bytes_file) {
-    const std::string name = fmt::format("host_rdma_{}_bytes_total:{}", direction, port);
-    if (number_in(directory + words_file)) {
-      port_counters_.push_back({name, directory + words_file, 4});
-    } else if (number_in(directory + bytes_file)) {
-      port_counters_.push_back({name, directory + bytes_file, 1});
+  const auto add = [&](std::string_view direction, std::initializer_list<std::string_view> files) {
+    for (const std::string_view file : files) {
+      const std::string path = fmt::format("{}/{}", directory, file);
+      if (!number_in(path)) continue;
+      return port_counters_.push_back({fmt::format("host_rdma_{}_bytes_total:{}", direction, port), path,
+                                       file.ends_with("_data") ? 4.0 : 1.0});
     }
   };
-  add("received", "/counters/port_rcv_data", "/hw_counters/rx_bytes");
-  add("sent", "/counters/port_xmit_data", "/hw_counters/tx_bytes");
+  add("received", {"hw_counters/rx_rdma_ucast_bytes", "counters/port_rcv_data", "hw_counters/rx_bytes"});
+  add("sent", {"hw_counters/tx_rdma_ucast_bytes", "counters/port_xmit_data", "hw_counters/tx_bytes"});
 }
 
 Readings HostReader::read() const {

@@ -41,6 +41,7 @@ TEST(HostReader, ReadsWhatIsThereAndNothingElse) {
   put(adapters + "/mlx5_0/ports/1/counters/port_xmit_data", "5000000000\n");
   put(adapters + "/mlx5_0/ports/2/counters/port_rcv_data", "N/A (no PMA)\n");
   put(adapters + "/efa_0/ports/1/hw_counters/rx_bytes", "77\n");
+  put(adapters + "/ionic_0/ports/1/hw_counters/tx_rdma_ucast_bytes", "88\n");
   put(root + "/sys/devices/system/cpu/cpufreq/policy0/scaling_cur_freq", "1000000\n");
   put(root + "/sys/devices/system/cpu/cpufreq/policy1/scaling_cur_freq", "3000000\n");
   put(root + "/sys/devices/system/cpu/cpufreq/policy2/scaling_cur_freq", "<unknown>\n");
@@ -53,6 +54,7 @@ TEST(HostReader, ReadsWhatIsThereAndNothingElse) {
   const std::map<std::string, double> expected = {{"host_rdma_received_bytes_total:mlx5_0/1", 4000},
                                                   {"host_rdma_sent_bytes_total:mlx5_0/1", 2e10},
                                                   {"host_rdma_received_bytes_total:efa_0/1", 77},
+                                                  {"host_rdma_sent_bytes_total:ionic_0/1", 88},
                                                   {"host_cpu_frequency_hz", 2e9},
                                                   {"host_cpu_percent", 31 * proc_tick_ns()},
                                                   {"host_disk_read_bytes_total:sda", 30 * 512},
