@@ -11,37 +11,48 @@ pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(compression REQUIRED IMPORTED_TARGET zlib liblzma)
 find_package(Threads REQUIRED)
 
-# Only its header is needed here: the library is opened at run time.
-option(WAVELENS_DEBUGINFOD "Download debug files from the servers in DEBUGINFOD_URLS, if libdebuginfod is found" ON)
-find_path(WAVELENS_DEBUGINFOD_INCLUDE_DIR elfutils/debuginfod.h HINTS ${elfutils_INCLUDE_DIRS})
-if(NOT WAVELENS_DEBUGINFOD)
-  wavelens_feature(debuginfod off "turn on with -DWAVELENS_DEBUGINFOD=ON")
-elseif(WAVELENS_DEBUGINFOD_INCLUDE_DIR)
-  wavelens_feature(debuginfod on "")
-else()
-  wavelens_feature(debuginfod off "elfutils/debuginfod.h was not found: install libdebuginfod-dev")
-endif()
+# For a library that is opened at run time, so that only its header is needed here. It makes the option
+# WAVELENS_<name>, and sets WAVELENS_HAS_<name> if that is on and WAVELENS_<name>_INCLUDE_DIR has the header.
+# Without the header the feature is off, and REMEDY says why; or with OWN_ABI, it uses our own declarations.
+function(wavelens_optional_header name label header)
+  cmake_parse_arguments(ARG "OWN_ABI" "PURPOSE;REMEDY" "HINTS" ${ARGN})
+  option(WAVELENS_${name} "${ARG_PURPOSE}" ON)
+  find_path(WAVELENS_${name}_INCLUDE_DIR ${header} HINTS ${ARG_HINTS} PATH_SUFFIXES include)
+  if(NOT WAVELENS_${name})
+    wavelens_feature("${label}" off "turn on with -DWAVELENS_${name}=ON")
+  elseif(WAVELENS_${name}_INCLUDE_DIR)
+    wavelens_feature("${label}" on "")
+    set(WAVELENS_HAS_${name} TRUE PARENT_SCOPE)
+  elseif(ARG_OWN_ABI)
+    wavelens_feature("${label}" on "with wavelens's own declarations, as ${header} was not found")
+  else()
+    wavelens_feature("${label}" off "${header} was not found: ${ARG_REMEDY}")
+  endif()
+endfunction()
 
-# Likewise for the two libraries that name events.
-option(WAVELENS_LIBPFM "Know the processor's own events by name, if libpfm4 is found" ON)
-find_path(WAVELENS_LIBPFM_INCLUDE_DIR perfmon/pfmlib_perf_event.h)
-if(NOT WAVELENS_LIBPFM)
-  wavelens_feature(libpfm4 off "turn on with -DWAVELENS_LIBPFM=ON")
-elseif(WAVELENS_LIBPFM_INCLUDE_DIR)
-  wavelens_feature(libpfm4 on "")
-else()
-  wavelens_feature(libpfm4 off "perfmon/pfmlib_perf_event.h was not found: install libpfm4-dev")
-endif()
+# Gives sources that header, and the macro WAVELENS_HAS_<name>.
+function(wavelens_use_header name)
+  if(NOT WAVELENS_HAS_${name})
+    return()
+  endif()
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_DEFINITIONS WAVELENS_HAS_${name})
+  if(NOT WAVELENS_${name}_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS "-isystem${WAVELENS_${name}_INCLUDE_DIR}")
+  endif()
+endfunction()
 
-option(WAVELENS_PAPI "Know PAPI's events by name, if PAPI is found" ON)
-find_path(WAVELENS_PAPI_INCLUDE_DIR papi.h HINTS ENV PAPI_DIR ENV PAPI_ROOT PATH_SUFFIXES include)
-if(NOT WAVELENS_PAPI)
-  wavelens_feature(PAPI off "turn on with -DWAVELENS_PAPI=ON")
-elseif(WAVELENS_PAPI_INCLUDE_DIR)
-  wavelens_feature(PAPI on "")
-else()
-  wavelens_feature(PAPI off "papi.h was not found: install libpapi-dev")
-endif()
+wavelens_optional_header(DEBUGINFOD debuginfod elfutils/debuginfod.h HINTS ${elfutils_INCLUDE_DIRS}
+  PURPOSE "Download debug files from the servers in DEBUGINFOD_URLS" REMEDY "install libdebuginfod-dev")
+wavelens_optional_header(LIBPFM libpfm4 perfmon/pfmlib_perf_event.h
+  PURPOSE "Know the processor's own events by name" REMEDY "install libpfm4-dev")
+wavelens_optional_header(PAPI PAPI papi.h HINTS ENV PAPI_DIR ENV PAPI_ROOT
+  PURPOSE "Know PAPI's events by name" REMEDY "install libpapi-dev")
+wavelens_optional_header(NVML NVML nvml.h
+  HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
+        "${PROJECT_SOURCE_DIR}/build/nvml/targets/${CMAKE_SYSTEM_PROCESSOR}-linux"
+  PURPOSE "Read the counters of NVIDIA's GPUs" REMEDY "set CUDA_HOME, or install conda and run ./dev build")
+wavelens_optional_header(AMD_SMI "AMD SMI" amd_smi/amdsmi.h OWN_ABI HINTS ENV ROCM_PATH /opt/rocm
+  PURPOSE "Read the counters of AMD's GPUs")
 
 if(WAVELENS_TESTS)
   find_package(GTest REQUIRED)

@@ -56,6 +56,7 @@ install_group() {
     else
       echo "Not Debian or Ubuntu: assuming that you have the equivalents of ${PACKAGES[$group]}" >&2
     fi
+    if [[ $group == build ]]; then install_nvml_header; fi
   done
 }
 
@@ -72,6 +73,13 @@ conda_environment() {
   echo "Installing $* from conda-forge" >&2
   rm -rf "$prefix"
   "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null && touch "$prefix/.complete"
+}
+
+# Not every CUDA toolkit has it. Without it, the build only lacks the counters of NVIDIA's GPUs.
+install_nvml_header() {
+  [[ ! -e ${CUDA_HOME:-/usr/local/cuda}/include/nvml.h && ! -e build/nvml/.complete ]] || return 0
+  conda_environment nvml cuda-nvml-dev || return 0
+  [[ ! -e build/CMakeCache.txt ]] || touch build/CMakeCache.txt  # so that the build looks for it again
 }
 
 # Every version that is supported, and one on either side. Without conda their tests skip.

@@ -1,5 +1,6 @@
 #include "record/diagnosis.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -10,8 +11,8 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
-#include "probes/cuda/cupti_search.hpp"
 #include "record/environment.hpp"
+#include "record/gpu_diagnosis.hpp"
 #include "record/installation.hpp"
 #include "record/listener.hpp"
 #include "record/machine.hpp"
@@ -80,34 +81,14 @@ Check check_system_names() {
           "Set DEBUGINFOD_URLS to your distribution's server."};
 }
 
-Check check_cuda() {
-  const cuda::Driver driver = cuda::open_driver();
-  if (driver.code == nullptr) {
-    return {
-        "CUDA", State::kAbsent, "no NVIDIA driver (libcuda.so.1)",
-        "If this machine has an NVIDIA GPU, install its driver; start a container with --gpus all or --nv."};
-  }
-  const std::string found = fmt::format("driver for CUDA {}.{}", driver.major_version, driver.minor_version);
-  if (probe_library("cuda").empty()) {
-    return {"CUDA", State::kLimited, found + ", but this wavelens was built without its CUDA probe",
-            "Build again with CUDA_HOME set to a toolkit that has cupti.h."};
-  }
-  void* cupti = cuda::CuptiSearch(driver.major_version).open();
-  const link_map* loaded = nullptr;
-  if (cupti == nullptr || dlinfo(cupti, RTLD_DI_LINKMAP, &loaded) != 0) {
-    return {"CUDA", State::kLimited,
-            found + ", but no CUPTI: only programs that bring their own, as PyTorch does, are traced",
-            cuda::kCuptiRemedy};
-  }
-  return {"CUDA", State::kOk, fmt::format("{}, with {}", found, loaded->l_name)};
-}
-
 }  // namespace
 
 std::vector<Check> diagnose() {
   const PerfSupport perf = probe_perf();
-  return {check_injection(), check_perf(perf),     check_timers(perf),
-          check_clock(),     check_system_names(), check_cuda()};
+  std::vector<Check> checks = {check_injection(), check_perf(perf), check_timers(perf), check_clock(),
+                               check_system_names()};
+  for (Check& check : diagnose_gpus()) checks.push_back(std::move(check));
+  return checks;
 }
 
 }  // namespace wavelens::record

@@ -117,6 +117,12 @@ bool has_counters(const model::Run& run) {
                      [](const model::SegmentInfo& info) { return info.counter_count != 0; });
 }
 
+bool has_whole_device(const model::Run& run) {
+  return std::any_of(run.tracks.begin(), run.tracks.end(), [](const model::Track& track) {
+    return track.kind == model::TrackKind::kDevice && track.parent == model::kNoTrack;
+  });
+}
+
 bool is_event(const model::Run& run, model::TrackId track) {
   return run.tracks[track].kind == model::TrackKind::kCommand;
 }
@@ -134,9 +140,13 @@ Course course_of(model::TrackKind kind, std::string_view name) {
 
 std::string unit_of(std::string_view name, bool is_total) {
   name = name.substr(0, name.find(':'));
-  if (name.ends_with("_bytes") || name.ends_with("_bytes_total")) return "bytes";
-  if (name.ends_with("_percent")) return "%";
-  return name.ends_with("_hz") ? "Hz" : is_total ? "count" : "";
+  constexpr std::pair<std::string_view, std::string_view> kUnits[] = {
+      {"_bytes", "bytes"}, {"_bytes_total", "bytes"}, {"_bytes_per_second", "bytes/s"}, {"_percent", "%"},
+      {"_hz", "Hz"},       {"_watts", "W"},           {"_joules_total", "J"},           {"_celsius", "°C"}};
+  for (const auto& [ending, unit] : kUnits) {
+    if (name.ends_with(ending)) return std::string(unit);
+  }
+  return is_total ? "count" : "";
 }
 
 model::TimeRange shown_times(const Selection& selection) {
@@ -226,9 +236,11 @@ Sheet counters_sheet(const Selection& selection, const ReportRequest&) {
   Sheet sheet(run);
   sheet.heading = "Counters over time";
   sheet.note = not_finite_note(run, all);
-  sheet.add_note(has_counters(run)
-                     ? "100% of CPU is one processor. The machine's counters include all other programs."
-                     : "There are no counters: the program was too short, or --no-counters was given.");
+  sheet.add_note(
+      has_counters(run)
+          ? fmt::format("100% of CPU is one processor. The machine's counters{} include all other programs.",
+                        has_whole_device(run) ? ", and a GPU's with no PID," : "")
+          : "There are no counters: the program was too short, or --no-counters was given.");
   sheet.lists = {std::move(list)};
   return sheet;
 }

@@ -7,6 +7,7 @@
 #include "format/mode_facts.hpp"
 #include "record/machine.hpp"
 #include "record/monitor/counter_log.hpp"
+#include "record/monitor/device_monitor.hpp"
 #include "record/monitor/host_readings.hpp"
 #include "record/monitor/process_readings.hpp"
 
@@ -173,6 +174,8 @@ LastReading add_monitors(Recording& recording, EventCounters events) {
   auto monitor = std::make_unique<Monitor>(recording, std::move(events));
   LastReading read_last = [added = monitor.get()](uint32_t pid) { added->read_last(pid); };
   recording.add_chore(std::move(monitor));
+  if (options.has_counters && options.gpu != ring::GpuMode::kOff)
+    recording.add_chore(make_device_monitor(recording));
   return read_last;
 }
 
