@@ -14,8 +14,11 @@ class Figure:
     at_most: float | None = None
     at_least: float | None = None
     is_lower_bound: bool = False
+    is_exact: bool = False  # one reading that no timing noise touches
 
     def estimate(self) -> Estimate:
+        if self.is_exact:
+            return Estimate(self.values[0], self.values[0], self.values[0])
         found = estimate(self.values)
         return replace(found, high=math.inf) if self.is_lower_bound else found
 

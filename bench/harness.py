@@ -97,10 +97,10 @@ class Bench:
             self.check(process)
         return Cost(wall, usage.ru_utime + usage.ru_stime, was_stopped)
 
-    def under_wavelens(self, command: Command, rate: int = 1000) -> Command:
+    def under_wavelens(self, command: Command, rate: int = 1000, flags: Command = ()) -> Command:
         """Also removes the last recording, so that doing so is not timed."""
         shutil.rmtree(self.recording, ignore_errors=True)
-        return [WAVELENS, "record", "-F", str(rate), "-o", self.recording, "--", *command]
+        return [WAVELENS, "record", "-F", str(rate), *flags, "-o", self.recording, "--", *command]
 
     def under_perf(self, command: Command, rate: int = 1000) -> Command:
         """Also removes the last recording, so that doing so is not timed."""

@@ -1,4 +1,4 @@
-"""Measures what wavelens costs, beside `perf record --call-graph dwarf`, py-spy and heaptrack.
+"""Measures what wavelens costs, beside `perf record --call-graph dwarf`, py-spy, heaptrack and GPU profilers.
 
 Each figure has a 95% confidence interval, and is undecided if its target lies inside that. The exit status is
 1 if a target was missed or a benchmark could not run.
@@ -14,6 +14,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
+import gpu
 import heap
 import memory
 import python_cost
@@ -38,25 +39,41 @@ BENCHMARKS = {
     "heap": (heap.measure, 8),
     "regions": (regions.measure, 8),
 }
+# These need an NVIDIA GPU, and run only when they are named. `gpu` stands for all of them.
+GPU_BENCHMARKS = {
+    "gpu-launch": (gpu.measure_launch, 8),
+    "gpu-step": (gpu.measure_step, 6),
+    "gpu-memory": (gpu.measure_memory, 1),
+}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"{', '.join(BENCHMARKS)} (default: all those), gpu, {', '.join(GPU_BENCHMARKS)}",
+    )
     parser.add_argument("--pairs", type=int, metavar="N", help="how often to repeat each measurement")
     parser.add_argument(
         "--json", type=argparse.FileType("w"), metavar="FILE", help="also write the figures here"
     )
     arguments = parser.parse_args()
-    if unknown := [name for name in arguments.names if name not in BENCHMARKS]:
-        parser.error(f"there is no benchmark {unknown[0]!r}: choose from {', '.join(BENCHMARKS)}")
+    arguments.names = [
+        each for name in arguments.names for each in (GPU_BENCHMARKS if name == "gpu" else [name])
+    ]
+    if unknown := [name for name in arguments.names if name not in BENCHMARKS | GPU_BENCHMARKS]:
+        parser.error(
+            f"there is no benchmark {unknown[0]!r}: choose from {', '.join(BENCHMARKS | GPU_BENCHMARKS)}"
+        )
     if arguments.pairs is not None and arguments.pairs < 1:
         parser.error("--pairs must be at least 1")
     return arguments
 
 
 def run_benchmark(name: str, chosen_pairs: int | None) -> list[Figure]:
-    measure, default_pairs = BENCHMARKS[name]
+    measure, default_pairs = (BENCHMARKS | GPU_BENCHMARKS)[name]
     pairs = chosen_pairs or default_pairs
     print(f"{name} (n = {pairs})", flush=True)
     figures = []

@@ -27,7 +27,9 @@ strip "$tree/bin/wavelens"
 mkdir -p "$tree/share/doc/wavelens/licenses" "$tree/share/wavelens" "$output"
 cp -r "$root/README.md" "$root/LICENSE" "$root/docs" "$tree/share/doc/wavelens"
 cp -r "$root/examples" "$tree/share/wavelens"
-tar -C "$root" --exclude={__pycache__,build,'*.egg-info','.*'} -cf - python | tar -C "$tree/share/wavelens" -xf -
+tar -C "$root" --exclude={__pycache__,build,'*.egg-info','.*'} -cf - python bench pyproject.toml scripts/test_gpu.sh \
+  tests/{conftest.py,support,gpu} | tar -C "$tree/share/wavelens" -xf -
+install "$root/scripts/tarball_dev.sh" "$tree/dev"
 
 # glibc belongs to the machine. All else that the command links goes with it.
 ldd "$build/bin/wavelens" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $1, $3 }' |

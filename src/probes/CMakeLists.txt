@@ -4,6 +4,7 @@ wavelens_guest_code(wavelens_probes)
 target_include_directories(wavelens_probes PUBLIC "${PROJECT_SOURCE_DIR}/include")
 
 add_subdirectory(cuda)
+add_subdirectory(nvtx)
 
 # The probes that stand in front of libc. Each is preloaded only when its flag is given.
 set_source_files_properties(../runtime/string_functions.cpp PROPERTIES COMPILE_OPTIONS -ffreestanding)

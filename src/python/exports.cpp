@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include <algorithm>
+
 #include "python/peek.hpp"
 
 namespace wavelens::python {
@@ -58,10 +60,14 @@ Exports::Symbol Exports::find_in_all(std::string_view name) const {
 
 Exports::Symbol Exports::symbol_if_named(uint32_t index, std::string_view name) const {
   const auto symbol = peek<Elf64_Sym>(memory_, symbols_ + index * sizeof(Elf64_Sym));
+  if (symbol.st_shndx == SHN_UNDEF) return {};
   char text[32];
-  if (symbol.st_shndx == SHN_UNDEF || name.size() >= sizeof text) return {};
-  if (!memory_.read(strings_ + symbol.st_name, text, name.size() + 1)) return {};
-  if (text[name.size()] != 0 || std::string_view(text, name.size()) != name) return {};
+  uint64_t place = strings_ + symbol.st_name;
+  for (size_t size = 0; !name.empty(); place += size, name.remove_prefix(size)) {
+    size = std::min(name.size(), sizeof text);
+    if (!memory_.read(place, text, size) || !name.starts_with(std::string_view(text, size))) return {};
+  }
+  if (peek<char>(memory_, place) != 0) return {};
   return {bias_ + symbol.st_value, symbol.st_size};
 }
 

@@ -1,4 +1,4 @@
-"""PyTorch programs for test_cuda.py. The argument names one."""
+"""PyTorch programs for test_frameworks.py. The argument names one."""
 
 import subprocess
 import sys
@@ -50,6 +50,39 @@ def on_request():
     for line in sys.stdin:
         add_ones()
         print(line, end="", flush=True)
+
+
+def annotated():
+    model = torch.nn.Linear(64, 64).cuda()
+    inputs = torch.randn(8, 64).cuda()
+    for _ in range(5):
+        with torch.cuda.nvtx.range("forward"):
+            loss = model(inputs).sum()
+        with torch.cuda.nvtx.range("backward"):
+            loss.backward()
+    torch.cuda.synchronize()
+
+
+def graphed():
+    values = torch.zeros(8).cuda()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        values.add_(1)
+        values.sin_()
+    for _ in range(25):
+        graph.replay()
+    torch.cuda.synchronize()
+
+
+def all_reduce():
+    store = torch.distributed.FileStore(sys.argv[2], 1)
+    torch.distributed.init_process_group("nccl", store=store, rank=0, world_size=1)
+    values = torch.zeros(1000).cuda()
+    for _ in range(3):
+        torch.distributed.all_reduce(values)
+    torch.distributed.broadcast(values[:10], 0)
+    torch.cuda.synchronize()
+    torch.distributed.destroy_process_group()
 
 
 def work_then_own_profiler():

@@ -1,73 +1,70 @@
-// Records are read through the structures of CUDA 12.0. Later versions only add fields to their ends.
-
 #include "probes/cuda/activities.hpp"
 
-#include <cupti.h>
+#include <cstdlib>
+
+#include "probes/cuda/library.hpp"
+#include "probes/cuda/records.hpp"
 
 namespace wavelens::cuda {
 namespace {
 
-template <class Record>
-gpu::Work work_of(const Record& record) {
-  return {record.correlationId, static_cast<int64_t>(record.start), static_cast<int64_t>(record.end),
-          ring::other_device(record.deviceId), record.streamId};
+constexpr CUpti_ActivityKind kTimedKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                              CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                              CUPTI_ACTIVITY_KIND_MEMSET};
+
+std::atomic<bool> has_asked_for_migrations;
+
+void provide_buffer(uint8_t** buffer, size_t* size, size_t* most_records) {
+  constexpr size_t kBufferBytes = size_t{64} << 10;
+  *buffer = static_cast<uint8_t*>(std::malloc(kBufferBytes));
+  *size = *buffer != nullptr ? kBufferBytes : 0;
+  *most_records = 0;
 }
 
-gpu::Direction direction(uint8_t copy_kind) {
-  switch (copy_kind) {
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-      return gpu::Direction::kToDevice;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-      return gpu::Direction::kToHost;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
-      return gpu::Direction::kInDevice;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
-      return gpu::Direction::kInHost;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
-      return gpu::Direction::kToPeer;
-    default:
-      return gpu::Direction::kUnknown;
-  }
-}
-
-void add_kernel(const CUpti_ActivityKernel9& kernel, gpu::Delivery& delivery) {
-  const gpu::Launch launch{.grid = {kernel.gridX, kernel.gridY, kernel.gridZ},
-                           .block = {kernel.blockX, kernel.blockY, kernel.blockZ},
-                           .registers = kernel.registersPerThread,
-                           .shared_bytes = int64_t{kernel.staticSharedMemory} + kernel.dynamicSharedMemory};
-  delivery.add_kernel(work_of(kernel), kernel.name != nullptr ? kernel.name : "", launch);
-}
-
-template <class Record>
-void add_copy(const Record& copy, gpu::Delivery& delivery) {
-  delivery.add_copy(work_of(copy), direction(copy.copyKind), static_cast<int64_t>(copy.bytes),
-                    gpu::HostMemory::kUnknownOrNone);
-}
-
-void add_memset(const CUpti_ActivityMemset4& fill, gpu::Delivery& delivery) {
-  delivery.add_memset(work_of(fill), static_cast<int64_t>(fill.bytes));
+void take_buffer(CUcontext context, uint32_t stream, uint8_t* buffer, size_t, size_t used) {
+  gpu::Delivery delivery(tracer);
+  CUpti_Activity* record = nullptr;
+  while (used != 0 && cupti.next_record(buffer, used, &record) == CUPTI_SUCCESS) translate(*record, delivery);
+  std::free(buffer);
+  if (size_t dropped = 0; cupti.dropped_records(context, stream, &dropped) == CUPTI_SUCCESS)
+    tracer.count_dropped(dropped);
 }
 
 }  // namespace
 
-void translate(const CUpti_Activity& record, gpu::Delivery& delivery) {
-  switch (record.kind) {
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-      return add_kernel(reinterpret_cast<const CUpti_ActivityKernel9&>(record), delivery);
-    case CUPTI_ACTIVITY_KIND_MEMCPY:
-      return add_copy(reinterpret_cast<const CUpti_ActivityMemcpy5&>(record), delivery);
-    case CUPTI_ACTIVITY_KIND_MEMCPY2:
-      return add_copy(reinterpret_cast<const CUpti_ActivityMemcpyPtoP4&>(record), delivery);
-    case CUPTI_ACTIVITY_KIND_MEMSET:
-      return add_memset(reinterpret_cast<const CUpti_ActivityMemset4&>(record), delivery);
-    default:
-      return;
-  }
+bool start_activities() {
+  if (!succeeded(cupti.register_buffers(provide_buffer, take_buffer))) return false;
+  succeeded(cupti.enable_activity(CUPTI_ACTIVITY_KIND_MEMORY2), "Device memory");
+  set_tracing(true);
+  return true;
+}
+
+void stop_activities() {
+  set_tracing(false);
+  cupti.disable_activity(CUPTI_ACTIVITY_KIND_MEMORY2);
+  if (has_asked_for_migrations.exchange(true))
+    cupti.disable_activity(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+}
+
+void set_tracing(bool is_on) {
+  for (const CUpti_ActivityKind kind : kTimedKinds)
+    succeeded(is_on ? cupti.enable_activity(kind) : cupti.disable_activity(kind));
+}
+
+void enable_migrations() {
+  if (has_asked_for_migrations.exchange(true)) return;
+  constexpr auto kScope = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES;
+  CUpti_ActivityUnifiedMemoryCounterConfig counters[] = {
+      {kScope, CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD, 0, 1},
+      {kScope, CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH, 0, 1},
+      {kScope, CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD, 0, 1}};
+  constexpr char kWhat[] = "The migration of unified memory";
+  if (succeeded(cupti.configure_migrations(counters, std::size(counters)), kWhat))
+    succeeded(cupti.enable_activity(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER), kWhat);
+}
+
+void flush_activities(bool is_final) {
+  cupti.flush(is_final ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 }
 
 }  // namespace wavelens::cuda

@@ -1,16 +1,15 @@
+// What CUPTI tells later, in buffers: the work that devices did, and the memory that was allocated.
 #pragma once
-
-#include <cupti_activity.h>
-
-#include "probes/gpu/delivery.hpp"
 
 namespace wavelens::cuda {
 
-constexpr CUpti_ActivityKind kActivityKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                                 CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                                 CUPTI_ACTIVITY_KIND_MEMSET};
-
-// Passes on a record of one of those kinds, and ignores any other.
-void translate(const CUpti_Activity& record, gpu::Delivery& delivery);
+// False, with the loss reported, if that fails.
+bool start_activities();
+void stop_activities();
+// Of kernels, copies and memsets. Allocations are always followed.
+void set_tracing(bool is_on);
+// They cost a thread and a descriptor, so they are asked for only once the program has managed memory.
+void enable_migrations();
+void flush_activities(bool is_final);
 
 }  // namespace wavelens::cuda

@@ -94,6 +94,7 @@ struct Driver {
   const void* code = nullptr;  // an address in it; null if there is no driver
   int major_version = 0;       // the newest CUDA that it runs
   int minor_version = 0;
+  void* library = nullptr;
 };
 
 inline Driver open_driver() {
@@ -101,7 +102,7 @@ inline Driver open_driver() {
   void* get_version = library != nullptr ? dlsym(library, "cuDriverGetVersion") : nullptr;
   int version = 0;
   if (get_version == nullptr || reinterpret_cast<int (*)(int*)>(get_version)(&version) != 0) return {};
-  return {get_version, version / 1000, version % 1000 / 10};
+  return {get_version, version / 1000, version % 1000 / 10, library};
 }
 
 }  // namespace wavelens::cuda

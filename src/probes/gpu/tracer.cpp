@@ -55,6 +55,7 @@ void Tracer::start(const Library& library) {
 
 void Tracer::stop() {
   stop_flushing();
+  is_resting_ = false;  // nothing may wake the library now
   report_displacement();
 }
 

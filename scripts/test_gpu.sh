@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Runs tests/gpu with the python3 on the path, which should have pytest, PyTorch, Triton and JAX.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+if ! nvidia-smi -L >/dev/null 2>&1; then
+  echo "These tests need an NVIDIA GPU, and nvidia-smi shows none." >&2
+  exit 1
+fi
+
+# pytest's status 5 means that the arguments chose no test, which may hold for one of the two rounds.
+empty_rounds=0 status=0
+round() {
+  python3 -m pytest tests/gpu "$@" || case $? in
+    5) empty_rounds=$((empty_rounds + 1)) ;;
+    *) status=1 ;;
+  esac
+}
+
+at_once=()
+if python3 -c 'import xdist' 2>/dev/null; then at_once=(-n auto --maxprocesses 12); fi
+round -m 'not alone' "${at_once[@]}" "$@"
+round -m alone "$@"
+exit $((status || empty_rounds == 2))

@@ -1,0 +1,114 @@
+// What CUPTI tells at once, on the program's threads: API calls, contexts and graph nodes.
+
+#include "probes/cuda/callbacks.hpp"
+
+#include "format/ring.hpp"
+#include "probes/cuda/activities.hpp"
+#include "probes/cuda/call_roles.hpp"
+#include "probes/cuda/devices.hpp"
+#include "probes/cuda/library.hpp"
+
+namespace wavelens::cuda {
+namespace {
+
+constexpr uint32_t kMostCallbacks = 2048;  // twice what CUDA 13 has
+
+CUpti_SubscriberHandle subscriber = nullptr;
+void* driver_library = nullptr;
+Role runtime_roles[kMostCallbacks];
+Role driver_roles[kMostCallbacks];
+
+gpu::CallKind kind_of(Role role) {
+  switch (role) {
+    case Role::kKernelLaunch:
+    case Role::kTransfer:
+      return gpu::CallKind::kSubmit;
+    case Role::kGraphLaunch:
+      return gpu::CallKind::kGraphLaunch;
+    case Role::kWait:
+      return gpu::CallKind::kSynchronize;
+    default:
+      return gpu::CallKind::kOther;
+  }
+}
+
+// cudaProfilerStart and cudaProfilerStop mark a window only for a user who asked for one.
+void prepare_for(Role role) {
+  if (role == Role::kManagedAllocation) return enable_migrations();
+  if ((tracer.host().session->pauses & ring::kOnHold) == 0) return;
+  role == Role::kProfilerStart ? tracer.host().api().resume() : tracer.host().api().pause();
+}
+
+void on_call(Role role, const CUpti_CallbackData& data) {
+  const gpu::Call call{data.functionName, data.correlationId, kind_of(role)};
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    if (role >= Role::kManagedAllocation) prepare_for(role);
+    if (tracer.enter(call) && role == Role::kKernelLaunch) tracer.expect_work(call.correlation);
+    return;
+  }
+  if (role == Role::kKernelLaunch && data.functionReturnValue != nullptr &&
+      *static_cast<const int*>(data.functionReturnValue) != 0)
+    tracer.expect_work(0);
+  tracer.leave(call);
+}
+
+uint64_t number_of(CUgraphNode node) {
+  uint64_t id = 0;
+  return cupti.node_id(node, &id) == CUPTI_SUCCESS ? id : 0;
+}
+
+void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+    if (uint32_t device = 0; cupti.device_id(data.context, &device) == CUPTI_SUCCESS)
+      learn_device(driver_library, device);
+    return;
+  }
+  const auto& graph = *static_cast<const CUpti_GraphData*>(data.resourceDescriptor);
+  const uint64_t node = number_of(graph.node);
+  if (node == 0) return;
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
+    return tracer.note_graph_node_copy(node, number_of(graph.originalNode));
+  tracer.expect_work(0);  // a launch that is captured runs nothing
+  tracer.note_graph_node(node);
+}
+
+void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+    return on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
+  const Role* roles = domain == CUPTI_CB_DOMAIN_DRIVER_API ? driver_roles : runtime_roles;
+  on_call(roles[id % kMostCallbacks], *static_cast<const CUpti_CallbackData*>(data));
+}
+
+// Each callback costs the program time. The runtime launches kernels through the driver, so that is enough.
+void enable_calls(CUpti_CallbackDomain domain, Role* roles) {
+  for (uint32_t id = 1; id < kMostCallbacks; ++id) {
+    const char* name = nullptr;
+    if (cupti.callback_name(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
+    const Role role = roles[id] = role_of(name);
+    const bool is_needless =
+        role == Role::kDetail || (role == Role::kKernelLaunch && domain == CUPTI_CB_DOMAIN_RUNTIME_API);
+    if (!is_needless || tracer.wants_all_calls()) cupti.enable_callback(1, subscriber, domain, id);
+  }
+}
+
+}  // namespace
+
+bool subscribe(void* driver) {
+  driver_library = driver;
+  return succeeded(cupti.subscribe(&subscriber, on_callback, nullptr));
+}
+
+void enable_callbacks() {
+  enable_calls(CUPTI_CB_DOMAIN_RUNTIME_API, runtime_roles);
+  enable_calls(CUPTI_CB_DOMAIN_DRIVER_API, driver_roles);
+  for (const CUpti_CallbackId id :
+       {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED})
+    succeeded(cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id));
+}
+
+void unsubscribe() {
+  cupti.unsubscribe(subscriber);
+}
+
+}  // namespace wavelens::cuda

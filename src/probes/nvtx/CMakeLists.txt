@@ -1,0 +1,10 @@
+find_path(WAVELENS_NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS "${WAVELENS_CUDA_INCLUDE}")
+if(NOT WAVELENS_CUDA OR NOT WAVELENS_NVTX_INCLUDE)
+  wavelens_feature(NVTX off "it goes with CUDA, and needs the toolkit's nvtx3/nvToolsExt.h")
+  return()
+endif()
+
+wavelens_guest_library(wavelens_nvtx annotations.cpp payloads.cpp probe.cpp)
+target_link_libraries(wavelens_nvtx PRIVATE wavelens_probes)
+target_include_directories(wavelens_nvtx SYSTEM PRIVATE "${WAVELENS_NVTX_INCLUDE}")
+wavelens_feature(NVTX on "")
