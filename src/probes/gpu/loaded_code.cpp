@@ -1,0 +1,124 @@
+#include "probes/gpu/loaded_code.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+namespace wavelens::gpu {
+namespace {
+
+struct Object {
+  uintptr_t bias = 0;
+  const char* path = nullptr;
+  std::span<const Elf64_Phdr> segments;
+
+  const Elf64_Phdr* segment_at(uint32_t type, uintptr_t address) const {
+    for (const Elf64_Phdr& segment : segments) {
+      if (segment.p_type == type && address - bias - segment.p_vaddr < segment.p_memsz) return &segment;
+    }
+    return nullptr;
+  }
+
+  uintptr_t dynamic_value(int64_t tag) const {
+    for (const Elf64_Phdr& segment : segments) {
+      if (segment.p_type != PT_DYNAMIC) continue;
+      for (const auto* entry = reinterpret_cast<const Elf64_Dyn*>(bias + segment.p_vaddr);
+           entry->d_tag != DT_NULL; ++entry) {
+        if (entry->d_tag == tag) return entry->d_un.d_val;
+      }
+    }
+    return 0;
+  }
+
+  // The dynamic loader adds the bias only where the section is writable.
+  template <class Entry>
+  const Entry* dynamic_table(int64_t tag) const {
+    const uintptr_t value = dynamic_value(tag);
+    return reinterpret_cast<const Entry*>(value < bias ? value + bias : value);
+  }
+};
+
+// It has no segments if the address is in no library.
+Object object_at(const void* address) {
+  struct Search {
+    uintptr_t address;
+    Object found;
+  } search{reinterpret_cast<uintptr_t>(address)};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* data) {
+        auto& [wanted, found] = *static_cast<Search*>(data);
+        const Object object{info->dlpi_addr, info->dlpi_name, {info->dlpi_phdr, info->dlpi_phnum}};
+        if (object.segment_at(PT_LOAD, wanted) != nullptr) found = object;
+        return found.segments.empty() ? 0 : 1;
+      },
+      &search);
+  return search.found;
+}
+
+int protection_at(const void* place, uintptr_t page_mask) {
+  const auto address = reinterpret_cast<uintptr_t>(place);
+  const Object object = object_at(place);
+  const Elf64_Phdr* segment = object.segment_at(PT_LOAD, address);
+  if (segment == nullptr) return PROT_READ | PROT_WRITE;
+  const Elf64_Phdr* sealed = object.segment_at(PT_GNU_RELRO, address);  // but for its last, partial page
+  if (sealed != nullptr && address < ((object.bias + sealed->p_vaddr + sealed->p_memsz) & page_mask))
+    return PROT_READ;
+  return PROT_READ | ((segment->p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
+         ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+}
+
+}  // namespace
+
+bool overwrite(void** place, void* value) {
+  const auto page_mask = ~static_cast<uintptr_t>(getpagesize() - 1);
+  void* page = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(place) & page_mask);
+  const int protection = protection_at(place, page_mask);
+  const bool is_protected = (protection & PROT_WRITE) == 0;
+  if (is_protected && mprotect(page, 1, protection | PROT_WRITE) != 0) return false;
+  __atomic_store_n(place, value, __ATOMIC_RELEASE);
+  if (is_protected) mprotect(page, 1, protection);
+  return true;
+}
+
+bool redirect_import(const void* code, std::string_view name, void* replacement) {
+  const Object object = object_at(code);
+  const auto* symbols = object.dynamic_table<Elf64_Sym>(DT_SYMTAB);
+  const char* names = object.dynamic_table<char>(DT_STRTAB);
+  const auto redirect_in = [&](int64_t table, int64_t size) {
+    bool is_found = false;
+    for (const Elf64_Rela& relocation : std::span(object.dynamic_table<Elf64_Rela>(table),
+                                                  object.dynamic_value(size) / sizeof(Elf64_Rela))) {
+      if (names + symbols[ELF64_R_SYM(relocation.r_info)].st_name == name)
+        is_found |= overwrite(reinterpret_cast<void**>(object.bias + relocation.r_offset), replacement);
+    }
+    return is_found;
+  };
+  const bool has_stub = redirect_in(DT_JMPREL, DT_PLTRELSZ);
+  return redirect_in(DT_RELA, DT_RELASZ) || has_stub;
+}
+
+bool has_constant(const void* code, std::string_view text) {
+  const Object object = object_at(code);
+  for (const Elf64_Phdr& segment : object.segments) {
+    const void* start = reinterpret_cast<const void*>(object.bias + segment.p_vaddr);
+    if (segment.p_type == PT_LOAD && (segment.p_flags & (PF_R | PF_W)) == PF_R &&
+        memmem(start, segment.p_filesz, text.data(), text.size()) != nullptr) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void* keep_loaded(const void* code) {
+  const char* path = object_at(code).path;
+  void* handle = path == nullptr ? nullptr : dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle == nullptr) dlerror();
+  return handle;
+}
+
+}  // namespace wavelens::gpu
