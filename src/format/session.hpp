@@ -19,14 +19,16 @@ constexpr char kSessionVariable[] = "WAVELENS_SESSION";
 struct ProbeVariable {
   const char* name;
   const char* probe;
-  const char* subject;  // for messages
-  bool is_list;         // so that another tool's library can stay in it
+  const char* subject;        // for messages; null if nothing is lost where another tool has set it
+  bool is_list;               // so that another tool's library can stay in it
+  const char* list_end = "";  // rocprofiler-sdk ignores what follows the last colon
 };
 
 constexpr ProbeVariable kProbeVariables[] = {
     {"CUDA_INJECTION64_PATH", "cuda", "CUDA", false},
     {"NVTX_INJECTION64_PATH", "nvtx", "NVTX", false},
-    {"ROCP_TOOL_LIBRARIES", "rocm", "ROCm", true},
+    {"ROCP_TOOL_LIBRARIES", "rocm", "ROCm", true, ":"},
+    {"ROCPROFILER_REGISTER_LIBRARY", "rocm_loader", nullptr, false},
     {"OPENCL_LAYERS", "opencl", "OpenCL", true},
 };
 
