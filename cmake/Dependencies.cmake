@@ -53,6 +53,8 @@ wavelens_optional_header(NVML NVML nvml.h
   PURPOSE "Read the counters of NVIDIA's GPUs" REMEDY "set CUDA_HOME, or install conda and run ./dev build")
 wavelens_optional_header(AMD_SMI "AMD SMI" amd_smi/amdsmi.h OWN_ABI HINTS ENV ROCM_PATH /opt/rocm
   PURPOSE "Read the counters of AMD's GPUs")
+wavelens_optional_header(ROCM ROCm rocprofiler-sdk/rocprofiler.h OWN_ABI HINTS ENV ROCM_PATH /opt/rocm
+  PURPOSE "Build the ROCm probe")
 
 if(WAVELENS_TESTS)
   find_package(GTest REQUIRED)

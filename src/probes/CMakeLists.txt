@@ -30,6 +30,7 @@ endfunction()
 
 add_subdirectory(cuda)
 add_subdirectory(nvtx)
+add_subdirectory(rocm)
 add_subdirectory(opencl)
 
 # The probes that stand in front of libc. Each is preloaded only when its flag is given.

@@ -158,9 +158,12 @@ def test_reading_goes_on_in_the_background(tmp_path, user, nvml):
 def test_an_attached_process_s_open_device_is_read(tmp_path, nvml):
     node = tmp_path / "dev" / "nvidia6"
     node.parent.mkdir()
-    with node.open("w") as file, running("sleep", 30, stdout=file) as process:
-        with attached(tmp_path, process.pid) as recording:
-            time.sleep(0.5)
+    with (
+        node.open("w") as file,
+        running("sleep", 30, stdout=file) as process,
+        attached(tmp_path, process.pid) as recording,
+    ):
+        time.sleep(0.5)
     assert means(recording) == [{"gpu_temperature_celsius": 62}]
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from support.product import BUILD, run
 
-TYPE = re.compile(r"typedef (struct|union|enum)(?: \w+)? \{(.*?)\} (\w+);", re.S)
-FIELD = re.compile(r"(\w+)(?:\[\d+\])?;")
+TYPE = re.compile(r"typedef (struct|union|enum) \{(.*?)\} (\w+);", re.S)
+FIELD = re.compile(r"(\w+)\*? (\w+)(?:\[\d+\])?;")
 
 
 def configured(variable):
@@ -16,31 +16,41 @@ def configured(variable):
     return Path(found[1]) if found else None
 
 
-def claims_about(kind, body, name, newer):
-    fields = [] if kind == "enum" else FIELD.findall(body)
-    if newer.isdisjoint(fields):
-        yield f"sizeof(ours::{name}) {'<=' if 'unused' in fields else '=='} sizeof(::{name})"
-    for constant in re.findall(r"(\w+) =", body):
+def members(name, bodies):
+    """Those in use, by their paths through the types that only we have a name for."""
+    for type_name, field in FIELD.findall(bodies[name]):
+        if type_name.startswith("wavelens_"):
+            yield from (f"{field}.{inner}" for inner in members(type_name, bodies))
+        elif not field.startswith("unused"):
+            yield field
+
+
+def claims_about(name, bodies, newer):
+    paths = list(members(name, bodies))
+    if newer.isdisjoint(paths):
+        may_go_on = re.search(r"\bunused\b", bodies[name])
+        yield f"sizeof(ours::{name}) {'<=' if may_go_on else '=='} sizeof(::{name})"
+    for constant in re.findall(r"(\w+) =", bodies[name]):
         yield f"static_cast<long>(ours::{constant}) == static_cast<long>(::{constant})"
-    for field in (field for field in fields if not field.startswith("unused")):
-        is_there = f"requires(T t) {{ t.{field}; }}" if field in newer else "true"
+    for path in paths:
+        is_there = f"requires {{ real->{path}; }}" if path in newer else "true"
         yield (
-            f"[]<class T>(T*) {{ if constexpr ({is_there}) return sizeof(ours::{name}::{field}) == "
-            f"sizeof(T::{field}) && offsetof(ours::{name}, {field}) == offsetof(T, {field}); "
+            f"[]<class T>(T* real) {{ if constexpr ({is_there}) "
+            f"return sizeof(ours::{name}{{}}.{path}) == sizeof(real->{path}) && "
+            f"offsetof(ours::{name}, {path}) == offsetof(T, {path}); "
             f"else return true; }}((::{name}*)nullptr)"
         )
 
 
 def disagreements(own_header, real_headers, include, directory):
-    """The compiler's complaints. A line marked "from ROCm" counts only where the real headers have its name."""
+    """The compiler's complaints. A member marked "from ROCm" counts only where the real struct has it."""
     whole = re.sub(r"^#.*|^extern \"C\" \{$|^\}$", "", own_header.read_text(), flags=re.M)
-    newer = set(re.findall(r"(\w+)(?:\[\d+\];|;| = \w+,) *// from ROCm", whole))
-    real_text = "".join(path.read_text() for path in (include / real_headers[0]).parent.rglob("*.h"))
-    absent = newer - set(re.findall(r"\w+", real_text))
+    newer = set(re.findall(r"(\w+); *// from ROCm", whole))
     whole = re.sub(r"//.*", "", whole)
-    claims = [claim for found in TYPE.findall(whole) for claim in claims_about(*found, newer)]
-    claims = [claim for claim in claims if absent.isdisjoint(re.findall(r"\w+", claim))]
-    assert len(claims) > 20
+    bodies = {name: body for _, body, name in TYPE.findall(whole)}
+    shared = [name for name in bodies if not name.startswith("wavelens_")]
+    claims = [claim for name in shared for claim in claims_about(name, bodies, newer)]
+    assert len(claims) > 20 and whole.count("{") == len(bodies)
     source = directory / "abi.cpp"
     # A typedef or a C function may be declared twice only with the same type.
     source.write_text(

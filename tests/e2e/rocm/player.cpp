@@ -1,0 +1,198 @@
+// A script has a command on each line, with tabs between its fields. scripts.py writes them.
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+#include "sdk_double.h"
+
+namespace sdk_double {
+namespace {
+
+constexpr auto kEnter = ROCPROFILER_CALLBACK_PHASE_ENTER;
+constexpr auto kExit = ROCPROFILER_CALLBACK_PHASE_EXIT;
+
+std::atomic<uint64_t> last_correlation;
+
+// Empty at the end of the file, and at the end of a call.
+class Line {
+ public:
+  explicit Line(FILE* file) {
+    size_t size = 0;
+    if (getline(&bytes_, &size, file) > 0) rest_ = bytes_;
+  }
+  Line(const Line&) = delete;
+  Line& operator=(const Line&) = delete;
+  ~Line() { free(bytes_); }
+
+  const char* text() { return rest_ == nullptr ? "" : strsep(&rest_, "\t\n"); }
+  uint64_t number() { return strtoull(text(), nullptr, 0); }
+  uint32_t small() { return static_cast<uint32_t>(number()); }
+
+ private:
+  char* bytes_ = nullptr;
+  char* rest_ = nullptr;
+};
+
+void play_block(FILE* file, uint64_t correlation);
+
+void around(uint32_t kind, int operation, uint64_t correlation, void* payload) {
+  call_back(kind, operation, kEnter, correlation, payload);
+  call_back(kind, operation, kExit, correlation, payload);
+}
+
+void agent(Line& line) {
+  rocprofiler_agent_v0_t agent{};
+  agent.id.handle = line.number();
+  agent.type = line.number() != 0 ? ROCPROFILER_AGENT_TYPE_GPU : ROCPROFILER_AGENT_TYPE_CPU;
+  for (uint32_t* field : {&agent.domain, &agent.location_id, &agent.gfx_target_version, &agent.lds_size_in_kb,
+                          &agent.wave_front_size, &agent.simd_per_cu, &agent.max_waves_per_cu})
+    *field = line.small();
+  agent.name = agent.product_name = strdup(line.text());
+  add_agent(agent, line.small());
+}
+
+// Only a call that a tool wants gets a number. A first argument of &N points to where the call stores N.
+void call(Line& line, FILE* file, uint64_t outer) {
+  const uint32_t kind = line.small();
+  const int operation = operation_number(kind, line.text());
+  const uint64_t correlation = is_wanted(kind, operation) ? ++last_correlation : outer;
+  uint64_t stored = 0;
+  const char* first = line.text();
+  uint64_t payload[16] = {sizeof payload,
+                          *first == '&' ? reinterpret_cast<uint64_t>(&stored) : strtoull(first, nullptr, 0)};
+  for (size_t index = 2; index < std::size(payload); ++index) payload[index] = line.number();
+  call_back(kind, operation, kEnter, correlation, payload);
+  play_block(file, correlation);
+  if (*first == '&') stored = strtoull(first + 1, nullptr, 0);
+  call_back(kind, operation, kExit, correlation, payload);
+}
+
+void marker(Line& line) {
+  const uint32_t kind = line.small();
+  const auto operation = static_cast<int>(line.number());
+  const uint64_t range = line.number();
+  rocprofiler_callback_tracing_marker_api_data_t data{};
+  data.args.roctxMarkA.message = line.text();
+  if (operation == ROCPROFILER_MARKER_CORE_API_ID_roctxRangeStop) data.args.roctxRangeStop.id = range;
+  const uint64_t correlation = ++last_correlation;
+  call_back(kind, operation, kEnter, correlation, &data);
+  data.retval.roctx_range_id_t_retval = range;
+  call_back(kind, operation, kExit, correlation, &data);
+}
+
+// It is unloaded at once, which its work must outlive.
+void symbol(Line& line) {
+  rocprofiler_callback_tracing_code_object_kernel_symbol_register_data_t data{};
+  data.kernel_id = line.number();
+  for (uint32_t* field : {&data.arch_vgpr_count, &data.accum_vgpr_count, &data.sgpr_count})
+    *field = line.small();
+  std::string name = line.text() + std::string(".kd");
+  data.kernel_name = name.c_str();
+  around(ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT, ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER, 0,
+         &data);
+  name.assign(name.size(), '?');
+}
+
+void code_object(Line& line) {
+  rocprofiler_callback_tracing_code_object_load_data_t data{};
+  data.rocp_agent.handle = line.number();
+  data.load_size = line.number();
+  data.uri = line.text();
+  around(ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT, ROCPROFILER_CODE_OBJECT_LOAD, 0, &data);
+}
+
+template <class Record>
+Record timed(Line& line, uint64_t correlation) {
+  constexpr uint64_t kLatency = 5000;
+  Record record{};
+  record.correlation_id.internal = correlation != 0 ? correlation : ++last_correlation;
+  record.start_timestamp = now_ns() + kLatency;
+  record.end_timestamp = record.start_timestamp + line.number();
+  return record;
+}
+
+void kernel(Line& line, uint64_t correlation) {
+  auto record = timed<rocprofiler_buffer_tracing_kernel_dispatch_record_t>(line, correlation);
+  rocprofiler_kernel_dispatch_info_t& info = record.dispatch_info;
+  for (uint64_t* field : {&info.agent_id.handle, &info.queue_id.handle, &info.kernel_id})
+    *field = line.number();
+  for (uint32_t* field :
+       {&info.group_segment_size, &info.private_segment_size, &info.workgroup_size.x, &info.workgroup_size.y,
+        &info.workgroup_size.z, &info.grid_size.x, &info.grid_size.y, &info.grid_size.z})
+    *field = line.small();
+  submit(record, line.number() != 0);
+}
+
+void copy(Line& line, uint64_t correlation) {
+  auto record = timed<rocprofiler_buffer_tracing_memory_copy_record_t>(line, correlation);
+  record.operation = static_cast<rocprofiler_memory_copy_operation_t>(line.number());
+  for (uint64_t* field : {&record.src_agent_id.handle, &record.dst_agent_id.handle, &record.bytes})
+    *field = line.number();
+  submit(record);
+}
+
+// An allocation's address is known only at its exit.
+void allocation(Line& line, uint64_t correlation) {
+  using namespace wavelens::rocm;
+  const auto operation = static_cast<int>(line.number());
+  AllocationData data{};
+  data.agent_id.handle = line.number();
+  data.allocation_size = line.number();
+  const uint64_t address = line.number();
+  data.address = operation == kFree ? address : 0;
+  call_back(kAllocations, operation, kEnter, correlation, &data);
+  data.address = address;
+  call_back(kAllocations, operation, kExit, correlation, &data);
+}
+
+void scratch(Line& line, uint64_t correlation) {
+  rocprofiler_callback_tracing_scratch_memory_data_t data{};
+  data.agent_id.handle = line.number();
+  data.queue_id.handle = line.number();
+  data.args.alloc_end.size = line.number();
+  around(ROCPROFILER_CALLBACK_TRACING_SCRATCH_MEMORY,
+         data.args.alloc_end.size != 0 ? ROCPROFILER_SCRATCH_MEMORY_ALLOC : ROCPROFILER_SCRATCH_MEMORY_FREE,
+         correlation, &data);
+}
+
+void operation(Line& line) {
+  const uint32_t kind = line.small();
+  add_operation(kind, line.text());
+}
+
+void play_block(FILE* file, uint64_t correlation) {
+  while (true) {
+    Line line(file);
+    const std::string command = line.text();
+    if (command.empty()) return;
+    if (command == "agent") agent(line);
+    if (command == "operation") operation(line);
+    if (command == "call") call(line, file, correlation);
+    if (command == "marker") marker(line);
+    if (command == "symbol") symbol(line);
+    if (command == "code_object") code_object(line);
+    if (command == "kernel") kernel(line, correlation);
+    if (command == "copy") copy(line, correlation);
+    if (command == "allocation") allocation(line, correlation);
+    if (command == "scratch") scratch(line, correlation);
+    if (command == "drop") drop(line.number());
+    if (command == "sleep") usleep(1000 * line.small());
+    if (command == "kill") raise(SIGKILL);
+    if (command == "_exit") _exit(0);
+  }
+}
+
+}  // namespace
+
+void play(const char* script) {
+  FILE* file = fopen(script, "r");
+  require(file != nullptr, "the script must exist");
+  play_block(file, 0);
+  fclose(file);
+}
+
+}  // namespace sdk_double

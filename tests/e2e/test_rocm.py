@@ -1,0 +1,440 @@
+"""The ROCm probe, loaded and driven by a test double of rocprofiler-sdk."""
+
+import functools
+import math
+import os
+import re
+import signal
+from collections import Counter
+
+import pytest
+
+from e2e.rocm import scripts
+from e2e.rocm.abi import configured, disagreements
+from e2e.rocm.scripts import (
+    CONTROL,
+    CPU,
+    GPU,
+    MARKER,
+    NAMING,
+    OTHER_GPU,
+    allocate,
+    call,
+    dma,
+    free,
+    kernel,
+    launch,
+    marker,
+    symbol,
+)
+from support.gpu_runtimes import (
+    WORK,
+    counts,
+    expect_sound,
+    memory_in_use,
+    path_of,
+    require_probe,
+    rows,
+    transfers,
+    values_of,
+)
+from support.product import ROOT, WAVELENS, record, run
+from support.programs import build
+
+HERE = ROOT / "tests/e2e/rocm"
+TRACES = ROOT.parent / "shared/corpus/rocprofv3_csv"
+ROCM_63, ROCM_64, ROCM_70 = 500, 600, 10000  # the SDK's own versions
+KERNELS = symbol(1, "_Z5saxpyPf") + symbol(2, "reduce")
+LINKS = "links join spans call on call.id = from_span join spans work on work.id = to_span"
+
+
+def real_headers():
+    return configured("WAVELENS_ROCM_INCLUDE_DIR")
+
+
+@functools.cache
+def sdk_double(include=None):
+    real = ("-DWAVELENS_HAS_ROCM", "-isystem", include) if include else ()
+    # `build` knows only of the first source and of the tests' headers.
+    others = [HERE / "player.cpp", *(ROOT / "src/probes/rocm").glob("r*.h*")]
+    stamp = f"-DSTAMP={max(path.stat().st_mtime_ns for path in others)}"
+    flags = ("-std=c++20", "-shared", "-fPIC", f"-I{ROOT}/src", stamp, *real, others[0], "-ldl")
+    return build(HERE / "sdk.cpp", *flags, defaults=("-pthread",))
+
+
+@pytest.fixture
+def play(tmp_path):
+    """Records scripts, each with where it runs. One alone runs on the main thread."""
+    require_probe("rocm")
+
+    def play(*steps, agents=scripts.AGENTS, version=ROCM_70, sdk=sdk_double, variables=(), **options):
+        steps = [("here", step) if isinstance(step, list) else step for step in steps]
+        setup = agents + scripts.operations(*(script for _, script in steps))
+        words = [
+            word
+            for n, (where, script) in enumerate(steps)
+            for word in (where, scripts.write(tmp_path / f"{n}", script))
+        ]
+        if sdk is not None:
+            (tmp_path / "librocprofiler-sdk.so").symlink_to(sdk())
+        environment = {
+            "LD_LIBRARY_PATH": str(tmp_path),
+            "SDK_SETUP": str(scripts.write(tmp_path / "setup", setup)),
+            "SDK_VERSION": str(version),
+        }
+        program = build(HERE / "program.c", "-fno-optimize-sibling-calls", "-fno-ipa-cp", "-ldl")
+        return record(tmp_path, program, *words, env=os.environ | environment | dict(variables), **options)
+
+    return play
+
+
+def trace(name):
+    if not (TRACES / name).exists():
+        pytest.skip(f"{TRACES / name} is absent")
+    return TRACES / name
+
+
+def rocm_losses(recording):
+    return rows(recording, "select reason, count from losses where source = 'rocm'")
+
+
+def expect_kernel_stats(recording, folder):
+    found = rows(
+        recording,
+        "select name, count(*), sum(dur), avg(dur), min(dur), max(dur), sum(1.0 * dur * dur) "
+        "from spans where category = 'kernel' group by name",
+    )
+    expected = {row["Name"]: row for row in scripts.table(folder, "kernel_stats")}
+    assert {row[0] for row in found} == set(expected) != set()
+    for name, count, total, mean, least, most, squares in found:
+        row = expected[name]
+        assert [count, total, least, most] == [
+            int(row[key]) for key in ("Calls", "TotalDurationNs", "MinNs", "MaxNs")
+        ]
+        deviation = math.sqrt((squares - total * mean) / max(count - 1, 1))
+        assert [mean, deviation] == pytest.approx([float(row["AverageNs"]), float(row["StdDev"])], abs=1e-3)
+    expect_sound(recording)
+    assert rocm_losses(recording) == []
+
+
+@pytest.mark.parametrize(
+    "name", sorted(path.parent.name for path in TRACES.glob("*/*kernel_stats.csv")) or ["wave-gfx950"]
+)
+def test_a_replay_gives_rocprofv3_s_kernel_stats(play, name):
+    folder = trace(name)
+    expect_kernel_stats(play(scripts.replay(folder), agents=scripts.traced_agents(folder)), folder)
+
+
+@pytest.mark.parametrize("calls", ["work", "all"])
+def test_a_replay_ties_copies_and_allocations_to_the_program_s_calls(play, calls):
+    folder = trace("pelagos-systrace")
+    recording = play(scripts.replay(folder), agents=scripts.traced_agents(folder), flags=["--gpu-api", calls])
+    assert rows(
+        recording, f"select call.name, work.name, work.dur from {LINKS} where work.{WORK} order by call.ts"
+    ) == [
+        ("hipMemcpy", "host to device", 63720),
+        ("hipMemcpy", "host to device", 84840),
+        (
+            "hipLaunchKernel",
+            "mat_mult(float*, float*, float*, unsigned long, unsigned long, unsigned long)",
+            4513902,
+        ),
+        ("hipMemcpy", "device to host", 73658),
+    ]
+    shape = values_of(recording, "category = 'kernel'")
+    assert [shape[key] for key in ("grid_x", "grid_y", "block_x", "block_y")] == [129, 65, 8, 8]
+
+    sizes = [int(row["Allocation_Size"]) for row in scripts.table(folder, "memory_allocation_trace")]
+    assert rows(recording, "select bytes from spans where category = 'gpu_alloc' order by ts") == [
+        (size,) for size in sizes if size
+    ]
+    blocks = rows(
+        recording,
+        f"select call.name, work.name, work.bytes from {LINKS} "
+        "where work.category like 'gpu_%' order by work.ts",
+    )
+    pairs = {"hipHostMalloc": "pinned", "hipMalloc": "device", "hipFree": "device", "hipHostFree": "pinned"}
+    assert [block for block in blocks if block[0] in pairs] == [
+        (name, kind, size) for name, kind in pairs.items() for size in (532480, 1056768, 2146560)
+    ]
+    assert max(memory_in_use(recording)) == 532480 + 1056768 + 2146560 and memory_in_use(recording)[-1] == 0
+
+    traced = Counter(row["Function"] for row in scripts.traced_calls(folder))
+    recorded = counts(recording, "category = 'gpu_api'")
+    if calls == "all":
+        assert recorded == traced
+    else:
+        wanted = {*pairs, "hipMemcpy", "hipLaunchKernel", "hipEventSynchronize", "hipDeviceSynchronize"}
+        assert {name: count for name, count in recorded.items() if "hip" in name} == {
+            name: traced[name] for name in wanted
+        }
+        assert "hsa_amd_memory_async_copy_on_engine" not in recorded
+    expect_sound(recording)
+
+
+@pytest.mark.parametrize("version", [ROCM_63, ROCM_64, ROCM_70, 10100])
+def test_each_release_gives_kernels_their_shapes_and_paths(play, version):
+    script = (
+        symbol(1, "_Z5saxpyPf", vector=96, accumulation=32, scalar=48)
+        + symbol(2, "reduce", vector=128)
+        + symbol(3, "tile")
+        + call("hipMalloc", "&4096", 500, does=allocate(GPU, 512, 4096))
+        + launch(1, ns=777, scratch=24, block=(64, 4, 1), grid=(650, 8, 3))
+        + launch(2, agent=OTHER_GPU, queue=5, block=(64, 1, 1))
+        + launch(3, lds=20000)
+        + call("hipStreamSynchronize", does=call("hsa_signal_wait_scacquire"))
+    )
+    recording = play(script, version=version)
+    assert values_of(recording, "name = 'saxpy(float*)' and dur = 777") == {
+        **{"grid_x": 11, "grid_y": 2, "grid_z": 3, "block_x": 64, "block_y": 4, "block_z": 1},
+        **{"registers": 128, "scalar_registers": 48, "shared_bytes": 0, "scratch_bytes": 24},
+        "occupancy_percent": 50,  # 512 / 128 of a SIMD's 8 waves
+    }
+    assert values_of(recording, "name = 'reduce'")["occupancy_percent"] == 63  # 1536 / 144 of 16
+    assert values_of(recording, "name = 'tile'")["occupancy_percent"] == 38  # 3 blocks of 4 waves, of 32
+    assert path_of(recording, "name = 'tile'")[:2] == ["main", "compute"]
+    assert not re.search("wavelens|sdk_double", " ".join(path_of(recording, "name = 'tile'")))
+    assert counts(recording, "category = 'gpu_api'") == {
+        "hipMalloc": 1,
+        "hipLaunchKernel": 3,
+        "hipStreamSynchronize": 1,
+    }
+    assert values_of(recording, "name = 'hipStreamSynchronize'") == {"synchronizes": 1}
+    assert memory_in_use(recording) == ([] if version == ROCM_63 else [512])
+    names = [
+        name
+        for (name,) in rows(recording, "select name from tracks where kind = 'device' and pid is not null")
+    ]
+    assert sorted(name.split(" ", 2)[2] for name in names) == ["(MI300X)", "(RX 7900)"]
+    expect_sound(recording)
+
+
+def test_transfers_have_bytes_direction_and_the_kind_of_host_memory(play):
+    pinned, registered, pageable, device = 0x10000, 0x20000, 0x30000, 0x90000
+    script = (
+        symbol(1, "__amd_rocclr_fillBufferAligned")
+        + symbol(2, "__amd_rocclr_copyBuffer")
+        + call("hipHostMalloc", f"&{pinned}", 4096, does=allocate(CPU, 4096, pinned))
+        + call("hipHostRegister", registered, 64)
+        + call("hipMemcpy", device, pinned + 4000, 11, 1, does=dma("HOST_TO_DEVICE", CPU, GPU, 11))
+        + call("hipMemcpyAsync", registered, device, 12, 2, does=dma("DEVICE_TO_HOST", GPU, CPU, 12))
+        + call("hipMemcpyHtoD", device, pageable, 13, does=kernel(2))
+        + call("hipHostFree", pinned, does=free(pinned))
+        + call("hipMemcpy", device, pinned, 14, 1, does=dma("HOST_TO_DEVICE", CPU, GPU, 14))
+        + call("hipMemcpy2D", device, 0, device, 0, 5, 3, 3, does=kernel(2))
+        + call("hipMemcpyPeer", device, 1, device, 0, 16, does=dma("DEVICE_TO_DEVICE", GPU, OTHER_GPU, 16))
+        + dma("HOST_TO_DEVICE", CPU, GPU, 17)
+        + call("hipMemsetD32", device, 0, 1 << 34, does=kernel(1) + kernel(1))
+    )
+    recording = play(script)
+    assert transfers(recording, "compute") == [
+        ("host to device", 11, 0),
+        ("device to host", 12, 0),
+        ("host to device", 13, 1),
+        ("host to device", 14, 1),
+        ("device to device", 15, None),
+        ("peer to peer", 16, None),
+        ("host to device", 17, None),
+        ("memset", 1 << 36, None),
+        ("memset", 0, None),
+    ]
+    assert recording.value("select count(*) from tracks where name like '%hidden%'") == 0
+
+
+def test_scratch_managed_memory_and_code_objects(play):
+    recording = play(
+        [
+            ("code_object", GPU, 8192, "file:///a.out#offset=4096"),
+            ("scratch", GPU, 1, 1000),
+            ("scratch", GPU, 2, 30),
+        ]
+        + call("hipMallocManaged", "&4096", 5, does=allocate(CPU, 5, 4096))
+        + [("scratch", GPU, 1, 0)]
+    )
+    assert rows(
+        recording, "select category, name, bytes from spans where category != 'gpu_api' order by ts"
+    ) == [
+        ("code_object", "file:///a.out#offset=4096", 8192),
+        ("gpu_alloc", "scratch", 1000),
+        ("gpu_alloc", "scratch", 30),
+        ("gpu_alloc", "managed", 5),
+        ("gpu_free", "scratch", 1000),
+    ]
+    assert memory_in_use(recording) == [1000, 1030, 1035, 35]
+
+
+def test_each_thread_s_kernels_belong_to_its_own_calls(play):
+    recording = play(KERNELS, *[("thread", launch(1) * 2000)] * 3, launch(2) * 2000)
+    assert counts(recording) == {"saxpy(float*)": 6000, "reduce": 2000}
+    by_thread = rows(recording, f"select work.name, count(*) from {LINKS} group by call.tid, 1 order by 1")
+    assert by_thread == [("reduce", 2000)] + [("saxpy(float*)", 2000)] * 3
+    assert counts(recording, f"{WORK} and stack in (select stack from frames where function = 'worker')") == {
+        "saxpy(float*)": 6000
+    }
+    expect_sound(recording)
+
+
+def test_graphs_and_bare_hsa_dispatches_have_calls(play):
+    recording = play(KERNELS + call("hipGraphLaunch", does=kernel(1) * 3) + kernel(2))
+    assert rows(recording, f"select call.name, count(*) from {LINKS} group by 1 order by 2") == [
+        ("[queue doorbell]", 1),
+        ("hipGraphLaunch", 3),
+    ]
+    expect_sound(recording)
+
+
+def test_roctx(play):
+    recording = play(
+        KERNELS
+        + marker(NAMING, 0, "solver")
+        + marker(MARKER, 3, "loading", number=7)
+        + marker(MARKER, 1, "step")
+        + marker(MARKER, 0, "here")
+        + launch(1)
+        + marker(MARKER, 4, number=7)
+        + marker(MARKER, 4, number=8)
+        + [("sleep", 20)]
+        + marker(MARKER, 2)
+        + marker(CONTROL, 0)
+        + launch(2)
+        + marker(CONTROL, 1)
+        + launch(1)
+    )
+    assert counts(recording) == {"saxpy(float*)": 2}
+    spans = {row["category"]: row for row in recording.query("select *, ts + dur as until from spans")}
+    assert [spans[kind]["name"] for kind in ("range", "region", "mark")] == ["loading", "step", "here"]
+    assert (
+        spans["range"]["ts"]
+        < spans["region"]["ts"]
+        < spans["range"]["until"]
+        < spans["region"]["until"] - 15e6
+    )
+    assert recording.value("select count(*) from tracks where name = 'solver'") == 1
+
+
+def test_tracing_wakes_after_a_long_pause(play):
+    script = KERNELS + launch(2) + [("sleep", 350)] + launch(2) + [("sleep", 500)] + launch(1)
+    assert counts(play(script, flags=["--delay", "0.7"])) == {"saxpy(float*)": 1}
+
+
+def test_rccl_calls_are_collectives(play):
+    float32, bfloat16 = 7, 9
+    recording = play(
+        symbol(1, "ncclDevKernel_Generic")
+        + call("ncclCommCount")
+        + call("ncclAllReduce", 1, 2, 1000, float32, does=call("hipExtLaunchKernel", does=kernel(1)))
+        + call("ncclSend", 1, 30, bfloat16)
+        + call("ncclAllToAllv")
+    )
+    assert rows(recording, "select name, bytes from spans where category = 'collective' order by ts") == [
+        ("ncclAllReduce", 4000),
+        ("ncclSend", 60),
+        ("ncclAllToAllv", None),
+    ]
+    assert counts(recording, "category = 'gpu_api'") == {"hipExtLaunchKernel": 1}
+    assert values_of(recording, "category = 'kernel'")["communication"] == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "kept"),
+    [
+        (["--kernels", r"^saxpy\("], [1, 2, 3, 4]),
+        (["--exclude-kernels", "sax"], [11, 12, 13, 14]),
+        (["--launches", "2,4-"], [2, 4, 12, 14]),
+        (["--no-gpu"], []),
+    ],
+)
+def test_filters(play, flags, kept):
+    launches = [line for n in range(1, 5) for line in launch(1, ns=n) + launch(2, ns=10 + n)]
+    recording = play(KERNELS + launches, flags=flags)
+    assert [ns for (ns,) in rows(recording, f"select dur from spans where {WORK} order by 1")] == kept
+
+
+def test_drops_are_counted_once(play):
+    recording = play(KERNELS + [("drop", 5)] + launch(1) + [("sleep", 250), ("drop", 2)] + launch(1))
+    [(reason, count)] = rocm_losses(recording)
+    assert "dropped" in reason and count == 7
+
+
+@pytest.mark.parametrize(
+    ("ending", "status", "kernels"),
+    [([("sleep", 500), ("kill",)], -signal.SIGKILL, 1), ([("_exit",)], 0, 1), (launch(1, late=1), 0, 2)],
+)
+def test_work_survives_each_ending(play, ending, status, kernels):
+    assert counts(play(KERNELS + launch(1) + ending, status=status)) == {"saxpy(float*)": kernels}
+
+
+def test_a_child_forked_before_the_first_gpu_call_is_recorded(play):
+    child = KERNELS + launch(1) + [("sleep", 500), ("kill",)]
+    assert counts(play(call("hipDeviceSynchronize"), ("fork", child))) == {"saxpy(float*)": 1}
+
+
+def test_a_child_forked_later_does_not_repeat_its_parent_s_work(play):
+    parent = [("code_object", GPU, 1, "memory://1")] + KERNELS + launch(1)
+    assert counts(play(parent, ("fork", call("hipDeviceSynchronize")))) == {"saxpy(float*)": 1}
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"version": 300}, "does not know its release"),
+        ({"version": 20000}, "does not know its release"),
+        ({"variables": {"SDK_REFUSES": "1"}}, "refused"),
+        ({"sdk": None}, "librocprofiler-sdk.so cannot be loaded"),
+    ],
+)
+def test_an_unusable_sdk_costs_only_the_probe(play, options, reason):
+    if "sdk" in options and "librocprofiler-sdk" in run("/sbin/ldconfig", "-p").stdout:
+        pytest.skip("rocprofiler-sdk is installed")
+    recording = play(KERNELS + launch(1), **options)
+    [(found, _)] = rocm_losses(recording)
+    assert reason in found and counts(recording) == {}
+
+
+def test_it_loads_beside_another_tool(play):
+    assert counts(play(KERNELS + launch(1), variables={"ROCP_TOOL_LIBRARIES": "libm.so.6"})) == {
+        "saxpy(float*)": 1
+    }
+
+
+def test_it_leaves_amd_s_opencl_to_the_opencl_probe(play):
+    require_probe("opencl")
+    runtime = build(HERE / "program.c", "-shared", "-fPIC", "-Wl,-soname,libamdocl64.so.2", "-ldl")
+    assert counts(play(KERNELS + kernel(1), variables={"LD_PRELOAD": str(runtime)})) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "export"), [("rocm", "rocprofiler_configure"), ("rocm_loader", "rocprofiler_set_api_table")]
+)
+def test_the_libraries_are_guests(name, export):
+    require_probe(name)
+    library = WAVELENS.parents[1] / f"lib/wavelens/libwavelens_{name}.so"
+    assert run("nm", "-D", "--defined-only", library).stdout.split()[2::3] == [export]
+    dynamic = run("readelf", "-d", library).stdout
+    assert set(re.findall(r"NEEDED.*\[(.+?)[.-]", dynamic)) <= {"libc", "libdl", "libpthread", "ld"}
+    assert "STATIC_TLS" not in dynamic
+
+
+def real_version():
+    include = real_headers() or pytest.skip("rocprofiler-sdk's headers were not found: set ROCM_PATH")
+    text = (include / "rocprofiler-sdk/version.h").read_text()
+    major, minor = (
+        int(re.search(rf"define ROCPROFILER_(?:SDK_)?VERSION_{part} +(\d+)", text)[1])
+        for part in ("MAJOR", "MINOR")
+    )
+    if (major, minor) < (0, 5):
+        pytest.skip("our declarations are not for ROCm 6.2")
+    return 10000 * major + 100 * minor
+
+
+def test_our_declarations_agree_with_the_real_headers(tmp_path):
+    """What has moved between releases is checked as the probe compiles."""
+    real_version()
+    headers = ["rocprofiler-sdk/rocprofiler.h", "rocprofiler-sdk/registration.h"]
+    assert disagreements(ROOT / "src/probes/rocm/rocprofiler_abi.h", headers, real_headers(), tmp_path) == ""
+
+
+def test_a_replay_through_the_real_headers(play):
+    version, folder = real_version(), trace("wave-gfx950")
+    options = {"version": version, "sdk": lambda: sdk_double(real_headers())}
+    expect_kernel_stats(play(scripts.replay(folder), agents=scripts.traced_agents(folder), **options), folder)
