@@ -32,6 +32,7 @@ add_subdirectory(cuda)
 add_subdirectory(nvtx)
 add_subdirectory(rocm)
 add_subdirectory(opencl)
+add_subdirectory(level_zero)
 
 # The probes that stand in front of libc. Each is preloaded only when its flag is given.
 set_source_files_properties(../runtime/string_functions.cpp PROPERTIES COMPILE_OPTIONS -ffreestanding)

@@ -77,3 +77,19 @@ def test_the_cuda_probe_shares_no_cxx_runtime_and_links_no_cuda():
     assert symbols(probe, "--defined-only") == {"InitializeInjection"}
     assert needed(probe) <= {"libc", "libdl", "libpthread", "ld"}
     assert "STATIC_TLS" not in run("readelf", "-d", probe).stdout
+
+
+PROBE_ENTRIES = {
+    "opencl": {"clGetLayerInfo", "clInitLayer", "wavelens_attach"},
+    "level_zero": {"wavelens_attach", "wavelens_attach_layer"},
+}
+
+
+@pytest.mark.parametrize("name", PROBE_ENTRIES)
+def test_a_probe_behind_a_loader_shares_no_cxx_runtime_and_links_no_loader(name):
+    probe = LIBRARIES / f"libwavelens_{name}.so"
+    if not probe.exists():
+        pytest.skip(f"built without {name}")
+    assert symbols(probe, "--defined-only") == PROBE_ENTRIES[name]
+    assert needed(probe) <= {"libc", "libdl", "libpthread", "ld"}
+    assert "STATIC_TLS" not in run("readelf", "-d", probe).stdout

@@ -82,4 +82,8 @@ void stop_flushing() {
   if (getpid() == owner && !is_stopping.exchange(true)) request_flush();
 }
 
+bool has_stopped_flushing() {
+  return is_stopping;
+}
+
 }  // namespace wavelens::gpu

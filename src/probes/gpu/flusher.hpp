@@ -16,4 +16,7 @@ void flush_and_wait();
 // The same, for the last time.
 void stop_flushing();
 
+// Then work that later exit handlers wait for must be delivered on their own thread.
+bool has_stopped_flushing();
+
 }  // namespace wavelens::gpu

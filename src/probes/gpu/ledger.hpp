@@ -61,11 +61,6 @@ class TickRate {
   TickReading first_;
 };
 
-constexpr Direction direction_of(bool is_from_host, bool is_to_host) {
-  if (is_from_host) return is_to_host ? Direction::kInHost : Direction::kToDevice;
-  return is_to_host ? Direction::kToHost : Direction::kInDevice;
-}
-
 // Of a device that tells no address, by what else sets it apart.
 inline DeviceKey device_named(std::string_view name, uint64_t index) {
   for (const char letter : name) index = mix_bits(index + 1) ^ static_cast<unsigned char>(letter);

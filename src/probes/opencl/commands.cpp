@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "probes/gpu/delivery.hpp"
 #include "probes/gpu/flusher.hpp"
 
 namespace wavelens::opencl {
@@ -13,7 +12,7 @@ constexpr uint32_t kMostUncollected = 8192;
 constexpr int64_t kLongestWait = 200 * kMillisecond;
 
 struct Finished {
-  const Command* command;
+  const Submitted* submitted;
   uint32_t queue;
   int64_t start_ns;
   int64_t end_ns;
@@ -29,7 +28,6 @@ gpu::Vector<Queue*> busy;
 gpu::Vector<Finished> finished;
 gpu::TickRate tick_rate;
 
-std::atomic<bool> is_exiting;
 std::atomic<bool> has_exit_handler;
 
 // A driver may call the program back under a lock that the collector needs, or from the collector's own
@@ -58,7 +56,7 @@ void take_submitted() {
   newly_busy.erase_if([](Queue* queue) { return busy.push(queue); });
   busy.erase_if([](Queue* queue) {
     if (queue->watched.empty()) std::swap(queue->watched, queue->submitted);
-    queue->submitted.erase_if([&](const Command& command) { return queue->watched.push(command); });
+    queue->submitted.erase_if([&](const Submitted& submitted) { return queue->watched.push(submitted); });
     queue->is_busy = !queue->watched.empty() || !queue->submitted.empty();
     if (queue->is_busy) return false;
     queue->watched.release();
@@ -68,36 +66,31 @@ void take_submitted() {
 }
 
 // Its stamps also tell where the device's clock stands. They are 0 if the driver has none.
-Finished read_times(const Command& command, uint32_t queue, double ticks_per_ns) {
+Finished read_times(const Submitted& submitted, uint32_t queue, double ticks_per_ns) {
   const auto stamp = [&](cl_profiling_info what) {
     return static_cast<int64_t>(
-        ask<cl_ulong>(0, next(command.event).clGetEventProfilingInfo, command.event, what));
+        ask<cl_ulong>(0, next(submitted.event).clGetEventProfilingInfo, submitted.event, what));
   };
-  const Finished times{&command, queue, stamp(CL_PROFILING_COMMAND_START), stamp(CL_PROFILING_COMMAND_END)};
-  if (times.start_ns <= 0 || times.end_ns < times.start_ns) return {&command, queue, 0, 0};
-  gpu::BoundedClock& clock = command.device->clock;
+  const Finished times{&submitted, queue, stamp(CL_PROFILING_COMMAND_START), stamp(CL_PROFILING_COMMAND_END)};
+  if (times.start_ns <= 0 || times.end_ns < times.start_ns) return {&submitted, queue, 0, 0};
+  gpu::BoundedClock& clock = submitted.device->clock;
   const int64_t queued = stamp(CL_PROFILING_COMMAND_QUEUED);
   const bool is_credible = queued > 0 && queued <= times.start_ns;
-  clock.add_not_before({command.call_start, is_credible ? queued : times.start_ns}, ticks_per_ns);
-  if (is_credible) clock.add_not_after({command.call_end, queued}, ticks_per_ns);
-  if (command.done_by != 0) clock.add_not_after({command.done_by, times.end_ns}, ticks_per_ns);
+  clock.add_not_before({submitted.call_start, is_credible ? queued : times.start_ns}, ticks_per_ns);
+  if (is_credible) clock.add_not_after({submitted.call_end, queued}, ticks_per_ns);
+  if (submitted.done_by != 0) clock.add_not_after({submitted.done_by, times.end_ns}, ticks_per_ns);
   return times;
-}
-
-void deliver(gpu::Delivery& delivery, const Command& command, const gpu::Work& work) {
-  if (command.kind == Command::Kind::kKernel) return delivery.add_kernel(work, command.name, command.launch);
-  if (command.kind == Command::Kind::kFill) return delivery.add_memset(work, command.bytes);
-  delivery.add_copy(work, command.direction, command.bytes, command.host);
 }
 
 void deliver_finished(gpu::Delivery& delivery, double ticks_per_ns) {
   const Device* device = nullptr;
   gpu::DeviceClock estimate;
-  for (const auto& [command, queue, start_ns, end_ns] : finished) {
-    if (std::exchange(device, command->device) != command->device)
-      estimate = command->device->clock.estimate(ticks_per_ns);
-    const gpu::DeviceClock clock = estimate.not_before({command->call_start, start_ns});
-    deliver(delivery, *command, {command->correlation, start_ns, end_ns, device->key, queue, 0, &clock});
+  for (const auto& [submitted, queue, start_ns, end_ns] : finished) {
+    if (std::exchange(device, submitted->device) != submitted->device)
+      estimate = submitted->device->clock.estimate(ticks_per_ns);
+    const gpu::DeviceClock clock = estimate.not_before({submitted->call_start, start_ns});
+    submitted->command.deliver(delivery,
+                               {submitted->correlation, start_ns, end_ns, device->key, queue, 0, &clock});
   }
   finished.clear();
 }
@@ -105,25 +98,25 @@ void deliver_finished(gpu::Delivery& delivery, double ticks_per_ns) {
 // Returns how many commands ended with no times.
 uint64_t collect_queue(Queue& queue, bool is_final, gpu::Delivery& delivery, double ticks_per_ns) {
   uint64_t untimed = 0;
-  for (Command& command : queue.watched) {
-    const cl_icd_dispatch& driver = next(command.event);
+  for (Submitted& submitted : queue.watched) {
+    const cl_icd_dispatch& driver = next(submitted.event);
     const cl_int status =
-        ask(CL_INVALID_EVENT, driver.clGetEventInfo, command.event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+        ask(CL_INVALID_EVENT, driver.clGetEventInfo, submitted.event, CL_EVENT_COMMAND_EXECUTION_STATUS);
     if (status > CL_COMPLETE && !is_final) {
       if (queue.is_out_of_order) continue;
       break;
     }
     if (status > CL_COMPLETE) {
-      deliver(delivery, command, {command.correlation});
+      submitted.command.deliver(delivery, {submitted.correlation});
     } else {
       const Finished times =
-          status == CL_COMPLETE ? read_times(command, queue.number, ticks_per_ns) : Finished{};
+          status == CL_COMPLETE ? read_times(submitted, queue.number, ticks_per_ns) : Finished{};
       untimed += times.start_ns != 0 && finished.push(times) ? 0 : 1;
     }
-    driver.clReleaseEvent(std::exchange(command.event, nullptr));
+    driver.clReleaseEvent(std::exchange(submitted.event, nullptr));
   }
   deliver_finished(delivery, ticks_per_ns);
-  queue.watched.erase_if([](const Command& command) { return command.event == nullptr; });
+  queue.watched.erase_if([](const Submitted& submitted) { return submitted.event == nullptr; });
   return untimed;
 }
 
@@ -144,12 +137,12 @@ void collect_in_turn(bool is_final) {
 void after_wait(cl_command_queue id, cl_event event, uint64_t wait_start) {
   const uint64_t now = tracer.host().ticks();
   if (const gpu::Locked locked(tracer, objects_lock); Queue* queue = find_queue(id)) {
-    Command* last = queue->submitted.empty() ? nullptr : &queue->submitted.back();
+    Submitted* last = queue->submitted.empty() ? nullptr : &queue->submitted.back();
     if (last != nullptr && last->done_by == 0 &&
         (event != nullptr ? last->event == event : last->call_end < wait_start))
       last->done_by = now;
   }
-  if (is_exiting) collect_now();
+  if (gpu::has_stopped_flushing()) collect_now();
 }
 
 cl_int finish(cl_command_queue id) {
@@ -172,9 +165,9 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
 
 // In the collector's turn.
 bool holds(cl_event event) {
-  const auto is_in = [&](const gpu::Vector<Command>& commands) {
+  const auto is_in = [&](const gpu::Vector<Submitted>& commands) {
     return std::any_of(commands.begin(), commands.end(),
-                       [&](const Command& each) { return each.event == event; });
+                       [&](const Submitted& each) { return each.event == event; });
   };
   cl_command_queue id =
       ask<cl_command_queue>(nullptr, next(event).clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
@@ -195,10 +188,10 @@ cl_int get_event_info(cl_event event, cl_event_info what, size_t size, void* val
 }
 
 // Returns how many commands have been added since the last collection, or 0 if there is no memory.
-uint32_t add_to(Queue& queue, const Command& command) {
+uint32_t add_to(Queue& queue, const Submitted& submitted) {
   const gpu::Locked locked(tracer, objects_lock);
   if (!queue.is_busy) queue.is_busy = newly_busy.push(&queue);
-  return queue.is_busy && queue.submitted.push(command) ? ++uncollected : 0;
+  return queue.is_busy && queue.submitted.push(submitted) ? ++uncollected : 0;
 }
 
 }  // namespace
@@ -210,28 +203,28 @@ Submission::Submission(const char* name, cl_command_queue queue, cl_event* progr
       programs_event_(programs_event),
       blocks_(blocks != 0) {}
 
-void Submission::watch(Command command, uint64_t call_end) {
+void Submission::watch(const Command& command, uint64_t call_end) {
   call_.set_bytes(command.bytes);
-  command.event = *event();
-  if (command.event == nullptr) return;
-  command.device = queue_ == nullptr ? nullptr : queue_->device;
-  command.correlation = call_.correlation();
-  command.call_start = call_start_;
-  command.call_end = call_end;
-  command.done_by = blocks_ ? call_end : 0;
-
+  if (*event() == nullptr) return;
+  const Submitted submitted{command,
+                            *event(),
+                            queue_ == nullptr ? nullptr : queue_->device,
+                            call_.correlation(),
+                            call_start_,
+                            call_end,
+                            blocks_ ? call_end : 0};
   const cl_icd_dispatch& driver = next(id_);
-  if (programs_event_ != nullptr) driver.clRetainEvent(command.event);
+  if (programs_event_ != nullptr) driver.clRetainEvent(submitted.event);
   const bool is_work = command.kind != Command::Kind::kNone;
   const uint32_t waiting =
-      is_work && queue_ != nullptr && queue_->has_profiling ? add_to(*queue_, command) : 0;
-  if (waiting == 0) driver.clReleaseEvent(command.event);
+      is_work && queue_ != nullptr && queue_->has_profiling ? add_to(*queue_, submitted) : 0;
+  if (waiting == 0) driver.clReleaseEvent(submitted.event);
   if (waiting == 0 && is_work) {
     tracer.report_loss(
         "OpenCL commands have no times, because profiling could not be turned on for their queue",
         "Have the program create its queues with CL_QUEUE_PROFILING_ENABLE.");
   }
-  if (waiting >= kMostUncollected || (blocks_ && is_exiting)) collect_now();
+  if (waiting >= kMostUncollected || (blocks_ && gpu::has_stopped_flushing())) collect_now();
 }
 
 void start_collecting() {
@@ -248,11 +241,7 @@ void collect_now() {
 }
 
 void finish_before_drivers_do() {
-  if (has_exit_handler.exchange(true)) return;
-  std::atexit([] {
-    gpu::stop_flushing();
-    is_exiting = true;
-  });
+  if (!has_exit_handler.exchange(true)) std::atexit(gpu::stop_flushing);
 }
 
 // Another thread may have been collecting, so nothing of the collector's can be trusted, or freed.

@@ -1,20 +1,15 @@
 // Follows each command from its call until its event has the times.
 #pragma once
 
+#include "probes/gpu/command.hpp"
 #include "probes/opencl/queues.hpp"
 
 namespace wavelens::opencl {
 
-struct Command {
-  enum class Kind : uint8_t { kNone, kKernel, kCopy, kFill };
+using gpu::Command;
 
-  Kind kind = Kind::kNone;
-  gpu::Direction direction = gpu::Direction::kUnknown;
-  gpu::HostMemory host = gpu::HostMemory::kUnknownOrNone;
-  int64_t bytes = -1;
-  std::string_view name;
-  gpu::Launch launch;
-
+struct Submitted {
+  Command command;
   cl_event event = nullptr;  // we hold a reference
   Device* device = nullptr;
   uint64_t correlation = 0;
@@ -22,15 +17,6 @@ struct Command {
   uint64_t call_end = 0;
   uint64_t done_by = 0;  // when a wait for it returned, or 0
 };
-
-inline Command copy_of(gpu::Direction direction, int64_t bytes,
-                       gpu::HostMemory host = gpu::HostMemory::kUnknownOrNone) {
-  return {Command::Kind::kCopy, direction, host, bytes};
-}
-
-inline Command fill_of(int64_t bytes) {
-  return {.kind = Command::Kind::kFill, .bytes = bytes};
-}
 
 // One call of a clEnqueue function.
 class Submission {
@@ -57,7 +43,7 @@ class Submission {
   const Queue* queue() const { return queue_; }
 
  private:
-  void watch(Command command, uint64_t call_end);
+  void watch(const Command& command, uint64_t call_end);
 
   TracedCall call_;
   cl_command_queue id_;

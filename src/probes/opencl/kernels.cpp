@@ -30,7 +30,7 @@ std::string_view name_of(cl_kernel kernel) {
 // Where neither the launch nor the kernel gives the size of a block, the driver chooses and does not tell.
 Command describe_launch(cl_kernel kernel, const Queue* queue, cl_uint dimensions, const size_t* global,
                         const size_t* local) {
-  Command command{.kind = Command::Kind::kKernel, .name = name_of(kernel)};
+  Command command = Command::kernel(name_of(kernel));
   if (queue == nullptr) return command;
   const Device* device = queue->device;
   const auto property = [&]<class Value>(cl_kernel_work_group_info what, Value otherwise) {
@@ -80,7 +80,7 @@ cl_int launch_native(cl_command_queue queue, void (*function)(void*), void* argu
   Submission call("clEnqueueNativeKernel", queue, event);
   return call.finish(next(queue).clEnqueueNativeKernel(queue, function, arguments, size, buffer_count,
                                                        buffers, places, count, waits, call.event()),
-                     [] { return Command{.kind = Command::Kind::kKernel, .name = "[native kernel]"}; });
+                     [] { return Command::kernel("[native kernel]"); });
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 namespace wavelens::opencl {
 
-struct Command;
+struct Submitted;
 
 // It stays after the program has released the queue, whose events may live on, until another gets its handle.
 struct Queue {
@@ -18,8 +18,8 @@ struct Queue {
   gpu::Vector<cl_queue_properties> asked_for;  // if it is hidden: the program's list, with its final 0
 
   // For commands.cpp.
-  gpu::Vector<Command> submitted;  // under objects_lock
-  gpu::Vector<Command> watched;    // under the collector's lock
+  gpu::Vector<Submitted> submitted;  // under objects_lock
+  gpu::Vector<Submitted> watched;    // under the collector's lock
   bool is_busy;
 };
 

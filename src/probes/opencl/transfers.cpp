@@ -22,11 +22,11 @@ int64_t image_bytes(cl_mem image, Point region) {
 }
 
 Command download(const void* target, int64_t bytes) {
-  return copy_of(Direction::kToHost, bytes, host_memory_at(target));
+  return Command::copy(Direction::kToHost, bytes, host_memory_at(target));
 }
 
 Command upload(const void* source, int64_t bytes) {
-  return copy_of(Direction::kToDevice, bytes, host_memory_at(source));
+  return Command::copy(Direction::kToDevice, bytes, host_memory_at(source));
 }
 
 // A buffer that was made with CL_MEM_ALLOC_HOST_PTR lives on the host.
@@ -36,8 +36,9 @@ Command between(cl_mem source, cl_mem target, int64_t bytes) {
   };
   const bool is_from_host = is_on_host(source);
   const bool is_to_host = is_on_host(target);
-  return copy_of(gpu::direction_of(is_from_host, is_to_host), bytes,
-                 is_from_host || is_to_host ? gpu::HostMemory::kPinned : gpu::HostMemory::kUnknownOrNone);
+  return Command::copy(
+      gpu::direction_of(is_from_host, is_to_host), bytes,
+      is_from_host || is_to_host ? gpu::HostMemory::kPinned : gpu::HostMemory::kUnknownOrNone);
 }
 
 void add_buffer_hooks(cl_icd_dispatch& hooks) {
@@ -67,7 +68,7 @@ void add_buffer_hooks(cl_icd_dispatch& hooks) {
     Submission call("clEnqueueFillBuffer", id, event);
     return call.finish(
         next(id).clEnqueueFillBuffer(id, buffer, pattern, pattern_size, at, size, count, waits, call.event()),
-        [&] { return fill_of(size); });
+        [&] { return Command::fill(size); });
   };
 }
 
@@ -141,7 +142,7 @@ void add_image_hooks(cl_icd_dispatch& hooks) {
                                 cl_uint count, Waits waits, cl_event* event) {
     Submission call("clEnqueueFillImage", id, event);
     return call.finish(next(id).clEnqueueFillImage(id, image, colour, at, region, count, waits, call.event()),
-                       [&] { return fill_of(image_bytes(image, region)); });
+                       [&] { return Command::fill(image_bytes(image, region)); });
   };
 }
 
@@ -161,8 +162,9 @@ void finish_mapping(Submission& call, const void* start, cl_mem owner, cl_map_fl
 cl_int finish_unmapping(Submission& call, cl_int error, const void* start, cl_mem owner) {
   const HostRange mapping = error == CL_SUCCESS ? take_mapping(start, owner) : HostRange{};
   return call.finish(error, [&] {
-    return mapping.written_bytes < 0 ? Command{}
-                                     : copy_of(Direction::kToDevice, mapping.written_bytes, mapping.host);
+    return mapping.written_bytes < 0
+               ? Command{}
+               : Command::copy(Direction::kToDevice, mapping.written_bytes, mapping.host);
   });
 }
 
@@ -208,13 +210,14 @@ void add_mapping_hooks(cl_icd_dispatch& hooks) {
 Command shared_copy(const void* source, const void* target, int64_t bytes) {
   const bool is_from_host = !is_shared_memory(source);
   const bool is_to_host = !is_shared_memory(target);
-  return copy_of(gpu::direction_of(is_from_host, is_to_host), bytes,
-                 host_memory_at(is_from_host ? source : target));
+  return Command::copy(gpu::direction_of(is_from_host, is_to_host), bytes,
+                       host_memory_at(is_from_host ? source : target));
 }
 
 // How much a migration moves depends on where the memory was, which only the driver knows.
 Command migration(cl_mem_migration_flags flags) {
-  return copy_of((flags & CL_MIGRATE_MEM_OBJECT_HOST) != 0 ? Direction::kToHost : Direction::kToDevice, -1);
+  return Command::copy((flags & CL_MIGRATE_MEM_OBJECT_HOST) != 0 ? Direction::kToHost : Direction::kToDevice,
+                       -1);
 }
 
 void add_shared_memory_hooks(cl_icd_dispatch& hooks) {
@@ -230,7 +233,7 @@ void add_shared_memory_hooks(cl_icd_dispatch& hooks) {
     Submission call("clEnqueueSVMMemFill", id, event);
     return call.finish(
         next(id).clEnqueueSVMMemFill(id, target, pattern, pattern_size, size, count, waits, call.event()),
-        [&] { return fill_of(size); });
+        [&] { return Command::fill(size); });
   };
   hooks.clEnqueueSVMMigrateMem = [](Id id, cl_uint block_count, const void** blocks, const size_t* sizes,
                                     cl_mem_migration_flags flags, cl_uint count, Waits waits,

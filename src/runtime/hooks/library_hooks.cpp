@@ -16,10 +16,13 @@ namespace {
 struct WatchedLibrary {
   std::string_view prefix;  // a wheel's copy has a hash after it
   std::string_view probe;
+  const char* entry = "wavelens_attach";
 };
 
-constexpr WatchedLibrary kWatched[] = {{"libOpenCL", "libwavelens_opencl.so"},
-                                       {"libze_loader", "libwavelens_level_zero.so"}};
+constexpr WatchedLibrary kWatched[] = {
+    {"libOpenCL", "libwavelens_opencl.so"},
+    {"libze_loader", "libwavelens_level_zero.so"},
+    {"libze_tracing_layer", "libwavelens_level_zero.so", "wavelens_attach_layer"}};
 
 size_t start_of_file_name(const char* path) {
   size_t start = 0;
@@ -42,7 +45,7 @@ size_t start_of_file_name(const char* path) {
 void hand_over(const WatchedLibrary& library, const void* code) {
   const int saved_errno = errno;
   void* probe = open_probe(library.probe);
-  if (void* attach = probe == nullptr ? nullptr : dlsym(probe, "wavelens_attach"))
+  if (void* attach = probe == nullptr ? nullptr : dlsym(probe, library.entry))
     reinterpret_cast<void (*)(const void*)>(attach)(code);
   dlerror();
   errno = saved_errno;
