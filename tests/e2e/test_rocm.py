@@ -77,6 +77,7 @@ def play(tmp_path):
         ]
         if sdk is not None:
             (tmp_path / "librocprofiler-sdk.so").symlink_to(sdk())
+            (tmp_path / "libhsa-runtime64.so.1").symlink_to(sdk())
         environment = {
             "LD_LIBRARY_PATH": str(tmp_path),
             "SDK_SETUP": str(scripts.write(tmp_path / "setup", setup)),
@@ -200,7 +201,7 @@ def test_each_release_gives_kernels_their_shapes_and_paths(play, version):
         "hipStreamSynchronize": 1,
     }
     assert values_of(recording, "name = 'hipStreamSynchronize'") == {"synchronizes": 1}
-    assert memory_in_use(recording) == ([] if version == ROCM_63 else [512])
+    assert memory_in_use(recording) == [512]
     names = [
         name
         for (name,) in rows(recording, "select name from tracks where kind = 'device' and pid is not null")
@@ -239,6 +240,24 @@ def test_transfers_have_bytes_direction_and_the_kind_of_host_memory(play):
         ("memset", 0, None),
     ]
     assert recording.value("select count(*) from tracks where name like '%hidden%'") == 0
+
+
+@pytest.mark.parametrize("version", [ROCM_63, ROCM_64])
+def test_allocations_are_the_same_with_and_without_the_sdk_s_service(play, version):
+    script = (
+        call("hipMalloc", "&4096", 500, does=allocate(OTHER_GPU, 512, 4096))
+        + call("hipHostMalloc", "&8192", 64, does=allocate(CPU, 64, 8192))
+        + call("hipMalloc", "&0", 1 << 40, does=call("hsa_amd_memory_pool_allocate", 0, 1 << 40, 0, "&0"))
+        + free(4096)
+    )
+    recording = play(script, version=version, flags=["--gpu-api", "all"])
+    assert rows(recording, f"select call.name, work.name, work.bytes from {LINKS} order by work.ts") == [
+        ("hipMalloc", "device", 512),
+        ("hipHostMalloc", "pinned", 64),
+        ("hsa_amd_memory_pool_free", "device", 512),
+    ]
+    assert recording.value("select distinct name from tracks where kind = 'device'").endswith("(RX 7900)")
+    assert "hsa_amd_pointer_info" not in counts(recording, "category = 'gpu_api'")
 
 
 def test_scratch_managed_memory_and_code_objects(play):

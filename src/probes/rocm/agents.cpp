@@ -17,14 +17,12 @@ bool is_hidden_from_hip(const rocprofiler_agent_v0_t& agent) {
   return (visibility & kVisibleToHip) == 0;
 }
 
-// The SDK keeps its agents until it is unloaded. A location is the bus, device and function, as in a key.
+// The SDK keeps its agents until it is unloaded.
 rocprofiler_status_t add_gpus(rocprofiler_agent_version_t, const void** agents, size_t count, void*) {
   for (const void* each : std::span(agents, count)) {
     const auto* agent = static_cast<const rocprofiler_agent_v0_t*>(each);
     if (agent->type != ROCPROFILER_AGENT_TYPE_GPU) continue;
-    const uint32_t place = agent->location_id;
-    gpus.push(
-        {agent->id.handle, ring::pci_device(agent->domain, place >> 8, place >> 3, place), agent, false});
+    gpus.push({agent->id.handle, key_of(agent->domain, agent->location_id), agent, false});
   }
   return ROCPROFILER_STATUS_SUCCESS;
 }
@@ -78,6 +76,11 @@ bool find_gpus() {
 const Gpu* use_gpu(rocprofiler_agent_id_t agent) {
   Gpu* found =
       std::find_if(gpus.begin(), gpus.end(), [&](const Gpu& each) { return each.handle == agent.handle; });
+  return found == gpus.end() ? nullptr : use(found);
+}
+
+const Gpu* use_gpu_at(gpu::DeviceKey key) {
+  Gpu* found = std::find_if(gpus.begin(), gpus.end(), [&](const Gpu& each) { return each.key == key; });
   return found == gpus.end() ? nullptr : use(found);
 }
 

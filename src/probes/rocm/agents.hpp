@@ -16,6 +16,7 @@ bool find_gpus();
 
 // Null for a processor. The recorder is told of a GPU only now, so it reads no counters of those left alone.
 const Gpu* use_gpu(rocprofiler_agent_id_t agent);
+const Gpu* use_gpu_at(gpu::DeviceKey key);
 // For what happens on the host alone: the last that was used, or else HIP's first. Null if there is none.
 const Gpu* use_current_gpu();
 

@@ -20,8 +20,10 @@ constexpr int agreed() {
 
 #ifdef WAVELENS_HAS_ROCM
 #define HIP(argument, offset) agreed<offset, offsetof(rocprofiler_hip_api_args_t, argument)>()
+#define HSA(argument, offset) agreed<offset, offsetof(rocprofiler_hsa_api_args_t, argument)>()
 #else
 #define HIP(argument, offset) offset
+#define HSA(argument, offset) offset
 #endif
 #if defined(WAVELENS_HAS_ROCM) && ROCPROFILER_VERSION >= 500
 #define RCCL(argument, offset) agreed<offset, offsetof(rocprofiler_rccl_api_args_t, argument)>()
@@ -45,6 +47,8 @@ constexpr int agreed() {
 #define MEMSET_2D(call) {.name = #call, .count = HIP(call.width, 24), .rows = HIP(call.height, 32)}
 #define BLOCK(call, address, size) {.name = #call, .target = HIP(call.address, 0), .count = HIP(call.size, 8)}
 #define RELEASE(call, address) {.name = #call, .target = HIP(call.address, 0)}
+#define POOL_BLOCK(call, offset) {.name = #call, .target = HSA(call.ptr, offset), .count = HSA(call.size, 8)}
+#define POOL_RELEASE(call) {.name = #call, .target = HSA(call.ptr, 0)}
 #define COLLECTIVE(call, argument, offset) {.name = #call, .count = RCCL(call.argument, offset), \
                                             .data_type = RCCL(call.datatype, (offset) + 8)}
 
@@ -67,6 +71,8 @@ constexpr Shape kShapes[] = {
     BLOCK(hipExtMallocWithFlags, ptr, sizeBytes), BLOCK(hipHostMalloc, ptr, size), BLOCK(hipHostAlloc, ptr, size),
     BLOCK(hipMallocHost, ptr, size), BLOCK(hipMemAllocHost, ptr, size), BLOCK(hipHostRegister, hostPtr, sizeBytes),
     RELEASE(hipFree, ptr), RELEASE(hipHostFree, ptr), RELEASE(hipFreeHost, ptr), RELEASE(hipHostUnregister, hostPtr),
+    POOL_BLOCK(hsa_amd_memory_pool_allocate, 24), POOL_BLOCK(hsa_memory_allocate, 16),
+    POOL_RELEASE(hsa_amd_memory_pool_free), POOL_RELEASE(hsa_memory_free),
     COLLECTIVE(ncclAllGather, sendcount, 16), COLLECTIVE(ncclAllReduce, count, 16), COLLECTIVE(ncclAllToAll, count, 16),
     COLLECTIVE(ncclBroadcast, count, 16), COLLECTIVE(ncclGather, sendcount, 16), COLLECTIVE(ncclReduce, count, 16),
     COLLECTIVE(ncclReduceScatter, recvcount, 16), COLLECTIVE(ncclScatter, recvcount, 16),
@@ -120,11 +126,10 @@ Role role_in_hip(std::string_view name) {
 Role role_in_hsa(std::string_view name) {
   if (has_any(name, {"async_copy"}) || name == "hsa_memory_copy") return Role::kCopy;
   if (has_any(name, {"memory_fill"})) return Role::kMemset;
+  if (name == "hsa_amd_memory_pool_allocate" || name == "hsa_memory_allocate") return Role::kPoolAllocation;
+  if (name == "hsa_amd_memory_pool_free" || name == "hsa_memory_free") return Role::kPoolRelease;
   if (has_any(name, {"_wait_"})) return Role::kWait;
-  return has_any(name,
-                 {"_allocate", "memory_free", "pool_free", "memory_lock", "memory_unlock", "vmem_handle_"})
-             ? Role::kManagement
-             : Role::kDetail;
+  return has_any(name, {"memory_lock", "memory_unlock", "vmem_handle_"}) ? Role::kManagement : Role::kDetail;
 }
 
 Role role_in_rccl(std::string_view name) {

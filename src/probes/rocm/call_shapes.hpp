@@ -21,6 +21,8 @@ enum class Role : uint8_t {
   kManagedAllocation,
   kPinning,  // `target` is the address, as it is for the next
   kRelease,
+  kPoolAllocation,  // HSA's own, under all of HIP's
+  kPoolRelease,
   kCollective,
 };
 

@@ -26,6 +26,7 @@ struct OpenCall {
   Role role;
   Cause cause;
   uint64_t last_doorbell;
+  bool is_asking;  // then calls are the probe's own
 };
 
 // A probe is loaded late, when the loader may have no static thread-local space left.
@@ -67,23 +68,35 @@ Cause cause_of(Role role, const Arguments& arguments) {
           .is_memset = role == Role::kMemset};
 }
 
+void follow_memory(OpenCall& open, Role role, const Arguments& arguments, bool is_entry) {
+  if (open.depth == 1) follow_host_memory(role, arguments, is_entry);
+  if (sdk.version >= kRocm64) return;
+  open.is_asking = true;
+  follow_pools(role, arguments, is_entry);
+  open.is_asking = false;
+}
+
 // The HSA calls that HIP makes are only details, whatever they do.
 void on_call(const Callback& callback) {
   const Operation* operation = operation_of(callback);
-  if (operation == nullptr || !is_ready()) return;
   OpenCall& open = open_call;
-  const bool is_outermost = (callback.is_entry ? open.depth++ : --open.depth) == 0;
-  if (!is_outermost && !tracer.wants_all_calls()) return;
+  if (operation == nullptr || open.is_asking || !is_ready()) return;
+  const Role role = operation->role;
   const Arguments arguments(*operation->shape, callback.payload);
-  const gpu::Call call{operation->name, is_outermost ? callback.correlation : 0,
-                       is_outermost ? kind_of(operation->role) : CallKind::kOther, arguments.bytes()};
-  if (is_outermost) {
-    open.correlation = callback.is_entry ? callback.correlation : 0;
-    open.role = callback.is_entry ? operation->role : Role::kDetail;
-    if (callback.is_entry) open.cause = cause_of(operation->role, arguments);
-    follow_host_memory(operation->role, arguments, callback.is_entry);
+  if (callback.is_entry && ++open.depth == 1) {
+    open.correlation = callback.correlation;
+    open.role = role;
+    open.cause = cause_of(role, arguments);
   }
-  callback.is_entry ? static_cast<void>(tracer.enter(call)) : tracer.leave(call);
+  const bool is_outermost = open.depth == 1;
+  const bool is_recorded = is_outermost || tracer.wants_all_calls();
+  const gpu::Call call{operation->name, is_outermost ? callback.correlation : 0,
+                       is_outermost ? kind_of(role) : CallKind::kOther, arguments.bytes()};
+  if (callback.is_entry && is_recorded) tracer.enter(call);
+  follow_memory(open, role, arguments, callback.is_entry);
+  if (callback.is_entry) return;
+  if (is_recorded) tracer.leave(call);
+  if (--open.depth == 0) open = {.last_doorbell = open.last_doorbell};
 }
 
 // Its kernels belong to the HIP calls that it makes.

@@ -4,6 +4,7 @@
 #include "probes/gpu/delivery.hpp"
 #include "probes/rocm/agents.hpp"
 #include "probes/rocm/calls.hpp"
+#include "probes/rocm/hsa_owner.hpp"
 
 namespace wavelens::rocm {
 namespace {
@@ -41,6 +42,16 @@ gpu::Work now_on(const Gpu* device) {
   return {.correlation = open_correlation(), .device = device == nullptr ? 0 : device->key};
 }
 
+// With no owner it is the host's.
+void add_allocation(const Gpu* owner, uint64_t address, int64_t bytes) {
+  const Gpu* device = owner != nullptr ? owner : use_current_gpu();
+  if (device == nullptr) return;
+  const MemoryKind kind = open_role() == Role::kManagedAllocation ? MemoryKind::kManaged
+                          : owner != nullptr                      ? MemoryKind::kDevice
+                                                                  : MemoryKind::kPinned;
+  gpu::Delivery(tracer).add_allocation(now_on(device), kind, address, bytes);
+}
+
 // A free is told before it happens, as another thread may then get the address.
 void on_allocation(const Callback& callback) {
   const auto& data = callback.as<AllocationData>();
@@ -48,14 +59,7 @@ void on_allocation(const Callback& callback) {
   const bool is_allocation = callback.operation == kAllocate || callback.operation == kAllocateVirtual;
   if (data.address == 0 || !(callback.is_entry ? is_free : is_allocation) || !is_ready()) return;
   if (is_free) return gpu::Delivery(tracer).add_free(now_on(nullptr), data.address);
-  const Gpu* owner = use_gpu(data.agent_id);
-  const Gpu* device = owner != nullptr ? owner : use_current_gpu();
-  if (device == nullptr) return;
-  const MemoryKind kind = open_role() == Role::kManagedAllocation ? MemoryKind::kManaged
-                          : owner != nullptr                      ? MemoryKind::kDevice
-                                                                  : MemoryKind::kPinned;
-  gpu::Delivery(tracer).add_allocation(now_on(device), kind, data.address,
-                                       static_cast<int64_t>(data.allocation_size));
+  add_allocation(use_gpu(data.agent_id), data.address, static_cast<int64_t>(data.allocation_size));
 }
 
 // A queue has two blocks of scratch at most, and their addresses are not told.
@@ -90,6 +94,15 @@ void follow_host_memory(Role role, const Arguments& arguments, bool is_entry) {
     add_block(*reinterpret_cast<const uint64_t*>(target), arguments.bytes(),
               role == Role::kPinnedAllocation ? HostMemory::kPinned : HostMemory::kUnknownOrNone);
   }
+}
+
+void follow_pools(Role role, const Arguments& arguments, bool is_entry) {
+  const uint64_t target = arguments.target();
+  if (target == 0) return;
+  if (role == Role::kPoolRelease && is_entry) gpu::Delivery(tracer).add_free(now_on(nullptr), target);
+  if (role != Role::kPoolAllocation || is_entry) return;
+  const uint64_t address = *reinterpret_cast<const uint64_t*>(target);
+  if (const auto owner = owner_of(address)) add_allocation(use_gpu_at(*owner), address, arguments.bytes());
 }
 
 HostMemory host_memory_of(uint64_t target, uint64_t source) {

@@ -66,7 +66,7 @@ struct AllocationData {
 constexpr size_t kAgentVisibilityOffset = 292;
 constexpr uint32_t kVisibleToHip = 2;
 
-// The arguments of a HIP or RCCL call follow the size of its payload.
+// The arguments of a HIP, HSA or RCCL call follow the size of its payload.
 constexpr size_t kArgumentsOffset = 8;
 
 #ifndef WAVELENS_HAS_ROCM
@@ -87,6 +87,7 @@ WAVELENS_SAME_PLACE(OwnRecord, rocprofiler_callback_tracing_record_t, operation)
 WAVELENS_SAME_PLACE(OwnRecord, rocprofiler_callback_tracing_record_t, phase);
 WAVELENS_SAME_PLACE(OwnRecord, rocprofiler_callback_tracing_record_t, payload);
 static_assert(kArgumentsOffset == offsetof(rocprofiler_callback_tracing_hip_api_data_t, args));
+static_assert(kArgumentsOffset == offsetof(rocprofiler_callback_tracing_hsa_api_data_t, args));
 
 #if ROCPROFILER_VERSION >= 500
 static_assert(kRcclCalls == ROCPROFILER_CALLBACK_TRACING_RCCL_API);

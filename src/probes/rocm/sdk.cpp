@@ -51,7 +51,7 @@ void set_tracing(bool is_on) {
   (is_on ? sdk.start_context : sdk.stop_context)(sdk.work);
 }
 
-const void* code_of(std::initializer_list<const char*> names, const char* function) {
+void* code_of(std::initializer_list<const char*> names, const char* function) {
   for (const char* name : names) {
     if (void* library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) return dlsym(library, function);
   }
@@ -61,11 +61,11 @@ const void* code_of(std::initializer_list<const char*> names, const char* functi
 
 // The loader is asked before the lock is taken, since a library's constructor may be waiting for that.
 [[gnu::noinline]] void start() {
-  const gpu::Library library{now_ns,
-                             flush,
-                             set_tracing,
-                             {reinterpret_cast<const void*>(sdk.flush_buffer), hip_code(),
-                              code_of({"libhsa-runtime64.so.1", "libhsa-runtime64.so"}, "hsa_init")}};
+  const gpu::Library library{
+      now_ns,
+      flush,
+      set_tracing,
+      {reinterpret_cast<const void*>(sdk.flush_buffer), hip_code(), hsa_function("hsa_init")}};
   pthread_mutex_lock(&start_lock);
   if (state == State::kUnstarted) {
     tracer.start(library);
@@ -96,6 +96,10 @@ bool Sdk::load(const void* code) {
 
 const void* hip_code() {
   return code_of({"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"}, "hipMalloc");
+}
+
+void* hsa_function(const char* name) {
+  return code_of({"libhsa-runtime64.so.1", "libhsa-runtime64.so"}, name);
 }
 
 bool is_ready() {

@@ -46,8 +46,14 @@ constexpr bool succeeded(rocprofiler_status_t status) {
   return status == ROCPROFILER_STATUS_SUCCESS;
 }
 
-// Null if HIP is not loaded.
+// A location is a bus, a device and a function.
+constexpr gpu::DeviceKey key_of(uint32_t domain, uint32_t location) {
+  return ring::pci_device(domain, location >> 8, location >> 3, location);
+}
+
+// Both are null if the library is not loaded.
 const void* hip_code();
+void* hsa_function(const char* name);
 
 // Starts the tracer if need be. False in a child that was forked after its parent had used a GPU: what the
 // SDK holds there is the parent's.

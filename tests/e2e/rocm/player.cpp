@@ -16,6 +16,10 @@ constexpr auto kEnter = ROCPROFILER_CALLBACK_PHASE_ENTER;
 constexpr auto kExit = ROCPROFILER_CALLBACK_PHASE_EXIT;
 
 std::atomic<uint64_t> last_correlation;
+// For HSA's answers.
+rocprofiler_agent_v0_t agents[128];  // by handle
+thread_local uint64_t last_address;
+thread_local uint64_t last_owner;
 
 // Empty at the end of the file, and at the end of a call.
 class Line {
@@ -52,22 +56,26 @@ void agent(Line& line) {
                           &agent.wave_front_size, &agent.simd_per_cu, &agent.max_waves_per_cu})
     *field = line.small();
   agent.name = agent.product_name = strdup(line.text());
+  agents[agent.id.handle] = agent;
   add_agent(agent, line.small());
 }
 
-// Only a call that a tool wants gets a number. A first argument of &N points to where the call stores N.
+// Only a call that a tool wants gets a number. An argument of &N points to where the call stores N.
 void call(Line& line, FILE* file, uint64_t outer) {
   const uint32_t kind = line.small();
   const int operation = operation_number(kind, line.text());
   const uint64_t correlation = is_wanted(kind, operation) ? ++last_correlation : outer;
+  uint64_t result = 0;
   uint64_t stored = 0;
-  const char* first = line.text();
-  uint64_t payload[16] = {sizeof payload,
-                          *first == '&' ? reinterpret_cast<uint64_t>(&stored) : strtoull(first, nullptr, 0)};
-  for (size_t index = 2; index < std::size(payload); ++index) payload[index] = line.number();
+  uint64_t payload[16] = {sizeof payload};
+  for (size_t index = 1; index < std::size(payload); ++index) {
+    const char* text = line.text();
+    if (*text == '&') result = strtoull(text + 1, nullptr, 0);
+    payload[index] = *text == '&' ? reinterpret_cast<uint64_t>(&stored) : strtoull(text, nullptr, 0);
+  }
   call_back(kind, operation, kEnter, correlation, payload);
   play_block(file, correlation);
-  if (*first == '&') stored = strtoull(first + 1, nullptr, 0);
+  stored = result;
   call_back(kind, operation, kExit, correlation, payload);
 }
 
@@ -143,6 +151,8 @@ void allocation(Line& line, uint64_t correlation) {
   data.agent_id.handle = line.number();
   data.allocation_size = line.number();
   const uint64_t address = line.number();
+  last_address = address;
+  last_owner = data.agent_id.handle;
   data.address = operation == kFree ? address : 0;
   call_back(kAllocations, operation, kEnter, correlation, &data);
   data.address = address;
@@ -193,6 +203,22 @@ void play(const char* script) {
   require(file != nullptr, "the script must exist");
   play_block(file, 0);
   fclose(file);
+}
+
+// The double is HSA's library too, and traces these like any call.
+extern "C" int hsa_amd_pointer_info(uint64_t address, uint64_t* info, void*, void*, void*) {
+  constexpr uint32_t kKind = ROCPROFILER_CALLBACK_TRACING_HSA_AMD_EXT_API;
+  uint64_t payload[16] = {};
+  around(kKind, operation_number(kKind, "hsa_amd_pointer_info"), ++last_correlation, payload);
+  require(static_cast<uint32_t>(info[0]) >= 48, "there must be room for the owner");
+  if (address == last_address) info[0] |= uint64_t{1} << 32;
+  info[5] = last_owner;
+  return 0;
+}
+
+extern "C" int hsa_agent_get_info(uint64_t agent, uint32_t attribute, uint32_t* value) {
+  *value = attribute == 0xA006 ? agents[agent].location_id : agents[agent].domain;
+  return 0;
 }
 
 }  // namespace sdk_double

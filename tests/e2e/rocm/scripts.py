@@ -43,11 +43,18 @@ def dma(direction, source, target, size):
 
 
 def allocate(agent, size, address):
-    return call("hsa_amd_memory_pool_allocate", does=[("allocation", ALLOCATE, agent, size, address)])
+    return call(
+        "hsa_amd_memory_pool_allocate",
+        0,
+        size,
+        0,
+        f"&{address}",
+        does=[("allocation", ALLOCATE, agent, size, address)],
+    )
 
 
 def free(address):
-    return call("hsa_amd_memory_pool_free", does=[("allocation", FREE, 0, 0, address)])
+    return call("hsa_amd_memory_pool_free", address, does=[("allocation", FREE, 0, 0, address)])
 
 
 def marker(kind, operation, text="", number=0):
@@ -56,7 +63,7 @@ def marker(kind, operation, text="", number=0):
 
 def operations(*scripts):
     named = {line[1:3] for script in scripts for line in script if line[:1] == ("call",)}
-    return [("operation", *pair) for pair in sorted(named)]
+    return [("operation", *pair) for pair in sorted(named | {(HSA_AMD, "hsa_amd_pointer_info")})]
 
 
 def write(path, script):
