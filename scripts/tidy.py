@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # For the programs that tests and benchmarks compile by themselves.
-INCLUDES = ["-Iinclude", "-isystem", sysconfig.get_path("include")]
+INCLUDES = ["-Iinclude", "-Isrc", "-isystem", sysconfig.get_path("include")]
 PLAIN_FLAGS = {".c": ["-std=gnu17", *INCLUDES], ".cpp": ["-std=c++20", *INCLUDES]}
 
 

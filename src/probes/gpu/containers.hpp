@@ -51,7 +51,8 @@ class Vector {
   }
 
  private:
-  static constexpr size_t kValueBytes = sizeof(Value);  // NOLINT(bugprone-sizeof-expression)
+  // NOLINTNEXTLINE(bugprone-sizeof-expression,bugprone-dynamic-static-initializers)
+  static constexpr size_t kValueBytes = sizeof(Value);
 
   bool grow() {
     const size_t capacity = std::max<size_t>(2 * capacity_, 4);

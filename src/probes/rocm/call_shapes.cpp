@@ -32,6 +32,7 @@ constexpr int agreed() {
 #endif
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments name members
 #define COPY(call) {.name = #call, .target = HIP(call.dst, 0), .source = HIP(call.src, 8), \
                     .count = HIP(call.sizeBytes, 16), .copy_kind = HIP(call.kind, 24)}
 #define COPY_2D(call) {.name = #call, .target = HIP(call.dst, 0), .source = HIP(call.src, 16), \
@@ -51,6 +52,7 @@ constexpr int agreed() {
 #define POOL_RELEASE(call) {.name = #call, .target = HSA(call.ptr, 0)}
 #define COLLECTIVE(call, argument, offset) {.name = #call, .count = RCCL(call.argument, offset), \
                                             .data_type = RCCL(call.datatype, (offset) + 8)}
+// NOLINTEND(bugprone-macro-parentheses)
 
 constexpr Shape kShapes[] = {
     COPY(hipMemcpy), COPY(hipMemcpyAsync), COPY(hipMemcpyWithStream), COPY(hipMemcpy_spt), COPY(hipMemcpyAsync_spt),

@@ -25,6 +25,7 @@
 namespace wavelens::rocm {
 
 struct Sdk {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define WAVELENS_DECLARE(name) decltype(&rocprofiler_##name) name = nullptr;
   WAVELENS_SDK_FUNCTIONS(WAVELENS_DECLARE)
 #undef WAVELENS_DECLARE

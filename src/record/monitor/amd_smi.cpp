@@ -16,6 +16,7 @@
 #include "record/monitor/amd_smi_abi.h"
 #endif
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define WAVELENS_SMI_FUNCTION(name) decltype(::name)* name = library_.find<decltype(::name)>(#name)
 
 namespace wavelens::record {

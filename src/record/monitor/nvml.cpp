@@ -13,6 +13,7 @@
 // Drivers of every age have the calls that newer headers deprecate.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define WAVELENS_NVML_FUNCTION(name) decltype(::name)* name = library_.find<decltype(::name)>(#name)
 
 namespace wavelens::record {

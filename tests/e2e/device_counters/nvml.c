@@ -1,5 +1,6 @@
 // Stands in for NVML. The GPU on bus 1 tells all, and draws 250 W. That on bus 2 tells only its temperature.
 // FAULT makes it misbehave, and the file in STARTED is made when it starts.
+#if __has_include(<nvml.h>)
 #include <fcntl.h>
 #include <limits.h>
 #include <nvml.h>
@@ -122,3 +123,4 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldV
   }
   return NVML_SUCCESS;
 }
+#endif

@@ -174,25 +174,29 @@ void operation(Line& line) {
   add_operation(kind, line.text());
 }
 
+void obey(const std::string& command, Line& line, FILE* file, uint64_t correlation) {
+  if (command == "agent") agent(line);
+  if (command == "operation") operation(line);
+  if (command == "call") call(line, file, correlation);
+  if (command == "marker") marker(line);
+  if (command == "symbol") symbol(line);
+  if (command == "code_object") code_object(line);
+  if (command == "kernel") kernel(line, correlation);
+  if (command == "copy") copy(line, correlation);
+  if (command == "allocation") allocation(line, correlation);
+  if (command == "scratch") scratch(line, correlation);
+  if (command == "drop") drop(line.number());
+  if (command == "sleep") usleep(1000 * line.small());
+  if (command == "kill") raise(SIGKILL);
+  if (command == "_exit") _exit(0);
+}
+
 void play_block(FILE* file, uint64_t correlation) {
   while (true) {
     Line line(file);
     const std::string command = line.text();
     if (command.empty()) return;
-    if (command == "agent") agent(line);
-    if (command == "operation") operation(line);
-    if (command == "call") call(line, file, correlation);
-    if (command == "marker") marker(line);
-    if (command == "symbol") symbol(line);
-    if (command == "code_object") code_object(line);
-    if (command == "kernel") kernel(line, correlation);
-    if (command == "copy") copy(line, correlation);
-    if (command == "allocation") allocation(line, correlation);
-    if (command == "scratch") scratch(line, correlation);
-    if (command == "drop") drop(line.number());
-    if (command == "sleep") usleep(1000 * line.small());
-    if (command == "kill") raise(SIGKILL);
-    if (command == "_exit") _exit(0);
+    obey(command, line, file, correlation);
   }
 }
 
