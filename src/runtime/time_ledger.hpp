@@ -42,8 +42,10 @@ class TimeLedger {
   Verdict on_tick(const Tick& tick, bool has_perf_event) {
     const int64_t user_ns = tick.user_ns - last_tick_.user_ns;
     const int64_t enough = has_perf_event ? least_to_charge(tick) : 1;
+    const int64_t old_ns =
+        backlog_ns_ - kOldTicksPerCharge * std::min(tick.cpu_ns - last_tick_.cpu_ns, kLongerThanAnyTick);
     last_tick_ = tick;
-    user_ns_since_tick_ = 0;
+    user_ns_since_tick_ = backlog_ns_ = 0;
 
     // The perf clock also runs while a hypervisor has taken the processor away. That is paid back.
     if (unexplained(tick.cpu_ns) < -period_ns_) due_ns_ += unexplained(tick.cpu_ns) + period_ns_;
@@ -51,8 +53,12 @@ class TimeLedger {
       take_all(tick.cpu_ns);
       return Verdict::kSignalWasBlocked;
     }
-    if (unexplained(tick.cpu_ns) < enough) return Verdict::kSkip;
-    take_all(tick.cpu_ns);
+    backlog_ns_ = unexplained(tick.cpu_ns);
+    if (backlog_ns_ < enough) return Verdict::kSkip;
+    const bool takes_all = !has_perf_event || enough == largest_backlog();
+    const int64_t left_ns = takes_all ? 0 : std::clamp<int64_t>(old_ns, 0, backlog_ns_);
+    take_all(tick.cpu_ns - left_ns);
+    backlog_ns_ = left_ns;
     return Verdict::kSample;
   }
 
@@ -66,13 +72,20 @@ class TimeLedger {
     if (unexplained(cpu_ns) >= period_ns_) take_all(cpu_ns);
   }
 
-  void take_all(int64_t cpu_ns) { due_ns_ = cpu_ns - charged_ns_; }
+  void take_all(int64_t cpu_ns) {
+    due_ns_ = cpu_ns - charged_ns_;
+    backlog_ns_ = 0;
+  }
 
   // More user time than this passes without a signal only if the signal is blocked.
   int64_t longest_silence() const { return 100 * kMillisecond + 4 * period_ns_; }
 
  private:
   static constexpr int64_t kLongerThanAnyTick = 11 * kMillisecond;
+  // Ticks may by chance miss the kernel for long. If the next to find it took all that, a function that
+  // seldom enters the kernel would get the time of a phase before it. More than one tick's worth works a
+  // backlog off.
+  static constexpr int64_t kOldTicksPerCharge = 2;
 
   explicit TimeLedger(int64_t period_ns) : period_ns_(period_ns) {}
 
@@ -92,6 +105,7 @@ class TimeLedger {
   int64_t charged_ns_ = 0;
   int64_t due_ns_ = 0;
   int64_t user_ns_since_tick_ = 0;
+  int64_t backlog_ns_ = 0;  // what the last tick left unexplained
   Tick last_tick_{};
 };
 

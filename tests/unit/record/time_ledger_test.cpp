@@ -44,6 +44,14 @@ TEST_F(Ledger, KernelTimeGoesToKernelTicks) {
   EXPECT_EQ(to_kernel_ns, 300 * kMillisecond);
 }
 
+TEST_F(Ledger, OneTickTakesLittleOfAnOldBacklog) {
+  run(48, false, 2);  // half of it is spent in the kernel, where no tick finds the thread
+  run(4, true);
+  EXPECT_EQ(to_kernel_ns, (4 + 8) * kMillisecond);
+  run(8, true);
+  EXPECT_EQ(to_user_ns + to_kernel_ns, cpu_ns);
+}
+
 TEST_F(Ledger, TimeStaysTrueWhenFewerSignalsAreDelivered) {
   run(4000, false, 10);
   EXPECT_NEAR(static_cast<double>(to_user_ns), static_cast<double>(cpu_ns), 32 * kMillisecond);
