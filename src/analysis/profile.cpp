@@ -4,9 +4,11 @@
 
 #include <cmath>
 
+#include "analysis/gpu/device_time.hpp"
 #include "analysis/nearest.hpp"
 #include "base/error.hpp"
 #include "base/pair_ids.hpp"
+#include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
 #include "format/mode_facts.hpp"
 
@@ -58,7 +60,7 @@ Metric find_metric(const model::Run& run, std::string_view name) {
     return {std::string(name), run.metrics[*id].unit, id};
   }
   const bool has_gpu_work = !run.gpu_frames.empty();
-  if (name == format::kCpuTime || (name == kGpuTime && has_gpu_work))
+  if (name == format::kCpuTime || ((name == kGpuTime || name == kGpuIdleTime) && has_gpu_work))
     return {std::string(name), "ns", std::nullopt};
   const auto about_event = [&](std::string_view key) { return run.fact(std::string(key).append(name)); };
   if (!about_event(format::fact::kEventPeriod).empty())
@@ -72,7 +74,7 @@ Metric find_metric(const model::Run& run, std::string_view name) {
   for (const model::Metric& metric : run.metrics) {
     if (metric.name != format::kCpuTime) known.push_back(metric.name);
   }
-  if (has_gpu_work) known.emplace_back(kGpuTime);
+  if (has_gpu_work) known.insert(known.end(), {std::string(kGpuTime), std::string(kGpuIdleTime)});
   std::string choices;
   for (const std::string& choice : known) choices += (choices.empty() ? "" : ", ") + choice;
   throw Error(fmt::format("the recording has no metric '{}'", name),
@@ -89,6 +91,11 @@ std::vector<model::StackTotal> stack_totals(const Selection& selection, model::M
 Profile make_profile(const Selection& selection, const Metric& metric) {
   if (metric.is_gpu_time()) return make_profile(gpu_work(selection));
   Profile profile;
+  if (metric.is_gpu_idle_time()) {
+    charge_idle_time(selection, device_times(selection), [&](const model::Sample& charge) {
+      add_weight(profile, {charge.stack, 0, charge.value}, 1);
+    });
+  }
   if (!metric.sampled) return profile;
   for (const model::StackTotal& total : stack_totals(selection, *metric.sampled))
     add_weight(profile, {total.stack, 0, total.value}, total.samples);
@@ -96,10 +103,28 @@ Profile make_profile(const Selection& selection, const Metric& metric) {
 }
 
 void SpanStatistics::add(const SpanStatistics& other) {
+  if (count != 0 && other.count != 0) {
+    const auto ours = static_cast<double>(count);
+    const auto theirs = static_cast<double>(other.count);
+    const double distance = static_cast<double>(other.total) / theirs - static_cast<double>(total) / ours;
+    squares += distance * distance * ours * theirs / (ours + theirs);
+  }
+  squares += other.squares;
+  occupancy += other.occupancy;
+  time_with_occupancy += other.time_with_occupancy;
   count += other.count;
   model::add_to(total, other.total);
   durations = {std::min(durations.low, other.durations.low), std::max(durations.high, other.durations.high)};
   if (other.bytes >= 0) bytes = model::saturating_sum(std::max<int64_t>(bytes, 0), other.bytes);
+}
+
+std::optional<double> SpanStatistics::deviation() const {
+  return count < 2 ? std::nullopt : std::optional(std::sqrt(squares / static_cast<double>(count - 1)));
+}
+
+std::optional<double> SpanStatistics::occupancy_percent() const {
+  if (time_with_occupancy <= 0) return std::nullopt;
+  return std::round(100 * occupancy / time_with_occupancy) / 100;
 }
 
 std::vector<GpuWork> gpu_work(const Selection& selection) {
@@ -107,13 +132,18 @@ std::vector<GpuWork> gpu_work(const Selection& selection) {
   PairIds kinds;
   size_t kind_count = 0;
   PairIds places;
-  selection.for_each_gpu_work([&](const model::Span& span) {
+  selection.for_each_gpu_work([&](const model::Span& span, const SpanValues& values) {
     const model::StackId stack = span.stack == 0 ? model::kMissingStack : span.stack;
     const auto [kind, is_new_kind] = kinds.intern(span.category, span.name, kind_count);
     kind_count += is_new_kind;
     const auto [place, is_new] = places.intern(kind, stack, work.size());
     if (is_new) work.push_back({span.category, selection.run().gpu_frames.at(span.name), stack, {}});
-    work[place].statistics.add({1, span.duration, {span.duration, span.duration}, span.bytes});
+    SpanStatistics& statistics = work[place].statistics;
+    statistics.add(span);
+    if (const std::optional<int64_t> percent = values.find(format::span_value::kOccupancyPercent)) {
+      statistics.occupancy += static_cast<double>(*percent) * static_cast<double>(span.duration);
+      statistics.time_with_occupancy += static_cast<double>(span.duration);
+    }
   });
   return work;
 }

@@ -11,6 +11,8 @@ namespace wavelens::analysis {
 
 // The time of kernels, copies and memsets. It comes from spans and not from samples.
 constexpr std::string_view kGpuTime = "gpu_time";
+// The time for which a thread kept a device idle, on the path that it was on then: see gpu/device_time.hpp.
+constexpr std::string_view kGpuIdleTime = "gpu_idle_time";
 
 struct Metric {
   std::string name;
@@ -19,6 +21,7 @@ struct Metric {
       sampled;  // empty for GPU time, and where a metric was measured but has no samples
 
   bool is_gpu_time() const { return !sampled && name == kGpuTime; }
+  bool is_gpu_idle_time() const { return !sampled && name == kGpuIdleTime; }
 };
 
 // Throws Error, with the choices, if the run has no such metric. Every run has CPU time.
@@ -47,7 +50,15 @@ struct SpanStatistics {
   model::TimeRange durations;
   int64_t bytes = -1;  // -1 if no span has any
 
+  double squares = 0;  // of the durations' distances from their mean
+  // Summed over the spans that have one, each times its duration.
+  double occupancy = 0;
+  double time_with_occupancy = 0;
+
   void add(const SpanStatistics& other);
+  void add(const model::Span& span) { add({1, span.duration, {span.duration, span.duration}, span.bytes}); }
+  std::optional<double> deviation() const;  // that of a sample, so it takes two
+  std::optional<double> occupancy_percent() const;
   int64_t mean() const { return count == 0 ? 0 : total / count; }
 };
 

@@ -155,6 +155,10 @@ void add_sheet(const Run& run, const Sheet& sheet, ReportTables& result) {
   }
 }
 
+Value real_or_null(std::optional<double> number) {
+  return number ? Value(*number) : Value();
+}
+
 Table kernels_table(const Run& run, const KernelsView& view) {
   return TableMaker(view.rows)
       .add_id()
@@ -170,6 +174,9 @@ Table kernels_table(const Run& run, const KernelsView& view) {
       .add("launch_paths", [](const KernelRow& row) { return static_cast<int64_t>(row.launches.size()); })
       .add("top_launch_path", [&view, spell = PathSpeller(run)](
                                   const KernelRow& row) { return spell(view.frames_of(row.launches[0])); })
+      .add("deviation", [](const KernelRow& row) { return real_or_null(row.statistics.deviation()); })
+      .add("occupancy_percent",
+           [](const KernelRow& row) { return real_or_null(row.statistics.occupancy_percent()); })
       .take();
 }
 

@@ -48,6 +48,16 @@ void require_all(const std::vector<std::string>& wanted, const std::vector<Ident
 
 }  // namespace
 
+std::optional<int64_t> SpanValues::find(std::string_view name) const {
+  const std::vector<model::SpanValue>& all = segment_.span_values;
+  const auto is_earlier = [&](const model::SpanValue& value) { return value.span < id_; };
+  for (auto value = std::partition_point(all.begin(), all.end(), is_earlier);
+       value != all.end() && value->span == id_; ++value) {
+    if (run_.strings[value->name] == name) return value->value;
+  }
+  return std::nullopt;
+}
+
 Selection::Selection(const Run& run, Filter filter) : run_(run), filter_(std::move(filter)) {
   select_tracks();
   if (!filter_.names.empty()) select_names();
@@ -97,10 +107,10 @@ bool Selection::has_kernel(model::StringId name) const {
   return filter_.names.empty() || functions_[run_.paths.frames[run_.gpu_frames.at(name)].function];
 }
 
-void Selection::for_each_segment(const char* task,
-                                 const std::function<bool(const model::SegmentInfo&)>& may_hold,
-                                 const std::function<void(const model::Segment&)>& visit,
-                                 bool is_backwards) const {
+void Selection::for_each_segment(
+    const char* task, const std::function<bool(const model::SegmentInfo&)>& may_hold,
+    const std::function<void(const model::Segment&, model::SpanId first_span)>& visit,
+    bool is_backwards) const {
   const std::vector<model::SegmentInfo>& infos = run_.segments.infos();
   Progress progress(task);
   for (size_t done = 0; done < infos.size(); ++done) {
@@ -110,7 +120,7 @@ void Selection::for_each_segment(const char* task,
     if (std::none_of(info.tracks.begin(), info.tracks.end(), [&](TrackId id) { return has_track(id); }))
       continue;
     progress.update(done, infos.size());
-    visit(*run_.segments.load(index));
+    visit(*run_.segments.load(index), info.first_span);
   }
 }
 
@@ -120,7 +130,7 @@ void Selection::for_each_sample(std::optional<model::MetricId> metric,
     return info.sample_count != 0 &&
            (!metric || std::count(info.metrics.begin(), info.metrics.end(), *metric) != 0);
   };
-  for_each_segment("reading samples", may_hold, [&](const model::Segment& segment) {
+  for_each_segment("reading samples", may_hold, [&](const model::Segment& segment, model::SpanId) {
     for (const model::Sample& sample : segment.samples) {
       if ((metric && sample.metric != *metric) || !filter_.time.contains(sample.ts)) continue;
       if (has_track(sample.track) && has_stack(sample.stack)) visit(sample);
@@ -128,30 +138,28 @@ void Selection::for_each_sample(std::optional<model::MetricId> metric,
   });
 }
 
-void Selection::for_each_span(std::string_view category,
-                              const std::function<void(const model::Span&)>& visit) const {
+void Selection::for_each_span(std::string_view category, const SpanVisitor& visit) const {
   visit_spans(category, visit, false);
 }
 
-void Selection::for_each_span_backwards(std::string_view category,
-                                        const std::function<void(const model::Span&)>& visit) const {
+void Selection::for_each_span_backwards(std::string_view category, const SpanVisitor& visit) const {
   visit_spans(category, visit, true);
 }
 
-void Selection::visit_spans(std::string_view category, const std::function<void(const model::Span&)>& visit,
-                            bool is_backwards) const {
+void Selection::visit_spans(std::string_view category, const SpanVisitor& visit, bool is_backwards) const {
   const auto id = std::find_if(run_.span_categories.begin(), run_.span_categories.end(),
                                [&](model::StringId known) { return run_.strings[known] == category; });
   if (id == run_.span_categories.end()) return;
   const auto may_hold = [&](const model::SegmentInfo& info) {
     return info.span_count != 0 && std::count(info.strings.begin(), info.strings.end(), *id) != 0;
   };
-  const auto visit_segment = [&](const model::Segment& segment) {
+  const auto visit_segment = [&](const model::Segment& segment, model::SpanId first_span) {
     for (size_t done = 0; done < segment.spans.size(); ++done) {
-      const model::Span& span = segment.spans[is_backwards ? segment.spans.size() - 1 - done : done];
+      const size_t row = is_backwards ? segment.spans.size() - 1 - done : done;
+      const model::Span& span = segment.spans[row];
       if (span.category == *id && filter_.time.contains(span.ts) && has_track(span.track) &&
           has_stack(span.stack))
-        visit(span);
+        visit(span, {run_, segment, first_span + static_cast<model::SpanId>(row)});
     }
   };
   for_each_segment("reading spans", may_hold, visit_segment, is_backwards);
@@ -159,14 +167,14 @@ void Selection::visit_spans(std::string_view category, const std::function<void(
 
 void Selection::for_each_counter(const std::function<void(const model::Counter&)>& visit) const {
   const auto may_hold = [](const model::SegmentInfo& info) { return info.counter_count != 0; };
-  for_each_segment("reading counters", may_hold, [&](const model::Segment& segment) {
+  for_each_segment("reading counters", may_hold, [&](const model::Segment& segment, model::SpanId) {
     for (const uint32_t row : segment.counters_in(filter_.time)) {
       if (has_track(segment.counters[row].track)) visit(segment.counters[row]);
     }
   });
 }
 
-void Selection::for_each_gpu_work(const std::function<void(const model::Span&)>& visit) const {
+void Selection::for_each_gpu_work(const SpanVisitor& visit) const {
   const std::vector<model::SegmentInfo>& infos = run_.segments.infos();
   Progress progress("reading GPU work");
   for (size_t index = 0; index < infos.size(); ++index) {
@@ -183,7 +191,7 @@ void Selection::for_each_gpu_work(const std::function<void(const model::Span&)>&
       if (!filter_.time.contains(span.ts) || !(has_track(span.track) || has_track(span.cause_track)))
         continue;
       if (has_stack(span.stack == 0 ? model::kMissingStack : span.stack) || has_kernel(span.name))
-        visit(span);
+        visit(span, {run_, *segment, info.first_span + (&span - segment->spans.data())});
     }
   }
 }

@@ -20,6 +20,23 @@ struct Filter {
   }
 };
 
+// What is known of a span beyond its row.
+class SpanValues {
+ public:
+  SpanValues(const model::Run& run, const model::Segment& segment, model::SpanId id)
+      : run_(run), segment_(segment), id_(id) {}
+
+  model::SpanId id() const { return id_; }
+  std::optional<int64_t> find(std::string_view name) const;
+
+ private:
+  const model::Run& run_;
+  const model::Segment& segment_;
+  model::SpanId id_;
+};
+
+using SpanVisitor = std::function<void(const model::Span&, const SpanValues&)>;
+
 // The part of a run that passes a filter. GPU work belongs both to its queue and to the thread that launched
 // it.
 class Selection {
@@ -36,20 +53,18 @@ class Selection {
   // Each reads the segments that may hold such events. With no metric, the samples of all are visited.
   void for_each_sample(std::optional<model::MetricId> metric,
                        const std::function<void(const model::Sample&)>& visit) const;
-  void for_each_span(std::string_view category, const std::function<void(const model::Span&)>& visit) const;
+  void for_each_span(std::string_view category, const SpanVisitor& visit) const;
   // From the last that was stored to the first.
-  void for_each_span_backwards(std::string_view category,
-                               const std::function<void(const model::Span&)>& visit) const;
+  void for_each_span_backwards(std::string_view category, const SpanVisitor& visit) const;
   // Those of one track and name come in order of time. Names in the filter do not apply.
   void for_each_counter(const std::function<void(const model::Counter&)>& visit) const;
-  void for_each_gpu_work(const std::function<void(const model::Span&)>& visit) const;
+  void for_each_gpu_work(const SpanVisitor& visit) const;
 
  private:
   void for_each_segment(const char* task, const std::function<bool(const model::SegmentInfo&)>& may_hold,
-                        const std::function<void(const model::Segment&)>& visit,
+                        const std::function<void(const model::Segment&, model::SpanId first_span)>& visit,
                         bool is_backwards = false) const;
-  void visit_spans(std::string_view category, const std::function<void(const model::Span&)>& visit,
-                   bool is_backwards) const;
+  void visit_spans(std::string_view category, const SpanVisitor& visit, bool is_backwards) const;
   void select_tracks();
   void select_names();
   bool has_kernel(model::StringId name) const;

@@ -1,12 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/render/short_name.hpp"
 #include "analysis/render/view_text.hpp"
 #include "analysis/render/width.hpp"
 #include "analysis/render/wording.hpp"
 #include "base/clock.hpp"
+#include "base/file.hpp"
 #include "base/text.hpp"
 
 namespace wavelens::analysis::render {
@@ -45,6 +47,18 @@ std::string path_text(const std::vector<std::string_view>& names, size_t width) 
   return text;
 }
 
+// A framework has more frames below the user's line than there is room for.
+std::string python_lines_text(const model::Run& run, const Landmarks& landmarks) {
+  std::string text;
+  for (const model::FrameId id : {landmarks.own, landmarks.python == landmarks.own ? 0 : landmarks.python}) {
+    const model::Frame& frame = run.paths.frames[id];
+    if (frame.kind != model::FrameKind::kPython) continue;
+    text += fmt::format("{}{}:{}", text.empty() ? "" : kArrow, printable(base_name(run.strings[frame.file])),
+                        frame.line);
+  }
+  return text.empty() ? text : text + ": ";
+}
+
 std::string launches_text(const model::Run& run, const KernelsView& view, const KernelRow& row, size_t most,
                           size_t width) {
   constexpr size_t kWidthForAlignment = 60;
@@ -56,9 +70,9 @@ std::string launches_text(const model::Run& run, const KernelsView& view, const 
     const std::string share =
         row.launches.size() == 1 ? "" : share_text(path.statistics.total, row.statistics.total) + " ";
     const auto names = telling_names(run, view.frames_of(path), run.function_of(row.frame));
-    text += wrapped(indent,
-                    share + "from " + path_text(names, most == SIZE_MAX ? kUnlimitedWidth : width * 3 / 2),
-                    width);
+    const std::string place = python_lines_text(run, view.paths->landmarks(path.path));
+    const size_t room = most == SIZE_MAX ? kUnlimitedWidth : place.empty() ? width * 3 / 2 : width;
+    text += wrapped(indent, share + "from " + place + path_text(names, room), width);
   }
   if (shown == 0 || shown == row.launches.size()) return text;
   return text + wrapped(indent,
@@ -82,8 +96,10 @@ std::string kernels_text(const model::Run& run, const KernelsView& view, size_t 
                {"%", Content::kNumber, 3},
                {"Count", Content::kNumber, 1},
                {"Mean", Content::kNumber, 4},
-               {"Min", Content::kNumber, 7},
+               {"Deviation", Content::kNumber, 9},
+               {"Min", Content::kNumber, 8},
                {"Max", Content::kNumber, 6},
+               {"Occupancy", Content::kNumber, 7},
                {"Bytes", Content::kNumber, 2},
                {"Rate", Content::kNumber, 5},
                {wants_kernels ? "Kernel" : "Copy or memset", Content::kFunction}});
@@ -91,10 +107,14 @@ std::string kernels_text(const model::Run& run, const KernelsView& view, size_t 
     for (const KernelRow& row : view.rows) {
       if ((run.strings[row.category] == format::category::kKernel) != wants_kernels) continue;
       const SpanStatistics& all = row.statistics;
+      const std::optional<double> deviation = all.deviation();
+      const std::optional<double> occupancy = all.occupancy_percent();
       grid.add_row({human_duration(all.total), share_text(all.total, view.total), grouped(all.count),
-                    human_duration(all.mean()), human_duration(all.durations.low),
-                    human_duration(all.durations.high), all.bytes < 0 ? "" : human_bytes(all.bytes),
-                    bandwidth_text(all), function_cell(run, row.frame)});
+                    human_duration(all.mean()), deviation ? human_duration(std::llround(*deviation)) : "",
+                    human_duration(all.durations.low), human_duration(all.durations.high),
+                    occupancy ? fmt::format("{:.0f}%", *occupancy) : "",
+                    all.bytes < 0 ? "" : human_bytes(all.bytes), bandwidth_text(all),
+                    function_cell(run, row.frame)});
       grid.add_lines(launches_text(run, view, row, most_launch_paths, style.width));
       has_rows = true;
     }

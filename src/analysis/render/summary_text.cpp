@@ -170,7 +170,10 @@ std::string next_commands_text(const Report& report, const std::string& recordin
   add("bottom-up", "who calls the hot functions");
   add("lines", "the hot source lines");
   if (std::get<Summary>(report.content).threads > 1) add("threads", "the time of each thread");
-  if (!report.run.gpu_frames.empty()) add("kernels", "what launched each kernel");
+  if (!report.run.gpu_frames.empty()) {
+    add("kernels", "what launched each kernel");
+    add("devices", "why the GPU was idle");
+  }
   return text + more;
 }
 

@@ -35,6 +35,7 @@ std::string share_text(int64_t part, int64_t whole) {
 
 std::string metric_text(const Metric& metric) {
   if (metric.name == format::kCpuTime) return "CPU time";
+  if (metric.is_gpu_idle_time()) return "GPU idle time";
   return metric.name == kGpuTime ? "GPU time" : printable(metric.name);
 }
 

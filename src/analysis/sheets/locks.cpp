@@ -31,7 +31,7 @@ model::StackId stack_of(const model::Run& run, model::SpanId span) {
 std::map<LockKey, Lock> find_locks(const Selection& selection, PathTable& paths) {
   const model::Run& run = selection.run();
   std::map<LockKey, Lock> locks;
-  selection.for_each_span(format::category::kLock, [&](const model::Span& span) {
+  selection.for_each_span(format::category::kLock, [&](const model::Span& span, const SpanValues&) {
     if (span.link_out != 0) return;  // a release
     const SpanStatistics wait{1, span.duration, {span.duration, span.duration}};
     Lock& lock = locks[{run.tracks[span.track].process, run.strings[span.name]}];

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <deque>
 
+#include "analysis/gpu/projection.hpp"
 #include "analysis/report.hpp"
 #include "base/text.hpp"
 #include "format/directory.hpp"
+#include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
 
 namespace wavelens::analysis {
@@ -21,6 +23,8 @@ struct Region {
   model::TimeRange durations;
   int64_t total = 0;  // a visit inside another of the same name adds nothing
   int64_t exclusive = 0;
+  int64_t gpu_time = 0;
+  int64_t gpu_count = 0;
 };
 
 struct Mark {
@@ -50,11 +54,17 @@ class ByName {
   std::vector<uint32_t> places_;  // one more than the index
 };
 
+void add_work(Region& region, const Projected& work) {
+  model::add_to(region.gpu_time, work.gpu_time);
+  region.gpu_count += work.count;
+}
+
 // A thread's regions are stored as they end. Read backwards, each comes before those inside it, so only the
 // enclosing ones need be remembered.
 class RegionFinder {
  public:
-  explicit RegionFinder(int64_t kept_from) : kept_from_(kept_from) {}
+  RegionFinder(int64_t kept_from, const Projection& projection)
+      : kept_from_(kept_from), projection_(projection) {}
 
   void add(const model::Span& span) {
     turn_to(span.track);
@@ -72,7 +82,10 @@ class RegionFinder {
     region.durations.include(duration);
     model::add_to(region.exclusive, kept);
     if (!open.empty()) model::add_to(open.back().region->exclusive, -kept);
-    if (region.depth++ == 0) model::add_to(region.total, kept);
+    if (region.depth++ == 0) {
+      model::add_to(region.total, kept);
+      add_work(region, projection_.of(span));
+    }
     count_thread(region, span.track);
     open.push_back({span.ts, &region});
   }
@@ -104,6 +117,7 @@ class RegionFinder {
   }
 
   int64_t kept_from_;
+  const Projection& projection_;
   ByName<Region> regions_;
   std::map<model::TrackId, std::vector<Visit>> open_by_track_;
   model::TrackId track_ = model::kNoTrack;
@@ -112,7 +126,8 @@ class RegionFinder {
 };
 
 bool has_regions(const model::Run& run) {
-  return run.has_spans(format::category::kRegion) || run.has_spans(format::category::kMark);
+  return run.has_spans(format::category::kRegion) || run.has_spans(format::category::kMark) ||
+         run.has_spans(format::category::kRange);
 }
 
 // Ranks the entries, and has a row made only when it is written.
@@ -136,7 +151,7 @@ void fill(SheetList& list, std::deque<Entry> all, int64_t Entry::*weight, const 
 
 SheetList mark_list(const Selection& selection, const Limits& limits) {
   ByName<Mark> marks;
-  selection.for_each_span(format::category::kMark, [&](const model::Span& span) {
+  selection.for_each_span(format::category::kMark, [&](const model::Span& span, const SpanValues&) {
     Mark& mark = marks[span.name];
     ++mark.count;
     mark.times.include(span.ts);
@@ -154,6 +169,39 @@ SheetList mark_list(const Selection& selection, const Limits& limits) {
   return list;
 }
 
+void add_gpu_columns(SheetList& list) {
+  list.columns.insert(list.columns.end() - 1, {{"gpu_time", "GPU time", Kind::kNumber, 1},
+                                               {"gpu_count", "GPU work", Kind::kNumber, 4}});
+}
+
+SheetRow with_gpu_cells(const model::Run& run, const Region& region, SheetRow row) {
+  const auto known = [&](int64_t value) {
+    return run.gpu_frames.empty() ? std::nullopt : std::optional(value);
+  };
+  row.cells.insert(row.cells.end() - 1, {{known(region.gpu_time), "ns"}, {known(region.gpu_count), "count"}});
+  return row;
+}
+
+SheetList range_list(const Selection& selection, const Projection& projection, const Limits& limits) {
+  ByName<Region> ranges;
+  selection.for_each_span(format::category::kRange, [&](const model::Span& span, const SpanValues&) {
+    Region& range = ranges[span.name];
+    ++range.count;
+    model::add_to(range.total, span.duration);
+    add_work(range, projection.of(span));
+  });
+  SheetList list{
+      "ranges",
+      "Ranges, which may overlap",
+      {{"total", "Total"}, {"count", "Count", Kind::kNumber, 2}, {"name", "Range", Kind::kFunction}}};
+  add_gpu_columns(list);
+  fill(list, ranges.take(), &Region::total, limits, [&run = selection.run()](const Region& range) {
+    return with_gpu_cells(run, range,
+                          {{{range.total, "ns"}, {range.count, "count"}, run.strings[range.name]}});
+  });
+  return list;
+}
+
 SheetList region_list(const model::Run& run, std::deque<Region> regions, int64_t total,
                       const Limits& limits) {
   SheetList list{"rows",
@@ -167,16 +215,18 @@ SheetList region_list(const model::Run& run, std::deque<Region> regions, int64_t
                   {"max", "Max", Kind::kNumber, 5},
                   {"threads", "Threads", Kind::kNumber, 7},
                   {"name", "Region", Kind::kFunction}}};
+  add_gpu_columns(list);
   fill(list, std::move(regions), &Region::total, limits, [&run, total](const Region& region) {
-    return SheetRow{{{region.total, "ns"},
-                     Datum::share(region.total, total),
-                     {region.exclusive, "ns"},
-                     {region.count, "count"},
-                     {region.sum / region.count, "ns"},
-                     {region.durations.low, "ns"},
-                     {region.durations.high, "ns"},
-                     {region.threads, "count"},
-                     run.strings[region.name]}};
+    return with_gpu_cells(run, region,
+                          {{{region.total, "ns"},
+                            Datum::share(region.total, total),
+                            {region.exclusive, "ns"},
+                            {region.count, "count"},
+                            {region.sum / region.count, "ns"},
+                            {region.durations.low, "ns"},
+                            {region.durations.high, "ns"},
+                            {region.threads, "count"},
+                            run.strings[region.name]}});
   });
   return list;
 }
@@ -184,9 +234,10 @@ SheetList region_list(const model::Run& run, std::deque<Region> regions, int64_t
 Sheet regions_sheet(const Selection& selection, const ReportRequest& request) {
   const model::Run& run = selection.run();
   const std::optional<int64_t> kept_from = run.number_fact(format::kDiscardedUntilFact);
-  RegionFinder finder(kept_from.value_or(INT64_MIN));
+  const Projection projection(run);
+  RegionFinder finder(kept_from.value_or(INT64_MIN), projection);
   selection.for_each_span_backwards(format::category::kRegion,
-                                    [&](const model::Span& span) { finder.add(span); });
+                                    [&](const model::Span& span, const SpanValues&) { finder.add(span); });
   std::deque<Region> regions = finder.take();
   int64_t total = 0;
   int64_t count = 0;
@@ -199,14 +250,15 @@ Sheet regions_sheet(const Selection& selection, const ReportRequest& request) {
   sheet.heading = "Wall time in the program's own regions, summed over threads";
   if (!has_regions(run)) {
     sheet.note =
-        "No regions were recorded. A program marks them through the wavelens headers or Python package, "
+        "No regions were recorded. A program marks them through the wavelens headers, its Python package, "
+        "NVTX or ROCTx, "
         "unless it is static or was attached to.";
   } else if (kept_from) {
     sheet.note =
         "Total and Exclusive count only the time after the first " + human_duration(*kept_from) + ".";
   }
   sheet.lists = {region_list(run, std::move(regions), total, request.limits),
-                 mark_list(selection, request.limits)};
+                 range_list(selection, projection, request.limits), mark_list(selection, request.limits)};
   if (has_regions(run)) sheet.main = {"", "ns", {total, "ns"}, count};
   return sheet;
 }

@@ -13,6 +13,10 @@ struct SheetView {
   Sheet (*make)(const Selection& selection, const ReportRequest& request);
 };
 
+extern const SheetView kDevicesSheet;
+extern const SheetView kCopiesSheet;
+extern const SheetView kGpuApiSheet;
+extern const SheetView kGpuMemorySheet;
 extern const SheetView kWaitingSheet;
 extern const SheetView kLocksSheet;
 extern const SheetView kHeapSheet;

@@ -1,6 +1,9 @@
 #include <algorithm>
 
+#include "analysis/gpu/projection.hpp"
 #include "analysis/sql/tables.hpp"
+#include "format/gpu_names.hpp"
+#include "format/metrics.hpp"
 
 namespace wavelens::analysis::sql {
 namespace {
@@ -41,6 +44,19 @@ TableDefinition list_table(std::string name, std::vector<ColumnDefinition> colum
                            const RowMaker& make_row) {
   return {std::move(name), std::move(columns), static_cast<double>(count),
           [=] { return std::make_unique<ListCursor>(count, make_row); }};
+}
+
+using Projections = std::vector<std::pair<model::SpanId, Projected>>;
+
+Projections project_all(const Run& run) {
+  Projections rows;
+  const Projection projection(run);
+  for (const std::string_view category : {format::category::kRegion, format::category::kRange}) {
+    Selection(run, {}).for_each_span(category, [&](const model::Span& span, const SpanValues& values) {
+      if (const Projected work = projection.of(span); work.count != 0) rows.emplace_back(values.id(), work);
+    });
+  }
+  return rows;
 }
 
 }  // namespace
@@ -105,6 +121,23 @@ TableDefinition losses_table(const Run& run) {
                       return {loss.source, loss.reason, static_cast<int64_t>(loss.count),
                               text_or_null(loss.remedy), at_least(1, loss.cpu_ns)};
                     });
+}
+
+TableDefinition projections_table(const Run& run) {
+  constexpr double kLikelyRows = 10'000;
+  const auto rows = std::make_shared<std::optional<Projections>>();
+  const RowMaker make_row = [rows](size_t index) -> std::vector<Value> {
+    const auto& [span, work] = (**rows)[index];
+    return {span, work.time.low, model::saturating_sum(work.time.high, -std::max(work.time.low, -INT64_MAX)),
+            work.gpu_time, work.count};
+  };
+  return {"projections",
+          {{"span"}, {"ts"}, {"dur"}, {"gpu_time"}, {"count"}},
+          kLikelyRows,
+          [&run, rows, make_row] {
+            if (!*rows) *rows = project_all(run);
+            return std::make_unique<ListCursor>((*rows)->size(), make_row);
+          }};
 }
 
 TableDefinition facts_table(const Run& run) {

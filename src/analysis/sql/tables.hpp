@@ -23,5 +23,6 @@ TableDefinition metrics_table(const model::Run& run);
 TableDefinition instructions_table();
 TableDefinition losses_table(const model::Run& run);
 TableDefinition facts_table(const model::Run& run);
+TableDefinition projections_table(const model::Run& run);  // worked out on first use
 
 }  // namespace wavelens::analysis::sql

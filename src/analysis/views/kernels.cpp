@@ -6,22 +6,10 @@
 
 namespace wavelens::analysis {
 
-std::vector<model::FrameId> KernelsView::frames_of(const LaunchPath& path) const {
-  std::vector<model::FrameId> frames;
-  for (uint32_t id = path.node; id != 0; id = tree.nodes[id].parent) frames.push_back(tree.nodes[id].frame);
-  std::reverse(frames.begin(), frames.end());
-  return frames;
-}
-
 KernelsView kernels_view(const Selection& selection, const Limits& limits) {
-  const model::CallPaths& paths = selection.run().paths;
   const std::vector<GpuWork> work = gpu_work(selection);
   const Profile profile = make_profile(work);
-  KernelsView view{{},
-                   {},
-                   profile.total,
-                   profile.events,
-                   make_call_tree(paths, profile, keys_by_function(paths), Recursion::kKeep)};
+  KernelsView view{{}, {}, profile.total, profile.events, std::make_shared<PathTable>(selection.run())};
 
   PairIds row_places;
   PairIds launch_places;
@@ -31,8 +19,9 @@ KernelsView kernels_view(const Selection& selection, const Limits& limits) {
     KernelRow& row = view.rows[row_place];
     row.statistics.add(work[i].statistics);
 
-    const uint32_t launcher = view.tree.nodes[view.tree.node_of_weight[i]].parent;
-    const auto [launch_place, is_new_launch] = launch_places.intern(row_place, launcher, row.launches.size());
+    const PathId launcher = view.paths->of(work[i].stack);
+    const auto [launch_place, is_new_launch] =
+        launch_places.intern(row_place, static_cast<uint32_t>(launcher), row.launches.size());
     if (is_new_launch) row.launches.push_back({launcher});
     row.launches[launch_place].statistics.add(work[i].statistics);
   }

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
-#include "analysis/call_tree.hpp"
+#include "analysis/profile.hpp"
+#include "analysis/sheets/path_table.hpp"
 #include "analysis/views/limits.hpp"
 
 namespace wavelens::analysis {
 
 struct LaunchPath {
-  uint32_t node = 0;  // in KernelsView::tree, of the function that launched
+  PathId path = PathId::kNone;
   SpanStatistics statistics;
 };
 
@@ -25,10 +27,10 @@ struct KernelsView {
   LeftOut left_out;
   int64_t total = 0;
   int64_t events = 0;
-  CallTree tree;
+  std::shared_ptr<PathTable> paths;
 
   // From the root.
-  std::vector<model::FrameId> frames_of(const LaunchPath& path) const;
+  std::vector<model::FrameId> frames_of(const LaunchPath& launch) const { return paths->frames(launch.path); }
 };
 
 KernelsView kernels_view(const Selection& selection, const Limits& limits);

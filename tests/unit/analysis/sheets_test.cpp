@@ -131,7 +131,7 @@ TEST_F(Sheets, RegionsCountNestedTimeOnce) {
   maker_.flush();
   maker_.span("region", "solve", 0, 100);
   maker_.span("region", "step", 0, 25, "", 2);
-  EXPECT_EQ(rows({"regions"}), "100,80.0,50,1,100,100,100,1,solve\n75,60.0,75,4,21,10,30,2,step\n");
+  EXPECT_EQ(rows({"regions"}), "100,80.0,50,1,100,100,100,1,,,solve\n75,60.0,75,4,21,10,30,2,,,step\n");
   EXPECT_EQ(rows({"regions"}, "marks"), "1,45,45,saved\n");
 }
 
@@ -139,7 +139,7 @@ TEST_F(Sheets, RegionsOfThreadsMayBeInterleaved) {
   maker_.process(10, "app");
   for (const uint32_t tid : {1, 2}) maker_.span("region", "step", 10, 10, "", tid);
   for (const uint32_t tid : {1, 2}) maker_.span("region", tid == 1 ? "step" : "solve", 0, 100, "", tid);
-  EXPECT_EQ(rows({"regions"}), "110,55.0,110,3,40,10,100,2,step\n100,50.0,90,1,100,100,100,1,solve\n");
+  EXPECT_EQ(rows({"regions"}), "110,55.0,110,3,40,10,100,2,,,step\n100,50.0,90,1,100,100,100,1,,,solve\n");
   EXPECT_EQ(field({.view = "regions", .limits = {.rows = 1}}, "left_out"), "1");
 }
 
@@ -149,7 +149,7 @@ TEST_F(Sheets, ARegionIsClippedToWhatWasKept) {
   maker_.span("region", "step", 50, 20);
   maker_.span("region", "step", 70, 20);
   maker_.span("region", "all", 0, 100);
-  EXPECT_EQ(rows({"regions"}), "40,100.0,10,1,100,100,100,1,all\n30,75.0,30,2,20,20,20,1,step\n");
+  EXPECT_EQ(rows({"regions"}), "40,100.0,10,1,100,100,100,1,,,all\n30,75.0,30,2,20,20,20,1,,,step\n");
 }
 
 TEST_F(Sheets, ThePeakIsThatOfTheLargestProcess) {

@@ -1,0 +1,131 @@
+#include "analysis/coverage.hpp"
+#include "analysis/gpu/device_time.hpp"
+#include "analysis/report.hpp"
+
+namespace wavelens::analysis {
+namespace {
+
+using Kind = SheetColumn::Kind;
+
+bool has_gpu_work(const model::Run& run) {
+  return !run.gpu_frames.empty();
+}
+
+SheetList device_list(const std::vector<DeviceTime>& devices, bool has_several_hosts) {
+  SheetList list{"rows",
+                 "Each device, from its first work to its last",
+                 {{"time", "Time"},
+                  {"compute_time", "Compute", Kind::kNumber, 3},
+                  {"", "%"},
+                  {"communication_time", "Communication", Kind::kNumber, 2},
+                  {"", "%", Kind::kNumber, 5},
+                  {"copy_time", "Copy", Kind::kNumber, 1},
+                  {"", "%", Kind::kNumber, 4},
+                  {"idle_time", "Idle", Kind::kNumber, 3},
+                  {"", "%"},
+                  {"all_communication_time"},
+                  {"all_copy_time"},
+                  {"first_ts"},
+                  {"host", has_several_hosts ? "Host" : "", Kind::kText},
+                  {"device"},
+                  {"name", "Device", Kind::kText}}};
+  for (const DeviceTime& device : devices) {
+    const int64_t time = device.extent.end - device.extent.start;
+    SheetRow& row = list.rows.emplace_back(SheetRow{{{time, "ns"}}, time});
+    for (const int64_t part : {device.compute, device.communication, device.copy, device.idle})
+      row.cells.insert(row.cells.end(), {{part, "ns"}, Datum::share(part, time)});
+    row.cells.insert(row.cells.end(), {{device.all_communication, "ns"},
+                                       {device.all_copy, "ns"},
+                                       {device.extent.start, "ns"},
+                                       device.host,
+                                       Datum::id(device.device, 0),
+                                       device.name});
+  }
+  list.is_ranked = true;
+  return list;
+}
+
+// A launch-bound loop has its time in thousands of paths, but in few lines of the user's.
+model::FrameId line_of(const IdleCharge& charge, PathTable& paths) {
+  const PathId path = paths.of(charge.stack);
+  const Landmarks own = paths.landmarks(path);
+  const model::FrameId best =
+      own.python == 0 && charge.handoff != 0 ? paths.landmarks(paths.of(charge.handoff)).best() : own.best();
+  return best != 0 ? best : paths.leaf(path);
+}
+
+SheetList line_list(const model::Run& run, const std::map<model::FrameId, int64_t>& by_line, int64_t idle) {
+  SheetList list{"idle_lines",
+                 "What the thread that launched the next work was doing while a device was idle",
+                 {{"idle_time", "Idle"},
+                  {"percent", "%"},
+                  {"function", "Function", Kind::kFunction},
+                  {"file", "File", Kind::kFile, 1},
+                  {"line", "Line", Kind::kNumber, 1}}};
+  for (const auto& [id, time] : by_line) {
+    const model::Frame& frame = run.paths.frames[id];
+    list.rows.push_back({{{time, "ns"},
+                          Datum::share(time, idle),
+                          run.function_of(id),
+                          run.strings[frame.file],
+                          Datum::id(frame.line)},
+                         time});
+  }
+  return list;
+}
+
+SheetList path_list(const std::map<PathId, int64_t>& by_path, int64_t idle) {
+  SheetList list{
+      "idle_paths",
+      "The same by call path",
+      {{"idle_time", "Idle"}, {"percent", "%", Kind::kNumber, 1}, {"path", "Call path", Kind::kCallPath}}};
+  for (const auto& [path, time] : by_path)
+    list.rows.push_back({{{time, "ns"}, Datum::share(time, idle), path}, time});
+  return list;
+}
+
+Sheet devices_sheet(const Selection& selection, const ReportRequest&) {
+  const model::Run& run = selection.run();
+  Sheet sheet(run);
+  const std::vector<DeviceTime> devices = device_times(selection);
+  std::map<PathId, int64_t> by_path;
+  std::map<model::FrameId, int64_t> by_line;
+  int64_t charged = 0;
+  charge_idle_time(selection, devices, [&](const IdleCharge& charge) {
+    model::add_to(by_line[line_of(charge, *sheet.paths)], charge.value);
+    model::add_to(by_path[sheet.paths->of(charge.stack)], charge.value);
+    model::add_to(charged, charge.value);
+  });
+  int64_t idle = 0;
+  int64_t after_launch = 0;
+  for (const DeviceTime& device : devices) {
+    model::add_to(idle, device.idle);
+    model::add_to(after_launch, device.idle_after_launch);
+  }
+
+  const auto time = [&](int64_t ns) { return has_gpu_work(run) ? Datum(ns, "ns") : Datum(); };
+  sheet.heading = "The time of GPUs";
+  sheet.fields = {
+      {"idle_time", "Idle", time(idle)},
+      {"idle_charged_time", "  charged to the CPU below", time(charged)},
+      {"idle_after_launch_time", "  after the next work was launched", time(after_launch)},
+      {"idle_unexplained_time", "  with no sample or no launch", time(idle - after_launch - charged)}};
+  sheet.note = has_gpu_work(run)
+                   ? "Work that overlaps counts as the first of compute, communication and copy. "
+                     "For a call tree of the idle time: --view top-down --metric gpu_idle_time."
+                   : "The recording has no GPU kernels or copies.";
+  if (has_gpu_work(run) && !Coverage(run).extent().empty())
+    sheet.add_note("A pause in the recording counts as idle.");
+  const bool has_several_hosts = !devices.empty() && devices.front().host != devices.back().host;
+  sheet.lists = {device_list(devices, has_several_hosts), line_list(run, by_line, idle),
+                 path_list(by_path, idle)};
+  if (has_gpu_work(run))
+    sheet.main = {"gpu_idle_time", "ns", {idle, "ns"}, static_cast<int64_t>(devices.size())};
+  return sheet;
+}
+
+}  // namespace
+
+const SheetView kDevicesSheet{has_gpu_work, devices_sheet};
+
+}  // namespace wavelens::analysis
