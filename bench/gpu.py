@@ -8,23 +8,23 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
 from estimate import ratios
 from figure import Figure
-from harness import WAVELENS, Bench, BenchError, Command
+from harness import WAVELENS, Bench, BenchError
 from memory import family, megabytes
+from turns import Maker, take_turns
 
 HERE = Path(__file__).parent
-TIMED_LAUNCHES = 150_000
+COPIES = 4
 MANY_LAUNCHES = 10_000_000
 
 
-def launcher(bench: Bench, count: int) -> Command:
+def build_launcher(bench: Bench) -> Path:
     bench.run(["nvcc", "-O2", "-arch=native", HERE / "gpu_launch.cu", "-o", "gpu_launch"])
-    return [bench.directory / "gpu_launch", "program.time", str(count)]
+    return bench.directory / "gpu_launch"
 
 
 def find_nsys() -> str:
@@ -35,58 +35,60 @@ def find_nsys() -> str:
     return found
 
 
-def own_times(bench: Bench, commands: Mapping[str, Callable[[], Command]]) -> dict[str, list[float]]:
-    def once(command: Callable[[], Command]) -> float:
-        result = bench.directory / "program.time"
-        result.unlink(missing_ok=True)
-        bench.run(command())
-        return float(result.read_text())
+def recorded(make: Maker, *flags: str) -> Maker:
+    return lambda fifos, place: [
+        WAVELENS,
+        "record",
+        *flags,
+        "-o",
+        place / "run.wl",
+        "--",
+        *make(fifos, place),
+    ]
 
-    return bench.alternate({name: partial(once, command) for name, command in commands.items()})
 
-
-def check_kernels(bench: Bench, least: int, frames: str) -> None:
-    if (
-        bench.count(f"spans WHERE category = 'kernel' AND stack IN (SELECT stack FROM frames WHERE {frames})")
-        < least
+def check_kernels(bench: Bench, least: int, module: str) -> None:
+    """In a recording that was made while the turns were timed."""
+    bench.recording = bench.directory / "wavelens-0/run.wl"
+    if bench.count("spans WHERE category = 'kernel' AND stack IS NOT NULL") < least or not bench.count(
+        f"frames WHERE module = '{module}' AND stack IN (SELECT stack FROM spans WHERE category = 'kernel')"
     ):
         raise BenchError("the recording lacks kernels, or their call paths")
 
 
 def measure_launch(bench: Bench) -> Iterator[Figure]:
-    command = launcher(bench, TIMED_LAUNCHES)
-    # An nsys that cannot make its report fails after it has recorded, so the program's result decides.
-    nsys = [find_nsys(), "profile", "-t", "cuda", "-f", "true", "-o", "nsys", *command]
-    times = own_times(
-        bench,
-        {
-            "alone": lambda: command,
-            "wavelens": partial(bench.under_wavelens, command),
-            "nsys": lambda: ["sh", "-c", '"$@"; test -s program.time', "sh", *nsys],
-        },
-    )
-    check_kernels(bench, TIMED_LAUNCHES, "function = 'main'")
+    program, nsys = build_launcher(bench), find_nsys()
+    makers: dict[str, Maker] = {
+        "alone": lambda fifos, _: [program, *fifos],
+        "wavelens": recorded(lambda fifos, _: [program, *fifos]),
+        "nsys": lambda fifos, _: [nsys, "profile", "-t", "cuda", program, *fifos],
+    }
+    times = take_turns(bench, makers, COPIES)
+    check_kernels(bench, 30_000, program.name)
     for name, values in times.items():
-        yield Figure(f"an empty launch, {name}", values, "us")
+        yield Figure(f"an empty launch, {name}", [1e6 * value for value in values], "us")
     yield Figure("wavelens / nsys -t cuda", ratios(times["wavelens"], times["nsys"]), "x", at_most=1)
 
 
-def measure_step(bench: Bench) -> Iterator[Figure]:
-    def step(profiler: str) -> Command:
-        return [sys.executable, HERE / "gpu_step.py", "program.time", profiler]
+def step(profiler: str) -> Maker:
+    return lambda fifos, _: [sys.executable, HERE / "gpu_step.py", *fifos, profiler]
 
-    bench.run(bench.under_wavelens(step("none")))  # warms the caches
-    check_kernels(bench, 10_000, "function = 'Tensor.backward'")
-    times = own_times(
-        bench,
-        {
-            "paused": partial(bench.under_wavelens, step("none"), flags=["--paused"]),
-            "alone": partial(step, "none"),
-            "wavelens": partial(bench.under_wavelens, step("none")),
-            "Proton": partial(step, "proton"),
-            "torch.profiler": partial(step, "torch"),
-        },
+
+def measure_pause(bench: Bench) -> Iterator[Figure]:
+    times = take_turns(
+        bench, {"alone": step("none"), "paused": recorded(step("none"), "--paused")}, 2 * COPIES
     )
+    yield Figure("a step under --paused / alone", ratios(times["paused"], times["alone"]), "x", at_most=1.02)
+
+
+def measure_step(bench: Bench) -> Iterator[Figure]:
+    makers = {
+        "alone": step("none"),
+        "wavelens": recorded(step("none")),
+        "Proton": step("proton"),
+        "torch.profiler": step("torch"),
+    }
+    times = take_turns(bench, makers, COPIES)
     for name, values in times.items():
         yield Figure(f"a step, {name}", [1000 * value for value in values], "ms")
     # Noise could make what wavelens adds negative, which no estimate of a ratio can take.
@@ -98,7 +100,7 @@ def measure_step(bench: Bench) -> Iterator[Figure]:
     yield Figure(
         "added time, wavelens / torch.profiler with stacks", ratios(ours, theirs), "x", at_most=1 / 3
     )
-    yield Figure("paused / alone", ratios(times["paused"], times["alone"]), "x", at_most=1.02)
+    check_kernels(bench, 5_000, "gpu_step.py")
 
 
 def resident(recorder: int) -> tuple[float, float] | None:
@@ -112,7 +114,9 @@ def resident(recorder: int) -> tuple[float, float] | None:
 
 def measure_memory(bench: Bench) -> Iterator[Figure]:
     seen = []
-    with bench.started(bench.under_wavelens(launcher(bench, MANY_LAUNCHES), flags=["-q"])) as recorder:
+    with bench.started(
+        bench.under_wavelens([build_launcher(bench), str(MANY_LAUNCHES)], flags=["-q"])
+    ) as recorder:
         while recorder.poll() is None:
             if sizes := resident(recorder.pid):
                 seen.append(sizes)

@@ -1,25 +1,26 @@
-// Launches an empty kernel as often as the second argument says, and writes to the file named first the
-// median microseconds that one took.
+// Launches empty kernels. Its arguments are two FIFOs, as turns.py describes, or the number of launches.
 
-#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <fstream>
-#include <vector>
+#include <string>
 
 __global__ void empty() {}
 
-int main(int, char** arguments) {
-  constexpr int kRound = 10'000;
-  std::vector<double> times;
-  for (long done = 0; done < std::atol(arguments[2]); done += kRound) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < kRound; ++i) empty<<<1, 32>>>();
-    cudaDeviceSynchronize();
-    times.push_back(
-        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
+double seconds_for_each(long count) {
+  const auto start = std::chrono::steady_clock::now();
+  for (long i = 0; i < count; ++i) empty<<<1, 32>>>();
+  if (cudaDeviceSynchronize() != cudaSuccess) std::exit(1);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / count;
+}
+
+int main(int count, char** arguments) {
+  if (count == 2) return seconds_for_each(std::atol(arguments[1])) > 0 ? 0 : 1;
+  std::ifstream asks(arguments[1]);
+  std::ofstream answers(arguments[2]);
+  answers << seconds_for_each(30'000) << std::endl;
+  for (std::string line; std::getline(asks, line);) {
+    seconds_for_each(1'500);
+    answers << seconds_for_each(10'000) << std::endl;
   }
-  std::sort(times.begin(), times.end());
-  std::ofstream(arguments[1]) << times[times.size() / 2] / kRound;
-  return cudaGetLastError() == cudaSuccess ? 0 : 1;
 }

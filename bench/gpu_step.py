@@ -1,18 +1,18 @@
-"""A PyTorch training step that its launches bound. Writes the median step's seconds to the file named first.
+"""A PyTorch training step that its launches bound.
 
-The second argument is the profiler to run it under: none, proton or torch.
+The arguments are two FIFOs, as turns.py describes, and the profiler to run under: none, proton or torch.
 """
 
+import os
 import statistics
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import torch
 
-WARM_STEPS = 15
-TIMED_STEPS = 40
+WARM_STEPS = 8
+STEPS_IN_TURN = 3
 
 
 def make_step() -> Callable[[], None]:
@@ -40,21 +40,23 @@ def median_seconds(step: Callable[[], None], count: int) -> float:
     return statistics.median(times)
 
 
-def under(profiler: str, step: Callable[[], None]) -> float:
+def main() -> None:
+    asks, answers, profiler = sys.argv[1:]
+    step = make_step()
+    step()
     if profiler == "torch":
-        with torch.profiler.profile(with_stack=True):
-            return median_seconds(step, TIMED_STEPS // 4)
+        profile = torch.profiler.profile(with_stack=True)
+        profile.start()
     if profiler == "proton":
         from triton import profiler as proton
 
         proton.start("proton", context="python")
-    return median_seconds(step, TIMED_STEPS)
-
-
-def main() -> None:
-    step = make_step()
-    median_seconds(step, WARM_STEPS)
-    Path(sys.argv[1]).write_text(str(under(sys.argv[2], step)))
+    with open(asks) as questions, open(answers, "w") as out:
+        print(median_seconds(step, WARM_STEPS), file=out, flush=True)
+        for _ in questions:
+            step()
+            print(median_seconds(step, STEPS_IN_TURN), file=out, flush=True)
+    os._exit(0)  # no profile is wanted
 
 
 if __name__ == "__main__":
