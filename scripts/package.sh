@@ -28,7 +28,7 @@ mkdir -p "$tree/share/doc/wavelens/licenses" "$tree/share/wavelens" "$output"
 cp -r "$root/README.md" "$root/LICENSE" "$root/docs" "$tree/share/doc/wavelens"
 cp -r "$root/examples" "$tree/share/wavelens"
 tar -C "$root" --exclude={__pycache__,build,'*.egg-info','.*'} -cf - python bench pyproject.toml scripts/test_gpu.sh \
-  tests/{conftest.py,support,gpu} | tar -C "$tree/share/wavelens" -xf -
+  include tests/{conftest.py,support,gpu,e2e/opencl,e2e/test_opencl.py} | tar -C "$tree/share/wavelens" -xf -
 install "$root/scripts/tarball_dev.sh" "$tree/dev"
 
 # glibc belongs to the machine. All else that the command links goes with it.

@@ -4,7 +4,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export WAVELENS=$root/bin/wavelens WAVELENS_BUILD_DIR=$scratch PYTHONDONTWRITEBYTECODE=1
+export WAVELENS=$root/bin/wavelens WAVELENS_BUILD_DIR=$scratch
 
 case ${1:-} in
   test-gpu) "$root/share/wavelens/scripts/test_gpu.sh" "${@:2}" ;;

@@ -10,7 +10,11 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/ticks.hpp"
+
 namespace wavelens::ring {
+
+constexpr int64_t kLongestWaking = 500 * kMillisecond;
 
 constexpr size_t kRingsPerSegment = 16;
 constexpr size_t kHeaderBytes = 4096;
@@ -54,6 +58,7 @@ struct SegmentHeader {
   std::atomic<int64_t>
       cpu_ns_at_exec;  // of the thread that calls exec, whose clock the next program inherits
   std::atomic<uint32_t> unknown_python;  // its python::Interpreter::version
+  std::atomic<uint32_t> resting_probes;  // GPU probes that will take a moment to notice the end of a pause
   std::atomic<uint64_t> mishaps[static_cast<size_t>(Mishap::kCount)];
   // Set by both sides, in the first segment.
   alignas(64) std::atomic<uint32_t> pauses;
@@ -63,6 +68,13 @@ struct SegmentHeader {
   std::atomic<uint32_t> is_abandoned;
 
   Positions rings[kRingsPerSegment];
+
+  // For whoever has just ended a pause, so that the next launch is recorded. `deadline_ns` is monotonic.
+  void wait_for_resting_probes(int64_t deadline_ns) const {
+    constexpr timespec kPause = to_timespec(200 * kMicrosecond);
+    while (resting_probes != 0 && (pauses & kMayBeLong) == 0 && raw_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+      raw_syscall(SYS_nanosleep, &kPause, nullptr);
+  }
 };
 static_assert(sizeof(SegmentHeader) <= kHeaderBytes);
 

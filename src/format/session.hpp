@@ -58,6 +58,7 @@ struct Session {
   uint8_t has_io = 0;
   HeapMode heap = HeapMode::kOff;
   GpuMode gpu = GpuMode::kOff;
+  uint8_t numbers_launches = 0;      // kernels must come in the order of their launches
   uint32_t heap_interval_bytes = 0;  // 0 for the default
   uint64_t region = 0;  // format::hash_bytes of the one that is recorded, with Pause::kOutsideRegion
   EventSpec events[kMostSampledEvents];

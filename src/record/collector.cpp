@@ -119,6 +119,8 @@ void Collector::change_pauses(uint32_t begun, uint32_t ended) {
   for (const auto& [pid, process] : processes_) process->change_pauses(begun, ended);
   for (const auto& [pid, process] : processes_)
     process->watch().look(1);  // so that waits begin and end here too
+  for (const auto& [pid, process] : processes_)
+    process->wait_for_resting_probes(last_change_ns_ + ring::kLongestWaking);
 }
 
 bool Collector::is_any_started() const {

@@ -37,6 +37,7 @@ class RecordedProcess {
   ProcessWatch& watch() { return *watch_; }
 
   void change_pauses(uint32_t begun, uint32_t ended);
+  void wait_for_resting_probes(int64_t deadline_ns) const { header().wait_for_resting_probes(deadline_ns); }
   bool is_stopped() const { return (header().pauses & ring::kMayBeLong) != 0; }
   bool was_paused() const { return header().was_paused != 0 || header().pauses != 0; }
   // How many programs it has started since the last call that cannot load the runtime.

@@ -89,6 +89,7 @@ class Recorder {
                           .has_io = options_.has_io,
                           .heap = options_.heap,
                           .gpu = options_.gpu,
+                          .numbers_launches = options_.kernels.numbers_launches(),
                           .heap_interval_bytes = options_.heap_interval_bytes,
                           .region = format::hash_bytes(windows.region.data(), windows.region.size())};
     fill_event_specs(options_.events, session.events);

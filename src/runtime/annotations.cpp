@@ -182,7 +182,11 @@ void pause() {
 }
 
 void resume() {
-  if (may_write_events()) process.channel.header().pauses.fetch_and(~uint32_t{ring::kOnHold});
+  if (!may_write_events()) return;
+  ring::SegmentHeader& header = process.channel.header();
+  header.pauses.fetch_and(~uint32_t{ring::kOnHold});
+  if (header.resting_probes != 0)
+    header.wait_for_resting_probes(raw_clock_ns(CLOCK_MONOTONIC) + ring::kLongestWaking);
 }
 
 constexpr wavelens_api_1 kTable = {begin_region, end_region, mark, set_counter, name_thread, pause, resume};

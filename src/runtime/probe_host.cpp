@@ -116,6 +116,7 @@ extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_pro
     claim_cupti,
     followed_handoff,
     [] { return may_write_events() && (process.channel.pauses() & ring::kMayBeLong) != 0; },
+    [](int change) { process.channel.header().resting_probes += change; },
     use_public_api,
     &process.settings.session,
     is_measuring,

@@ -65,6 +65,8 @@ struct ProbeHost {
   bool (*claim_cupti)(void (*step_aside)());
   uint64_t (*followed_handoff)();
   bool (*is_paused_for_long)();
+  // Whoever ends a pause waits a moment for the probes that rest.
+  void (*count_resting)(int change);
   // The public API, for a vendor's annotations.
   const wavelens_api_1& (*api)();
 

@@ -68,6 +68,12 @@ KEPT void keep_busy(int count) {
   }
 }
 
+KEPT void rest() {
+  cudaDeviceSynchronize();
+  usleep(300'000);
+  cudaGetLastError();
+}
+
 KEPT void only_in_window(cudaStream_t stream) {
   const cudaGraphExec_t graph = capture_graph(stream);
   cudaProfilerStart();
@@ -84,16 +90,27 @@ int main(int, char** arguments) {
   const std::string mode = arguments[1];
   cudaStream_t stream = nullptr;
   cudaStreamCreate(&stream);
-  launch_empty(100, nullptr);
-  if (mode == "flood") launch_empty(1'000'000, nullptr);
+  if (mode != "kill in queue") launch_empty(100, nullptr);
+  if (mode == "flood") launch_empty(300'000, nullptr);
   if (mode == "mixed") {
     std::thread(on_worker).join();
     replay_graph(capture_graph(stream), stream);
     timed_kernel();
   }
+  if (mode == "busy") {
+    keep_busy(100);
+    rest();
+    keep_busy(100);
+    cudaDeviceSynchronize();
+  }
   if (mode == "window") {
     usleep(500'000);  // long enough for tracing to be turned off
     only_in_window(stream);
+  }
+  if (mode == "kill in queue") {
+    for (int i = 0; i < 100; ++i) wait_for<<<1, 1>>>(50'000'000);
+    usleep(2'500'000);
+    raise(SIGKILL);
   }
   if (mode == "_exit") _exit(0);
   if (mode == "exec") execlp("true", "true", nullptr);

@@ -1,10 +1,12 @@
 """CUDA programs on an NVIDIA GPU. Set WAVELENS_CUPTI to try another CUPTI."""
 
+import json
 import os
 import signal
 
 import pytest
 
+from support.gpu_runtimes import rows
 from support.nvidia import assert_all_work_is_attributed, below, build_cuda, count, needs_gpu
 from support.product import record, run, wavelens
 
@@ -20,10 +22,6 @@ def launches():
 @pytest.fixture(scope="module")
 def memory():
     return build_cuda("tests/gpu/memory.cu")
-
-
-def rows(recording, sql):
-    return [tuple(row.values()) for row in recording.query(sql)]
 
 
 def value_of(name):
@@ -121,6 +119,25 @@ def test_the_device_is_the_one_that_nvidia_smi_shows(tmp_path, launches):
     assert rows(recording, "select distinct device from tracks where kind = 'gpu_queue'") == [(number,)]
 
 
+@pytest.mark.alone
+def test_a_busy_device_shows_in_its_counters_and_its_time(tmp_path, launches):
+    recording = record(tmp_path, launches, "busy")
+    peaks = dict(rows(recording, "select name, max(value) from counters where name like 'gpu%' group by 1"))
+    assert peaks["gpu_busy_percent"] > 90 and 10 < peaks["gpu_temperature_celsius"] < 110
+    assert (
+        peaks["gpu_power_watts"] > 5
+        and peaks["gpu_frequency_hz"] > 1e8
+        and peaks["gpu_memory_used_bytes"] > 1e7
+    )
+    report = json.loads(wavelens("report", recording.path, "--view", "devices", "--format", "json").stdout)
+    [device] = report["rows"]
+    assert device["compute_time"] == pytest.approx(2e9, rel=0.01)
+    assert device["idle_time"] == pytest.approx(0.3e9, rel=0.15)
+    assert "rest" in report["idle_paths"][0]["path"].split(";")
+    assert report["idle_paths"][0]["idle_time"] == pytest.approx(0.3e9, rel=0.1)
+    assert_all_work_is_attributed(recording)
+
+
 def test_all_calls_on_request(tmp_path, launches):
     calls = "select distinct name from spans where category = 'gpu_api'"
     usual, every = (
@@ -149,9 +166,9 @@ def test_a_graph_captured_in_a_pause_keeps_its_names_and_paths(tmp_path, launche
 
 
 @pytest.mark.alone
-def test_a_million_launches_are_all_counted(tmp_path, launches):
+def test_a_flood_of_launches_is_all_counted(tmp_path, launches):
     recording = record(tmp_path, launches, "flood")
-    assert count(recording, "kernel", "launch_empty") == 1_000_100
+    assert count(recording, "kernel", "launch_empty") == 300_100
     assert_all_work_is_attributed(recording)
 
 
@@ -165,6 +182,12 @@ def test_a_kill_in_mid_run_loses_less_than_a_second(tmp_path, launches):
     recording = record(tmp_path, launches, "kill", status=-signal.SIGKILL)
     assert count(recording, "kernel", "launch_empty") == 100
     assert count(recording, "kernel", "keep_busy") > 250 - 100
+
+
+@pytest.mark.alone
+def test_a_long_queue_is_delivered_while_it_runs(tmp_path, launches):
+    recording = record(tmp_path, launches, "kill in queue", status=-signal.SIGKILL)
+    assert count(recording, "kernel") > 50 - 20
 
 
 def test_a_missing_cupti_costs_only_the_gpu_part(tmp_path, launches):

@@ -6,8 +6,9 @@ import sys
 import pytest
 
 from support.attaching import ask, attached, running
-from support.nvidia import assert_all_work_is_attributed, below, count, needs, needs_gpu
-from support.product import ROOT, WAVELENS, cpu_under, record, run
+from support.gpu_runtimes import rows
+from support.nvidia import WORK, assert_all_work_is_attributed, below, count, needs, needs_gpu
+from support.product import ROOT, WAVELENS, cpu_under, record, run, wavelens
 
 pytestmark = [needs_gpu, needs("torch")]
 
@@ -24,11 +25,11 @@ def own_profilers_count():
 def kernels_by_line(recording, script, function, condition="1"):
     """The number of kernels under each line of a Python function, by the line's text."""
     source = script.read_text().split("\n")
-    rows = recording.query(
+    found = recording.query(
         "select line, count(*) n from spans join frames using (stack) where category = 'kernel' "
         f"and function = '{function}' and kind = 'python' and {condition} group by 1"
     )
-    return {source[row["line"] - 1].strip(): row["n"] for row in rows}
+    return {source[row["line"] - 1].strip(): row["n"] for row in found}
 
 
 @pytest.mark.alone
@@ -73,6 +74,17 @@ def test_kernels_sit_under_the_python_line_that_caused_them(tmp_path, flags, own
     assert_all_work_is_attributed(recording)
 
 
+def test_nvtx_ranges_are_projected_onto_their_work(tmp_path):
+    recording = record(tmp_path, sys.executable, CASES, "annotated")
+    report = json.loads(wavelens("report", recording.path, "--view", "regions", "--format", "json").stdout)
+    regions = {row["name"]: (row["count"], row["gpu_count"], row["gpu_time"]) for row in report["rows"]}
+    work = f"select 5, count(*), sum(dur) from {WORK} and {below('Tensor.backward')}"
+    assert [regions["backward"]] == rows(recording, work) and regions["backward"][1] > 10
+    assert regions["forward"][1] >= 10
+    earliest = "select min(p.ts - s.ts) from projections p join spans s on s.id = p.span"
+    assert recording.value(earliest) > 0
+
+
 def test_a_graphs_kernels_sit_under_the_lines_that_captured_them(tmp_path):
     recording = record(tmp_path, sys.executable, CASES, "graphed")
     lines = kernels_by_line(recording, CASES, "graphed", below("[captured by]"))
@@ -83,9 +95,9 @@ def test_a_graphs_kernels_sit_under_the_lines_that_captured_them(tmp_path):
 def test_nccl_collectives_have_their_sizes_and_paths(tmp_path):
     recording = record(tmp_path, sys.executable, CASES, "all_reduce", tmp_path / "store")
     collectives = f"spans where category = 'collective' and {below('all_reduce')}"
-    rows = recording.query(f"select name, bytes from {collectives} order by ts")
-    assert [row["bytes"] for row in rows] == [4000, 4000, 4000, 40]
-    assert rows[0]["name"] == "ncclAllReduce" and rows[3]["name"] in ("ncclBcast", "ncclBroadcast")
+    found = recording.query(f"select name, bytes from {collectives} order by ts")
+    assert [row["bytes"] for row in found] == [4000, 4000, 4000, 40]
+    assert found[0]["name"] == "ncclAllReduce" and found[3]["name"] in ("ncclBcast", "ncclBroadcast")
 
 
 def test_only_the_work_launched_inside_a_window_is_recorded(tmp_path):

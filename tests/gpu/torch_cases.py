@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import torch
@@ -40,6 +41,7 @@ def in_window():
 def controlled():
     """The further arguments are the start of a command that takes start and stop."""
     add_ones()
+    time.sleep(0.5)  # long enough for tracing to be turned off
     subprocess.run([*sys.argv[2:], "start"], check=True)
     in_window()
     subprocess.run([*sys.argv[2:], "stop"], check=True)

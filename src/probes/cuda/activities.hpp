@@ -7,7 +7,7 @@ namespace wavelens::cuda {
 bool start_activities();
 void stop_activities();
 // Of kernels, copies and memsets. Allocations are always followed.
-void set_tracing(bool is_on);
+void follow_work(bool is_on);
 // They cost a thread and a descriptor, so they are asked for only once the program has managed memory.
 void enable_migrations();
 void flush_activities(bool is_final);

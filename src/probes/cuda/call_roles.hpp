@@ -1,4 +1,4 @@
-// Going by name takes in the calls that a newer CUDA has added. It needs none of CUDA's headers.
+// What a call of CUDA's runtime or driver does, by its name. It needs none of CUDA's headers.
 #pragma once
 
 #include <cstdint>
@@ -8,11 +8,13 @@
 namespace wavelens::cuda {
 
 enum class Role : uint8_t {
+  kUnwanted,
   kDetail,  // recorded only on request: PyTorch makes dozens of them for each launch
   kKernelLaunch,
   kGraphLaunch,
   kTransfer,
   kWait,
+  // The rest are rare, and are followed even in a long pause.
   kManagement,
   kManagedAllocation,
   kProfilerStart,

@@ -12,11 +12,15 @@ namespace wavelens::cuda {
 namespace {
 
 constexpr uint32_t kMostCallbacks = 2048;  // twice what CUDA 13 has
+constexpr CUpti_CallbackDomain kDomains[] = {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_CB_DOMAIN_DRIVER_API};
 
 CUpti_SubscriberHandle subscriber = nullptr;
 void* driver_library = nullptr;
-Role runtime_roles[kMostCallbacks];
-Role driver_roles[kMostCallbacks];
+Role roles[std::size(kDomains)][kMostCallbacks];
+
+Role* roles_in(CUpti_CallbackDomain domain) {
+  return roles[domain == CUPTI_CB_DOMAIN_DRIVER_API ? 1 : 0];
+}
 
 gpu::CallKind kind_of(Role role) {
   switch (role) {
@@ -36,7 +40,9 @@ gpu::CallKind kind_of(Role role) {
 void prepare_for(Role role) {
   if (role == Role::kManagedAllocation) return enable_migrations();
   if ((tracer.host().session->pauses & ring::kOnHold) == 0) return;
-  role == Role::kProfilerStart ? tracer.host().api().resume() : tracer.host().api().pause();
+  if (role == Role::kProfilerStop) return tracer.host().api().pause();
+  tracer.wake();
+  tracer.host().api().resume();
 }
 
 void on_call(Role role, const CUpti_CallbackData& data) {
@@ -75,19 +81,24 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
 void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   if (domain == CUPTI_CB_DOMAIN_RESOURCE)
     return on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
-  const Role* roles = domain == CUPTI_CB_DOMAIN_DRIVER_API ? driver_roles : runtime_roles;
-  on_call(roles[id % kMostCallbacks], *static_cast<const CUpti_CallbackData*>(data));
+  on_call(roles_in(domain)[id % kMostCallbacks], *static_cast<const CUpti_CallbackData*>(data));
 }
 
 // Each callback costs the program time. The runtime launches kernels through the driver, so that is enough.
-void enable_calls(CUpti_CallbackDomain domain, Role* roles) {
+bool is_wanted(Role role, CUpti_CallbackDomain domain) {
+  return tracer.wants_all_calls() ||
+         (role != Role::kDetail && (role != Role::kKernelLaunch || domain == CUPTI_CB_DOMAIN_DRIVER_API));
+}
+
+// Going by name takes in the calls that a newer CUDA has added.
+void learn_roles(CUpti_CallbackDomain domain) {
   for (uint32_t id = 1; id < kMostCallbacks; ++id) {
     const char* name = nullptr;
     if (cupti.callback_name(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
-    const Role role = roles[id] = role_of(name);
-    const bool is_needless =
-        role == Role::kDetail || (role == Role::kKernelLaunch && domain == CUPTI_CB_DOMAIN_RUNTIME_API);
-    if (!is_needless || tracer.wants_all_calls()) cupti.enable_callback(1, subscriber, domain, id);
+    const Role role = role_of(name);
+    if (!is_wanted(role, domain)) continue;
+    roles_in(domain)[id] = role;
+    cupti.enable_callback(1, subscriber, domain, id);
   }
 }
 
@@ -98,9 +109,18 @@ bool subscribe(void* driver) {
   return succeeded(cupti.subscribe(&subscriber, on_callback, nullptr));
 }
 
+void follow_frequent_calls(bool is_on) {
+  for (const CUpti_CallbackDomain domain : kDomains) {
+    for (uint32_t id = 1; id < kMostCallbacks; ++id) {
+      const Role role = roles_in(domain)[id];
+      if (role != Role::kUnwanted && role < Role::kManagement)
+        cupti.enable_callback(is_on ? 1 : 0, subscriber, domain, id);
+    }
+  }
+}
+
 void enable_callbacks() {
-  enable_calls(CUPTI_CB_DOMAIN_RUNTIME_API, runtime_roles);
-  enable_calls(CUPTI_CB_DOMAIN_DRIVER_API, driver_roles);
+  for (const CUpti_CallbackDomain domain : kDomains) learn_roles(domain);
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
         CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED})

@@ -6,6 +6,7 @@ namespace wavelens::cuda {
 bool subscribe(void* driver);
 // Call it once the tracer has started.
 void enable_callbacks();
+void follow_frequent_calls(bool is_on);
 void unsubscribe();
 
 }  // namespace wavelens::cuda

@@ -20,6 +20,7 @@ bool Cupti::load(void* library) {
          find(device_id, "cuptiGetDeviceId") && find(node_id, "cuptiGetGraphNodeId") &&
          find(enable_activity, "cuptiActivityEnable") && find(disable_activity, "cuptiActivityDisable") &&
          find(configure_migrations, "cuptiActivityConfigureUnifiedMemoryCounter") &&
+         find(set_attribute, "cuptiActivitySetAttribute") &&
          find(register_buffers, "cuptiActivityRegisterCallbacks") &&
          find(next_record, "cuptiActivityGetNextRecord") &&
          find(dropped_records, "cuptiActivityGetNumDroppedRecords") && find(flush, "cuptiActivityFlushAll");

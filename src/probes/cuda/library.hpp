@@ -19,6 +19,7 @@ struct Cupti {
   decltype(&cuptiActivityEnable) enable_activity;
   decltype(&cuptiActivityDisable) disable_activity;
   decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_migrations;
+  decltype(&cuptiActivitySetAttribute) set_attribute;
   decltype(&cuptiActivityRegisterCallbacks) register_buffers;
   decltype(&cuptiActivityGetNextRecord) next_record;
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records;

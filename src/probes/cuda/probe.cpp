@@ -18,6 +18,13 @@ int64_t now_ns() {
   return static_cast<int64_t>(time);
 }
 
+// In this order no kernel is recorded without its launch.
+void set_tracing(bool is_on) {
+  if (is_on) follow_frequent_calls(true);
+  follow_work(is_on);
+  if (!is_on) follow_frequent_calls(false);
+}
+
 void step_aside() {
   if (!is_subscribed) return;
   stop_activities();
@@ -37,7 +44,6 @@ void start() {
   tracer.start(
       {now_ns, flush_activities, set_tracing, {reinterpret_cast<const void*>(cupti.subscribe), driver.code}});
   if (start_activities()) enable_callbacks();
-  if (std::getenv("X_EARLY")) enable_migrations();
 }
 
 }  // namespace

@@ -93,6 +93,7 @@ bool Delivery::admits(const Work& work) {
   latest_ = std::max(latest_, work.correlation);
   if (tracer_.was_launched_in_pause(work.correlation)) return false;
   const bool has_finished = work.start_ns > 0 && work.end_ns >= work.start_ns;
+  busy_ns_ += has_finished ? work.end_ns - work.start_ns : 0;
   unfinished_ += has_finished ? 0 : 1;
   return has_finished;
 }

@@ -28,6 +28,9 @@ class Delivery {
   void add_free(const Work& work, uint64_t address);
   void add_code_object(const Work& work, std::string_view origin, int64_t bytes);
 
+  // The summed time of the work so far.
+  int64_t busy_ns() const { return busy_ns_; }
+
  private:
   ring::GpuWork body_of(const Work& work, ring::WorkKind kind, int64_t bytes, uint64_t address = 0) const;
   bool admits(const Work& work);
@@ -37,6 +40,7 @@ class Delivery {
   Tracer& tracer_;
   DeviceClock clock_;
   uint64_t unfinished_ = 0;
+  int64_t busy_ns_ = 0;
   uint64_t latest_ = 0;
 };
 

@@ -14,7 +14,7 @@
 namespace wavelens::gpu {
 namespace {
 
-constexpr int64_t kInterval = 100 * kMillisecond;
+constexpr int64_t kFirstInterval = 100 * kMillisecond;
 constexpr int64_t kLongestWait = 5 * kSecond;
 
 Flush vendor_flush = nullptr;
@@ -35,12 +35,13 @@ void wake(std::atomic<uint32_t>& word) {
 
 void* keep_flushing(void*) {
   pthread_setname_np(pthread_self(), ring::kOwnThreadName);
+  int64_t interval_ns = kFirstInterval;
   for (bool is_last = false; !is_last;) {
-    wait_for_change(requested, completed, kInterval);
+    wait_for_change(requested, completed, interval_ns);
     const uint32_t request = requested;
     const bool is_final = request != completed;
     is_last = is_final && is_stopping;
-    vendor_flush(is_final);
+    interval_ns = vendor_flush(is_final);
     completed = request;
     wake(completed);
   }
@@ -53,7 +54,7 @@ void request_flush() {
   const int64_t deadline = raw_clock_ns(CLOCK_MONOTONIC) + kLongestWait;
   for (uint32_t done = completed; done < request && raw_clock_ns(CLOCK_MONOTONIC) < deadline;
        done = completed) {
-    wait_for_change(completed, done, kInterval);
+    wait_for_change(completed, done, kFirstInterval);
   }
 }
 

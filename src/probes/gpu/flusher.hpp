@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cstdint>
+
 namespace wavelens::gpu {
 
-// Makes a vendor's library hand over its records. `is_final` asks for those of unfinished work too.
-using Flush = void (*)(bool is_final);
+// Makes a vendor's library hand over its records. `is_final` asks for those of unfinished work too. Returns
+// the nanoseconds until the next time.
+using Flush = int64_t (*)(bool is_final);
 
-// Calls `flush` a few times a second from a thread of its own, so that killing the program loses little, and
+// Calls `flush` again and again from a thread of its own, so that killing the program loses little, and
 // for the last time when the process exits. Call it once.
 void start_flushing(Flush flush);
 

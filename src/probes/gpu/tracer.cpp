@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <utility>
-
 #include "probes/gpu/flusher.hpp"
 #include "probes/gpu/paused_calls.hpp"
 
@@ -19,6 +17,7 @@ static_assert(std::size(kSourceNames) == static_cast<size_t>(ring::GpuSource::kC
 struct OpenCalls {
   static constexpr unsigned kDeepest = 4;
   unsigned depth;
+  uint32_t wakings;
   bool is_paused;
   uint64_t start_ticks[kDeepest];
   uint64_t correlations[kDeepest];
@@ -30,11 +29,19 @@ struct OpenCalls {
 constinit PausedCalls paused_calls;
 Tracer* started = nullptr;
 
+// The end of a call that was open when the library began to rest may never be told.
+OpenCalls& calls_since(uint32_t wakings) {
+  OpenCalls* open = &open_calls;
+  asm("" : "+r"(open));  // or the compiler would look the address up at each use
+  if (open->wakings != wakings) *open = {0, wakings};
+  return *open;
+}
+
 }  // namespace
 
 bool Tracer::connect() {
   host_ = static_cast<const runtime::ProbeHost*>(dlsym(RTLD_DEFAULT, runtime::kProbeHostSymbol));
-  hidden_[0] = reinterpret_cast<const void*>(&flush_started);
+  hidden_[0] = reinterpret_cast<const void*>(&attend_started);
   return host_ != nullptr && host_->is_recording() && host_->session->gpu != ring::GpuMode::kOff;
 }
 
@@ -50,12 +57,12 @@ void Tracer::start(const Library& library) {
   read_clock();
   started = this;
   host_->attach(flush_and_wait);
-  start_flushing(flush_started);
+  start_flushing(attend_started);
 }
 
 void Tracer::stop() {
   stop_flushing();
-  is_resting_ = false;  // nothing may wake the library now
+  if (is_resting_.exchange(false)) host_->count_resting(-1);  // nothing may wake the library now
   report_displacement();
 }
 
@@ -65,12 +72,11 @@ void Tracer::report_displacement() const {
 }
 
 bool Tracer::enter(const Call& call) {
-  OpenCalls& open = open_calls;
+  OpenCalls& open = calls_since(wakings_.load(std::memory_order_relaxed));
   const unsigned depth = open.depth++;
   if (depth == 0) open.is_paused = !host_->is_measuring();
   if (call.correlation != 0) paused_calls.note(call.correlation, open.is_paused);
   if (open.is_paused) return false;
-  if (is_resting_) wake();
   if (depth < OpenCalls::kDeepest) {
     open.correlations[depth] = call.correlation;
     open.start_ticks[depth] = host_->ticks();
@@ -79,7 +85,7 @@ bool Tracer::enter(const Call& call) {
 }
 
 [[gnu::noinline]] void Tracer::leave(const Call& call) {
-  OpenCalls& open = open_calls;
+  OpenCalls& open = calls_since(wakings_.load(std::memory_order_relaxed));
   if (open.depth == 0) return;  // it began before we did
   const unsigned depth = --open.depth;
   if (open.is_paused || depth >= OpenCalls::kDeepest) return;
@@ -118,36 +124,51 @@ void Tracer::end_range(uint64_t range) const {
   write(GpuEvent::kRangeEnd, host_->ticks(), {}, range);
 }
 
-void Tracer::flush_started(bool is_final) {
-  started->flush(is_final);
+int64_t Tracer::attend_started(bool is_final) {
+  return started->attend(is_final);
 }
 
-void Tracer::flush(bool is_final) {
-  library_.flush(is_final);
-  if (!is_final) return rest_if_paused();
+int64_t Tracer::attend(bool is_final) {
+  constexpr int64_t kFlushInterval = 100 * kMillisecond;
+  constexpr int64_t kRestingInterval = 10 * kMillisecond;  // the end of a pause waits for the next look
+  if (is_resting_ && !host_->is_paused_for_long()) wake();
+  if (is_final || !is_resting_ || raw_clock_ns(CLOCK_MONOTONIC) >= next_flush_ns_) {
+    library_.flush(is_final);
+    next_flush_ns_ = raw_clock_ns(CLOCK_MONOTONIC) + kFlushInterval;
+    is_final ? check_expected_work() : rest_if_paused();
+  }
+  return is_resting_ ? kRestingInterval : kFlushInterval;
+}
+
+void Tracer::check_expected_work() {
   if (expected_.exchange(0) <= latest_delivered_) return;
   report_loss(
       "kernels were launched of which the device gave no record",
       "Another profiler in the program, such as torch.profiler, may have taken over: record without it.");
 }
 
-// A call looks at the pause and then at is_resting_, and this does the reverse. So either the call wakes the
-// library, or this sees that the pause is over.
+// Whoever ends a pause then looks at the count of resting probes, and this does the reverse. So either they
+// wait for the library to wake, or this sees that the pause is over.
 void Tracer::rest_if_paused() {
   if (library_.set_tracing == nullptr || is_resting_) return;
   const bool is_paused = host_->is_paused_for_long();
-  if (!std::exchange(was_paused_at_last_flush_, is_paused) || !is_paused) return;
+  if (!was_paused_at_last_flush_.exchange(is_paused) || !is_paused) return;
   pthread_mutex_lock(&rest_lock_);
-  is_resting_ = true;
+  host_->count_resting(1);
   is_resting_ = host_->is_paused_for_long();
-  if (is_resting_) library_.set_tracing(false);
+  is_resting_ ? library_.set_tracing(false) : host_->count_resting(-1);
   pthread_mutex_unlock(&rest_lock_);
 }
 
 void Tracer::wake() {
+  was_paused_at_last_flush_ = false;
   pthread_mutex_lock(&rest_lock_);
-  if (is_resting_) library_.set_tracing(true);
-  is_resting_ = false;
+  if (is_resting_) {
+    ++wakings_;
+    library_.set_tracing(true);
+    is_resting_ = false;
+    host_->count_resting(-1);
+  }
   pthread_mutex_unlock(&rest_lock_);
 }
 

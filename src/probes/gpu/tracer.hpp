@@ -24,7 +24,8 @@ struct Library {
   // Delivers the records of finished work. It is called a few times a second on a thread of wavelens's, and
   // with `is_final` before the process ends or calls exec, when unfinished work is to be delivered too.
   void (*flush)(bool is_final) = nullptr;
-  // If given, it is called with false during a long pause, and with true before the next call that counts.
+  // If given, it is called with false during a long pause, and with true as that ends. Meanwhile the probe
+  // need not tell of calls.
   void (*set_tracing)(bool is_on) = nullptr;
   // An address in each library whose frames are only the way from the program's call to our callback.
   const void* plumbing[3] = {};
@@ -42,6 +43,9 @@ class Tracer {
   void start(const Library& library);
   // Takes the last records, before the vendor's library is left to a profiler in the program.
   void stop();
+
+  // For a probe that is about to end a pause itself, where it could not wait for our thread to notice.
+  void wake();
 
   const runtime::ProbeHost& host() const { return *host_; }
   // Otherwise only the calls that submit work, wait for it or manage memory are wanted.
@@ -85,10 +89,10 @@ class Tracer {
                            {site, hidden_});
   }
 
-  static void flush_started(bool is_final);
-  void flush(bool is_final);
+  static int64_t attend_started(bool is_final);
+  int64_t attend(bool is_final);
+  void check_expected_work();
   void rest_if_paused();
-  void wake();
   DeviceClock read_clock();
   bool was_launched_in_pause(uint64_t correlation) const;
   void report_displacement() const;
@@ -101,7 +105,9 @@ class Tracer {
   DeviceClock clock_;
   pthread_mutex_t rest_lock_ = PTHREAD_MUTEX_INITIALIZER;
   std::atomic<bool> is_resting_ = false;
-  bool was_paused_at_last_flush_ = false;
+  std::atomic<uint32_t> wakings_ = 0;
+  std::atomic<bool> was_paused_at_last_flush_ = false;
+  int64_t next_flush_ns_ = 0;
   alignas(64) std::atomic<uint64_t> last_correlation_ = 0;
   std::atomic<uint64_t> expected_ = 0;
   alignas(64) std::atomic<uint64_t> latest_delivered_ = 0;

@@ -17,6 +17,7 @@ class KernelFilter {
   void choose_launches(std::string_view list, std::string_view option);  // as in 1,10-20,100-
 
   bool is_empty() const { return included_.empty() && excluded_.empty() && launches_.empty(); }
+  bool numbers_launches() const { return !launches_.empty(); }
   bool admits_name(const std::string& name) const;
   bool admits_launch(uint64_t number) const;  // from 1
 
