@@ -72,9 +72,11 @@ struct Handlers {
 // Each function has a type of its own for its parameters.
 template <class Params>
 void watch(const char* function, Recorded recorded, Handlers<Params> given) {
+  // NOLINTBEGIN(bugprone-dynamic-static-initializers): they start as zeros
   static const char* name;
   static Recorded how;
   static Handlers<Params> handlers;
+  // NOLINTEND(bugprone-dynamic-static-initializers)
   name = function;
   how = recorded;
   handlers = given;
