@@ -1,6 +1,7 @@
 """Records Level Zero programs through the real loader, on a test driver that aborts when it is misused."""
 
 import os
+import shutil
 import signal
 import statistics
 import sys
@@ -11,6 +12,7 @@ from support.gpu_runtimes import (
     counts,
     expect_sound,
     level_zero_command,
+    level_zero_loader,
     memory_in_use,
     path_of,
     rows,
@@ -182,6 +184,7 @@ def test_memory_stays_flat(tmp_path, command):
 
 
 def test_a_missing_tracing_layer_costs_only_this_probe(tmp_path, command):
+    shutil.copy(level_zero_loader(command[-1]), tmp_path)  # it may look beside itself first
     search = f"LD_LIBRARY_PATH={tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}"
     (tmp_path / "libze_tracing_layer.so.1").write_text("not a library")
     recording = compare(tmp_path, "env", search, *command, "basic")

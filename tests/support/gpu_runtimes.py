@@ -41,6 +41,10 @@ def opencl_program():
     return program
 
 
+def level_zero_loader(program):
+    return re.search(r"libze_loader.so.1 => (\S+)", run("ldd", program).stdout)[1]
+
+
 @functools.cache
 def level_zero_command():
     """The words that run a program on the test driver through the real loader, and then the test program."""
@@ -48,13 +52,14 @@ def level_zero_command():
     if not Path("/usr/include/level_zero/ze_ddi.h").exists():
         pytest.skip("Level Zero's headers are not installed")
     program = build("tests/e2e/level_zero/lists.c", *PLAIN_CALLS, "-l:libze_loader.so.1", "-ldl")
-    loader = re.search(r"libze_loader.so.1 => (\S+)", run("ldd", program).stdout)[1]
     source = "tests/e2e/level_zero/driver.c"
     own = {
         f"zeGet{name}ProcAddrTable"
         for name in re.findall(r"^TABLE\((\w+)", (ROOT / source).read_text(), re.M)
     }
-    wanted = set(re.findall(r"\bze[str]?Get\w+ProcAddrTable", run("nm", "-D", loader).stdout))
+    wanted = set(
+        re.findall(r"\bze[str]?Get\w+ProcAddrTable", run("nm", "-D", level_zero_loader(program)).stdout)
+    )
     aliases = (f"-Wl,--defsym={name}=no_table" for name in sorted(wanted - own))
     return "env", f"ZE_ENABLE_ALT_DRIVERS={build(source, '-shared', '-fPIC', *aliases)}", program
 
