@@ -18,6 +18,9 @@ std::string shell_quoted(std::string_view text);
 
 std::string to_hex(std::string_view bytes);
 
+// Without spaces, tabs and carriage returns at either end.
+std::string_view trimmed(std::string_view text);
+
 // Keeps empty pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/file.hpp"
+#include "base/text.hpp"
 #include "binary/demangle.hpp"
 #include "binary/scan.hpp"
 #include "binary/string_table.hpp"
@@ -20,11 +21,6 @@ struct Entry {
   Range range;
   std::string name;
 };
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
 
 std::optional<uint64_t> take_hex(std::string_view& line) {
   line = trimmed(line);

@@ -23,11 +23,6 @@ constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // comes with text copie
 constexpr size_t kLongestFile = size_t{1} << 20;
 constexpr const char* kSyntax = "Write one 'name = value' on each line, and begin a comment with #.";
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
-
 bool is_comment_or_nothing(std::string_view text) {
   text = trimmed(text);
   return text.empty() || text[0] == '#' || text[0] == ';';

@@ -65,20 +65,15 @@ void prepare_for_long_run() {
 std::vector<format::Fact> facts_of(const RecordOptions& options, const RunClock& clock,
                                    const std::vector<std::string>& command, bool has_perf) {
   namespace fact = format::fact;
-  std::vector<format::Fact> facts = starting_facts(command);
+  std::vector<format::Fact> facts =
+      starting_facts(command, options, clock.start_unix_ns(), has_perf ? "perf events" : "/proc");
   // Those are of the recorder, and say nothing of the process.
   std::erase_if(facts, [](const format::Fact& row) {
     return row.key.starts_with(fact::kEnvironmentPrefix) || row.key == fact::kDirectory;
   });
-  const auto add = [&](std::string_view key, std::string value) {
-    facts.push_back({std::string(key), std::move(value)});
-  };
-  add(fact::kDirectory, read_link(fmt::format("/proc/{}/cwd", options.attach_pid)));
-  add(fact::kAttachedPid, std::to_string(options.attach_pid));
-  add(fact::kStartUnixNs, std::to_string(clock.start_unix_ns()));
-  add(fact::kRateHz, fmt::format("{:g}", options.rate_hz));
-  add(fact::kSampler, has_perf ? "perf events" : "/proc");
-  add(fact::kKeepSource, options.keep_source ? "1" : "0");
+  facts.push_back(
+      {std::string(fact::kDirectory), read_link(fmt::format("/proc/{}/cwd", options.attach_pid))});
+  facts.push_back({std::string(fact::kAttachedPid), std::to_string(options.attach_pid)});
   return facts;
 }
 
@@ -108,7 +103,7 @@ Recorded attach(const RecordOptions& asked) {
   const PerfSupport perf = probe_perf();
   if (perf.mode == ring::PerfMode::kNone)
     tell("running threads will have no native stacks: " + perf.obstacle, perf.remedy);
-  options.rate_hz = allowed_rate(asked.rate_hz, perf);
+  options = at_allowed_rate(options, perf);
   const std::string name = process_name(options.attach_pid);
   const bool uses_gpu = has_gpu_driver(options.attach_pid);
 

@@ -6,11 +6,12 @@
 
 namespace wavelens::record {
 
-double allowed_rate(double rate_hz, const PerfSupport& perf) {
-  if (perf.mode == ring::PerfMode::kNone || rate_hz <= perf.highest_rate_hz) return rate_hz;
+RecordOptions at_allowed_rate(RecordOptions options, const PerfSupport& perf) {
+  if (perf.mode == ring::PerfMode::kNone || options.rate_hz <= perf.highest_rate_hz) return options;
   tell(fmt::format("sampling at {} Hz, the most that the kernel allows", perf.highest_rate_hz),
        "Have an administrator raise kernel.perf_event_max_sample_rate.");
-  return perf.highest_rate_hz;
+  options.rate_hz = perf.highest_rate_hz;
+  return options;
 }
 
 // Slightly short, so that samples fall in step neither with the kernel's tick nor with the program's own

@@ -9,7 +9,6 @@
 #include "base/log.hpp"
 #include "base/program_kind.hpp"
 #include "base/text.hpp"
-#include "format/mode_facts.hpp"
 #include "record/environment.hpp"
 #include "record/events/event_sampling.hpp"
 #include "record/losses.hpp"
@@ -36,14 +35,13 @@ bool has_room_for_ring() {
 class Recorder {
  public:
   explicit Recorder(const RecordOptions& options)
-      : options_(options),
-        file_(find_command(options.command.at(0))),
+      : file_(find_command(options.command.at(0))),
         kind_(program_kind(AT_FDCWD, file_.c_str())),
         perf_(probe_perf()),
-        rate_hz_(allowed_rate(options.rate_hz, perf_)),
+        options_(at_allowed_rate(options, perf_)),
         clock_(best_tick_source()),
         environment_(environment()),
-        recording_(options, file_, listener_, clock_, facts()) {}
+        recording_(options_, file_, listener_, clock_, facts()) {}
 
   Recorded run() {
     add_event_topic(collector_.topics());
@@ -76,7 +74,7 @@ class Recorder {
   ring::Session session() const {
     const WindowOptions& windows = options_.windows;
     ring::Session session{.token = listener_.token(),
-                          .period_ns = period_ns_at(rate_hz_),
+                          .period_ns = period_ns_at(options_.rate_hz),
                           .ticks_per_ms = static_cast<uint32_t>(kMillisecond / clock_.ns_per_tick()),
                           .layout = ring::Session::kLayout,
                           .tick_source = clock_.source(),
@@ -97,20 +95,8 @@ class Recorder {
   }
 
   std::vector<format::Fact> facts() const {
-    namespace fact = format::fact;
-    std::vector<format::Fact> facts = starting_facts(options_.command);
-    const auto add = [&](std::string_view key, std::string value) {
-      facts.push_back({std::string(key), std::move(value)});
-    };
-    add(fact::kStartUnixNs, std::to_string(clock_.start_unix_ns()));
-    add(fact::kRateHz, fmt::format("{:g}", rate_hz_));
-    add(fact::kSampler, perf_.mode == ring::PerfMode::kNone ? "POSIX timers" : "perf events");
-    add(fact::kKeepSource, options_.keep_source ? "1" : "0");
-    if (options_.heap != ring::HeapMode::kOff)
-      add(fact::kHeap, options_.heap == ring::HeapMode::kExact ? "exact" : "sampled");
-    if (options_.has_io) add(fact::kIo, "1");
-    if (options_.has_locks) add(fact::kLocks, "1");
-    return facts;
+    return starting_facts(options_.command, options_, clock_.start_unix_ns(),
+                          perf_.mode == ring::PerfMode::kNone ? "POSIX timers" : "perf events");
   }
 
   template <class Condition>
@@ -175,11 +161,10 @@ class Recorder {
     _exit(0);
   }
 
-  const RecordOptions& options_;
   std::string file_;
   ProgramKind kind_;
   PerfSupport perf_;
-  double rate_hz_;
+  const RecordOptions options_;
   Program program_;
   Listener listener_;
   RunClock clock_;

@@ -1,5 +1,6 @@
 #include "record/run_facts.hpp"
 
+#include <fmt/core.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "format/mode_facts.hpp"
 #include "record/machine.hpp"
 
 namespace wavelens::record {
@@ -73,7 +75,9 @@ std::string shell_command(const std::vector<std::string>& words) {
   return line;
 }
 
-std::vector<format::Fact> starting_facts(const std::vector<std::string>& command) {
+std::vector<format::Fact> starting_facts(const std::vector<std::string>& command,
+                                         const RecordOptions& options, int64_t start_unix_ns,
+                                         std::string_view sampler) {
   namespace fact = format::fact;
   std::vector<format::Fact> facts = {
       {std::string(fact::kVersion), WAVELENS_VERSION},
@@ -82,7 +86,15 @@ std::vector<format::Fact> starting_facts(const std::vector<std::string>& command
       {std::string(fact::kHost), host_name()},
       {std::string(fact::kKernel), kernel_release()},
       {std::string(fact::kCpu), cpu_model()},
+      {std::string(fact::kStartUnixNs), std::to_string(start_unix_ns)},
+      {std::string(fact::kRateHz), fmt::format("{:g}", options.rate_hz)},
+      {std::string(fact::kSampler), std::string(sampler)},
+      {std::string(fact::kKeepSource), options.keep_source ? "1" : "0"},
   };
+  if (options.heap != ring::HeapMode::kOff)
+    facts.push_back({std::string(fact::kHeap), options.heap == ring::HeapMode::kExact ? "exact" : "sampled"});
+  if (options.has_io) facts.push_back({std::string(fact::kIo), "1"});
+  if (options.has_locks) facts.push_back({std::string(fact::kLocks), "1"});
   for (const char* name : kRecordedVariables) {
     if (const char* value = std::getenv(name))
       facts.push_back({std::string(fact::kEnvironmentPrefix) + name, value});

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "format/vocabulary.hpp"
+#include "record/options.hpp"
 
 namespace wavelens::record {
 
@@ -18,8 +19,10 @@ struct ProgramEnd {
 // As it is stored: quoted for a shell, and without the values that it gives to variables by way of `env`.
 std::string shell_command(const std::vector<std::string>& words);
 
-// The command, the machine and the allowed part of the environment.
-std::vector<format::Fact> starting_facts(const std::vector<std::string>& command);
+// The command, the machine, the allowed part of the environment, and how it is all measured.
+std::vector<format::Fact> starting_facts(const std::vector<std::string>& command,
+                                         const RecordOptions& options, int64_t start_unix_ns,
+                                         std::string_view sampler);
 std::vector<format::Fact> ending_facts(const ProgramEnd& end);
 format::Fact wall_time_fact(int64_t wall_ns);
 

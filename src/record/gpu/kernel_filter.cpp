@@ -12,15 +12,10 @@
 namespace wavelens::record {
 namespace {
 
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
-
 // 0 unless the text is a whole number.
 uint64_t launch_number(std::string_view text) {
   uint64_t number = 0;
-  text = trim(text);
+  text = trimmed(text);
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc() && end == text.data() + text.size() ? number : 0;
 }
@@ -61,7 +56,7 @@ void KernelFilter::choose_launches(std::string_view list, std::string_view optio
     const size_t dash = item.find('-');
     const std::string_view end = dash == std::string_view::npos ? item : item.substr(dash + 1);
     launches_.push_back(
-        {launch_number(item.substr(0, dash)), trim(end).empty() ? UINT64_MAX : launch_number(end)});
+        {launch_number(item.substr(0, dash)), trimmed(end).empty() ? UINT64_MAX : launch_number(end)});
   }
   const auto is_wrong = [](const Launches& range) { return range.first == 0 || range.last < range.first; };
   if (!launches_.empty() && std::none_of(launches_.begin(), launches_.end(), is_wrong)) return;
