@@ -12,7 +12,7 @@ fi
 OCL_ICD_VENDORS=$(mktemp -d)
 trap 'rm -rf "$OCL_ICD_VENDORS"' EXIT
 echo libnvidia-opencl.so.1 >"$OCL_ICD_VENDORS/nvidia.icd"
-export OCL_ICD_VENDORS WAVELENS_TEST_OPENCL_PLATFORM=NVIDIA
+export OCL_ICD_VENDORS TEST_OPENCL_PLATFORM=NVIDIA
 
 # pytest's status 5 means that the arguments chose no test, which may hold for one of the two rounds.
 empty_rounds=0 status=0

@@ -24,6 +24,7 @@ constexpr const char* kFooter = R"(The SQL is SQLite's, and can only read. Times
   counters(ts, track, name, value)
   instructions(module, function, address, text, file, line, stack, metric, value)
   losses(source, reason, count, remedy, cpu_time)
+  projections(span, ts, dur, gpu_time, count)
   facts(key, value)
 
 Examples:

@@ -1,4 +1,4 @@
-"""Records real OpenCL programs: on PoCL, or the platform that WAVELENS_TEST_OPENCL_PLATFORM names."""
+"""Records real OpenCL programs: on PoCL, or the platform that TEST_OPENCL_PLATFORM names."""
 
 import signal
 import sys

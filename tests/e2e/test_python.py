@@ -11,7 +11,8 @@ from support.programs import build
 from support.pythons import VERSIONS, python, setting
 
 SCRIPTS = ROOT / "tests/e2e/python"
-WORK_NS = 80_000_000
+# A quarter of it must be more than the 32 ms of kernel time that can move to a later function.
+WORK_NS = 150_000_000
 
 # Each call path, and how often it does the work. No Python frame may be missing from within one.
 PLANTED = {

@@ -20,6 +20,12 @@ def test_a_library_is_not_named_after_the_one_that_was_there_before(trial, build
     profile.expect_whole("churn use_second enter in_other")
 
 
+def test_a_private_library_with_the_functions_of_pytorchs_engine(trial):
+    engine = program("autograd_engine.cpp", "-shared", "-fPIC")
+    script = f"import ctypes; ctypes.CDLL({str(engine)!r}).use_engine()"
+    assert trial.compare("/usr/bin/python3", "-c", script).recording.result.stdout.endswith("caught\n7 1\n")
+
+
 def expect_allocations(profile):
     profile.expect_whole("allocate")
     for calls in ("before_main", "in_thread", "main in_child"):

@@ -34,7 +34,7 @@ def opencl_program():
     flags = ("-idirafter", folders[0], "-L/usr/local/cuda/lib64", "-l:libOpenCL.so.1", "-ldl")
     program = build("tests/e2e/opencl/queues.c", *PLAIN_CALLS, *flags)
     result = run(program, "basic")
-    if result.returncode == 77 and "WAVELENS_TEST_OPENCL_PLATFORM" not in os.environ:
+    if result.returncode == 77 and "TEST_OPENCL_PLATFORM" not in os.environ:
         pytest.skip("PoCL is not installed")
     assert result.returncode == 0, result.stderr
     run("chmod", "-R", "a+rwX", cache)  # some tests run as another user

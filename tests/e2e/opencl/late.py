@@ -28,7 +28,7 @@ def fill(queue, buffer):
 def main():
     platforms, device = (c_void_p * 16)(), c_void_p()
     cl.clGetPlatformIDs(16, platforms, None)
-    wanted = os.environ.get("WAVELENS_TEST_OPENCL_PLATFORM", "Portable")
+    wanted = os.environ.get("TEST_OPENCL_PLATFORM", "Portable")
     platform = next(each for each in platforms if each and wanted in name_of(each))
     cl.clGetDeviceIDs(c_void_p(platform), c_uint64(ALL_DEVICES), 1, byref(device), None)
     context = make(cl.clCreateContext, None, 1, byref(device), None, None)

@@ -50,7 +50,7 @@ static void check(cl_int error, int line) {
 }
 
 static void find_platform(void) {
-  const char* wanted = getenv("WAVELENS_TEST_OPENCL_PLATFORM") ?: "Portable";
+  const char* wanted = getenv("TEST_OPENCL_PLATFORM") ?: "Portable";
   cl_platform_id all[16];
   cl_uint count = 0;
   clGetPlatformIDs(16, all, &count);

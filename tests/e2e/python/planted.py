@@ -8,7 +8,7 @@ import time
 
 import extension
 
-WORK = 0.08
+WORK = 0.15
 
 
 def spin():
