@@ -15,20 +15,18 @@ namespace wavelens::ring {
 
 constexpr char kSessionVariable[] = "WAVELENS_SESSION";
 
-// A variable that makes a vendor's library load one of our probes.
+// A variable that makes a vendor's library load one of our probes. The library must carry on if it cannot,
+// for a process in a container inherits the variable and not the file.
 struct ProbeVariable {
   const char* name;
   const char* probe;
-  const char* subject;        // for messages; null if nothing is lost where another tool has set it
-  bool is_list;               // so that another tool's library can stay in it
-  const char* list_end = "";  // rocprofiler-sdk ignores what follows the last colon
+  const char* subject;  // for messages
+  bool is_list;         // so that another tool's library can stay in it
 };
 
 constexpr ProbeVariable kProbeVariables[] = {
     {"CUDA_INJECTION64_PATH", "cuda", "CUDA", false},
     {"NVTX_INJECTION64_PATH", "nvtx", "NVTX", false},
-    {"ROCP_TOOL_LIBRARIES", "rocm", "ROCm", true, ":"},
-    {"ROCPROFILER_REGISTER_LIBRARY", "rocm_loader", nullptr, false},
     {"OPENCL_LAYERS", "opencl", "OpenCL", true},
 };
 

@@ -58,9 +58,8 @@ void inject_probe(std::vector<std::string>& environment, const ring::ProbeVariab
   }
   if (variable.is_list || others.empty()) {
     const bool splits_list = variable.is_list && probe.find(':') != std::string::npos;
-    const std::string list = joined(others, splits_list ? preloadable_path(probe) : probe);
-    set_variable(environment, variable.name, others.empty() ? list : list + variable.list_end);
-  } else if (variable.subject != nullptr) {
+    set_variable(environment, variable.name, joined(others, splits_list ? preloadable_path(probe) : probe));
+  } else {
     tell(fmt::format("{} will not be recorded, because another tool has set {}", variable.subject,
                      variable.name),
          fmt::format("Unset it to record {}.", variable.subject));

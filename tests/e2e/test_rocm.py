@@ -1,6 +1,7 @@
 """The ROCm probe, loaded and driven by a test double of rocprofiler-sdk."""
 
 import functools
+import json
 import math
 import os
 import re
@@ -38,7 +39,7 @@ from support.gpu_runtimes import (
     transfers,
     values_of,
 )
-from support.product import ROOT, WAVELENS, record, run
+from support.product import ROOT, WAVELENS, record, run, wavelens
 from support.programs import build
 
 HERE = ROOT / "tests/e2e/rocm"
@@ -59,7 +60,19 @@ def sdk_double(include=None):
     others = [HERE / "player.cpp", *(ROOT / "src/probes/rocm").glob("r*.h*")]
     stamp = f"-DSTAMP={max(path.stat().st_mtime_ns for path in others)}"
     flags = ("-std=c++20", "-shared", "-fPIC", f"-I{ROOT}/src", stamp, *real, others[0], "-ldl")
-    return build(HERE / "sdk.cpp", *flags, defaults=("-pthread",))
+    return build(HERE / "sdk.cpp", *flags, "-Wl,-soname,librocprofiler-sdk.so.1", defaults=("-pthread",))
+
+
+def library(source, soname, *flags):
+    return build(HERE / source, "-shared", "-fPIC", f"-Wl,-soname,{soname}", *flags, "-ldl")
+
+
+def register_double():
+    return library("register.c", "librocprofiler-register.so.0")
+
+
+def own_tool():
+    return str(library("tool.c", "libtool.so", sdk_double()))
 
 
 @pytest.fixture
@@ -67,7 +80,7 @@ def play(tmp_path):
     """Records scripts, each with where it runs. One alone runs on the main thread."""
     require_probe("rocm")
 
-    def play(*steps, agents=scripts.AGENTS, version=ROCM_70, sdk=sdk_double, variables=(), **options):
+    def play(*steps, agents=scripts.AGENTS, version=ROCM_70, sdk=sdk_double, variables=(), via=(), **options):
         steps = [("here", step) if isinstance(step, list) else step for step in steps]
         setup = agents + scripts.operations(*(script for _, script in steps))
         words = [
@@ -76,15 +89,20 @@ def play(tmp_path):
             for word in (where, scripts.write(tmp_path / f"{n}", script))
         ]
         if sdk is not None:
-            (tmp_path / "librocprofiler-sdk.so").symlink_to(sdk())
-            (tmp_path / "libhsa-runtime64.so.1").symlink_to(sdk())
+            for name in ("librocprofiler-sdk.so", "librocprofiler-sdk.so.1", "libhsa-runtime64.so.1"):
+                (tmp_path / name).symlink_to(sdk())
+        (tmp_path / "librocprofiler-register.so.0").symlink_to(register_double())
         environment = {
             "LD_LIBRARY_PATH": str(tmp_path),
             "SDK_SETUP": str(scripts.write(tmp_path / "setup", setup)),
             "SDK_VERSION": str(version),
         }
-        program = build(HERE / "program.c", "-fno-optimize-sibling-calls", "-fno-ipa-cp", "-ldl")
-        return record(tmp_path, program, *words, env=os.environ | environment | dict(variables), **options)
+        program = build(
+            HERE / "program.c", "-fno-optimize-sibling-calls", "-fno-ipa-cp", register_double(), "-ldl"
+        )
+        environment = os.environ | environment | dict(variables)
+        play.alone = lambda: run(*via, program, *words, env=environment)
+        return record(tmp_path, *via, program, *words, env=environment, **options)
 
     return play
 
@@ -97,6 +115,21 @@ def trace(name):
 
 def rocm_losses(recording):
     return rows(recording, "select reason, count from losses where source = 'rocm'")
+
+
+def expect_kernels_view(recording, expected):
+    report = wavelens("report", recording.path, "--view", "kernels", "--format", "json")
+    found = json.loads(report.stdout)["rows"]
+    assert sorted(figures["name"] for figures in found) == sorted(expected)
+    for figures in found:
+        row = expected[figures["name"]]
+        assert [figures[key] for key in ("count", "total", "min", "max")] == [
+            int(row[key]) for key in ("Calls", "TotalDurationNs", "MinNs", "MaxNs")
+        ]
+        assert abs(figures["mean"] - float(row["AverageNs"])) < 1  # it is in whole nanoseconds
+        # rocprofv3 writes 0 for the deviation of a single launch.
+        deviation = pytest.approx(float(row["StdDev"]), abs=1e-3) if figures["count"] > 1 else None
+        assert figures["deviation"] == deviation
 
 
 def expect_kernel_stats(recording, folder):
@@ -114,6 +147,7 @@ def expect_kernel_stats(recording, folder):
         ]
         deviation = math.sqrt((squares - total * mean) / max(count - 1, 1))
         assert [mean, deviation] == pytest.approx([float(row["AverageNs"]), float(row["StdDev"])], abs=1e-3)
+    expect_kernels_view(recording, expected)
     expect_sound(recording)
     assert rocm_losses(recording) == []
 
@@ -282,6 +316,15 @@ def test_scratch_managed_memory_and_code_objects(play):
     assert memory_in_use(recording) == [1000, 1030, 1035, 35]
 
 
+def test_scratch_is_left_out_where_an_older_tool_may_own_the_queues(play):
+    recording = play(
+        KERNELS + [("scratch", GPU, 1, 1000)] + launch(1), variables={"HSA_TOOLS_LIB": "tool.so"}
+    )
+    assert counts(recording) == {"saxpy(float*)": 1} and counts(recording, "category = 'gpu_alloc'") == {}
+    [(reason, _)] = rocm_losses(recording)
+    assert "HSA_TOOLS_LIB" in reason
+
+
 def test_each_thread_s_kernels_belong_to_its_own_calls(play):
     recording = play(KERNELS, *[("thread", launch(1) * 2000)] * 3, launch(2) * 2000)
     assert counts(recording) == {"saxpy(float*)": 6000, "reduce": 2000}
@@ -399,6 +442,7 @@ def test_a_child_forked_later_does_not_repeat_its_parent_s_work(play):
         ({"version": 300}, "does not know its release"),
         ({"version": 20000}, "does not know its release"),
         ({"variables": {"SDK_REFUSES": "1"}}, "refused"),
+        ({"variables": {"ROCPROFILER_REGISTER_ENABLED": "0"}}, "turned off"),
         ({"sdk": None}, "librocprofiler-sdk.so cannot be loaded"),
     ],
 )
@@ -410,26 +454,69 @@ def test_an_unusable_sdk_costs_only_the_probe(play, options, reason):
     assert reason in found and counts(recording) == {}
 
 
-def test_it_loads_beside_another_tool(play):
-    assert counts(play(KERNELS + launch(1), variables={"ROCP_TOOL_LIBRARIES": "libm.so.6"})) == {
-        "saxpy(float*)": 1
-    }
+def expect_as_alone(play, recording):
+    alone = play.alone()
+    assert alone.returncode == 0 and "HSA" in alone.stdout
+    assert recording.result.stdout == alone.stdout
+
+
+def test_it_leaves_no_variable_and_lets_hsa_load_its_older_tools(play):
+    recording = play(KERNELS + launch(1))
+    assert counts(recording) == {"saxpy(float*)": 1}
+    expect_as_alone(play, recording)
+
+
+@pytest.mark.parametrize("way", ["ROCP_TOOL_LIBRARIES", "LD_PRELOAD", "FORCED_TOOL"])
+def test_it_joins_the_program_s_own_tool(play, way):
+    # A preloaded SDK would come before the runtime, as under rocprofv3, so here only the tool is preloaded.
+    tool = str(library("tool.c", "libtool.so")) if way == "LD_PRELOAD" else own_tool()
+    recording = play(KERNELS + launch(1), variables={way: tool})
+    assert counts(recording) == {"saxpy(float*)": 1} and rocm_losses(recording) == []
+    assert recording.result.stdout.count("the tool started") == 1
+    expect_as_alone(play, recording)
+
+
+def test_a_tool_that_preloads_the_sdk_and_starts_it_keeps_it(play):
+    recording = play(
+        KERNELS + launch(1), variables={"LD_PRELOAD": str(sdk_double()), "FORCED_TOOL": own_tool()}
+    )
+    [(reason, _)] = rocm_losses(recording)
+    assert "another tool started" in reason and counts(recording) == {}
+    expect_as_alone(play, recording)
+
+
+@pytest.mark.parametrize("sdk", [sdk_double, None])
+def test_a_program_that_cannot_see_wavelens_runs_as_alone(play, sdk):
+    """As in a container, the environment arrives and wavelens's libraries do not."""
+    hide = 'mount -t tmpfs none "$0" && exec "$@"'
+    container = (
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        hide,
+        WAVELENS.parents[1] / "lib/wavelens",
+    )
+    if run(*container, "true").returncode != 0:
+        pytest.skip("a private mount cannot be made here")
+    recording = play(KERNELS + launch(1), sdk=sdk, via=container)
+    assert counts(recording) == {}
+    expect_as_alone(play, recording)
 
 
 def test_it_leaves_amd_s_opencl_to_the_opencl_probe(play):
     require_probe("opencl")
-    runtime = build(HERE / "program.c", "-shared", "-fPIC", "-Wl,-soname,libamdocl64.so.2", "-ldl")
+    runtime = library("program.c", "libamdocl64.so.2")
     assert counts(play(KERNELS + kernel(1), variables={"LD_PRELOAD": str(runtime)})) == {}
 
 
-@pytest.mark.parametrize(
-    ("name", "export"), [("rocm", "rocprofiler_configure"), ("rocm_loader", "rocprofiler_set_api_table")]
-)
-def test_the_libraries_are_guests(name, export):
-    require_probe(name)
-    library = WAVELENS.parents[1] / f"lib/wavelens/libwavelens_{name}.so"
-    assert run("nm", "-D", "--defined-only", library).stdout.split()[2::3] == [export]
-    dynamic = run("readelf", "-d", library).stdout
+def test_the_probe_is_a_guest():
+    require_probe("rocm")
+    probe = WAVELENS.parents[1] / "lib/wavelens/libwavelens_rocm.so"
+    exports = run("nm", "-D", "--defined-only", probe).stdout.split()[2::3]
+    assert exports == ["rocprofiler_configure", "wavelens_force_tool", "wavelens_offer_tables"]
+    dynamic = run("readelf", "-d", probe).stdout
     assert set(re.findall(r"NEEDED.*\[(.+?)[.-]", dynamic)) <= {"libc", "libdl", "libpthread", "ld"}
     assert "STATIC_TLS" not in dynamic
 

@@ -1,5 +1,7 @@
 #include "probes/rocm/memory.hpp"
 
+#include <cstdlib>
+
 #include "probes/gpu/containers.hpp"
 #include "probes/gpu/delivery.hpp"
 #include "probes/rocm/agents.hpp"
@@ -77,11 +79,21 @@ void on_scratch(const Callback& callback) {
   }
 }
 
+// The SDK aborts at the scratch of a queue that it did not make, and an older tool may make them in its
+// place.
+bool trace_scratch() {
+  const char* older_tools = std::getenv("HSA_TOOLS_LIB");
+  if (older_tools == nullptr || *older_tools == 0)
+    return subscribe(ROCPROFILER_CALLBACK_TRACING_SCRATCH_MEMORY, on_scratch);
+  tracer.report_loss("ROCm's scratch memory was not recorded, because another tool has set HSA_TOOLS_LIB",
+                     "Unset it. That tool may also hide kernels from wavelens.");
+  return true;
+}
+
 }  // namespace
 
 bool trace_memory() {
-  return subscribe(ROCPROFILER_CALLBACK_TRACING_SCRATCH_MEMORY, on_scratch) &&
-         (sdk.version < kRocm64 || subscribe(kAllocations, on_allocation));
+  return trace_scratch() && (sdk.version < kRocm64 || subscribe(kAllocations, on_allocation));
 }
 
 // An allocation that fails gives a null address.

@@ -1,12 +1,10 @@
-// rocprofiler-sdk loads this library, named by ROCP_TOOL_LIBRARIES, when HIP, HSA or ROCTx first starts.
+// The probe as a tool of rocprofiler-sdk, which starts at the first call of HIP, HSA, ROCTx or RCCL.
 
 #include <dlfcn.h>
 
-#include <cstdlib>
-#include <cstring>
-
 #include "probes/rocm/agents.hpp"
 #include "probes/rocm/calls.hpp"
+#include "probes/rocm/joining.hpp"
 #include "probes/rocm/markers.hpp"
 #include "probes/rocm/memory.hpp"
 #include "probes/rocm/work.hpp"
@@ -34,19 +32,8 @@ void finalize(void*) {
   finish();
 }
 
-bool is_loaded(const char* library) {
-  return dlopen(library, RTLD_LAZY | RTLD_NOLOAD) != nullptr;
-}
-
-// AMD's OpenCL runs on HSA, and the OpenCL probe records that work already.
-bool serves_only_opencl() {
-  const char* layers = std::getenv("OPENCL_LAYERS");
-  return layers != nullptr && std::strstr(layers, "libwavelens_opencl") != nullptr &&
-         (is_loaded("libamdocl64.so.2") || is_loaded("libamdocl64.so")) && hip_code() == nullptr;
-}
-
 bool connect(uint32_t version, const void* caller) {
-  if (!tracer.connect() || serves_only_opencl()) return false;
+  if (!tracer.connect()) return false;
   sdk.version = version;
   if (version >= kOldestVersion && version < kNextMajorVersion && sdk.load(caller)) return true;
   tracer.report_loss(
@@ -64,6 +51,7 @@ extern "C" [[gnu::visibility("default")]] rocprofiler_tool_configure_result_t* r
   using namespace wavelens::rocm;
   static constinit rocprofiler_tool_configure_result_t result{sizeof result, initialize, finalize, nullptr};
   const ErrnoKept kept;
+  note_joined();
   const bool is_connected = connect(version, __builtin_return_address(0));
   dlerror();  // the program must not find the search's failures there
   return is_connected ? &result : nullptr;

@@ -74,7 +74,7 @@ void* code_of(std::initializer_list<const char*> names, const char* function) {
   pthread_mutex_unlock(&start_lock);
 }
 
-// Loading HIP starts the SDK, so a worker that is forked before HIP's first call has it, but not our thread.
+// The SDK may start before any GPU is used, and a worker that is forked then has it, but not our thread.
 void after_fork_in_child() {
   pthread_mutex_unlock(&tables_lock);
   start_lock = PTHREAD_MUTEX_INITIALIZER;

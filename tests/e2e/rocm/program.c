@@ -1,9 +1,11 @@
-// Stands in for a HIP program, and for rocprofiler-register: it finds the SDK as that does, aborting as that
-// does, and then has the test double of the SDK play scripts. usage: program {here|thread|fork SCRIPT}...
+// Stands in for a HIP program: it offers its tables as HIP and HSA do, and then has the test double of the
+// SDK play scripts. It prints what HSA is told, and what its children would inherit. usage: program
+// {here|thread|fork SCRIPT}...
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -11,14 +13,28 @@
 
 static void (*play)(const char* script);
 
-static void offer_table(void) {
-  const char* library = getenv("ROCPROFILER_REGISTER_LIBRARY");
-  if (library == NULL && getenv("ROCP_TOOL_LIBRARIES") == NULL) return;
-  void* handle = dlopen(library != NULL ? library : "librocprofiler-sdk.so", RTLD_GLOBAL | RTLD_LAZY);
-  int (*set_table)(const char*, uint64_t, uint64_t, void**, uint64_t) = NULL;
-  if (handle != NULL) *(void**)&set_table = dlsym(handle, "rocprofiler_set_api_table");
-  void* table = (void*)&play;
-  if (set_table == NULL || set_table("hip", 0, 0, &table, 1) != 0 || dlerror() != NULL) abort();
+extern char** environ;
+int rocprofiler_register_library_api_table(const char*, void*, uint32_t, void**, uint64_t, uint64_t*);
+
+static int offer_table(const char* name, void* table) {
+  uint64_t identifier = 0;
+  return rocprofiler_register_library_api_table(name, NULL, 0, &table, 1, &identifier);
+}
+
+// PyTorch adds its tool after HIP has loaded, and before HIP's first call.
+static void start_rocm(void) {
+  offer_table("hip_compiler", NULL);
+  if (getenv("FORCED_TOOL") != NULL) {
+    int (*force_tool)(void) = NULL;
+    *(void**)&force_tool = dlsym(dlopen(getenv("FORCED_TOOL"), RTLD_NOW), "force_tool");
+    if (force_tool() != 0) abort();
+  }
+  offer_table("hip", (void*)&play);
+  puts(offer_table("hsa", NULL) == 0 ? "HSA skips its older tools" : "HSA loads its older tools");
+  for (char** entry = environ; *entry != NULL; ++entry) {
+    if (strncmp(*entry, "ROCP", 4) == 0) puts(*entry);
+  }
+  fflush(stdout);
 }
 
 __attribute__((noinline)) static void compute(const char* script) {
@@ -31,7 +47,7 @@ static void* worker(void* script) {
 }
 
 int main(int count, char** words) {
-  offer_table();
+  start_rocm();
   pthread_t threads[16];
   int thread_count = 0;
   for (int index = 1; index + 1 < count; index += 2) {

@@ -120,7 +120,8 @@ void* deliver(void* argument) {
 
 // Where there is a colon, the real one ignores what follows the last.
 std::vector<std::string> tool_paths() {
-  std::string list = getenv("ROCP_TOOL_LIBRARIES");
+  const char* value = getenv("ROCP_TOOL_LIBRARIES");
+  std::string list = value == nullptr ? "" : value;
   if (list.find(':') == std::string::npos) return {list};
   std::vector<std::string> paths;
   for (size_t colon = 0; (colon = list.find(':')) != std::string::npos; list.erase(0, colon + 1))
@@ -138,18 +139,35 @@ void finalize() {
   state.stage = kFinalized;
 }
 
-void initialize() {
+// All are found before any is called.
+std::vector<void*> find_tools(void* forced) {
+  std::vector<void*> found;
+  const auto add = [&](void* configure) {
+    if (configure != nullptr && std::count(found.begin(), found.end(), configure) == 0)
+      found.push_back(configure);
+  };
+  add(forced);
+  for (const std::string& path : tool_paths()) {
+    if (path.empty()) continue;
+    void* library = dlopen(path.c_str(), RTLD_LOCAL | RTLD_LAZY);
+    require(library != nullptr, "each tool must load");
+    void* configure = dlsym(library, "rocprofiler_configure");
+    require(configure != nullptr, "each tool must have rocprofiler_configure");
+    add(configure);
+  }
+  add(dlsym(RTLD_DEFAULT, "rocprofiler_configure"));
+  return found;
+}
+
+void initialize(void* forced) {
   state.version = static_cast<uint32_t>(std::stoul(getenv("SDK_VERSION")));
   play(getenv("SDK_SETUP"));
   state.stage = kInitializing;
   atexit(finalize);
-  for (const std::string& path : tool_paths()) {
-    void* library = dlopen(path.c_str(), RTLD_LOCAL | RTLD_LAZY);
-    require(library != nullptr, "each tool must load");
+  for (void* configure : find_tools(forced)) {
     using Configure = rocprofiler_tool_configure_result_t* (*)(uint32_t, const char*, uint32_t, const void*);
     static const uint64_t kClient[3] = {};  // read-only, as a tool cannot know where the name goes
-    const auto configure = reinterpret_cast<Configure>(dlsym(library, "rocprofiler_configure"));
-    if (const auto* tool = configure == nullptr ? nullptr : configure(state.version, "", 0, kClient))
+    if (const auto* tool = reinterpret_cast<Configure>(configure)(state.version, "", 0, kClient))
       state.tools.push_back(*tool);
   }
   for (const auto& tool : state.tools) tool.initialize(nullptr, tool.tool_data);
@@ -228,10 +246,19 @@ using namespace sdk_double;
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-int rocprofiler_set_api_table(const char*, uint64_t, uint64_t, void** tables, uint64_t) {
-  initialize();
-  *static_cast<decltype(&play)*>(tables[0]) = play;
+int rocprofiler_set_api_table(const char* name, uint64_t, uint64_t, void** tables, uint64_t) {
+  if (state.stage == kLoaded) initialize(nullptr);
+  if (std::strcmp(name, "hip") == 0) *static_cast<decltype(&play)*>(tables[0]) = play;
   return 0;
+}
+
+// The label keeps it apart from the declaration in the real headers.
+int force_configure(void* configure) asm("rocprofiler_force_configure");
+int force_configure(void* configure) {
+  if (state.stage != kLoaded) return ROCPROFILER_STATUS_ERROR;
+  setenv("ROCPROFILER_REGISTER_FORCE_LOAD", "1", 1);
+  initialize(configure);
+  return ROCPROFILER_STATUS_SUCCESS;
 }
 
 rocprofiler_status_t rocprofiler_is_initialized(int* status) {
