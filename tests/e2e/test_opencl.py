@@ -1,5 +1,6 @@
 """Records real OpenCL programs: on PoCL, or the platform that TEST_OPENCL_PLATFORM names."""
 
+import os
 import signal
 import sys
 
@@ -135,7 +136,11 @@ def test_a_library_that_is_opened_late_and_closed_again(tmp_path, program, way_i
 def test_children(tmp_path, program, way_in):
     script = f"{program} basic; {program} basic in_child"
     recording = record(tmp_path, *way_in, "sh", "-c", script)
-    assert rows(recording, "select count(*) from spans where name = 'add' group by pid") == [(100,), (100,)]
+    # NVIDIA's driver refuses a child whose parent has used it.
+    working = 1 if os.environ.get("TEST_OPENCL_PLATFORM") == "NVIDIA" else 2
+    assert recording.result.stdout == run("sh", "-c", script).stdout == "100\n" * working
+    by_process = rows(recording, "select count(*) from spans where name = 'add' group by pid")
+    assert by_process == [(100,)] * working
     assert recording.value("select count(distinct device) from tracks where name like '%OpenCL queue%'") == 1
     expect_sound(recording)
 

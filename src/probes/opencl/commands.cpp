@@ -77,7 +77,9 @@ Finished read_times(const Submitted& submitted, uint32_t queue, double ticks_per
   const int64_t queued = stamp(CL_PROFILING_COMMAND_QUEUED);
   const bool is_credible = queued > 0 && queued <= times.start_ns;
   clock.add_not_before({submitted.call_start, is_credible ? queued : times.start_ns}, ticks_per_ns);
-  if (is_credible) clock.add_not_after({submitted.call_end, queued}, ticks_per_ns);
+  if (is_credible && !has_made_gates()) clock.add_not_after({submitted.call_end, queued}, ticks_per_ns);
+  if (const uint64_t opening = opening_of(submitted.gate))
+    clock.add_not_before({opening, times.start_ns}, ticks_per_ns);
   if (submitted.done_by != 0) clock.add_not_after({submitted.done_by, times.end_ns}, ticks_per_ns);
   return times;
 }
@@ -196,12 +198,14 @@ uint32_t add_to(Queue& queue, const Submitted& submitted) {
 
 }  // namespace
 
-Submission::Submission(const char* name, cl_command_queue queue, cl_event* programs_event, cl_bool blocks)
+Submission::Submission(const char* name, cl_command_queue queue, std::span<const cl_event> waits,
+                       cl_event* programs_event, cl_bool blocks)
     : call_({name, tracer.new_correlation(),
              blocks != 0 ? gpu::CallKind::kSynchronize : gpu::CallKind::kSubmit}),
       id_(queue),
       programs_event_(programs_event),
-      blocks_(blocks != 0) {}
+      blocks_(blocks != 0),
+      gate_(closed_gate_among(waits)) {}
 
 void Submission::watch(const Command& command, uint64_t call_end) {
   call_.set_bytes(command.bytes);
@@ -212,6 +216,7 @@ void Submission::watch(const Command& command, uint64_t call_end) {
                             call_.correlation(),
                             call_start_,
                             call_end,
+                            gate_,
                             blocks_ ? call_end : 0};
   const cl_icd_dispatch& driver = next(id_);
   if (programs_event_ != nullptr) driver.clRetainEvent(submitted.event);

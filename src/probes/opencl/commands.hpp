@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probes/gpu/command.hpp"
+#include "probes/opencl/gates.hpp"
 #include "probes/opencl/queues.hpp"
 
 namespace wavelens::opencl {
@@ -15,13 +16,15 @@ struct Submitted {
   uint64_t correlation = 0;
   uint64_t call_start = 0;  // in ticks
   uint64_t call_end = 0;
+  uint64_t gate = 0;     // see gates.hpp
   uint64_t done_by = 0;  // when a wait for it returned, or 0
 };
 
 // One call of a clEnqueue function.
 class Submission {
  public:
-  Submission(const char* name, cl_command_queue queue, cl_event* programs_event, cl_bool blocks = CL_FALSE);
+  Submission(const char* name, cl_command_queue queue, std::span<const cl_event> waits,
+             cl_event* programs_event, cl_bool blocks = CL_FALSE);
 
   // To pass to the driver.
   cl_event* event() {
@@ -51,6 +54,7 @@ class Submission {
   cl_event* programs_event_;
   cl_event own_event_ = nullptr;
   bool blocks_;
+  uint64_t gate_;
   uint64_t call_start_ = tracer.host().ticks();
 };
 

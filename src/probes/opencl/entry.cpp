@@ -63,7 +63,7 @@ bool prepare() {
   if (hooks.clFinish != nullptr) return true;
   if (!tracer.connect()) return false;
   for (const auto add : {add_plain_hooks, add_queue_hooks, add_wait_hooks, add_kernel_hooks, add_memory_hooks,
-                         add_transfer_hooks}) {
+                         add_transfer_hooks, add_gate_hooks}) {
     add(hooks);
   }
   pthread_atfork(before_fork, after_fork, restart_in_child);

@@ -60,7 +60,7 @@ Command describe_launch(cl_kernel kernel, const Queue* queue, cl_uint dimensions
 cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                     const size_t* global, const size_t* local, cl_uint count, const cl_event* waits,
                     cl_event* event) {
-  Submission call("clEnqueueNDRangeKernel", queue, event);
+  Submission call("clEnqueueNDRangeKernel", queue, {waits, count}, event);
   return call.finish(next(queue).clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
                                                         count, waits, call.event()),
                      [&] { return describe_launch(kernel, call.queue(), dimensions, global, local); });
@@ -69,7 +69,7 @@ cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions
 cl_int launch_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* waits,
                    cl_event* event) {
   constexpr size_t kOne = 1;
-  Submission call("clEnqueueTask", queue, event);
+  Submission call("clEnqueueTask", queue, {waits, count}, event);
   return call.finish(next(queue).clEnqueueTask(queue, kernel, count, waits, call.event()),
                      [&] { return describe_launch(kernel, call.queue(), 1, &kOne, &kOne); });
 }
@@ -77,7 +77,7 @@ cl_int launch_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, cons
 cl_int launch_native(cl_command_queue queue, void (*function)(void*), void* arguments, size_t size,
                      cl_uint buffer_count, const cl_mem* buffers, const void** places, cl_uint count,
                      const cl_event* waits, cl_event* event) {
-  Submission call("clEnqueueNativeKernel", queue, event);
+  Submission call("clEnqueueNativeKernel", queue, {waits, count}, event);
   return call.finish(next(queue).clEnqueueNativeKernel(queue, function, arguments, size, buffer_count,
                                                        buffers, places, count, waits, call.event()),
                      [] { return Command::kernel("[native kernel]"); });

@@ -56,7 +56,7 @@ void add_plain_hooks(cl_icd_dispatch& hooks) {
   ADD(clCreateKernelsInProgram), ADD(clCloneKernel), ADD(clRetainKernel), ADD(clReleaseKernel);
   ADD(clSetKernelArg), ADD(clSetKernelArgSVMPointer), ADD(clSetKernelExecInfo), ADD(clGetKernelInfo);
   ADD(clGetKernelArgInfo), ADD(clGetKernelWorkGroupInfo), ADD(clGetKernelSubGroupInfo);
-  ADD(clCreateUserEvent), ADD(clSetUserEventStatus), ADD(clSetEventCallback), ADD(clRetainEvent);
+  ADD(clSetEventCallback), ADD(clRetainEvent);
   ADD(clReleaseEvent), ADD(clCreateFromGLBuffer), ADD(clCreateFromGLTexture), ADD(clCreateFromGLRenderbuffer);
 }
 

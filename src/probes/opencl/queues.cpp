@@ -77,6 +77,17 @@ struct ProfilingList {
   bool is_needed = false;
 };
 
+// Asked for a queue's properties, PoCL returns a list of only the terminator, and NVIDIA's driver does not.
+bool returns_empty_list(cl_context context, cl_device_id device, const cl_queue_properties* empty) {
+  const cl_icd_dispatch& driver = next(context);
+  cl_command_queue trial = driver.clCreateCommandQueueWithProperties(context, device, empty, nullptr);
+  size_t size = 0;
+  if (trial == nullptr) return true;
+  driver.clGetCommandQueueInfo(trial, CL_QUEUE_PROPERTIES_ARRAY, 0, nullptr, &size);
+  driver.clReleaseCommandQueue(trial);
+  return size != 0;
+}
+
 cl_command_queue create_queue_with_properties(cl_context context, cl_device_id device,
                                               const cl_queue_properties* list, cl_int* error) {
   const TracedCall call = minor_call("clCreateCommandQueueWithProperties");
@@ -85,7 +96,9 @@ cl_command_queue create_queue_with_properties(cl_context context, cl_device_id d
   cl_command_queue id = profiling.is_needed ? create(context, device, profiling.words, error) : nullptr;
   const bool is_hidden = id != nullptr;
   if (!is_hidden) id = create(context, device, list, error);
-  note_queue(id, is_hidden, list, is_hidden ? profiling.original_size : 0);
+  size_t count = is_hidden ? profiling.original_size : 0;
+  if (count == 1 && !returns_empty_list(context, device, list)) count = 0;
+  note_queue(id, is_hidden, list, count);
   return id;
 }
 

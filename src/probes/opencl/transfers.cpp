@@ -44,28 +44,28 @@ Command between(cl_mem source, cl_mem target, int64_t bytes) {
 void add_buffer_hooks(cl_icd_dispatch& hooks) {
   hooks.clEnqueueReadBuffer = [](Id id, cl_mem buffer, cl_bool blocks, size_t at, size_t size, void* host,
                                  cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueReadBuffer", id, event, blocks);
+    Submission call("clEnqueueReadBuffer", id, {waits, count}, event, blocks);
     return call.finish(
         next(id).clEnqueueReadBuffer(id, buffer, blocks, at, size, host, count, waits, call.event()),
         [&] { return download(host, size); });
   };
   hooks.clEnqueueWriteBuffer = [](Id id, cl_mem buffer, cl_bool blocks, size_t at, size_t size,
                                   const void* host, cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueWriteBuffer", id, event, blocks);
+    Submission call("clEnqueueWriteBuffer", id, {waits, count}, event, blocks);
     return call.finish(
         next(id).clEnqueueWriteBuffer(id, buffer, blocks, at, size, host, count, waits, call.event()),
         [&] { return upload(host, size); });
   };
   hooks.clEnqueueCopyBuffer = [](Id id, cl_mem source, cl_mem target, size_t from, size_t to, size_t size,
                                  cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueCopyBuffer", id, event);
+    Submission call("clEnqueueCopyBuffer", id, {waits, count}, event);
     return call.finish(
         next(id).clEnqueueCopyBuffer(id, source, target, from, to, size, count, waits, call.event()),
         [&] { return between(source, target, size); });
   };
   hooks.clEnqueueFillBuffer = [](Id id, cl_mem buffer, const void* pattern, size_t pattern_size, size_t at,
                                  size_t size, cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueFillBuffer", id, event);
+    Submission call("clEnqueueFillBuffer", id, {waits, count}, event);
     return call.finish(
         next(id).clEnqueueFillBuffer(id, buffer, pattern, pattern_size, at, size, count, waits, call.event()),
         [&] { return Command::fill(size); });
@@ -76,7 +76,7 @@ void add_rectangle_hooks(cl_icd_dispatch& hooks) {
   hooks.clEnqueueReadBufferRect = [](Id id, cl_mem buffer, cl_bool blocks, Point from, Point to, Point region,
                                      size_t row, size_t slice, size_t host_row, size_t host_slice, void* host,
                                      cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueReadBufferRect", id, event, blocks);
+    Submission call("clEnqueueReadBufferRect", id, {waits, count}, event, blocks);
     return call.finish(
         next(id).clEnqueueReadBufferRect(id, buffer, blocks, from, to, region, row, slice, host_row,
                                          host_slice, host, count, waits, call.event()),
@@ -85,7 +85,7 @@ void add_rectangle_hooks(cl_icd_dispatch& hooks) {
   hooks.clEnqueueWriteBufferRect =
       [](Id id, cl_mem buffer, cl_bool blocks, Point to, Point from, Point region, size_t row, size_t slice,
          size_t host_row, size_t host_slice, const void* host, cl_uint count, Waits waits, cl_event* event) {
-        Submission call("clEnqueueWriteBufferRect", id, event, blocks);
+        Submission call("clEnqueueWriteBufferRect", id, {waits, count}, event, blocks);
         return call.finish(
             next(id).clEnqueueWriteBufferRect(id, buffer, blocks, to, from, region, row, slice, host_row,
                                               host_slice, host, count, waits, call.event()),
@@ -94,7 +94,7 @@ void add_rectangle_hooks(cl_icd_dispatch& hooks) {
   hooks.clEnqueueCopyBufferRect = [](Id id, cl_mem source, cl_mem target, Point from, Point to, Point region,
                                      size_t row, size_t slice, size_t target_row, size_t target_slice,
                                      cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueCopyBufferRect", id, event);
+    Submission call("clEnqueueCopyBufferRect", id, {waits, count}, event);
     return call.finish(next(id).clEnqueueCopyBufferRect(id, source, target, from, to, region, row, slice,
                                                         target_row, target_slice, count, waits, call.event()),
                        [&] { return between(source, target, volume(region)); });
@@ -104,7 +104,7 @@ void add_rectangle_hooks(cl_icd_dispatch& hooks) {
 void add_image_hooks(cl_icd_dispatch& hooks) {
   hooks.clEnqueueReadImage = [](Id id, cl_mem image, cl_bool blocks, Point at, Point region, size_t row,
                                 size_t slice, void* host, cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueReadImage", id, event, blocks);
+    Submission call("clEnqueueReadImage", id, {waits, count}, event, blocks);
     return call.finish(next(id).clEnqueueReadImage(id, image, blocks, at, region, row, slice, host, count,
                                                    waits, call.event()),
                        [&] { return download(host, image_bytes(image, region)); });
@@ -112,35 +112,35 @@ void add_image_hooks(cl_icd_dispatch& hooks) {
   hooks.clEnqueueWriteImage = [](Id id, cl_mem image, cl_bool blocks, Point at, Point region, size_t row,
                                  size_t slice, const void* host, cl_uint count, Waits waits,
                                  cl_event* event) {
-    Submission call("clEnqueueWriteImage", id, event, blocks);
+    Submission call("clEnqueueWriteImage", id, {waits, count}, event, blocks);
     return call.finish(next(id).clEnqueueWriteImage(id, image, blocks, at, region, row, slice, host, count,
                                                     waits, call.event()),
                        [&] { return upload(host, image_bytes(image, region)); });
   };
   hooks.clEnqueueCopyImage = [](Id id, cl_mem source, cl_mem target, Point from, Point to, Point region,
                                 cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueCopyImage", id, event);
+    Submission call("clEnqueueCopyImage", id, {waits, count}, event);
     return call.finish(
         next(id).clEnqueueCopyImage(id, source, target, from, to, region, count, waits, call.event()),
         [&] { return between(source, target, image_bytes(source, region)); });
   };
   hooks.clEnqueueCopyImageToBuffer = [](Id id, cl_mem image, cl_mem buffer, Point from, Point region,
                                         size_t to, cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueCopyImageToBuffer", id, event);
+    Submission call("clEnqueueCopyImageToBuffer", id, {waits, count}, event);
     return call.finish(
         next(id).clEnqueueCopyImageToBuffer(id, image, buffer, from, region, to, count, waits, call.event()),
         [&] { return between(image, buffer, image_bytes(image, region)); });
   };
   hooks.clEnqueueCopyBufferToImage = [](Id id, cl_mem buffer, cl_mem image, size_t from, Point to,
                                         Point region, cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueCopyBufferToImage", id, event);
+    Submission call("clEnqueueCopyBufferToImage", id, {waits, count}, event);
     return call.finish(
         next(id).clEnqueueCopyBufferToImage(id, buffer, image, from, to, region, count, waits, call.event()),
         [&] { return between(buffer, image, image_bytes(image, region)); });
   };
   hooks.clEnqueueFillImage = [](Id id, cl_mem image, const void* colour, Point at, Point region,
                                 cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueFillImage", id, event);
+    Submission call("clEnqueueFillImage", id, {waits, count}, event);
     return call.finish(next(id).clEnqueueFillImage(id, image, colour, at, region, count, waits, call.event()),
                        [&] { return Command::fill(image_bytes(image, region)); });
   };
@@ -171,7 +171,7 @@ cl_int finish_unmapping(Submission& call, cl_int error, const void* start, cl_me
 void add_mapping_hooks(cl_icd_dispatch& hooks) {
   hooks.clEnqueueMapBuffer = [](Id id, cl_mem buffer, cl_bool blocks, cl_map_flags flags, size_t at,
                                 size_t size, cl_uint count, Waits waits, cl_event* event, cl_int* error) {
-    Submission call("clEnqueueMapBuffer", id, event, blocks);
+    Submission call("clEnqueueMapBuffer", id, {waits, count}, event, blocks);
     void* start =
         next(id).clEnqueueMapBuffer(id, buffer, blocks, flags, at, size, count, waits, call.event(), error);
     if (start != nullptr) finish_mapping(call, start, buffer, flags, size);
@@ -180,7 +180,7 @@ void add_mapping_hooks(cl_icd_dispatch& hooks) {
   hooks.clEnqueueMapImage = [](Id id, cl_mem image, cl_bool blocks, cl_map_flags flags, Point at,
                                Point region, size_t* row, size_t* slice, cl_uint count, Waits waits,
                                cl_event* event, cl_int* error) {
-    Submission call("clEnqueueMapImage", id, event, blocks);
+    Submission call("clEnqueueMapImage", id, {waits, count}, event, blocks);
     void* start = next(id).clEnqueueMapImage(id, image, blocks, flags, at, region, row, slice, count, waits,
                                              call.event(), error);
     if (start != nullptr) finish_mapping(call, start, image, flags, image_bytes(image, region));
@@ -188,19 +188,19 @@ void add_mapping_hooks(cl_icd_dispatch& hooks) {
   };
   hooks.clEnqueueUnmapMemObject = [](Id id, cl_mem owner, void* start, cl_uint count, Waits waits,
                                      cl_event* event) {
-    Submission call("clEnqueueUnmapMemObject", id, event);
+    Submission call("clEnqueueUnmapMemObject", id, {waits, count}, event);
     return finish_unmapping(
         call, next(id).clEnqueueUnmapMemObject(id, owner, start, count, waits, call.event()), start, owner);
   };
   hooks.clEnqueueSVMMap = [](Id id, cl_bool blocks, cl_map_flags flags, void* start, size_t size,
                              cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueSVMMap", id, event, blocks);
+    Submission call("clEnqueueSVMMap", id, {waits, count}, event, blocks);
     const cl_int error = next(id).clEnqueueSVMMap(id, blocks, flags, start, size, count, waits, call.event());
     if (error == CL_SUCCESS) finish_mapping(call, start, nullptr, flags, size);
     return error;
   };
   hooks.clEnqueueSVMUnmap = [](Id id, void* start, cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueSVMUnmap", id, event);
+    Submission call("clEnqueueSVMUnmap", id, {waits, count}, event);
     return finish_unmapping(call, next(id).clEnqueueSVMUnmap(id, start, count, waits, call.event()), start,
                             nullptr);
   };
@@ -223,14 +223,14 @@ Command migration(cl_mem_migration_flags flags) {
 void add_shared_memory_hooks(cl_icd_dispatch& hooks) {
   hooks.clEnqueueSVMMemcpy = [](Id id, cl_bool blocks, void* target, const void* source, size_t size,
                                 cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueSVMMemcpy", id, event, blocks);
+    Submission call("clEnqueueSVMMemcpy", id, {waits, count}, event, blocks);
     return call.finish(
         next(id).clEnqueueSVMMemcpy(id, blocks, target, source, size, count, waits, call.event()),
         [&] { return shared_copy(source, target, size); });
   };
   hooks.clEnqueueSVMMemFill = [](Id id, void* target, const void* pattern, size_t pattern_size, size_t size,
                                  cl_uint count, Waits waits, cl_event* event) {
-    Submission call("clEnqueueSVMMemFill", id, event);
+    Submission call("clEnqueueSVMMemFill", id, {waits, count}, event);
     return call.finish(
         next(id).clEnqueueSVMMemFill(id, target, pattern, pattern_size, size, count, waits, call.event()),
         [&] { return Command::fill(size); });
@@ -238,7 +238,7 @@ void add_shared_memory_hooks(cl_icd_dispatch& hooks) {
   hooks.clEnqueueSVMMigrateMem = [](Id id, cl_uint block_count, const void** blocks, const size_t* sizes,
                                     cl_mem_migration_flags flags, cl_uint count, Waits waits,
                                     cl_event* event) {
-    Submission call("clEnqueueSVMMigrateMem", id, event);
+    Submission call("clEnqueueSVMMigrateMem", id, {waits, count}, event);
     return call.finish(
         next(id).clEnqueueSVMMigrateMem(id, block_count, blocks, sizes, flags, count, waits, call.event()),
         [&] { return migration(flags); });
@@ -246,7 +246,7 @@ void add_shared_memory_hooks(cl_icd_dispatch& hooks) {
   hooks.clEnqueueMigrateMemObjects = [](Id id, cl_uint object_count, const cl_mem* objects,
                                         cl_mem_migration_flags flags, cl_uint count, Waits waits,
                                         cl_event* event) {
-    Submission call("clEnqueueMigrateMemObjects", id, event);
+    Submission call("clEnqueueMigrateMemObjects", id, {waits, count}, event);
     return call.finish(
         next(id).clEnqueueMigrateMemObjects(id, object_count, objects, flags, count, waits, call.event()),
         [&] { return migration(flags); });
