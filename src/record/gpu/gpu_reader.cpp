@@ -64,7 +64,7 @@ class GpuReader final : public TopicReader {
       order_.release_all([&](const Deferred& event) { apply(event); });
       for (const auto& [number, start] : ranges_) write_range(start, out_.run.clock.ticks());
     }
-    work_.before_batch();
+    work_.before_batch(is_last);
   }
 
  private:

@@ -45,7 +45,17 @@ bool GpuWorkWriter::admits_kernel(GpuName& name) {
   return is_admitted;
 }
 
-void GpuWorkWriter::before_batch() {
+void GpuWorkWriter::write_migrations(bool is_last) {
+  std::erase_if(migrations_, [&](Migration& migration) {
+    if (migration.work.link == 0) migration.work.link = allocator_of(migration.work);
+    if (migration.work.link == 0 && !is_last && !std::exchange(migration.has_waited, true)) return false;
+    write_timed(migration.work, *migration.name, {}, 0);
+    return true;
+  });
+}
+
+void GpuWorkWriter::before_batch(bool is_last) {
+  write_migrations(is_last);
   if (left_out_ == 0) return;
   builder_.add_loss(
       {std::string(format::kKernelFilterLosses),
@@ -64,6 +74,8 @@ void GpuWorkWriter::write(const ring::GpuWork& work, GpuName& name, std::string_
       return allocate(work);
     case WorkKind::kFree:
       return release(work);
+    case WorkKind::kMigration:
+      return migrations_.push_back({work, &name, false});
     case WorkKind::kCodeObject:
       if (!work.is_in_pause) write_span(work, device_track(work.device), name.in(builder_));
       return;
@@ -81,8 +93,8 @@ void GpuWorkWriter::write_span(const ring::GpuWork& work, uint32_t track, format
        out_.paths.store_kept(path), 0, work.link});
 }
 
-void GpuWorkWriter::write_timed(ring::GpuWork work, GpuName& name, std::string_view values, KeptPath path) {
-  if (work.kind == WorkKind::kMigration && work.link == 0) work.link = allocator_of(work);
+void GpuWorkWriter::write_timed(const ring::GpuWork& work, GpuName& name, std::string_view values,
+                                KeptPath path) {
   const auto span = static_cast<uint32_t>(builder_.batch().spans.size());
   write_span(work, queue_track(work), name.in(builder_), path);
   for (ring::GpuValue each{}; take_value(values, each);) {
@@ -108,7 +120,13 @@ void GpuWorkWriter::allocate(const ring::GpuWork& work) {
   ring::GpuWork unseen = work;
   unseen.is_in_pause = true;
   release(unseen);
-  blocks_[{work.source, work.address}] = {work.bytes, work.link, work.device, work.memory};
+  const Address start{work.source, work.address};
+  const Block& block = blocks_[start] = {work.bytes, work.link, work.device, work.memory};
+  if (work.memory == ring::MemoryKind::kManaged) {
+    const Address end{work.source, std::max(work.address, work.address + work.bytes)};
+    managed_.erase(managed_.lower_bound(start), managed_.lower_bound(end));
+    managed_[start] = block;
+  }
   write_memory_change(work, work.bytes);
 }
 
@@ -134,8 +152,8 @@ void GpuWorkWriter::write_memory_change(const ring::GpuWork& work, int64_t chang
 }
 
 uint64_t GpuWorkWriter::allocator_of(const ring::GpuWork& work) const {
-  auto block = blocks_.upper_bound({work.source, work.address});
-  if (block == blocks_.begin()) return 0;
+  auto block = managed_.upper_bound({work.source, work.address});
+  if (block == managed_.begin()) return 0;
   const auto& [source, start] = (--block)->first;
   const bool holds_it =
       source == work.source && work.address - start < static_cast<uint64_t>(block->second.bytes);

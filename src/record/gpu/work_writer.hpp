@@ -29,11 +29,11 @@ class GpuWorkWriter {
 
   // Counts a launch of the kernel, and reports it as left out unless the filter admits it.
   bool admits_kernel(GpuName& name);
-  // With no path, the work takes that of its call. Allocations, frees and migrations must come in order.
+  // With no path, the work takes that of its call. Allocations and frees must come in order.
   // `values` are GpuValues whose names are known.
   void write(const ring::GpuWork& work, GpuName& name, std::string_view values, KeptPath path);
   void describe_device(ring::DeviceKey device, std::string_view model);
-  void before_batch();
+  void before_batch(bool is_last);
 
  private:
   struct Block {
@@ -44,8 +44,16 @@ class GpuWorkWriter {
   };
   using Address = std::pair<ring::GpuSource, uint64_t>;
 
+  // It may be told of before its allocation is, or after its free.
+  struct Migration {
+    ring::GpuWork work;
+    GpuName* name;
+    bool has_waited;
+  };
+
+  void write_migrations(bool is_last);
   void write_span(const ring::GpuWork& work, uint32_t track, format::StringId name, KeptPath path = 0);
-  void write_timed(ring::GpuWork work, GpuName& name, std::string_view values, KeptPath path);
+  void write_timed(const ring::GpuWork& work, GpuName& name, std::string_view values, KeptPath path);
   void allocate(const ring::GpuWork& work);
   void release(ring::GpuWork work);
   void write_memory_change(const ring::GpuWork& work, int64_t change);
@@ -60,6 +68,8 @@ class GpuWorkWriter {
   std::array<CachedId, static_cast<size_t>(ring::WorkKind::kCount)> categories_;
   std::array<CachedId, static_cast<size_t>(ring::GpuValueName::kCount)> value_names_;
   std::map<Address, Block> blocks_;
+  std::map<Address, Block> managed_;  // the last at each address, even if it has been freed
+  std::vector<Migration> migrations_;
   std::map<ring::DeviceKey, int64_t> bytes_in_use_;
   uint64_t left_out_ = 0;
 };

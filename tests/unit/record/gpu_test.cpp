@@ -10,6 +10,7 @@
 #include "record/gpu/causes.hpp"
 #include "record/gpu/devices.hpp"
 #include "record/gpu/kernel_filter.hpp"
+#include "record/gpu/work_writer.hpp"
 #include "scratch_directory.hpp"
 
 namespace wavelens::record {
@@ -68,6 +69,30 @@ TEST(GpuCauses, AReplayOfABackwardPassHasAllItsPaths) {
   EXPECT_EQ(causes.path_of_replay(5, 20), keep({"main", "replay", format::label::kCapturedBy, "capture",
                                                 "backward", format::label::kOnWorker, "gradient"}));
   EXPECT_EQ(causes.path_of_replay(5, 21), 0U);
+}
+
+TEST(GpuWorkWriter, AMigrationFindsItsAllocationWhicheverComesFirst) {
+  const RecordOptions options;
+  const RunClock clock(TickSource::kMonotonic);
+  RunContext run{options, clock};
+  ProcessBatch out(run);
+  GpuWorkWriter writer(out);
+  GpuName name{"host to device"};
+  const auto write = [&](ring::WorkKind kind, uint64_t address, uint64_t link = 0) {
+    writer.write(
+        {.bytes = 100, .link = link, .address = address, .kind = kind, .memory = ring::MemoryKind::kManaged},
+        name, {}, 0);
+  };
+  write(ring::WorkKind::kMigration, 1010);
+  writer.before_batch(false);
+  write(ring::WorkKind::kAllocate, 1000, 7);
+  write(ring::WorkKind::kFree, 1000, 8);
+  write(ring::WorkKind::kMigration, 1099);
+  write(ring::WorkKind::kMigration, 1100);
+  writer.before_batch(true);
+  std::vector<uint64_t> causes;
+  for (const format::Span& span : out.builder.batch().spans) causes.push_back(span.link_in);
+  EXPECT_EQ(causes, (std::vector<uint64_t>{7, 8, 7, 7, 0}));
 }
 
 TEST(RecentMap, KeepsWhatIsStillUsed) {
