@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs tests/gpu, and the OpenCL tests on NVIDIA's platform, with
-# the python3 on the path, which should have pytest, PyTorch, Triton and JAX.
+# Runs tests/gpu, and the OpenCL tests on NVIDIA's platform, with the python3 on the path.
+# That should have pytest, PyTorch, Triton and JAX.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 if ! nvidia-smi -L >/dev/null 2>&1; then

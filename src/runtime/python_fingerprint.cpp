@@ -9,7 +9,9 @@ namespace {
 
 template <class Value = uint64_t>
 Value load(uint64_t address) {
-  return *reinterpret_cast<const Value*>(address);
+  Value value;
+  __builtin_memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
+  return value;
 }
 
 class TrustedMemory final : public unwind::Memory {
@@ -48,17 +50,30 @@ uint64_t innermost_frame(const python::Interpreter& python, uint64_t state) {
                          : load(state + layout.thread.frame);
 }
 
-// A module's body is often followed by another at the same address, so its content counts.
+// The last word of a string's or a line table's bytes. Of a short one, that takes in some of its header.
+uint64_t end_of_text(const python::Layout& layout, uint64_t text) {
+  constexpr unsigned kIsCompact = 8;
+  if ((load<uint32_t>(text + layout.text.state) >> layout.text.kind_shift & kIsCompact) == 0) return text;
+  return load(text + layout.text.ascii_data + load(text + layout.text.length) - sizeof(uint64_t));
+}
+
+uint64_t end_of_bytes(const python::Layout& layout, uint64_t bytes) {
+  return load(bytes + layout.bytes.data + load(bytes + layout.bytes.size) - sizeof(uint64_t));
+}
+
+// Generated code is often followed by other code at the same addresses, so content counts. Modules' bodies
+// differ only in their files, and so take more of it.
 uint64_t add_code(uint64_t hash, const python::Interpreter& python, uint64_t code) {
-  const auto& fields = python.layout.code;
-  const auto first_line = load<uint32_t>(code + fields.first_line);
+  const python::Layout& layout = python.layout;
+  const auto first_line = load<uint32_t>(code + layout.code.first_line);
   if (first_line <= 1) {
     TrustedMemory memory;
     return add_word(hash, python::identify_code(memory, python, code));
   }
-  return add_word(add_word(hash, code ^ uint64_t{first_line} << 44),
-                  load(code + fields.name) ^ std::rotl(load(code + fields.file), 21) ^
-                      std::rotl(load(code + fields.line_table), 42));
+  hash = add_word(hash, code ^ uint64_t{first_line} << 44);
+  hash = add_word(hash, end_of_text(layout, load(code + layout.code.name)));
+  hash = add_word(hash, end_of_text(layout, load(code + layout.code.file)));
+  return add_word(hash, end_of_bytes(layout, load(code + layout.code.line_table)));
 }
 
 }  // namespace

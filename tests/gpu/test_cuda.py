@@ -190,6 +190,13 @@ def test_a_long_queue_is_delivered_while_it_runs(tmp_path, launches):
     assert count(recording, "kernel") > 50 - 20
 
 
+def test_a_child_that_cannot_reach_the_probe_is_unharmed(tmp_path, launches):
+    recording = record(
+        tmp_path, "env", f"CUDA_INJECTION64_PATH={tmp_path}/libwavelens_cuda.so", launches, "mixed"
+    )
+    assert count(recording, "kernel") == 0
+
+
 def test_a_missing_cupti_costs_only_the_gpu_part(tmp_path, launches):
     recording = record(
         tmp_path, launches, "mixed", env={**os.environ, "WAVELENS_CUPTI": str(tmp_path / "none.so")}

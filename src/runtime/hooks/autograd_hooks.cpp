@@ -14,9 +14,15 @@
 #define WAVELENS_ENGINE_THREAD_INIT \
   "_ZN5torch8autograd6Engine11thread_initEiRKSt10shared_ptrINS0_10ReadyQueueEEb"
 
-namespace {
-
 using Word = uint64_t;
+
+// Like the vector that it stands for, it is returned in the caller's memory, on every architecture.
+struct Tensors {
+  Tensors(const Tensors&);
+  Word words[3];
+};
+
+namespace {
 
 struct Search {
   const char* name;
@@ -51,15 +57,14 @@ Function* behind(Function* hook, const char* name) {
 
 }  // namespace
 
-WAVELENS_HOOK Word engine_execute(Word, Word, Word, Word, Word, Word, Word,
-                                  Word) asm(WAVELENS_ENGINE_EXECUTE);
+WAVELENS_HOOK Tensors engine_execute(Word, Word, Word, Word, Word, Word, Word) asm(WAVELENS_ENGINE_EXECUTE);
 WAVELENS_HOOK void engine_thread_init(Word, Word, Word, Word) asm(WAVELENS_ENGINE_THREAD_INIT);
 
-Word engine_execute(Word result, Word engine, Word roots, Word inputs, Word keeps_graph, Word creates_graph,
-                    Word accumulates, Word outputs) {
+Tensors engine_execute(Word engine, Word roots, Word inputs, Word keeps_graph, Word creates_graph,
+                       Word accumulates, Word outputs) {
   auto* next = behind(engine_execute, WAVELENS_ENGINE_EXECUTE);
   wavelens::runtime::hand_off("backward pass", wavelens::runtime::site_of(__builtin_frame_address(0)));
-  return next(result, engine, roots, inputs, keeps_graph, creates_graph, accumulates, outputs);
+  return next(engine, roots, inputs, keeps_graph, creates_graph, accumulates, outputs);
 }
 
 void engine_thread_init(Word engine, Word device, Word queue, Word counts_itself) {

@@ -50,6 +50,11 @@ def work():
         Model()
         # Each of these takes the memory that the last one left.
         exec(compile("\n" * (round_number % 3) + "leaf()", f"cell{round_number % 5}.py", "exec"))
+    for number in range(200):
+        names = {"leaf": leaf}
+        exec(compile("\n\ndef generated():\n    leaf()", f"file_{number:03}.py", "exec"), names)
+        names["generated"]()
+        names.clear()
 
 
 worker = threading.Thread(target=work)
