@@ -54,7 +54,19 @@ def main(build: Path, files: list[Path]) -> int:
     passed.mkdir(exist_ok=True)
     version = subprocess.check_output(["clang-tidy", "--version"])
     # A probe that is turned off has no vendor headers to be checked against.
-    unbuilt = [file for file in files if file not in known and "src/probes" in file.as_posix()]
+    nvtx_flags = known.get(Path("src/probes/nvtx/probe.cpp").resolve())
+    for file in files:
+        if nvtx_flags is not None and file.parent.match("tests/e2e/nvtx"):
+            known[file] = [
+                *PLAIN_FLAGS[file.suffix],
+                "-isystem",
+                nvtx_flags[nvtx_flags.index("-isystem") + 1],
+            ]
+    unbuilt = [
+        file
+        for file in files
+        if file not in known and ("src/probes" in file.as_posix() or file.parent.name == "nvtx")
+    ]
     for file in unbuilt:
         print(f"clang-tidy: skipped {file}, which is not built here")
 

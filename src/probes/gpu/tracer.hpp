@@ -84,8 +84,9 @@ class Tracer {
   template <class Body>
   void write(ring::GpuEvent kind, uint64_t ticks, std::string_view name, const Body& body,
              runtime::CallSite site = nullptr, std::string_view tail = {}) const {
+    constexpr size_t kBytes = sizeof(Body);
     host_->write_gpu_event(event_head(kind, ticks), name,
-                           {reinterpret_cast<const uint64_t*>(&body), sizeof body / sizeof(uint64_t)}, tail,
+                           {reinterpret_cast<const uint64_t*>(&body), kBytes / sizeof(uint64_t)}, tail,
                            {site, hidden_});
   }
 

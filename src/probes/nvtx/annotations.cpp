@@ -84,7 +84,7 @@ Name::Name(const Domain* domain, const wchar_t* text) {
 }
 
 void Name::begin(const Domain* domain) {
-  text_ = {buffer_, 0};
+  text_ = "";
   if (domain == nullptr) return;
   append(domain->text());
   append(":");

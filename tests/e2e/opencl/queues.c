@@ -68,7 +68,7 @@ static cl_mem buffer(cl_mem_flags flags, size_t bytes) {
 
 static cl_kernel kernel_on(const char* name, cl_mem memory) {
   cl_kernel kernel = MAKE(clCreateKernel, program, name);
-  CHECK(clSetKernelArg(kernel, 0, sizeof memory, &memory));
+  CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &memory));
   return kernel;
 }
 
