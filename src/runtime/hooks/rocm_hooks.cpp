@@ -3,14 +3,12 @@
 // the tool or the SDK, as in a container.
 
 #include <dlfcn.h>
-#include <fcntl.h>
 
-#include <cstring>
 #include <initializer_list>
 
 #include "runtime/hooks/next_for_caller.hpp"
 #include "runtime/libc.hpp"
-#include "runtime/process.hpp"
+#include "runtime/probe_loading.hpp"
 
 namespace wavelens::runtime {
 namespace {
@@ -35,31 +33,12 @@ void* find_next(const void* caller, const char* name, std::initializer_list<cons
   return function;
 }
 
-// The probe lies beside the runtime, which may have been preloaded through a link.
-[[gnu::noinline]] void* find_in_probe(const char* name) {
-  constexpr char kProbe[] = "libwavelens_rocm.so";
-  if (!process.is_recording || process.settings.session.gpu == ring::GpuMode::kOff) return nullptr;
-  char path[PATH_MAX + sizeof kProbe] = {};
-  const char* runtime = process.settings.library_path;
-  if (raw_syscall(SYS_readlinkat, AT_FDCWD, runtime, path, PATH_MAX - 1) < 0 || path[0] != '/')
-    std::memcpy(path, runtime, PATH_MAX);
-  char* file_name = path + std::strlen(path);
-  while (file_name != path && file_name[-1] != '/') --file_name;
-  std::memcpy(file_name, kProbe, sizeof kProbe);
-
-  const int saved_errno = errno;
-  void* probe = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  void* function = probe == nullptr ? nullptr : dlsym(probe, name);
-  dlerror();
-  errno = saved_errno;
-  return function;
-}
-
 template <class Function, class... Arguments>
 int pass_on(void* function, const char* entry, Arguments... arguments) {
   if (function == nullptr) return kFailed;
   const auto next = reinterpret_cast<Function>(function);
-  const auto wrapper = reinterpret_cast<int (*)(Function, Arguments...)>(find_in_probe(entry));
+  const auto wrapper =
+      reinterpret_cast<int (*)(Function, Arguments...)>(find_in_probe("libwavelens_rocm.so", entry));
   return wrapper == nullptr ? next(arguments...) : wrapper(next, arguments...);
 }
 

@@ -1,0 +1,44 @@
+#include "runtime/probe_loading.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+
+#include <cerrno>
+
+#include "runtime/process.hpp"
+
+namespace wavelens::runtime {
+namespace {
+
+// Probes lie beside the runtime, which is preloaded through a link if its path would not do in LD_PRELOAD.
+[[gnu::noinline]] void* open_probe(std::string_view file) {
+  const char* runtime = process.settings.library_path;
+  char path[PATH_MAX] = {};
+  if (raw_syscall(SYS_readlinkat, AT_FDCWD, runtime, path, sizeof path - 1) < 0 || path[0] != '/')
+    std::memcpy(path, runtime, sizeof path);
+  const size_t start = file_name_of(path).data() - path;
+  if (start + file.size() >= sizeof path) return nullptr;
+  std::memcpy(path + start, file.data(), file.size());
+  path[start + file.size()] = 0;
+  return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+}  // namespace
+
+void* find_in_probe(std::string_view file, const char* function) {
+  if (!process.is_recording || process.settings.session.gpu == ring::GpuMode::kOff) return nullptr;
+  const int saved_errno = errno;
+  void* probe = open_probe(file);
+  void* address = probe == nullptr ? nullptr : dlsym(probe, function);
+  dlerror();
+  errno = saved_errno;
+  return address;
+}
+
+std::string_view file_name_of(const char* path) {
+  const char* name = path;
+  for (; *path != 0; ++path) name = *path == '/' ? path + 1 : name;
+  return name;
+}
+
+}  // namespace wavelens::runtime
