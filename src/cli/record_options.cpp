@@ -22,6 +22,10 @@ std::string name_from(const Arguments& arguments, const std::string& option, con
   return arguments.value(option).value_or("");
 }
 
+bool was_typed(const Arguments& arguments, const std::string& option) {
+  return arguments.has(option) && !arguments.origins.contains(option);
+}
+
 uint32_t pid_from(const Arguments& arguments) {
   const double pid = arguments.number("pid", 1, kHighestPid).value_or(0);
   if (pid != std::floor(pid)) arguments.refuse("pid", "Give a whole number.");
@@ -53,8 +57,7 @@ void check_target(const Arguments& arguments) {
 
 ring::HeapMode heap_mode_from(const Arguments& arguments) {
   // A default for the interval may stand in a file or a variable, for the runs that sample the heap.
-  const bool was_typed = arguments.has("heap-interval") && !arguments.origins.contains("heap-interval");
-  if (was_typed && arguments.value("heap") != "sampled") {
+  if (was_typed(arguments, "heap-interval") && arguments.value("heap") != "sampled") {
     throw UsageError("--heap-interval is for sampling the heap",
                      arguments.has("heap") ? "Leave it out, or use --heap=sampled." : "Add --heap.");
   }
@@ -62,7 +65,24 @@ ring::HeapMode heap_mode_from(const Arguments& arguments) {
   return arguments.value("heap") == "exact" ? ring::HeapMode::kExact : ring::HeapMode::kSampled;
 }
 
+// Defaults for these may stand in a file or a variable, for the runs that trace GPUs.
+void check_gpu_choices(const Arguments& arguments) {
+  for (const char* option : {"kernels", "exclude-kernels", "launches", "gpu-api"}) {
+    if (!was_typed(arguments, option)) continue;
+    if (arguments.has("pid")) {
+      throw UsageError(fmt::format("--{} chooses among GPU work, which cannot be traced with -p", option),
+                       "Leave it out, or start the program with 'wavelens record --paused' and begin later "
+                       "with 'wavelens control REC start'.");
+    }
+    if (was_typed(arguments, "no-gpu")) {
+      throw UsageError(fmt::format("--{} chooses among GPU work, and --no-gpu leaves all of it out", option),
+                       "Keep one of them.");
+    }
+  }
+}
+
 ring::GpuMode gpu_mode_from(const Arguments& arguments) {
+  check_gpu_choices(arguments);
   if (arguments.has("no-gpu")) return ring::GpuMode::kOff;
   return arguments.value("gpu-api") == "all" ? ring::GpuMode::kAllCalls : ring::GpuMode::kWork;
 }

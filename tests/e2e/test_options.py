@@ -157,3 +157,14 @@ def test_output_names_expand(tmp_path, variables, rank, job):
     pid = wavelens(*words, env={"PATH": os.environ["PATH"]} | variables, cwd=tmp_path).stdout.strip()
     [path] = (tmp_path / socket.gethostname()).iterdir()
     assert re.fullmatch(rf"{rank}-{job}-%r-5%-{pid}-\d{{8}}-\d{{6}}", path.name)
+
+
+@pytest.mark.parametrize("choice", ["--kernels=a", "--exclude-kernels=a", "--launches=1", "--gpu-api=all"])
+@pytest.mark.parametrize(
+    ("rest", "remedy"),
+    [(("--no-gpu", "--", "true"), "Keep one of them"), (("-p", os.getpid()), "Leave it out")],
+)
+def test_a_choice_of_gpu_work_is_refused_where_none_is_traced(tmp_path, choice, rest, remedy):
+    result = wavelens("record", "--duration=0.1", choice, *rest, cwd=tmp_path, status=2)
+    assert choice.split("=")[0] in result.stderr and remedy in result.stderr
+    assert list(tmp_path.iterdir()) == []
