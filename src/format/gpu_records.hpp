@@ -7,6 +7,15 @@ namespace wavelens::ring {
 
 enum class GpuSource : uint8_t { kCuda, kRocm, kOpenCl, kLevelZero, kCount };
 
+// As the sources of losses.
+constexpr const char* kGpuSourceNames[static_cast<int>(GpuSource::kCount)] = {"cuda", "rocm", "opencl",
+                                                                              "level_zero"};
+
+// A probe reports this loss at exit, and the recorder after an exec.
+constexpr char kUnfinishedReason[] =
+    "kernels or copies had not finished when the program ended or called exec, so they have no time";
+constexpr char kUnfinishedRemedy[] = "Have the program synchronise with the device first.";
+
 constexpr unsigned kLinkTagShift = 56;
 
 // Vendors number their calls and graph nodes independently, and one process may use several. 0 stays 0.
@@ -41,6 +50,8 @@ enum class GpuEvent : uint8_t {
   kRangeStart,  // a number, unique among the open ranges
   kRangeEnd,    // the same
   kHandoff,     // a link. Worker threads go on from this call path.
+  kFlush,       // GpuFlush
+  kFailedExec,  // no body
 };
 
 enum class CallKind : uint8_t {
@@ -57,6 +68,14 @@ struct alignas(8) GpuCall {
   uint64_t handoff;  // the link of the one that its thread is working for, or 0
   int64_t bytes;
   CallKind kind;
+  uint8_t has_work;  // a record of work with its link is to be expected
+};
+
+// A probe has delivered all that it can, because the process is about to end or call exec.
+struct alignas(8) GpuFlush {
+  uint64_t unfinished;  // the kernels and copies that it still watches
+  GpuSource source;
+  uint8_t is_before_exec;
 };
 
 enum class WorkKind : uint8_t { kKernel, kCopy, kMemset, kMigration, kAllocate, kFree, kCodeObject, kCount };

@@ -14,12 +14,6 @@ constinit WipedOnFork this_process{};
 
 namespace {
 
-// It is made beforehand, since an event may come in a signal handler, where no ring can be made.
-void make_spare() {
-  if (!process.wants_events() || (this_process.spare = Thread::acquire()) == nullptr) return;
-  this_process.spare->stream.begin_shared_use();
-}
-
 [[gnu::constructor]] void prepare_for_events(int, char** arguments, char** environment) {
   start_process(arguments, environment);
   const ring::Session& session = process.settings.session;
@@ -50,13 +44,25 @@ void note_own_rings() {
   this_process.has_own_rings = true;
 }
 
+void make_spare() {
+  if (!process.wants_events() || !process.is_this_one() || this_process.wants_spare.exchange(true)) return;
+  Thread* spare = Thread::acquire();
+  if (spare != nullptr) spare->stream.begin_shared_use();
+  this_process.spare = spare;
+}
+
+void forget_spare() {
+  this_process.spare = nullptr;
+  this_process.wants_spare = this_process.is_spare_in_use = false;
+}
+
 bool write_to_spare(bool (*write)(Stream&, void*), void* context) {
   constexpr timespec kPause = to_timespec(20 * kMicrosecond);
   if (this_process.spare == nullptr) return false;
   const SignalsBlocked blocked;
   while (this_process.is_spare_in_use.exchange(true, std::memory_order_acquire))
     raw_syscall(SYS_nanosleep, &kPause, nullptr);
-  const bool is_written = write(this_process.spare->stream, context);
+  const bool is_written = write(this_process.spare.load()->stream, context);
   this_process.is_spare_in_use.store(false, std::memory_order_release);
   return is_written;
 }

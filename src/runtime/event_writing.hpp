@@ -11,7 +11,9 @@ namespace wavelens::runtime {
 struct alignas(kPageBytes) WipedOnFork {
   bool has_own_rings;
   std::atomic<bool> is_spare_in_use;
-  Thread* spare;  // its ring serves the threads that have none: libc's own, and any that is nearly gone
+  std::atomic<bool> wants_spare;
+  std::atomic<Thread*>
+      spare;  // its ring serves the threads that have none: libc's own, and any that is nearly gone
   std::atomic<uint64_t> dropped_events;
   std::atomic<uint64_t> nested_events;  // those of them that interrupted another
 };
@@ -29,6 +31,9 @@ inline bool may_write_events() {
   return this_process.has_own_rings && !process.channel.is_abandoned();
 }
 
+// Call it beforehand, since an event may come in a signal handler, where no ring can be made.
+void make_spare();
+void forget_spare();  // in the child of a fork, for a kernel that wipes no page
 bool write_to_spare(bool (*write)(Stream&, void*), void* context);
 void report_dropped_events(Stream& stream);
 

@@ -3,9 +3,11 @@
 #include <utility>
 
 #include "base/hash.hpp"
+#include "format/gpu_records.hpp"
 #include "runtime/event_writing.hpp"
 #include "runtime/handoff.hpp"
 #include "runtime/libc.hpp"
+#include "runtime/own_threads.hpp"
 #include "runtime/signals.hpp"
 
 namespace wavelens::runtime {
@@ -17,35 +19,37 @@ thread_local bool is_thread_quiet = false;
 thread_local uint32_t quick_events_left = 0;
 
 template <class Write>
-void with_thread(Write write) {
+void with_gpu_stream(Write write) {
   if (!may_write_events()) return;
   if (Thread* thread = Thread::current()) {
     const Sampler::StreamUse use(thread->sampler);
-    if (use && write(*thread)) return;
+    if (use && write(thread->stream)) {
+      const Stream::OwnPath own_path(thread->stream);
+      return thread->sampler.charge_deferred();
+    }
+  } else if (write_to_spare([](Stream& spare, void* it) { return (*static_cast<Write*>(it))(spare); },
+                            &write)) {
+    return;
   }
   process.channel.count(ring::Mishap::kSpanDropped);
 }
 
 void write_gpu_event(ring::EventHead head, std::string_view name, std::span<const uint64_t> words,
                      std::string_view tail, const CallOrigin& origin) {
-  with_thread([&](Thread& thread) {
-    if (!thread.stream.write_gpu_event(head, name, words, tail, origin)) return false;
-    const Stream::OwnPath own_path(thread.stream);
-    thread.sampler.charge_deferred();
-    return true;
-  });
+  with_gpu_stream([&](Stream& stream) { return stream.write_gpu_event(head, name, words, tail, origin); });
 }
 
 void write_loss(std::string_view source, std::string_view reason, std::string_view remedy, uint64_t count) {
   const std::string_view texts[] = {source, reason, remedy};
-  with_thread([&](Thread& thread) { return thread.stream.write_loss(count, texts); });
+  with_gpu_stream([&](Stream& stream) { return stream.write_loss(count, texts); });
 }
 
-void attach(void (*flush)()) {
+void attach(void (*flush)(bool)) {
   for (auto& slot : process.probe_flushes) {
-    if (void (*none)() = nullptr; slot.compare_exchange_strong(none, flush)) break;
+    if (void (*none)(bool) = nullptr; slot.compare_exchange_strong(none, flush)) break;
   }
   if (process.is_recording) process.channel.header().expects_bursts = 1;
+  make_spare();
 }
 
 bool claim_cupti(void (*step_aside)()) {
@@ -107,17 +111,27 @@ void dismiss_probe() {
     step_aside();  // a fork leaves the probe behind
 }
 
+void note_failed_exec() {
+  if (process.probe_flushes[0] != nullptr && process.is_this_one())
+    write_gpu_event(event_head(ring::GpuEvent::kFailedExec, process.ticks()), {}, {}, {}, {});
+}
+
 extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_probe_host = {
     [] { return process.wants_events(); },
     [] { return process.ticks(); },
     write_gpu_event,
     write_loss,
     attach,
+    count_own_thread,
+    only_own_threads_remain,
     claim_cupti,
     followed_handoff,
     [] { return may_write_events() && (process.channel.pauses() & ring::kMayBeLong) != 0; },
     [](int change) { process.channel.header().resting_probes += change; },
-    use_public_api,
+    []() -> const wavelens_api_1& {
+      make_spare();
+      return use_public_api();
+    },
     &process.settings.session,
     is_measuring,
     [] { return may_write_events() && process.channel.pauses() != 0; },

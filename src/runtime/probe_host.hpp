@@ -46,7 +46,8 @@ struct Subject {
   uint64_t argument;
 };
 
-// The functions write to the calling thread's ring, and wait while it is full and the recorder lives.
+// The functions write to the calling thread's ring or the spare one, and wait while it is full and the
+// recorder lives.
 struct ProbeHost {
   bool (*is_recording)();
   uint64_t (*ticks)();
@@ -59,7 +60,10 @@ struct ProbeHost {
 
   // Says that events will come in bursts. `flush` is called before the process exits or calls exec, which may
   // be in a signal handler.
-  void (*attach)(void (*flush)());
+  void (*attach)(void (*flush)(bool is_before_exec));
+  // See own_threads.hpp.
+  void (*count_own_thread)(int change);
+  bool (*only_own_threads_remain)();
   // `step_aside` is called when the program wants CUPTI for a profiler of its own. False if it already has
   // it.
   bool (*claim_cupti)(void (*step_aside)());
@@ -92,5 +96,7 @@ constexpr char kProbeHostSymbol[] = "wavelens_probe_host";
 
 // For the runtime's hooks: calls `step_aside`, once.
 void dismiss_probe();
+// Tells the recorder that the flush before an exec was not the last after all.
+void note_failed_exec();
 
 }  // namespace wavelens::runtime

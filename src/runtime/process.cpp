@@ -8,8 +8,10 @@
 #include <cerrno>
 #include <string_view>
 
+#include "runtime/event_writing.hpp"
 #include "runtime/libc.hpp"
 #include "runtime/loader.hpp"
+#include "runtime/own_threads.hpp"
 #include "runtime/signals.hpp"
 #include "runtime/thread.hpp"
 #include "runtime/transient_fd.hpp"
@@ -108,16 +110,18 @@ void restart_process_in_child() {
   const SignalsBlocked blocked;  // a handler of the program's may exec or exit
   process.pid = raw_syscall(SYS_getpid);
   for (auto& flush : process.probe_flushes) flush = nullptr;
+  forget_own_threads();
+  forget_spare();
   if (process.is_recording && process.channel.is_abandoned()) process.has_session = false;
   process.is_recording = process.wants_events() && process.channel.reopen();
   Thread::restart_in_child();
   errno = saved_errno;
 }
 
-int64_t flush_process() {
+int64_t flush_process(bool is_before_exec) {
   if (!process.wants_events() || !process.is_this_one()) return 0;
   for (const auto& slot : process.probe_flushes) {
-    if (void (*flush)() = slot.load()) flush();
+    if (void (*flush)(bool) = slot.load()) flush(is_before_exec);
   }
   Thread* thread = Thread::current();
   return thread == nullptr ? 0 : thread->flush();

@@ -13,7 +13,7 @@ struct Process {
   int signal;         // the one that samples, and so is virtualised; 0 if the runtime never started
   bool has_session;   // the settings are valid, and the recorder is not known to have gone
   bool is_recording;  // the channel is open
-  std::atomic<void (*)()> probe_flushes[4];  // one for each GPU vendor in use, from the first
+  std::atomic<void (*)(bool)> probe_flushes[4];  // one for each GPU vendor in use, from the first
   Channel channel;
 
   uint64_t ticks() const { return read_ticks(settings.session.tick_source); }
@@ -32,6 +32,6 @@ void start_process(char* const* arguments, char* const* environment);
 void restart_process_in_child();
 
 // Before exit or exec: hands over all that is still held. Returns the calling thread's CPU clock.
-int64_t flush_process();
+int64_t flush_process(bool is_before_exec = false);
 
 }  // namespace wavelens::runtime

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <new>
 
+#include "runtime/own_threads.hpp"
 #include "runtime/process.hpp"
 #include "runtime/transient_fd.hpp"
 
@@ -188,6 +189,7 @@ void Thread::at_thread_exit(void* pointer) {
   }
   thread->pause();
   thread->flush();
+  if (thread->tid == process.pid) note_end_of_main_thread();
   current_thread = nullptr;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   if (thread->signal_stack.uninstall()) thread->release();

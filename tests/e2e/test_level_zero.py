@@ -155,6 +155,28 @@ def test_nothing_is_lost_at_the_end(tmp_path, command, way):
     expect_sound(recording)
 
 
+def test_work_in_flight_outlasts_an_exec_that_fails(tmp_path, command):
+    recording = record(tmp_path, *command, "end_by", "held, failed exec")
+    assert counts(recording) == {"add": 23}
+    expect_sound(recording)
+
+
+@pytest.mark.parametrize(
+    ("way", "words"),
+    [
+        ("held, then exec", "had not finished"),
+        ("held, failed exec, then exec", "had not finished"),
+        ("held, then kill", "was killed"),
+        ("held, failed exec, then kill", "was killed"),
+    ],
+)
+def test_work_in_flight_at_the_end_is_counted_once(tmp_path, command, way, words):
+    recording = record(tmp_path, *command, "end_by", way, status=None)
+    assert counts(recording) == {"add": 20}
+    [(reason, count)] = rows(recording, "select reason, count from losses where source = 'level_zero'")
+    assert words in reason and count == 2
+
+
 def test_work_that_never_ran_is_counted(tmp_path, command):
     recording = record(tmp_path, *command, "end_by", "unfinished")
     reason, count = loss(recording)

@@ -426,6 +426,21 @@ def test_work_survives_each_ending(play, ending, status, kernels):
     assert counts(play(KERNELS + launch(1) + ending, status=status)) == {"saxpy(float*)": kernels}
 
 
+def test_a_kill_counts_the_launches_whose_work_is_missing(play):
+    captured = call("hipLaunchKernel")
+    script = KERNELS + launch(1) + [("sleep", 500)] + launch(1) * 3 + captured + [("kill",)]
+    recording = play(script, status=-signal.SIGKILL)
+    missing = (
+        "select coalesce(sum(count), 0) from losses where source = 'rocm' and reason like '%was killed%'"
+    )
+    assert counts(recording)["saxpy(float*)"] + recording.value(missing) == 4
+
+
+def test_a_launch_that_was_only_captured_is_not_missed_after_a_kill(play):
+    script = KERNELS + launch(1) + call("hipLaunchKernel") + [("sleep", 500), ("kill",)]
+    assert play(script, status=-signal.SIGKILL).query("select * from losses where source = 'rocm'") == []
+
+
 def test_a_child_forked_before_the_first_gpu_call_is_recorded(play):
     child = KERNELS + launch(1) + [("sleep", 500), ("kill",)]
     assert counts(play(call("hipDeviceSynchronize"), ("fork", child))) == {"saxpy(float*)": 1}

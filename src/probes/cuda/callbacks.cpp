@@ -2,6 +2,8 @@
 
 #include "probes/cuda/callbacks.hpp"
 
+#include <cstring>
+
 #include "format/ring.hpp"
 #include "probes/cuda/activities.hpp"
 #include "probes/cuda/call_roles.hpp"
@@ -46,15 +48,19 @@ void prepare_for(Role role) {
 }
 
 void on_call(Role role, const CUpti_CallbackData& data) {
-  const gpu::Call call{data.functionName, data.correlationId, kind_of(role)};
+  gpu::Call call{data.functionName, data.correlationId, kind_of(role)};
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (role >= Role::kManagedAllocation) prepare_for(role);
     if (tracer.enter(call) && role == Role::kKernelLaunch) tracer.expect_work(call.correlation);
     return;
   }
-  if (role == Role::kKernelLaunch && data.functionReturnValue != nullptr &&
-      *static_cast<const int*>(data.functionReturnValue) != 0)
-    tracer.expect_work(0);
+  const bool submits = call.kind == gpu::CallKind::kSubmit || call.kind == gpu::CallKind::kGraphLaunch;
+  const bool has_failed = submits && data.functionReturnValue != nullptr &&
+                          *static_cast<const int*>(data.functionReturnValue) != 0;
+  if (role == Role::kKernelLaunch && has_failed) tracer.expect_work(0);
+  // The migrations of a prefetch do not name their call.
+  call.has_work =
+      submits && !has_failed && (role != Role::kTransfer || std::strstr(call.name, "Prefetch") == nullptr);
   tracer.leave(call);
 }
 

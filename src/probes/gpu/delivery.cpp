@@ -21,9 +21,7 @@ std::string_view name_of(Direction direction) {
 
 Delivery::~Delivery() {
   if (latest_ > tracer_.latest_delivered_) tracer_.latest_delivered_ = latest_;
-  if (unfinished_ == 0) return;
-  tracer_.report_loss("kernels or copies had not finished when the program ended, so they have no time",
-                      "Have the program synchronise with the device before it exits.", unfinished_);
+  if (unfinished_ != 0) tracer_.report_loss(ring::kUnfinishedReason, ring::kUnfinishedRemedy, unfinished_);
 }
 
 void Delivery::add_kernel(const Work& work, std::string_view name, const Launch& launch) {

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "probes/gpu/flusher.hpp"
+#include "format/elf_image.hpp"
 #include "probes/gpu/paused_calls.hpp"
 
 namespace wavelens::gpu {
@@ -10,15 +10,13 @@ namespace {
 
 using ring::GpuEvent;
 
-constexpr std::string_view kSourceNames[] = {"cuda", "rocm", "opencl", "level_zero"};
-static_assert(std::size(kSourceNames) == static_cast<size_t>(ring::GpuSource::kCount));
-
 // The calls that this thread is in, outermost first.
 struct OpenCalls {
   static constexpr unsigned kDeepest = 4;
   unsigned depth;
   uint32_t wakings;
   bool is_paused;
+  bool is_captured;  // the outermost one has added a node to a graph, and so has run nothing
   uint64_t start_ticks[kDeepest];
   uint64_t correlations[kDeepest];
 };
@@ -40,9 +38,13 @@ OpenCalls& calls_since(uint32_t wakings) {
 }  // namespace
 
 bool Tracer::connect() {
+  return connect_for_annotations() && records_gpus();
+}
+
+bool Tracer::connect_for_annotations() {
   host_ = static_cast<const runtime::ProbeHost*>(dlsym(RTLD_DEFAULT, runtime::kProbeHostSymbol));
   hidden_[0] = reinterpret_cast<const void*>(&attend_started);
-  return host_ != nullptr && host_->is_recording() && host_->session->gpu != ring::GpuMode::kOff;
+  return host_ != nullptr && host_->is_recording();
 }
 
 bool Tracer::claim(void (*step_aside)()) {
@@ -56,8 +58,7 @@ void Tracer::start(const Library& library) {
   std::copy(std::begin(library.plumbing), std::end(library.plumbing), hidden_ + 1);
   read_clock();
   started = this;
-  host_->attach(flush_and_wait);
-  start_flushing(attend_started);
+  start_flushing(*host_, attend_started);
 }
 
 void Tracer::stop() {
@@ -74,7 +75,10 @@ void Tracer::report_displacement() const {
 bool Tracer::enter(const Call& call) {
   OpenCalls& open = calls_since(wakings_.load(std::memory_order_relaxed));
   const unsigned depth = open.depth++;
-  if (depth == 0) open.is_paused = !host_->is_measuring();
+  if (depth == 0) {
+    open.is_paused = !host_->is_measuring();
+    open.is_captured = false;
+  }
   if (call.correlation != 0) paused_calls.note(call.correlation, open.is_paused);
   if (open.is_paused) return false;
   if (depth < OpenCalls::kDeepest) {
@@ -92,8 +96,12 @@ bool Tracer::enter(const Call& call) {
   if (depth > 0 && call.correlation != 0 && open.correlations[depth - 1] == call.correlation) return;
 
   const uint64_t start = open.start_ticks[depth];
-  const ring::GpuCall body{host_->ticks() - start, gpu_link(source_, call.correlation),
-                           host_->followed_handoff(), call.bytes, call.kind};
+  const ring::GpuCall body{host_->ticks() - start,
+                           gpu_link(source_, call.correlation),
+                           host_->followed_handoff(),
+                           call.bytes,
+                           call.kind,
+                           call.has_work && !open.is_captured};
   write(GpuEvent::kCall, start, call.name, body, runtime::site_of(__builtin_frame_address(0)));
 }
 
@@ -103,6 +111,7 @@ void Tracer::describe_device(DeviceKey device, std::string_view model) const {
 
 // Even in a pause, as the graph may be replayed after it.
 [[gnu::noinline]] void Tracer::note_graph_node(uint64_t node) const {
+  open_calls.is_captured = true;
   write(GpuEvent::kGraphNode, host_->ticks(), {},
         ring::GpuGraphNode{gpu_link(source_, node), 0, host_->followed_handoff()},
         runtime::site_of(__builtin_frame_address(0)));
@@ -115,6 +124,7 @@ void Tracer::note_graph_node_copy(uint64_t node, uint64_t original) const {
 
 [[gnu::noinline]] uint64_t Tracer::start_range(std::string_view name) {
   const uint64_t range = gpu_link(source_, new_correlation());
+  refuse_if_chosen(name);
   if (host_->is_measuring())
     write(GpuEvent::kRangeStart, host_->ticks(), name, range, runtime::site_of(__builtin_frame_address(0)));
   return range;
@@ -124,20 +134,40 @@ void Tracer::end_range(uint64_t range) const {
   write(GpuEvent::kRangeEnd, host_->ticks(), {}, range);
 }
 
-int64_t Tracer::attend_started(bool is_final) {
-  return started->attend(is_final);
+void Tracer::refuse_if_chosen(std::string_view range) {
+  const uint64_t chosen = host_->session->region;
+  if (chosen == 0 || chosen != format::hash_bytes(range.data(), range.size()) ||
+      has_refused_range_.exchange(true))
+    return;
+  host_->write_loss("api", "--region names a range with a start and an end, and such ranges cannot be chosen",
+                    "Choose a region, or have the program mark this one with push and pop.", 1);
 }
 
-int64_t Tracer::attend(bool is_final) {
+int64_t Tracer::attend_started(Occasion occasion) {
+  return started->attend(occasion);
+}
+
+int64_t Tracer::attend(Occasion occasion) {
   constexpr int64_t kFlushInterval = 100 * kMillisecond;
   constexpr int64_t kRestingInterval = 10 * kMillisecond;  // the end of a pause waits for the next look
   if (is_resting_ && !host_->is_paused_for_long()) wake();
-  if (is_final || !is_resting_ || raw_clock_ns(CLOCK_MONOTONIC) >= next_flush_ns_) {
-    library_.flush(is_final);
+  if (occasion != Occasion::kRoutine) {
+    flush_finally(occasion == Occasion::kExec);
+  } else if (!is_resting_ || raw_clock_ns(CLOCK_MONOTONIC) >= next_flush_ns_) {
+    library_.flush(false);
     next_flush_ns_ = raw_clock_ns(CLOCK_MONOTONIC) + kFlushInterval;
-    is_final ? check_expected_work() : rest_if_paused();
+    rest_if_paused();
   }
   return is_resting_ ? kRestingInterval : kFlushInterval;
+}
+
+// Only the recorder learns whether an exec succeeds, so it is left to report the work that is still watched.
+void Tracer::flush_finally(bool is_before_exec) {
+  const bool keeps_watching = is_before_exec && library_.count_unfinished != nullptr;
+  library_.flush(!keeps_watching);
+  check_expected_work();
+  write(GpuEvent::kFlush, host_->ticks(), {},
+        ring::GpuFlush{keeps_watching ? library_.count_unfinished() : 0, source_, is_before_exec});
 }
 
 void Tracer::check_expected_work() {
@@ -192,7 +222,7 @@ void Tracer::count_dropped(uint64_t count) const {
 }
 
 void Tracer::report_loss(std::string_view reason, std::string_view remedy, uint64_t count) const {
-  host_->write_loss(kSourceNames[static_cast<size_t>(source_)], reason, remedy, count);
+  host_->write_loss(ring::kGpuSourceNames[static_cast<size_t>(source_)], reason, remedy, count);
 }
 
 }  // namespace wavelens::gpu

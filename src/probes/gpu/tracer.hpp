@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "probes/gpu/device_clock.hpp"
+#include "probes/gpu/flusher.hpp"
 #include "probes/gpu/work.hpp"
 #include "runtime/probe_host.hpp"
 
@@ -22,13 +23,16 @@ struct Library {
   // Reads the clock that stamps its work. Null if each Work brings a clock of its own.
   int64_t (*now_ns)() = nullptr;
   // Delivers the records of finished work. It is called a few times a second on a thread of wavelens's, and
-  // with `is_final` before the process ends or calls exec, when unfinished work is to be delivered too.
+  // with `is_final` before the process ends, when unfinished work is to be delivered too.
   void (*flush)(bool is_final) = nullptr;
   // If given, it is called with false during a long pause, and with true as that ends. Meanwhile the probe
   // need not tell of calls.
   void (*set_tracing)(bool is_on) = nullptr;
   // An address in each library whose frames are only the way from the program's call to our callback.
   const void* plumbing[3] = {};
+  // If given, it counts the work that `flush` has left undelivered, and that work outlasts an exec that
+  // fails. Otherwise the flush before an exec is a final one.
+  uint64_t (*count_unfinished)() = nullptr;
 };
 
 class Tracer {
@@ -37,6 +41,9 @@ class Tracer {
 
   // False if the process's GPU work is not being recorded, and then nothing else may be called.
   bool connect();
+  // The same for a probe that needs no GPU. Ranges and the host may be used even if GPUs are left out.
+  bool connect_for_annotations();
+  bool records_gpus() const { return host_->session->gpu != ring::GpuMode::kOff; }
   // For a library that serves one client at a time. `step_aside` must give it back: see stop(). False, with
   // the loss reported, if the program has it already.
   bool claim(void (*step_aside)());
@@ -90,8 +97,10 @@ class Tracer {
                            {site, hidden_});
   }
 
-  static int64_t attend_started(bool is_final);
-  int64_t attend(bool is_final);
+  static int64_t attend_started(Occasion occasion);
+  int64_t attend(Occasion occasion);
+  void flush_finally(bool is_before_exec);
+  void refuse_if_chosen(std::string_view range);
   void check_expected_work();
   void rest_if_paused();
   DeviceClock read_clock();
@@ -108,6 +117,7 @@ class Tracer {
   std::atomic<bool> is_resting_ = false;
   std::atomic<uint32_t> wakings_ = 0;
   std::atomic<bool> was_paused_at_last_flush_ = false;
+  std::atomic<bool> has_refused_range_ = false;
   int64_t next_flush_ns_ = 0;
   alignas(64) std::atomic<uint64_t> last_correlation_ = 0;
   std::atomic<uint64_t> expected_ = 0;

@@ -19,6 +19,7 @@ struct Call {
   uint64_t correlation;  // its number, which its work also carries; 0 if it can have none
   CallKind kind = CallKind::kOther;
   int64_t bytes = -1;
+  bool has_work = false;  // as it returns: it has put a kernel, copy or memset on a device
 };
 
 struct Work {

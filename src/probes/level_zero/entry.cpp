@@ -30,6 +30,12 @@ void flush(bool is_final) {
   is_collector = true;
   const Exclusive exclusive;
   collect(is_final);
+  is_collector = false;  // this thread may come to run the program's exit handlers
+}
+
+uint64_t count_unfinished() {
+  const Exclusive exclusive;
+  return count_runs();
 }
 
 void ensure_started() {
@@ -37,7 +43,7 @@ void ensure_started() {
   const Exclusive exclusive;
   if (is_started) return;
   start_clocks();
-  tracer.start({nullptr, flush, nullptr, {loader_code, layer_code}});
+  tracer.start({nullptr, flush, nullptr, {loader_code, layer_code}, count_unfinished});
   is_started = true;
 }
 

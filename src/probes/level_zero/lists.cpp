@@ -153,7 +153,8 @@ void before_execution(const void* queue, Handles handles, OpenCall& open) {
   }
 }
 
-void after_execution(Handles handles, const OpenCall& open, bool has_succeeded) {
+void after_execution(Handles handles, OpenCall& open, bool has_succeeded) {
+  open.call.has_work = has_succeeded && open.replayed != 0;
   if (has_succeeded || handles.data() == nullptr) return;
   for (ze_command_list_handle_t handle : handles) {
     const List* list = lists.find(handle);
@@ -226,6 +227,7 @@ void after_append(ze_command_list_handle_t handle, const gpu::Command& command, 
   if (open.run != nullptr) {
     open.run->command = command;
     open.run->is_held = false;
+    open.call.has_work = has_succeeded;
     if (!has_succeeded) cancel(*open.run);
     return;
   }

@@ -194,6 +194,12 @@ void collect(bool is_final) {
   report_untimed();
 }
 
+uint64_t count_runs() {
+  return std::count_if(runs.begin(), runs.end(), [](const Run* run) {
+    return run->state == State::kWaiting || run->state == State::kTimed;
+  });
+}
+
 void forget_runs() {
   for (Run* run : runs) end_wait(*run, State::kLost);
   runs.clear();

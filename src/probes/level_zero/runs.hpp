@@ -64,6 +64,8 @@ void count_untimed(Untimed why, uint64_t count = 1);
 
 // Delivers the runs that have finished, and with `is_final` gives up on the rest.
 void collect(bool is_final);
+// Those that are yet to be delivered.
+uint64_t count_runs();
 // In the child of a fork: they are the parent's.
 void forget_runs();
 

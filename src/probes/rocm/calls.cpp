@@ -26,6 +26,7 @@ struct OpenCall {
   Role role;
   Cause cause;
   uint64_t last_doorbell;
+  bool has_work;
   bool is_asking;  // then calls are the probe's own
 };
 
@@ -91,7 +92,8 @@ void on_call(const Callback& callback) {
   const bool is_outermost = open.depth == 1;
   const bool is_recorded = is_outermost || tracer.wants_all_calls();
   const gpu::Call call{operation->name, is_outermost ? callback.correlation : 0,
-                       is_outermost ? kind_of(role) : CallKind::kOther, arguments.bytes()};
+                       is_outermost ? kind_of(role) : CallKind::kOther, arguments.bytes(),
+                       is_outermost && open.has_work};
   if (callback.is_entry && is_recorded) tracer.enter(call);
   follow_memory(open, role, arguments, callback.is_entry);
   if (callback.is_entry) return;
@@ -111,7 +113,7 @@ void on_rccl_call(const Callback& callback) {
 // A program that uses HSA itself submits kernels by storing to a signal, which is too common a call to trace.
 void write_doorbell(OpenCall& open, uint64_t correlation) {
   if (std::exchange(open.last_doorbell, correlation) == correlation) return;
-  const gpu::Call call{"[queue doorbell]", correlation, CallKind::kSubmit};
+  const gpu::Call call{"[queue doorbell]", correlation, CallKind::kSubmit, -1, true};
   tracer.enter(call);
   tracer.leave(call);
 }
@@ -129,6 +131,7 @@ int give_cause(uint64_t /*thread*/, rocprofiler_context_id_t,
     cause = {.distance = 1, .host = static_cast<uint64_t>(gpu::HostMemory::kUnknownOrNone)};
   } else if (internal - open.correlation < Cause::kFarthest) {
     cause.distance = (internal - open.correlation + 1) & Cause::kFarthest;
+    open.has_work = true;
   }
   // Where HIP splits a transfer, the first part gets all the bytes.
   if (open.cause.bytes != Cause::kUnknownBytes) open.cause.bytes = 0;

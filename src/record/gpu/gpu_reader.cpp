@@ -3,6 +3,7 @@
 
 #include "format/gpu_names.hpp"
 #include "record/gpu/causes.hpp"
+#include "record/gpu/owed_work.hpp"
 #include "record/gpu/work_writer.hpp"
 #include "record/topics/event_order.hpp"
 #include "record/topics/events.hpp"
@@ -20,6 +21,15 @@ constexpr int64_t kMostCredibleBytes = int64_t{1} << 52;
 bool makes_sense(const ring::GpuWork& work) {
   return work.kind < WorkKind::kCount && work.memory < ring::MemoryKind::kCount &&
          work.source < ring::GpuSource::kCount && work.duration_ns >= 0 && work.bytes < kMostCredibleBytes;
+}
+
+format::Loss undelivered_work(const char* source, uint64_t calls) {
+  return {source,
+          "calls submitted GPU work that is missing, because their process was killed, crashed or outlived "
+          "the recording before the work was delivered",
+          "Work is delivered about 0.1 s after it ends. To keep the last of it, let the program end by exit "
+          "or _exit.",
+          calls};
 }
 
 class GpuReader final : public TopicReader {
@@ -51,6 +61,11 @@ class GpuReader final : public TopicReader {
       case GpuEvent::kRangeEnd:
       case GpuEvent::kHandoff:
         return defer(event, bytes, sizeof(uint64_t));
+      case GpuEvent::kFlush:
+        return on_flush(event, bytes);
+      case GpuEvent::kFailedExec:
+        owed_.add_failed_exec(event.ticks);
+        return true;
     }
     return false;
   }
@@ -63,6 +78,7 @@ class GpuReader final : public TopicReader {
     if (is_last) {
       order_.release_all([&](const Deferred& event) { apply(event); });
       for (const auto& [number, start] : ranges_) write_range(start, out_.run.clock.ticks());
+      report_owed_work();
     }
     work_.before_batch(is_last);
   }
@@ -105,6 +121,7 @@ class GpuReader final : public TopicReader {
   bool on_call(const Event& event, std::string_view bytes) {
     ring::GpuCall call{};
     if (std::string_view rest = bytes; !take_value(rest, call)) return false;
+    if (call.has_work != 0) owed_.add_call(call.link);
     if (call.handoff != 0 || call.kind == CallKind::kGraphLaunch) return defer(event, bytes, 0);
     write_call(event, call);
     return true;
@@ -114,10 +131,28 @@ class GpuReader final : public TopicReader {
     ring::GpuWork work{};
     std::string_view values = bytes;
     if (!take_value(values, work) || !makes_sense(work)) return false;
+    if (work.kind <= WorkKind::kMemset) owed_.add_work(work.link);
     if (work.kind == WorkKind::kKernel && !work_.admits_kernel(*event.name)) return true;
     if (work.graph_node != 0 || work.address != 0) return defer(event, bytes, 0);
     work_.write(work, *event.name, values, 0);
     return true;
+  }
+
+  bool on_flush(const Event& event, std::string_view bytes) {
+    ring::GpuFlush flush{};
+    if (!take_value(bytes, flush) || flush.source >= ring::GpuSource::kCount) return false;
+    owed_.add_flush(event.ticks, flush);
+    return true;
+  }
+
+  void report_owed_work() {
+    for (size_t index = 0; index < std::size(ring::kGpuSourceNames); ++index) {
+      const char* source = ring::kGpuSourceNames[index];
+      const auto [unfinished, calls] = owed_.counts(static_cast<ring::GpuSource>(index));
+      if (unfinished != 0)
+        builder_.add_loss({source, ring::kUnfinishedReason, ring::kUnfinishedRemedy, unfinished});
+      if (calls != 0) builder_.add_loss(undelivered_work(source, calls));
+    }
   }
 
   template <class Body>
@@ -150,6 +185,9 @@ class GpuReader final : public TopicReader {
         return;
       case GpuEvent::kHandoff:
         return write_handoff(event, body_of<uint64_t>(bytes));
+      case GpuEvent::kFlush:
+      case GpuEvent::kFailedExec:
+        return;  // they are never deferred
     }
   }
 
@@ -191,6 +229,7 @@ class GpuReader final : public TopicReader {
   EventOrigins origins_;
   GpuCauses causes_;
   GpuWorkWriter work_;
+  OwedWork owed_;
   EventOrder<Deferred> order_;
   std::unordered_map<std::string, GpuName> names_;
   std::vector<std::vector<NameSlot>> name_slots_;  // by ring

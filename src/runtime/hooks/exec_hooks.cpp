@@ -11,6 +11,7 @@
 
 #include "runtime/child_environment.hpp"
 #include "runtime/libc.hpp"
+#include "runtime/probe_host.hpp"
 #include "runtime/process.hpp"
 #include "runtime/signals.hpp"
 #include "runtime/thread.hpp"
@@ -29,7 +30,7 @@ class Handover {
       thread_ = Thread::current();
       if (thread_ != nullptr) thread_->pause();
       discard_pending_interrupts();
-      const int64_t cpu_ns = flush_process();
+      const int64_t cpu_ns = flush_process(true);
       if (process.is_recording) process.channel.header().cpu_ns_at_exec = cpu_ns;
       is_blocked_ = program_blocks_signal();
       if (is_blocked_) change_real_mask(SIG_BLOCK, signal_bit(process.signal));
@@ -44,6 +45,7 @@ class Handover {
     if (is_ignored_) install_handler();
     if (is_blocked_) change_real_mask(SIG_UNBLOCK, signal_bit(process.signal));
     if (thread_ != nullptr) thread_->resume();
+    note_failed_exec();
     errno = saved_errno;
   }
 

@@ -298,9 +298,21 @@ static void launch_at_exit(void) {
   launch_and_wait(20);
 }
 
+STEP end_while_held(const char* way) {
+  ze_event_handle_t gate = new_event(0, NULL);
+  launch(immediate, 1, NULL, gate);
+  launch(immediate, 1, NULL, NULL);
+  if (strstr(way, "failed exec")) execl("/", "/", NULL);
+  if (strstr(way, "then exec")) execlp("true", "true", NULL);
+  if (strstr(way, "then kill")) sleep(1), raise(SIGKILL);
+  CHECK(zeEventHostSignal(gate));
+  launch_and_wait(1);
+}
+
 STEP end_by(const char* way) {
   launch_and_wait(20);
   if (strcmp(way, "unfinished") == 0) launch(immediate, 1, NULL, new_event(0, NULL));
+  if (strstr(way, "held") == way) end_while_held(way);
   if (strcmp(way, "_exit") == 0) _exit(0);
   if (strcmp(way, "exec") == 0) execlp("true", "true", NULL);
   if (strcmp(way, "fork") == 0 && fork() != 0) wait(NULL);
