@@ -81,8 +81,10 @@ std::vector<std::string> injected_environment(const ring::Session& session, cons
                to_hex({reinterpret_cast<const char*>(&session), sizeof session}) + socket_path);
   // The runtime says the same in its default options, but a program may have its own.
   set_variable(environment, "ASAN_OPTIONS", joined("verify_asan_link_order=0", value_of("ASAN_OPTIONS")));
-  if (session.gpu == ring::GpuMode::kOff) return environment;
-  for (const ring::ProbeVariable& variable : ring::kProbeVariables) inject_probe(environment, variable);
+  for (const ring::ProbeVariable& variable : ring::kProbeVariables) {
+    const bool only_annotates = variable.probe == std::string_view("nvtx");
+    if (session.gpu != ring::GpuMode::kOff || only_annotates) inject_probe(environment, variable);
+  }
   return environment;
 }
 

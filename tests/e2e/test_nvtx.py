@@ -53,8 +53,23 @@ def test_a_range_can_be_the_chosen_region(tmp_path, program):
     ]
 
 
-def test_no_gpu_leaves_them_out(tmp_path, program):
-    assert record(tmp_path, program, flags=("--no-gpu",)).value("select count(*) from spans") == 0
+def test_a_range_with_a_start_and_an_end_cannot_be_chosen(tmp_path, program):
+    recording = record(tmp_path, program, flags=("--region", "across threads"))
+    assert "such ranges cannot be chosen" in recording.losses()
+
+
+@pytest.mark.parametrize(("flags", "count"), [((), 5), (("--region", "crossed"), 2)])
+def test_no_gpu_keeps_them(tmp_path, program, flags, count):
+    recording = record(tmp_path, program, flags=("--no-gpu", *flags))
+    assert recording.value("select count(*) from spans") == count
+    assert recording.query("select * from losses where source = 'api'") == []
+
+
+@pytest.mark.parametrize(("flags", "count"), [((), 1), (("--no-gpu",), 0)])
+def test_no_gpu_leaves_out_nccls_calls(tmp_path, program, flags, count):
+    recording = record(tmp_path, program, "nccl", flags=flags)
+    assert recording.value("select count(*) from spans where name like '%ncclGroupEnd'") == count
+    assert recording.value("select count(*) from spans where name = 'outer' and dur >= 90e6") == 1
 
 
 def test_another_tools_library_is_left_in_place(tmp_path):

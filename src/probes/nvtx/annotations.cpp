@@ -98,7 +98,7 @@ void Name::append(std::string_view part) {
 
 bool connect() {
   const int saved_errno = errno;
-  if (api == nullptr && tracer.connect()) api = &tracer.host().api();
+  if (api == nullptr && tracer.connect_for_annotations()) api = &tracer.host().api();
   dlerror();
   errno = saved_errno;
   return api != nullptr;
@@ -115,6 +115,10 @@ const char* keep_text(const Name& name) {
 
 bool is_nccl(const Domain* domain) {
   return domain != nullptr && domain->text() == "NCCL";
+}
+
+bool wants_nccl() {
+  return tracer.records_gpus();
 }
 
 void mark(const Name& name) {

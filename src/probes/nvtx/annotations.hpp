@@ -37,6 +37,8 @@ bool connect();
 const Domain* make_domain(const Name& name);
 const char* keep_text(const Name& name);
 bool is_nccl(const Domain* domain);
+// Its calls are GPU work, unlike the program's own annotations.
+bool wants_nccl();
 
 void mark(const Name& name);
 void push(const Domain* domain, const Name& name);

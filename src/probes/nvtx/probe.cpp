@@ -29,6 +29,7 @@ Name name_of(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event) {
 
 // NCCL's names are registered, and so outlive the call.
 int push_event(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event) {
+  if (is_nccl(domain_of(domain)) && !wants_nccl()) return NVTX_NO_PUSH_POP_TRACKING;
   if (is_nccl(domain_of(domain)) && event != nullptr && event->messageType == NVTX_MESSAGE_TYPE_REGISTERED) {
     if (kFollowsPayloads)
       push_call(domain_of(domain), reinterpret_cast<const char*>(event->message.registered),

@@ -28,12 +28,22 @@ void use_domains() {
   nvtxDomainRangePop(domain);  // it matches nothing, and must not end the outer one
 }
 
+void act_as_nccl() {
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("NCCL");
+  nvtxEventAttributes_t event = event_named(nullptr);
+  event.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+  event.message.registered = nvtxDomainRegisterStringA(domain, "ncclGroupEnd");
+  nvtxDomainRangePushEx(domain, &event);
+  nvtxDomainRangePop(domain);
+}
+
 }  // namespace
 
-int main() {
+int main(int count, char**) {
   nvtxNameOsThreadA(gettid(), "driver");
   std::printf("%d\n", nvtxRangePushA("outer"));
   const nvtxRangeId_t range = nvtxRangeStartA("across threads");
+  if (count > 1) act_as_nccl();
   use_domains();
   const nvtxEventAttributes_t event = event_named("here");
   nvtxMarkEx(&event);
