@@ -14,7 +14,8 @@ Coverage::Coverage(const model::Run& run)
     : region(printable(run.fact(fact::kOnlyRegion))),
       wall_ns(run.number_fact(fact::kWallNs).value_or(run.last_event_ns)) {
   const std::optional<int64_t> window = run.number_fact(fact::kWindowNs);
-  const bool has_events = !run.stacks.empty() || !run.span_categories.empty();
+  const bool has_events =
+      !run.stacks.empty() || run.span_categories.size() > (run.has_spans(format::category::kPause) ? 1U : 0U);
   const bool has_resumed_itself = window == 0 && has_events;
   is_chosen_by_program = !region.empty() || has_resumed_itself || !run.fact(fact::kPausedItself).empty() ||
                          (!window && !run.fact(fact::kHasGaps).empty());

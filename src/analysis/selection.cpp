@@ -7,6 +7,8 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "format/gpu_names.hpp"
+#include "format/ring_records.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -46,14 +48,36 @@ void require_all(const std::vector<std::string>& wanted, const std::vector<Ident
   }
 }
 
+bool is_own_thread(const Track& track) {
+  return track.kind == model::TrackKind::kThread && track.name == ring::kOwnThreadName;
+}
+
+// These have names of their own, which need not be on their call paths.
+constexpr std::string_view kCallCategories[] = {format::category::kGpuApi, format::category::kCollective};
+
+bool has_call_named(const Run& run, std::string_view part) {
+  bool is_found = false;
+  for (const std::string_view category : kCallCategories) {
+    Selection(run, {}).for_each_span(category, [&](const model::Span& span, const SpanValues&) {
+      is_found = is_found || run.strings[span.name].find(part) != std::string_view::npos;
+    });
+  }
+  return is_found;
+}
+
 }  // namespace
 
+std::span<const model::SpanValue> SpanValues::all() const {
+  const std::vector<model::SpanValue>& values = segment_.span_values;
+  const auto first = std::partition_point(values.begin(), values.end(),
+                                          [&](const model::SpanValue& value) { return value.span < id_; });
+  return {first, std::find_if(first, values.end(),
+                              [&](const model::SpanValue& value) { return value.span != id_; })};
+}
+
 std::optional<int64_t> SpanValues::find(std::string_view name) const {
-  const std::vector<model::SpanValue>& all = segment_.span_values;
-  const auto is_earlier = [&](const model::SpanValue& value) { return value.span < id_; };
-  for (auto value = std::partition_point(all.begin(), all.end(), is_earlier);
-       value != all.end() && value->span == id_; ++value) {
-    if (run_.strings[value->name] == name) return value->value;
+  for (const model::SpanValue& value : all()) {
+    if (run_.strings[value.name] == name) return value.value;
   }
   return std::nullopt;
 }
@@ -61,6 +85,14 @@ std::optional<int64_t> SpanValues::find(std::string_view name) const {
 Selection::Selection(const Run& run, Filter filter) : run_(run), filter_(std::move(filter)) {
   select_tracks();
   if (!filter_.names.empty()) select_names();
+}
+
+Selection Selection::without_own_threads() const {
+  Selection result = *this;
+  for (TrackId id = 0; id < tracks_.size() && filter_.threads.empty(); ++id) {
+    if (is_own_thread(run_.tracks[id])) result.tracks_[id] = result.filter_.has_own_threads = false;
+  }
+  return result;
 }
 
 void Selection::select_tracks() {
@@ -78,7 +110,8 @@ void Selection::select_tracks() {
     const Identity thread{track.tid, track.name};
     const bool is_thread = track.kind != model::TrackKind::kProcess;
     if (is_thread) threads.push_back(thread);
-    tracks_.push_back((filter_.processes.empty() || processes[track.process].is_one_of(filter_.processes)) &&
+    tracks_.push_back((filter_.has_own_threads || !is_own_thread(track)) &&
+                      (filter_.processes.empty() || processes[track.process].is_one_of(filter_.processes)) &&
                       (filter_.threads.empty() || (is_thread && thread.is_one_of(filter_.threads))));
   }
   require_all(filter_.threads, threads, "thread");
@@ -93,7 +126,7 @@ void Selection::select_names() {
       if (run_.strings[paths.functions[id].name].find(part) == std::string_view::npos) continue;
       functions_[id] = is_found = true;
     }
-    if (is_found) continue;
+    if (is_found || has_call_named(run_, part)) continue;
     throw Error(fmt::format("no function or kernel in the recording has '{}' in its name", part),
                 "Give plain text in the right case. 'wavelens report --view flat --all' lists the names.");
   }
@@ -105,6 +138,12 @@ void Selection::select_names() {
 
 bool Selection::has_kernel(model::StringId name) const {
   return filter_.names.empty() || functions_[run_.paths.frames[run_.gpu_frames.at(name)].function];
+}
+
+bool Selection::has_name(model::StringId name) const {
+  return std::any_of(filter_.names.begin(), filter_.names.end(), [&](const std::string& part) {
+    return run_.strings[name].find(part) != std::string_view::npos;
+  });
 }
 
 void Selection::for_each_segment(
@@ -153,12 +192,13 @@ void Selection::visit_spans(std::string_view category, const SpanVisitor& visit,
   const auto may_hold = [&](const model::SegmentInfo& info) {
     return info.span_count != 0 && std::count(info.strings.begin(), info.strings.end(), *id) != 0;
   };
+  const bool are_calls = std::count(std::begin(kCallCategories), std::end(kCallCategories), category) != 0;
   const auto visit_segment = [&](const model::Segment& segment, model::SpanId first_span) {
     for (size_t done = 0; done < segment.spans.size(); ++done) {
       const size_t row = is_backwards ? segment.spans.size() - 1 - done : done;
       const model::Span& span = segment.spans[row];
       if (span.category == *id && filter_.time.contains(span.ts) && has_track(span.track) &&
-          has_stack(span.stack))
+          (has_stack(span.stack) || (are_calls && has_name(span.name))))
         visit(span, {run_, segment, first_span + static_cast<model::SpanId>(row)});
     }
   };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,11 +13,12 @@ namespace wavelens::analysis {
 struct Filter {
   std::vector<std::string> processes;  // pids or whole names
   std::vector<std::string> threads;    // tids or whole names
-  std::vector<std::string> names;      // part of the name of a function or kernel on its call path
+  std::vector<std::string> names;      // part of the name of a GPU call, or of anything on its call path
   model::TimeRange time = model::TimeRange::all();  // when it starts
+  bool has_own_threads = true;                      // those that wavelens starts in the program
 
   bool keeps_all_tracks_and_times() const {
-    return processes.empty() && threads.empty() && time == model::TimeRange::all();
+    return processes.empty() && threads.empty() && time == model::TimeRange::all() && has_own_threads;
   }
 };
 
@@ -27,6 +29,7 @@ class SpanValues {
       : run_(run), segment_(segment), id_(id) {}
 
   model::SpanId id() const { return id_; }
+  std::span<const model::SpanValue> all() const;
   std::optional<int64_t> find(std::string_view name) const;
 
  private:
@@ -46,6 +49,9 @@ class Selection {
 
   const model::Run& run() const { return run_; }
   const Filter& filter() const { return filter_; }
+
+  // Unless the filter names threads, which may be ours.
+  Selection without_own_threads() const;
 
   bool has_track(model::TrackId track) const { return track != model::kNoTrack && tracks_[track]; }
   bool has_stack(model::StackId stack) const { return filter_.names.empty() || stacks_[stack]; }
@@ -68,6 +74,7 @@ class Selection {
   void select_tracks();
   void select_names();
   bool has_kernel(model::StringId name) const;
+  bool has_name(model::StringId name) const;
 
   const model::Run& run_;
   Filter filter_;

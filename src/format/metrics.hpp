@@ -38,7 +38,15 @@ constexpr std::string_view kLock = "lock";
 constexpr std::string_view kIo = "io";          // named by the file
 constexpr std::string_view kRegion = "region";  // nested properly within a thread
 constexpr std::string_view kMark = "mark";      // of no length
+// On a process's track: it was not recorded. Time outside the region that --region chose has no such span.
+constexpr std::string_view kPause = "pause";
 }  // namespace category
+
+// The names of pauses.
+namespace pause {
+constexpr std::string_view kStopped = "stopped";  // by the recorder, and so in all processes
+constexpr std::string_view kOnHold = "on hold";   // by the process itself, or by --paused
+}  // namespace pause
 
 namespace counter {
 constexpr std::string_view kHeapBytes = "heap_bytes";

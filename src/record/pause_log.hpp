@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 namespace wavelens::record {
 
@@ -36,6 +39,35 @@ class PauseLog {
   };
 
   std::deque<Change> changes_;
+};
+
+// The pauses that a process's next batch will store.
+class EndedPauses {
+ public:
+  static constexpr size_t kMostInBatch = 256;
+
+  struct Pause {
+    uint64_t start_ticks = 0;
+    uint64_t end_ticks = 0;
+    std::string_view name;
+  };
+
+  // The name is empty while the process is recorded. Beyond the bound the last pause grows, so time that was
+  // not recorded never passes for time that was.
+  void observe(uint64_t ticks, std::string_view name) {
+    if (name == open_.name) return;
+    if (!open_.name.empty()) {
+      if (ended_.size() < kMostInBatch) ended_.push_back(open_);
+      ended_.back().end_ticks = ticks;
+    }
+    open_ = {ticks, ticks, name};
+  }
+
+  std::vector<Pause> take() { return std::exchange(ended_, {}); }
+
+ private:
+  Pause open_;
+  std::vector<Pause> ended_;
 };
 
 }  // namespace wavelens::record

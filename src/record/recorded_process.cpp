@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/text.hpp"
+#include "format/metrics.hpp"
 #include "record/losses.hpp"
 #include "record/machine.hpp"
 #include "record/outside/process_watch.hpp"
@@ -100,7 +101,27 @@ bool RecordedProcess::has_called_exec() const {
 void RecordedProcess::change_pauses(uint32_t begun, uint32_t ended) {
   header().pauses |= begun;
   header().pauses &= ~ended;
-  batch_.pauses.observe(batch_.run.clock.ticks(), header().pauses != 0);
+  observe_pauses();
+}
+
+void RecordedProcess::observe_pauses() {
+  const uint64_t ticks = batch_.run.clock.ticks();
+  const uint32_t pauses = header().pauses;
+  batch_.pauses.observe(ticks, pauses != 0);
+  ended_pauses_.observe(ticks, (pauses & ring::kStopped) != 0  ? format::pause::kStopped
+                               : (pauses & ring::kOnHold) != 0 ? format::pause::kOnHold
+                                                               : std::string_view());
+}
+
+void RecordedProcess::store_pauses(bool is_last) {
+  const RunClock& clock = batch_.run.clock;
+  format::BatchBuilder& builder = batch_.builder;
+  if (is_last) ended_pauses_.observe(clock.ticks(), {});
+  for (const auto& [start, end, name] : ended_pauses_.take()) {
+    const auto duration = static_cast<int64_t>(static_cast<double>(end - start) * clock.ns_per_tick());
+    builder.batch().spans.push_back({batch_.process_track(), start, duration,
+                                     builder.string(format::category::kPause), builder.string(name)});
+  }
 }
 
 uint64_t RecordedProcess::take_unloadable_starts() {
@@ -116,7 +137,7 @@ void RecordedProcess::add_segment(std::unique_ptr<Segment> segment) {
 
 double RecordedProcess::drain() {
   header().heartbeat.fetch_add(1, std::memory_order_relaxed);
-  batch_.pauses.observe(batch_.run.clock.ticks(), header().pauses != 0);
+  observe_pauses();
   double fullest = 0;
   for (auto& [segment, translators] : rings_) {
     while (translators.size() < segment->rings_in_use()) {
@@ -169,6 +190,7 @@ void RecordedProcess::count_mishaps() {
 
 std::optional<format::Batch> RecordedProcess::take_batch(bool is_last) {
   count_mishaps();
+  store_pauses(is_last);
   if (is_last) watch_->finish(true);
   watch_->flush();
   for (const auto& topic : batch_.topics) {

@@ -75,6 +75,8 @@ class RecordedProcess {
   }
   void follow(const RecordedProcess* before_exec, const std::optional<ProcessStatus>& status);
   void count_mishaps();
+  void observe_pauses();
+  void store_pauses(bool is_last);
 
   uint64_t image_ = 0;
   uint64_t program_ = 0;  // see program_signature
@@ -85,6 +87,7 @@ class RecordedProcess {
   ProcessBatch batch_;
   std::deque<Rings> rings_;
   std::unique_ptr<ProcessWatch> watch_;
+  EndedPauses ended_pauses_;
   uint64_t unloadable_starts_ = 0;
   std::array<uint64_t, static_cast<size_t>(ring::Mishap::kCount)> counted_mishaps_{};
 };

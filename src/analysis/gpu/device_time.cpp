@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/gpu/launches.hpp"
+#include "analysis/gpu/pauses.hpp"
 #include "format/gpu_names.hpp"
 
 namespace wavelens::analysis {
@@ -25,40 +26,55 @@ struct Work {
 class Cover {
  public:
   void add(const Interval& next) {
-    length_ += std::max<int64_t>(next.end - std::max(next.start, end_), 0);
+    length_ += Interval{std::max(next.start, end_), next.end}.length();
     end_ = std::max(end_, next.end);
   }
   int64_t length() const { return length_; }
-  int64_t end() const { return end_; }
 
  private:
   int64_t length_ = 0;
   int64_t end_ = INT64_MIN;
 };
 
-// So that no difference of two overflows, whatever a file says.
-int64_t bounded(int64_t time) {
-  constexpr int64_t kLargest = INT64_MAX / 4;
-  return std::clamp(time, -kLargest, kLargest);
-}
+// All work in a window, and of the rest only what bounds the gaps at its edges.
+struct DeviceWork {
+  std::vector<Work> inside;
+  std::optional<Work> before;
+  std::optional<Work> after;
+  std::set<uint32_t> processes;
 
-int64_t end_of(const model::Span& span) {
-  return bounded(bounded(span.ts) + bounded(std::max<int64_t>(span.duration, 0)));
-}
+  void add(const Work& work, const Interval& window) {
+    if (work.time.end < window.start) {
+      if (!before || work.time.end > before->time.end) before = work;
+    } else if (work.time.start >= window.end) {
+      if (!after || work.time.start < after->time.start) after = work;
+    } else {
+      inside.push_back(work);
+    }
+  }
+
+  std::vector<Work> take_in_order() {
+    if (before) inside.push_back(*before);
+    if (after) inside.push_back(*after);
+    std::sort(inside.begin(), inside.end(),
+              [](const Work& a, const Work& b) { return a.time.start < b.time.start; });
+    return std::move(inside);
+  }
+};
 
 Work work_of(const model::Run& run, const model::Span& span, const SpanValues& values,
              LaunchFinder& launches) {
-  Work work{{bounded(span.ts), end_of(span)}, 0, 0, model::kNoTrack, model::kNoTrack, 0, Use::kCopy};
+  Work work{interval_of(span), 0, 0, model::kNoTrack, model::kNoTrack, 0, Use::kCopy};
   if (run.strings[span.category] == format::category::kKernel)
     work.use = values.find(format::span_value::kCommunication) ? Use::kCommunication : Use::kCompute;
   const std::optional<Launch> launch = launches.find(span);
   if (!launch) return work;
   // A migration's call is the allocation, which did not start it.
   if (values.find(format::span_value::kMigration)) return work;
-  work.launched = end_of(launch->call);
+  work.launched = interval_of(launch->call).end;
   work.thread = launch->call.track;
   if (launch->handoff) {
-    work.handed_off = bounded(launch->handoff->ts);
+    work.handed_off = bounded_time(launch->handoff->ts);
     work.handing_thread = launch->handoff->track;
     work.handoff = launch->handoff->stack;
   }
@@ -66,7 +82,8 @@ Work work_of(const model::Run& run, const model::Span& span, const SpanValues& v
 }
 
 void add_idle(DeviceTime& device, Interval idle, const Work& next) {
-  device.idle += idle.end - idle.start;
+  if (idle.length() == 0) return;
+  device.idle += idle.length();
   if (next.thread == model::kNoTrack) return;
   const auto blame = [&](model::TrackId thread, int64_t until, model::StackId handoff) {
     until = std::min(until, idle.end);
@@ -79,20 +96,33 @@ void add_idle(DeviceTime& device, Interval idle, const Work& next) {
   device.idle_after_launch += idle.end - idle.start;
 }
 
-void divide(DeviceTime& device, std::vector<Work>& work) {
-  std::sort(work.begin(), work.end(),
-            [](const Work& a, const Work& b) { return a.time.start < b.time.start; });
+void add_gap(DeviceTime& device, Interval gap, const Work& next, const std::vector<Interval>& pauses) {
+  if (gap.length() == 0) return;
+  auto pause = std::partition_point(pauses.begin(), pauses.end(),
+                                    [&](const Interval& each) { return each.end <= gap.start; });
+  for (; pause != pauses.end() && pause->start < gap.end; ++pause) {
+    add_idle(device, {gap.start, pause->start}, next);
+    device.unrecorded += pause->within(gap).length();
+    gap.start = pause->end;
+  }
+  add_idle(device, gap, next);
+}
+
+void divide(DeviceTime& device, const std::vector<Work>& work, const Interval& window,
+            const std::vector<Interval>& pauses) {
   Cover any;
   Cover kernels;
   Cover by_use[3];
+  int64_t busy_until = work.front().time.start;
   for (const Work& each : work) {
-    if (&each != work.data() && each.time.start > any.end())
-      add_idle(device, {any.end(), each.time.start}, each);
-    any.add(each.time);
-    if (each.use != Use::kCopy) kernels.add(each.time);
-    by_use[static_cast<size_t>(each.use)].add(each.time);
+    add_gap(device, Interval{busy_until, each.time.start}.within(window), each, pauses);
+    busy_until = std::max(busy_until, each.time.end);
+    const Interval part = each.time.within(window);
+    any.add(part);
+    if (each.use != Use::kCopy) kernels.add(part);
+    by_use[static_cast<size_t>(each.use)].add(part);
   }
-  device.extent = {work.front().time.start, any.end()};
+  device.extent = Interval{work.front().time.start, busy_until}.within(window);
   device.compute = by_use[static_cast<size_t>(Use::kCompute)].length();
   device.communication = kernels.length() - device.compute;
   device.copy = any.length() - kernels.length();
@@ -116,23 +146,27 @@ std::string name_of_device(const model::Run& run, const DeviceTime& device) {
 
 std::vector<DeviceTime> device_times(const Selection& selection) {
   const model::Run& run = selection.run();
-  std::map<std::pair<std::string, int32_t>, std::vector<Work>> by_device;
-  std::vector<std::vector<Work>*> by_track(run.tracks.size());
+  const model::TimeRange time = selection.filter().time;
+  const Interval window{bounded_time(time.low), bounded_time(time.high) + 1};
+  std::map<std::pair<std::string, int32_t>, DeviceWork> by_device;
+  std::vector<DeviceWork*> by_track(run.tracks.size());
   LaunchFinder launches(run);
-  Selection(run, {.time = selection.filter().time})
-      .for_each_gpu_work([&](const model::Span& span, const SpanValues& values) {
-        std::vector<Work>*& work = by_track[span.track];
-        if (work == nullptr)
-          work = &by_device[{run.process_of(span.track).host, run.tracks[span.track].device}];
-        work->push_back(work_of(run, span, values, launches));
-      });
+  Selection(run, {}).for_each_gpu_work([&](const model::Span& span, const SpanValues& values) {
+    DeviceWork*& work = by_track[span.track];
+    if (work == nullptr) {
+      work = &by_device[{run.process_of(span.track).host, run.tracks[span.track].device}];
+      work->processes.insert(run.tracks[span.track].process);
+    }
+    work->add(work_of(run, span, values, launches), window);
+  });
 
+  const Pauses pauses(run);
   std::vector<DeviceTime> devices;
   for (auto& [identity, work] : by_device) {
+    if (work.inside.empty() && !(work.before && work.after)) continue;
     DeviceTime& device = devices.emplace_back(DeviceTime{identity.first, identity.second});
     device.name = name_of_device(run, device);
-    divide(device, work);
-    work = std::vector<Work>();
+    divide(device, work.take_in_order(), window, pauses.of(work.processes));
   }
   return devices;
 }

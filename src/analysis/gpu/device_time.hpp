@@ -6,14 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "analysis/gpu/intervals.hpp"
 #include "analysis/selection.hpp"
 
 namespace wavelens::analysis {
-
-struct Interval {
-  int64_t start = 0;
-  int64_t end = 0;
-};
 
 struct IdleStretch : Interval {
   model::StackId handoff = 0;  // the path of the one that the late thread was working for, if any
@@ -27,13 +23,14 @@ struct DeviceTime {
   std::string host;
   int32_t device = 0;
   std::string name;
-  Interval extent;
+  Interval extent;  // the part that is in the selected time
 
-  // These four add up to the extent. Where work overlaps, it counts as the first of them.
+  // These five add up to the extent. Where work overlaps, it counts as the first of them.
   int64_t compute = 0;
   int64_t communication = 0;
   int64_t copy = 0;  // memsets too
   int64_t idle = 0;
+  int64_t unrecorded = 0;  // no recorded work ran, but a process that uses the device was paused
 
   // With what other work hid.
   int64_t all_communication = 0;
@@ -46,12 +43,13 @@ struct DeviceTime {
   int64_t idle_after_launch = 0;   // the work was on its way, or waited for another device
 };
 
-// All processes' work counts, so of the selection only its time applies.
+// All processes' work counts, so of the selection only its time applies: work and gaps are cut to that.
 std::vector<DeviceTime> device_times(const Selection& selection);
 
 // Divides idle time among the call paths that those threads were on then, running or waiting. The samples
-// that it visits add up to no more than `idle_before_launch`.
-void charge_idle_time(const Selection& selection, const std::vector<DeviceTime>& devices,
-                      const std::function<void(const IdleCharge&)>& visit);
+// that it visits add up to no more than `idle_before_launch`. Returns the time of those that the filter
+// hides.
+int64_t charge_idle_time(const Selection& selection, const std::vector<DeviceTime>& devices,
+                         const std::function<void(const IdleCharge&)>& visit);
 
 }  // namespace wavelens::analysis

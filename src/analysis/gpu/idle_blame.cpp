@@ -48,17 +48,26 @@ struct Account {
   }
 };
 
+// Time in a probe is part of the call that the program made.
+model::StackId without_own_leaves(const model::Run& run, model::StackId stack) {
+  const std::vector<model::PathNode>& nodes = run.paths.nodes;
+  while (nodes[stack].parent != 0 && run.module_of(nodes[stack].frame).starts_with("libwavelens"))
+    stack = nodes[stack].parent;
+  return stack;
+}
+
 }  // namespace
 
-void charge_idle_time(const Selection& selection, const std::vector<DeviceTime>& devices,
-                      const std::function<void(const IdleCharge&)>& visit) {
+int64_t charge_idle_time(const Selection& selection, const std::vector<DeviceTime>& devices,
+                         const std::function<void(const IdleCharge&)>& visit) {
   const model::Run& run = selection.run();
   std::vector<std::vector<Account>> accounts(run.tracks.size());
   for (const DeviceTime& device : devices) {
     for (const auto& [thread, stretches] : device.idle_by_thread) accounts[thread].push_back({&stretches});
   }
 
-  const Selection all(run, {.time = selection.filter().time});
+  // A wait is stamped with its end, which may be after the selected time.
+  const Selection all(run, {.time = {selection.filter().time.low, INT64_MAX}});
   for (const std::string_view name :
        {format::kCpuTime, format::metric::kWaitTime, format::metric::kRunnableTime}) {
     const std::optional<model::MetricId> metric = run.find_metric(name);
@@ -73,15 +82,22 @@ void charge_idle_time(const Selection& selection, const std::vector<DeviceTime>&
     });
   }
 
+  int64_t hidden = 0;
   for (const std::vector<Account>& of_thread : accounts) {
     for (const Account& account : of_thread) {
       const double scale = account.scale();
       for (IdleCharge charge : account.charges) {
         if (scale < 1) charge.value = static_cast<int64_t>(static_cast<double>(charge.value) * scale);
-        if (selection.has_track(charge.track) && selection.has_stack(charge.stack)) visit(charge);
+        if (selection.has_track(charge.track) && selection.has_stack(charge.stack)) {
+          charge.stack = without_own_leaves(run, charge.stack);
+          visit(charge);
+        } else {
+          model::add_to(hidden, charge.value);
+        }
       }
     }
   }
+  return hidden;
 }
 
 }  // namespace wavelens::analysis

@@ -67,12 +67,12 @@ std::string gpu_text(const KernelsView& gpu) {
 // Empty if waiting was not measured.
 std::string division_text(const Summary& summary) {
   if (summary.wait_time < 0) return "";
-  const int64_t wall = model::saturating_sum(summary.cpu_time,
+  const int64_t wall = model::saturating_sum(summary.program_cpu_time,
                                              model::saturating_sum(summary.wait_time, summary.runnable_time));
   const auto share = [&](int64_t part) { return part == 0 ? "0%" : share_text(part, wall); };
   return fmt::format(
       "{}{}: {} on a CPU, {} waiting{}, {} runnable", human_duration(wall),
-      summary.threads > 1 ? " in all threads" : "", share(summary.cpu_time), share(summary.wait_time),
+      summary.threads > 1 ? " in all threads" : "", share(summary.program_cpu_time), share(summary.wait_time),
       summary.gil_wait_time > 0 ? fmt::format(" ({} for the GIL)", share(summary.gil_wait_time)) : "",
       share(summary.runnable_time));
 }

@@ -213,17 +213,17 @@ Sheet counters_sheet(const Selection& selection, const ReportRequest&) {
                  {{"track"},
                   {"kind"},
                   {"pid", "PID", Kind::kNumber, 4},
-                  {"source", "Of", Kind::kText, 3},
+                  {"source", "Of", Kind::kText, 1},
                   {"name", "Counter", Kind::kFunction},
                   {"unit"},
                   {"count"},
                   {"min", "Min", Kind::kNumber, 6},
                   {"mean", "Mean"},
                   {"max", "Max", Kind::kNumber, 2},
-                  {"total", "Total", Kind::kNumber, 1},
+                  {"total", "Total", Kind::kNumber, 3},
                   {"last"},
                   {"not_finite"},
-                  {"", "NaN or inf", Kind::kNumber, 1},
+                  {"", "NaN or inf", Kind::kNumber, 2},
                   {"", "Over time", Kind::kText, 5}}};
   for (auto& [key, series] : all) {
     const model::TimeRange life = lives[key.first];

@@ -6,24 +6,56 @@ namespace {
 
 using Kind = SheetColumn::Kind;
 
+constexpr std::string_view kNoCall = "[no call: such as a module's static variables]";
+
 bool has_allocations(const model::Run& run) {
   return run.has_spans(format::category::kGpuAlloc);
 }
 
+struct Use {
+  model::Counter peak;
+  model::Counter last;
+};
+
+// By process: whether the selection has a track of it, and it lived into the selected time.
+std::vector<bool> selected_processes(const Selection& selection) {
+  const model::Run& run = selection.run();
+  std::vector<bool> has_track(run.processes.size());
+  for (model::TrackId id = 0; id < run.tracks.size(); ++id) {
+    if (selection.has_track(id) && run.tracks[id].is_of_process()) has_track[run.tracks[id].process] = true;
+  }
+  std::vector<bool> result(run.processes.size());
+  for (const model::SegmentInfo& info : run.segments.infos()) {
+    if (info.times.high < selection.filter().time.low) continue;
+    for (const model::TrackId id : info.tracks) {
+      if (id != model::kNoTrack && run.tracks[id].is_of_process())
+        result[run.tracks[id].process] = has_track[run.tracks[id].process];
+    }
+  }
+  return result;
+}
+
+std::map<model::TrackId, Use> uses_by_track(const Selection& selection) {
+  const model::Run& run = selection.run();
+  const model::TimeRange time = selection.filter().time;
+  const std::vector<bool> processes = selected_processes(selection);
+  std::map<model::TrackId, Use> uses;
+  Selection(run, {.time = {INT64_MIN, time.high}}).for_each_counter([&](model::Counter counter) {
+    const model::Track& track = run.tracks[counter.track];
+    if (run.strings[counter.name] != format::counter::kGpuAllocatedBytes || !(counter.value < 1e18)) return;
+    if (!track.is_of_process() || !processes[track.process]) return;
+    // The last value before the selected time still holds at its start.
+    const bool is_earlier = counter.ts < time.low;
+    counter.ts = std::max(counter.ts, time.low);
+    Use& use = uses.try_emplace(counter.track, Use{counter, counter}).first->second;
+    if (counter.ts >= use.last.ts) use.last = counter;
+    if ((is_earlier && use.last.ts == time.low) || counter.value > use.peak.value) use.peak = counter;
+  });
+  return uses;
+}
+
 SheetList peak_list(const Selection& selection) {
   const model::Run& run = selection.run();
-  struct Use {
-    model::Counter peak;
-    model::Counter last;
-  };
-  std::map<model::TrackId, Use> uses;
-  selection.for_each_counter([&](const model::Counter& counter) {
-    if (run.strings[counter.name] != format::counter::kGpuAllocatedBytes || !(counter.value < 1e18)) return;
-    Use& use = uses.try_emplace(counter.track, Use{counter, counter}).first->second;
-    if (counter.value > use.peak.value) use.peak = counter;
-    if (counter.ts >= use.last.ts) use.last = counter;
-  });
-
   SheetList list{"rows",
                  "In use by each process",
                  {{"peak_bytes", "Peak"},
@@ -33,7 +65,7 @@ SheetList peak_list(const Selection& selection) {
                   {"process", "Process", Kind::kText, 3},
                   {"device"},
                   {"name", "Device", Kind::kText}}};
-  for (const auto& [track, use] : uses) {
+  for (const auto& [track, use] : uses_by_track(selection)) {
     const auto bytes = [](const model::Counter& counter) {
       return static_cast<int64_t>(std::max(counter.value, 0.0));
     };
@@ -54,10 +86,13 @@ Sheet gpu_memory_sheet(const Selection& selection, const ReportRequest&) {
   Sheet sheet(run);
   SpanStatistics total;
   std::map<std::pair<model::StringId, PathId>, SpanStatistics> by_path;
-  selection.for_each_span(format::category::kGpuAlloc, [&](const model::Span& span, const SpanValues&) {
-    if (span.bytes < 0) return;
+  const Selection all(run, {.time = selection.filter().time});
+  all.for_each_span(format::category::kGpuAlloc, [&](const model::Span& span, const SpanValues&) {
+    if (span.bytes < 0 || !selection.has_stack(span.stack)) return;
+    if (!selection.has_track(span.track) && !selection.has_track(span.cause_track)) return;
     total.add(span);
-    by_path[{span.name, sheet.paths->of(span.stack == 0 ? model::kMissingStack : span.stack)}].add(span);
+    const model::StackId stack = span.stack == 0 && span.cause != 0 ? model::kMissingStack : span.stack;
+    by_path[{span.name, sheet.paths->of(stack)}].add(span);
   });
 
   SheetList paths{"paths",
@@ -72,7 +107,7 @@ Sheet gpu_memory_sheet(const Selection& selection, const ReportRequest&) {
                            Datum::share(some.bytes, total.bytes),
                            {some.count, "count"},
                            run.strings[key.first],
-                           key.second},
+                           key.second == PathId::kNone ? Datum(kNoCall) : Datum(key.second)},
                           some.bytes});
   }
 
@@ -81,6 +116,8 @@ Sheet gpu_memory_sheet(const Selection& selection, const ReportRequest&) {
                    ? "Pinned memory is the host's, and is not counted as in use. A framework's "
                      "own pool shows only when it grows or shrinks."
                    : "The recording has no allocations of GPU memory.";
+  if (has_allocations(run) && !(selection.filter().threads.empty() && selection.filter().names.empty()))
+    sheet.add_note("What is in use is the whole process's, whatever the filter.");
   sheet.lists = {peak_list(selection), std::move(paths)};
   if (has_allocations(run))
     sheet.main = {"", "bytes", {std::max<int64_t>(total.bytes, 0), "bytes"}, total.count};

@@ -70,7 +70,8 @@ SheetList path_list(const model::Run& run, const std::map<PathId, Sums>& by_path
   return list;
 }
 
-Sheet waiting_sheet(const Selection& selection, const ReportRequest&) {
+Sheet waiting_sheet(const Selection& all, const ReportRequest&) {
+  const Selection selection = all.without_own_threads();
   const model::Run& run = selection.run();
   const bool is_measured = has_waiting(run);
   const auto by_track = is_measured ? sums_by_track(selection, {metric::kWaitTime, metric::kGilWaitTime,

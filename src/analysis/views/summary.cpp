@@ -53,14 +53,18 @@ void add_waiting(const Selection& selection, Summary& summary) {
 Summary summarize(const Selection& selection, const Metric& metric, Order order, const Limits& limits) {
   const model::Run& run = selection.run();
   Summary summary;
-  count_tracks(selection, summary);
-  add_waiting(selection, summary);
+  const Selection program = selection.without_own_threads();
+  count_tracks(program, summary);
+  add_waiting(program, summary);
 
   const Profile profile = make_profile(selection, metric);
   const Profile cpu = metric.name == format::kCpuTime
                           ? Profile{{}, profile.total, profile.events}
                           : make_profile(selection, find_metric(run, format::kCpuTime));
   summary.cpu_time = cpu.total;
+  summary.program_cpu_time = program.filter().has_own_threads
+                                 ? cpu.total
+                                 : make_profile(program, find_metric(run, format::kCpuTime)).total;
   summary.cpu_samples = cpu.events;
   summary.total = profile.total;
   summary.events = profile.events;

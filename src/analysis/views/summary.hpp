@@ -14,6 +14,7 @@ struct Summary {
   int64_t threads = 0;
   int64_t cpu_time = 0;
   int64_t cpu_samples = 0;
+  int64_t program_cpu_time = 0;  // like the rest of the wall time, without wavelens's own threads
   // Each is -1 where it was not measured.
   int64_t wait_time = -1;
   int64_t runnable_time = -1;

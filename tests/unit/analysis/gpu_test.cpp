@@ -30,9 +30,18 @@ class GpuTime : public testing::Test {
     maker_.builder.batch().samples.back().ticks = end;
   }
 
-  const Selection& all() {
-    if (!run_) selection_.emplace(run_.emplace(maker_.finish()), Filter{});
-    return *selection_;
+  const Selection& select(const Filter& filter) {
+    if (!run_) run_.emplace(maker_.finish());
+    return selection_.emplace(*run_, filter);
+  }
+
+  const Selection& all() { return selection_ ? *selection_ : select({}); }
+
+  // Compute, idle and not recorded, from one time to just before another.
+  std::tuple<int64_t, int64_t, int64_t> parts(int64_t from = 0, int64_t to = 1'000'000) {
+    const DeviceTime device = device_times(select({.time = {from, to - 1}})).at(0);
+    EXPECT_EQ(device.compute + device.idle + device.unrecorded, device.extent.length());
+    return {device.compute, device.idle, device.unrecorded};
   }
 
   std::map<std::string, int64_t> idle_by_function() {
@@ -90,6 +99,53 @@ TEST_F(GpuTime, AWorkerIsNotBlamedForTheTimeBeforeItsHandoff) {
   maker_.sample("main;loss", 700, 700);
   wait("worker;sleep", 850, 850, 2);
   EXPECT_EQ(idle_by_function(), (std::map<std::string, int64_t>{{"loss", 700}, {"sleep", 50}}));
+}
+
+TEST_F(GpuTime, WorkGapsAndWaitsAreCutToTheSelectedTime) {
+  work("step", 0, 50, 10);
+  work("step", 0, 100, 900);
+  work("step", 1999, 2000, 1000);
+  work("step", 2999, 5000, 1000);
+  wait("main;load", 1900, 800);
+  EXPECT_EQ(parts(600, 1600), std::tuple(400, 600, 0));
+  EXPECT_EQ(parts(1800, 2100), std::tuple(100, 200, 0));
+  EXPECT_EQ(parts(200, 300), std::tuple(100, 0, 0));
+  EXPECT_EQ(parts(5500, 9000), std::tuple(500, 0, 0));
+  EXPECT_TRUE(device_times(select({.time = {7000, 8000}})).empty());
+  EXPECT_EQ(parts(1200, 1500), std::tuple(0, 300, 0));
+  EXPECT_EQ(idle_by_function(), (std::map<std::string, int64_t>{{"load", 300}}));
+}
+
+TEST_F(GpuTime, APauseIsNotIdleAndIsBlamedOnNobody) {
+  work("step", 0, 0, 300);
+  work("step", 999, 1000, 100);
+  maker_.span("pause", "on hold", 200, 400);
+  wait("main;load", 1000, 1000);
+  maker_.process(11, "shell");
+  maker_.span("pause", "on hold", 0, 2000);  // it has no work on the device
+  maker_.span("pause", "stopped", 800, 50);
+  EXPECT_EQ(parts(500, 700), std::tuple(0, 100, 100));
+  EXPECT_EQ(parts(), std::tuple(400, 350, 350));
+  EXPECT_EQ(idle_by_function(), (std::map<std::string, int64_t>{{"load", 350}}));
+}
+
+TEST_F(GpuTime, OnlyTimeInsideTheChosenRegionCanBeIdle) {
+  maker_.builder.batch().facts.push_back({"only_region", "chosen"});
+  maker_.span("region", "chosen", 0, 150);
+  maker_.span("region", "other", 140, 500, "", 2);
+  maker_.span("region", "chosen", 980, 200);
+  work("step", 0, 0, 100);
+  work("step", 999, 1000, 100);
+  EXPECT_EQ(parts(), std::tuple(200, 70, 830));
+}
+
+TEST_F(GpuTime, WhatAFilterHidesIsCounted) {
+  work("step", 0, 0, 100);
+  work("step", 999, 1000, 100);
+  wait("main;load", 500, 300);
+  wait("main;think", 900, 200);
+  const Selection& some = select({.names = {"load"}});
+  EXPECT_EQ(charge_idle_time(some, device_times(some), [](const IdleCharge&) {}), 200);
 }
 
 TEST_F(GpuTime, ARegionHasTheWorkThatWasLaunchedInsideIt) {
