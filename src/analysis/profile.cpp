@@ -127,7 +127,7 @@ std::optional<double> SpanStatistics::occupancy_percent() const {
   return std::round(100 * occupancy / time_with_occupancy) / 100;
 }
 
-std::vector<GpuWork> gpu_work(const Selection& selection) {
+std::vector<GpuWork> gpu_work(const Selection& selection, const SpanVisitor& also) {
   std::vector<GpuWork> work;
   PairIds kinds;
   size_t kind_count = 0;
@@ -140,6 +140,7 @@ std::vector<GpuWork> gpu_work(const Selection& selection) {
     if (is_new) work.push_back({span.category, selection.run().gpu_frames.at(span.name), stack, {}});
     SpanStatistics& statistics = work[place].statistics;
     statistics.add(span);
+    if (also) also(span, values);
     if (const std::optional<int64_t> percent = values.find(format::span_value::kOccupancyPercent)) {
       statistics.occupancy += static_cast<double>(*percent) * static_cast<double>(span.duration);
       statistics.time_with_occupancy += static_cast<double>(span.duration);

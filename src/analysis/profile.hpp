@@ -70,7 +70,8 @@ struct GpuWork {
   SpanStatistics statistics;
 };
 
-std::vector<GpuWork> gpu_work(const Selection& selection);
+// `also` sees each span, which saves reading them again.
+std::vector<GpuWork> gpu_work(const Selection& selection, const SpanVisitor& also = {});
 
 // One weight for each entry, in the same order.
 Profile make_profile(const std::vector<GpuWork>& work);

@@ -160,8 +160,8 @@ Value real_or_null(std::optional<double> number) {
 }
 
 Table kernels_table(const Run& run, const KernelsView& view) {
-  return TableMaker(view.rows)
-      .add_id()
+  TableMaker maker(view.rows);
+  maker.add_id()
       .add("category", [&run](const KernelRow& row) { return run.strings[row.category]; })
       .add("name", [&run](const KernelRow& row) { return run.function_of(row.frame); })
       .add("count", [](const KernelRow& row) { return row.statistics.count; })
@@ -176,8 +176,13 @@ Table kernels_table(const Run& run, const KernelsView& view) {
                                   const KernelRow& row) { return spell(view.frames_of(row.launches[0])); })
       .add("deviation", [](const KernelRow& row) { return real_or_null(row.statistics.deviation()); })
       .add("occupancy_percent",
-           [](const KernelRow& row) { return real_or_null(row.statistics.occupancy_percent()); })
-      .take();
+           [](const KernelRow& row) { return real_or_null(row.statistics.occupancy_percent()); });
+  for (size_t i = 0; i < std::size(kShapeNames); ++i) {
+    maker.add(std::string(kShapeNames[i]), [i](const KernelRow& row) {
+      return row.shape_count == 0 ? Value() : at_least(0, row.shape[i]);
+    });
+  }
+  return maker.add("shapes", [](const KernelRow& row) { return at_least(1, row.shape_count); }).take();
 }
 
 Table launches_table(const Run& run, const KernelsView& view) {

@@ -1,8 +1,10 @@
 #include "analysis/render/grid.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/render/short_name.hpp"
+#include "analysis/render/telling_apart.hpp"
 #include "analysis/render/width.hpp"
 
 namespace wavelens::analysis::render {
@@ -76,6 +78,22 @@ std::string fitted(const Cell& cell, Content content, size_t width) {
   return cut_end(cell.before + text + after, width);
 }
 
+// Of cells that differ, but were fitted to the same text.
+std::vector<std::string> told_apart(std::vector<Cell> cells, Content content, size_t width) {
+  std::vector<std::string_view> whole;
+  whole.reserve(cells.size());
+  for (const Cell& cell : cells) whole.emplace_back(cell.text);
+  if (content == Content::kFunction) return names_told_apart(whole, width);
+  const std::vector<size_t> steps = telling_steps(whole);
+  std::vector<std::string> texts;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    std::vector<size_t>& kept = cells[i].kept;
+    kept.insert(kept.begin() + (kept.empty() ? 0 : 1), steps[i]);
+    texts.push_back(fitted(cells[i], content, width));
+  }
+  return texts;
+}
+
 }  // namespace
 
 std::string Style::bold(const std::string& text) const {
@@ -109,25 +127,48 @@ std::vector<size_t> Grid::fit_widths(size_t width) const {
   return widths;
 }
 
-std::string Grid::render_row(const Row& row, const std::vector<size_t>& widths) const {
-  std::string line;
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    if (widths[i] == 0) continue;
-    const std::string text = fitted(row.cells[i], columns_[i].content, widths[i]);
-    const size_t padding = widths[i] - width_of(text);
-    const size_t before = columns_[i].content == Content::kNumber ? padding : 0;
-    line.append(before, ' ').append(text).append(padding - before + kGap, ' ');
+std::vector<std::string> Grid::fit_column(size_t column, size_t width) const {
+  const Content content = columns_[column].content;
+  std::vector<std::string> texts;
+  std::map<std::string, std::map<std::string_view, std::vector<size_t>>> rows_by_text;  // fitted, then whole
+  for (const Row& row : rows_) {
+    const Cell& cell = row.cells[column];
+    texts.push_back(fitted(cell, content, width));
+    const bool may_be_told_apart = content == Content::kCallPath || (cell.is_kernel && cell.before.empty());
+    if (may_be_told_apart && texts.back() != cell.text)
+      rows_by_text[texts.back()][cell.text].push_back(texts.size() - 1);
   }
-  line.resize(line.find_last_not_of(' ') + 1);
-  return line;
+  for (const auto& [text, alike] : rows_by_text) {
+    if (alike.size() == 1) continue;
+    std::vector<Cell> cells;
+    for (const auto& [whole, rows] : alike) cells.push_back(rows_[rows[0]].cells[column]);
+    const std::vector<std::string> better = told_apart(std::move(cells), content, width);
+    auto next = better.begin();
+    for (const auto& [whole, rows] : alike) {
+      for (const size_t row : rows) texts[row] = *next;
+      ++next;
+    }
+  }
+  return texts;
 }
 
 std::string Grid::render(const Style& style) const {
   const std::vector<size_t> widths = fit_widths(style.width);
+  std::vector<std::string> lines(rows_.size());
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (widths[i] == 0) continue;
+    const std::vector<std::string> texts = fit_column(i, widths[i]);
+    for (size_t row = 0; row < rows_.size(); ++row) {
+      const size_t padding = widths[i] - width_of(texts[row]);
+      const size_t before = columns_[i].content == Content::kNumber ? padding : 0;
+      lines[row].append(before, ' ').append(texts[row]).append(padding - before + kGap, ' ');
+    }
+  }
   std::string text;
-  for (const Row& row : rows_) {
-    const std::string line = cut_end(render_row(row, widths), style.width);
-    text.append(&row == rows_.data() ? style.bold(line) : line).append("\n").append(row.lines_below);
+  for (size_t row = 0; row < rows_.size(); ++row) {
+    lines[row].resize(lines[row].find_last_not_of(' ') + 1);
+    const std::string line = cut_end(lines[row], style.width);
+    text.append(row == 0 ? style.bold(line) : line).append("\n").append(rows_[row].lines_below);
   }
   return text;
 }

@@ -39,6 +39,7 @@ struct Cell {
   std::string after;         // a remark: kept whole, or dropped if it would leave too little of the text
   std::string short_after;   // tried in its place before it is dropped
   std::vector<size_t> kept;  // of a call path: see short_call_path
+  bool is_kernel = false;    // whose name may differ from others only deep in its template arguments
 };
 
 // All text must be printable().
@@ -60,7 +61,7 @@ class Grid {
   };
 
   std::vector<size_t> fit_widths(size_t width) const;
-  std::string render_row(const Row& row, const std::vector<size_t>& widths) const;
+  std::vector<std::string> fit_column(size_t column, size_t width) const;
 
   std::vector<GridColumn> columns_;
   std::vector<Row> rows_;  // the titles are the first

@@ -2,82 +2,72 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
-#include "analysis/render/short_name.hpp"
+#include "analysis/render/path_text.hpp"
 #include "analysis/render/view_text.hpp"
 #include "analysis/render/width.hpp"
 #include "analysis/render/wording.hpp"
 #include "base/clock.hpp"
-#include "base/file.hpp"
 #include "base/text.hpp"
 
 namespace wavelens::analysis::render {
 namespace {
 
-// The part of a launch path that is the user's: from main, up to a host stub that bears the kernel's name,
-// and without the unnamed frames of a driver at its end.
-std::vector<std::string_view> telling_names(const model::Run& run, const std::vector<model::FrameId>& frames,
-                                            std::string_view kernel) {
-  std::vector<std::string_view> names;
-  for (const model::FrameId frame : frames) {
-    const std::string_view name = run.function_of(frame);
-    if (name == kernel && !names.empty()) break;
-    if (name == "main") names.clear();
-    names.push_back(name);
-  }
-  while (names.size() > 1 && names.back().find("+0x") != std::string_view::npos) names.pop_back();
-  return names;
+std::string indent_for(size_t width) {
+  constexpr size_t kWidthForAlignment = 60;
+  std::string indent(width >= kWidthForAlignment ? 6 : 2, ' ');
+  return indent;
 }
 
-// As many of the innermost names as fit.
-std::string path_text(const std::vector<std::string_view>& names, size_t width) {
-  constexpr size_t kLongestName = 36;
-  std::vector<std::string> parts;  // the innermost first
-  size_t used = 0;
-  for (auto name = names.rbegin(); name != names.rend(); ++name) {
-    parts.push_back(short_name(printable(*name), kLongestName));
-    used += width_of(parts.back()) + width_of(kArrow);
-    if (used <= width || parts.size() == 1) continue;
-    parts.back() = kEllipsis;
-    break;
+// Paths that read alike are one. The heaviest is first.
+std::vector<std::pair<std::string, int64_t>> origins_of(const model::Run& run, const KernelsView& view,
+                                                        const KernelRow& row, size_t width) {
+  std::map<std::string, int64_t> times;
+  for (const LaunchPath& path : row.launches) {
+    model::add_to(times[launch_path_text(run, view.frames_of(path), run.function_of(row.frame), width)],
+                  path.statistics.total);
   }
-  std::string text;
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part)
-    text.append(text.empty() ? "" : kArrow).append(*part);
-  return text;
-}
-
-// A framework has more frames below the user's line than there is room for.
-std::string python_lines_text(const model::Run& run, const Landmarks& landmarks) {
-  std::string text;
-  for (const model::FrameId id : {landmarks.own, landmarks.python == landmarks.own ? 0 : landmarks.python}) {
-    const model::Frame& frame = run.paths.frames[id];
-    if (frame.kind != model::FrameKind::kPython) continue;
-    text += fmt::format("{}{}:{}", text.empty() ? "" : kArrow, printable(base_name(run.strings[frame.file])),
-                        frame.line);
-  }
-  return text.empty() ? text : text + ": ";
+  std::vector<std::pair<std::string, int64_t>> origins(times.begin(), times.end());
+  std::stable_sort(origins.begin(), origins.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  return origins;
 }
 
 std::string launches_text(const model::Run& run, const KernelsView& view, const KernelRow& row, size_t most,
                           size_t width) {
-  constexpr size_t kWidthForAlignment = 60;
-  const std::string indent(width >= kWidthForAlignment ? 6 : 2, ' ');
-  const size_t shown = std::min(row.launches.size(), most);
+  const auto origins = origins_of(run, view, row, most == SIZE_MAX ? kUnlimitedWidth : width);
+  const size_t shown = std::min(origins.size(), most);
   std::string text;
   for (size_t i = 0; i < shown; ++i) {
-    const LaunchPath& path = row.launches[i];
     const std::string share =
-        row.launches.size() == 1 ? "" : share_text(path.statistics.total, row.statistics.total) + " ";
-    const auto names = telling_names(run, view.frames_of(path), run.function_of(row.frame));
-    const std::string place = python_lines_text(run, view.paths->landmarks(path.path));
-    const size_t room = most == SIZE_MAX ? kUnlimitedWidth : place.empty() ? width * 3 / 2 : width;
-    text += wrapped(indent, share + "from " + place + path_text(names, room), width);
+        origins.size() == 1 ? "" : share_text(origins[i].second, row.statistics.total) + " ";
+    text += wrapped(indent_for(width), share + "from " + origins[i].first, width);
   }
-  if (shown == 0 || shown == row.launches.size()) return text;
-  return text + wrapped(indent,
-                        "and from " + grouped(static_cast<int64_t>(row.launches.size() - shown), "more path"),
+  if (shown == origins.size()) return text;
+  return text + wrapped(indent_for(width),
+                        "and from " + grouped(static_cast<int64_t>(origins.size() - shown), "more path"),
                         width);
+}
+
+std::string shape_text(const KernelRow& row, size_t width) {
+  if (row.shape_count == 0) return "";
+  const Shape& shape = row.shape;
+  std::string text;
+  const auto add = [&](const std::string& part) { text.append(text.empty() ? "" : ", ").append(part); };
+  for (const auto& [name, x] : {std::pair("grid", kGridX), std::pair("block", kBlockX)}) {
+    if (shape[x] < 0) continue;
+    add(fmt::format("{} {}", name, shape[x]));
+    const size_t last = shape[x + 2] > 1 ? x + 2 : shape[x + 1] > 1 ? x + 1 : x;
+    for (size_t axis = x + 1; axis <= last; ++axis) text += fmt::format("×{}", shape[axis]);
+  }
+  if (shape[kRegisters] >= 0) add(grouped(shape[kRegisters], "register"));
+  if (shape[kSharedBytes] >= 0) add(human_bytes(shape[kSharedBytes]) + " shared");
+  if (row.shape_count > 1) {
+    text += fmt::format(" ({} of its time; {} shapes)", share_text(row.shape_time, row.statistics.total),
+                        grouped(row.shape_count));
+  }
+  return wrapped(indent_for(width), text, width);
 }
 
 std::string bandwidth_text(const SpanStatistics& statistics) {
@@ -115,7 +105,9 @@ std::string kernels_text(const model::Run& run, const KernelsView& view, size_t 
                     occupancy ? fmt::format("{:.0f}%", *occupancy) : "",
                     all.bytes < 0 ? "" : human_bytes(all.bytes), bandwidth_text(all),
                     function_cell(run, row.frame)});
-      grid.add_lines(launches_text(run, view, row, most_launch_paths, style.width));
+      if (most_launch_paths != 0)
+        grid.add_lines(shape_text(row, style.width) +
+                       launches_text(run, view, row, most_launch_paths, style.width));
       has_rows = true;
     }
     if (has_rows) text += (text.empty() ? "" : "\n") + grid.render(style);

@@ -23,6 +23,7 @@ std::string number_or_nothing(uint32_t number) {
 Cell function_cell(const model::Run& run, model::FrameId frame, uint32_t recursion) {
   Cell cell(printable(run.function_of(frame)));
   if (run.paths.frames[frame].kind == model::FrameKind::kInline) cell.after = " [inlined]";
+  cell.is_kernel = run.paths.frames[frame].kind == model::FrameKind::kGpu;
   if (recursion > 1) cell.after += fmt::format(" [{} deep]", grouped(recursion));
   return cell;
 }

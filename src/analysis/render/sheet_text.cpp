@@ -4,61 +4,15 @@
 #include <cmath>
 
 #include "analysis/coverage.hpp"
+#include "analysis/render/path_text.hpp"
 #include "analysis/render/short_name.hpp"
 #include "analysis/render/view_text.hpp"
 #include "analysis/render/width.hpp"
 #include "analysis/render/wording.hpp"
-#include "base/file.hpp"
 #include "base/text.hpp"
 
 namespace wavelens::analysis::render {
 namespace {
-
-bool is_system_library(std::string_view module) {
-  constexpr std::string_view kPrefixes[] = {"libc.so", "libc-",       "libpthread", "libstdc++",
-                                            "libc++",  "libwavelens", "libpython"};
-  return std::any_of(std::begin(kPrefixes), std::end(kPrefixes),
-                     [&](std::string_view prefix) { return module.starts_with(prefix); });
-}
-
-// What is the user's: from main or the thread's own function, to the first call into the system, and any
-// label.
-Cell call_path_cell(const model::Run& run, const PathTable& paths, PathId path) {
-  std::vector<model::FrameId> frames = paths.frames(path);
-  constexpr size_t kLongestName = 40;
-  const auto is_system = [&](model::FrameId frame) { return is_system_library(run.module_of(frame)); };
-  const auto is_label = [&](model::FrameId frame) {
-    return run.paths.frames[frame].kind == model::FrameKind::kLabel;
-  };
-  const auto labels = std::find_if_not(frames.rbegin(), frames.rend(), is_label).base();
-  const auto system = std::find_if_not(std::make_reverse_iterator(labels), frames.rend(), is_system).base();
-  if (system != labels && system != frames.begin()) frames.erase(system + 1, labels);
-
-  auto first = std::find_if(frames.begin(), frames.end(), [&](model::FrameId frame) {
-    return run.function_of(frame) == "main" || run.paths.frames[frame].kind == model::FrameKind::kPython;
-  });
-  if (first == frames.end()) first = std::find_if_not(frames.begin(), frames.end(), is_system);
-  if (first == frames.end() || is_label(*first)) first = frames.begin();
-  const Landmarks landmarks = paths.landmarks(path);
-  std::vector<std::vector<model::FrameId>::iterator> marked;
-  for (const model::FrameId frame : {landmarks.own, landmarks.python}) {
-    const auto found = std::find(frames.rbegin(), frames.rend(), frame);
-    if (found == frames.rend()) continue;
-    marked.push_back(found.base() - 1);
-    first = std::min(first, marked.back());
-  }
-
-  Cell cell("");
-  for (const auto at : marked) cell.kept.push_back(at - first);
-  for (auto at = first; at != frames.end(); ++at) {
-    cell.text.append(at == first ? "" : kArrow)
-        .append(short_name(printable(run.function_of(*at)), kLongestName));
-    const model::Frame& frame = run.paths.frames[*at];
-    if (frame.line != 0 && std::count(marked.begin(), marked.end(), at) != 0)
-      cell.text += fmt::format(" ({}:{})", printable(base_name(run.strings[frame.file])), frame.line);
-  }
-  return cell;
-}
 
 std::string real_text(double number, std::string_view unit) {
   constexpr double kLargestWhole = 1e18;
@@ -93,7 +47,7 @@ std::string remarks_text(const Report& report, const Sheet& sheet, const SheetRo
   for (const SheetRow::Remark& remark : row.remarks) {
     const std::string lead = "    " + remark.lead;
     const size_t room = std::max(width, width_of(lead) + 1) - width_of(lead);
-    const Cell path = call_path_cell(report.run, *sheet.paths, remark.path);
+    const Cell path = call_path_cell(report.run, sheet.paths->frames(remark.path));
     text += cut_end(lead + short_call_path(path.text, room, path.kept), width) + "\n";
   }
   return text;
@@ -105,6 +59,7 @@ std::string list_text(const Report& report, const Sheet& sheet, const SheetList&
     if (!column.title.empty())
       columns.push_back({printable(column.title), content_of(column.kind), column.expendability});
   }
+  const auto path_cell = list.has_brief_paths ? brief_path_cell : call_path_cell;
   Grid grid(std::move(columns));
   const std::vector<std::string> guides = tree_guides(list.tree, style.width);
   for (size_t i = 0; i < list.size(); ++i) {
@@ -113,7 +68,8 @@ std::string list_text(const Report& report, const Sheet& sheet, const SheetList&
       if (list.columns[at].title.empty()) continue;
       const Datum& datum = list.row(i).cells[at];
       const auto* path = std::get_if<PathId>(&datum.value);
-      cells.push_back(path == nullptr ? datum_text(datum) : call_path_cell(report.run, *sheet.paths, *path));
+      cells.push_back(path == nullptr ? datum_text(datum)
+                                      : path_cell(report.run, sheet.paths->frames(*path)));
       if (!guides.empty() && list.columns[at].kind == SheetColumn::Kind::kFunction)
         cells.back().before = guides[i];
     }

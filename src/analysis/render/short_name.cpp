@@ -87,11 +87,7 @@ std::string joined(const std::vector<std::string_view>& names, const std::vector
 
 // In order: the first to keep, the path's end, the others to keep, what they called, their callers, the rest.
 std::string path_around(std::string_view path, size_t width, const std::vector<size_t>& kept) {
-  std::vector<std::string_view> names;
-  for (size_t at = 0; (at = path.find(kArrow)) != std::string_view::npos;
-       path.remove_prefix(at + kArrow.size()))
-    names.push_back(path.substr(0, at));
-  names.push_back(path);
+  const std::vector<std::string_view> names = names_on_path(path);
   std::vector<bool> is_shown(names.size());
   const auto show = [&](size_t i) {
     if (i >= names.size() || is_shown[i]) return true;
@@ -129,6 +125,15 @@ std::string short_name(std::string_view name, size_t width) {
   }
   // The address is what tells one unnamed function from another.
   return rest.find("+0x") == std::string_view::npos ? cut_end(rest, width) : cut_start(rest, width);
+}
+
+std::vector<std::string_view> names_on_path(std::string_view path) {
+  std::vector<std::string_view> names;
+  for (size_t at = 0; (at = path.find(kArrow)) != std::string_view::npos;
+       path.remove_prefix(at + kArrow.size()))
+    names.push_back(path.substr(0, at));
+  names.push_back(path);
+  return names;
 }
 
 std::string short_call_path(std::string_view path, size_t width, const std::vector<size_t>& kept) {

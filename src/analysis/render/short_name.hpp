@@ -12,6 +12,9 @@ std::string short_name(std::string_view name, size_t width);
 
 constexpr std::string_view kArrow = " → ";
 
+// Never empty.
+std::vector<std::string_view> names_on_path(std::string_view path);
+
 // Names with kArrow between them, within `width` columns. The outermost go first. But those at the indexes
 // in `kept` stay as long as they can, and the first of them always.
 std::string short_call_path(std::string_view path, size_t width, const std::vector<size_t>& kept = {});

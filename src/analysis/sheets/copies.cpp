@@ -1,4 +1,5 @@
 #include "analysis/report.hpp"
+#include "analysis/sheets/path_lists.hpp"
 #include "base/clock.hpp"
 #include "format/gpu_names.hpp"
 
@@ -22,7 +23,13 @@ struct Copies {
     all.add(span);
     if (span.bytes >= 0) model::add_to(time_with_bytes, span.duration);
   }
+  void add(const Copies& other) {
+    all.add(other.all);
+    model::add_to(time_with_bytes, other.time_with_bytes);
+  }
 };
+
+using ByPath = std::map<std::pair<CopyKind, PathId>, Copies>;
 
 bool has_copies(const model::Run& run) {
   return run.has_spans(format::category::kCopy) || run.has_spans(format::category::kMemset);
@@ -60,12 +67,21 @@ SheetRow row_of(const model::Run& run, const CopyKind& kind, const Copies& copie
           all.total};
 }
 
+SheetList path_list(const model::Run& run, const ByPath& by_path, int64_t total) {
+  SheetList paths{"paths", "By call path", columns()};
+  for (const size_t only_in_data : {1, 4, 7}) paths.columns[only_in_data].title.clear();
+  paths.columns.push_back({"path", "Call path", Kind::kCallPath});
+  for (const auto& [key, copies] : by_path)
+    paths.rows.emplace_back(row_of(run, key.first, copies, total)).cells.emplace_back(key.second);
+  return paths;
+}
+
 Sheet copies_sheet(const Selection& selection, const ReportRequest&) {
   const model::Run& run = selection.run();
   Sheet sheet(run);
   SpanStatistics total;
   std::map<CopyKind, Copies> by_kind;
-  std::map<std::pair<CopyKind, PathId>, Copies> by_path;
+  ByPath by_path;
   selection.for_each_gpu_work([&](const model::Span& span, const SpanValues& values) {
     if (run.strings[span.category] == format::category::kKernel) return;
     const CopyKind kind{span.name, host_memory(values)};
@@ -76,16 +92,12 @@ Sheet copies_sheet(const Selection& selection, const ReportRequest&) {
 
   SheetList kinds{"rows", "By direction", columns()};
   for (const auto& [kind, copies] : by_kind) kinds.rows.push_back(row_of(run, kind, copies, total.total));
-  SheetList paths{"paths", "By call path", columns()};
-  for (const size_t only_in_data : {1, 4, 7}) paths.columns[only_in_data].title.clear();
-  paths.columns.push_back({"path", "Call path", Kind::kCallPath});
-  for (const auto& [key, copies] : by_path)
-    paths.rows.emplace_back(row_of(run, key.first, copies, total.total)).cells.emplace_back(key.second);
 
   sheet.heading = "Copies and memsets on GPUs";
   sheet.note = has_copies(run) ? "Bandwidth is the bytes over the device's own time for them."
                                : "The recording has no GPU copies or memsets.";
-  sheet.lists = {std::move(kinds), std::move(paths)};
+  sheet.lists = {std::move(kinds)};
+  add_path_lists(sheet, run, by_path, [&](const ByPath& some) { return path_list(run, some, total.total); });
   if (has_copies(run)) sheet.main = {std::string(kGpuTime), "ns", {total.total, "ns"}, total.count};
   return sheet;
 }

@@ -2,11 +2,20 @@
 
 #include "analysis/gpu/device_time.hpp"
 #include "analysis/report.hpp"
+#include "analysis/sheets/path_lists.hpp"
 
 namespace wavelens::analysis {
 namespace {
 
 using Kind = SheetColumn::Kind;
+
+struct Time {
+  int64_t ns = 0;
+
+  void add(const Time& other) { model::add_to(ns, other.ns); }
+};
+
+using ByPath = std::map<std::pair<std::monostate, PathId>, Time>;
 
 bool has_gpu_work(const model::Run& run) {
   return !run.gpu_frames.empty();
@@ -84,13 +93,13 @@ SheetList line_list(const model::Run& run, const std::map<model::FrameId, int64_
   return list;
 }
 
-SheetList path_list(const std::map<PathId, int64_t>& by_path, int64_t idle) {
+SheetList path_list(const ByPath& by_path, int64_t idle) {
   SheetList list{
       "idle_paths",
       "The same by call path",
       {{"idle_time", "Idle"}, {"percent", "%", Kind::kNumber, 1}, {"path", "Call path", Kind::kCallPath}}};
-  for (const auto& [path, time] : by_path)
-    list.rows.push_back({{{time, "ns"}, Datum::share(time, idle), path}, time});
+  for (const auto& [key, time] : by_path)
+    list.rows.push_back({{{time.ns, "ns"}, Datum::share(time.ns, idle), key.second}, time.ns});
   return list;
 }
 
@@ -98,12 +107,12 @@ Sheet devices_sheet(const Selection& selection, const ReportRequest&) {
   const model::Run& run = selection.run();
   Sheet sheet(run);
   const std::vector<DeviceTime> devices = device_times(selection);
-  std::map<PathId, int64_t> by_path;
+  ByPath by_path;
   std::map<model::FrameId, int64_t> by_line;
   int64_t charged = 0;
   const int64_t hidden = charge_idle_time(selection, devices, [&](const IdleCharge& charge) {
     model::add_to(by_line[line_of(charge, *sheet.paths)], charge.value);
-    model::add_to(by_path[sheet.paths->of(charge.stack)], charge.value);
+    by_path[{{}, sheet.paths->of(charge.stack)}].add({charge.value});
     model::add_to(charged, charge.value);
   });
   int64_t idle = 0;
@@ -134,7 +143,8 @@ Sheet devices_sheet(const Selection& selection, const ReportRequest&) {
   if (has_gpu_work(run) && is_narrowed)
     sheet.add_note("Idle time and the rows of devices count every process and thread, whatever the filter.");
   if (unrecorded != 0) sheet.add_note("Time that was not recorded is in neither Time nor the percentages.");
-  sheet.lists = {device_list(devices), line_list(run, by_line, idle), path_list(by_path, idle)};
+  sheet.lists = {device_list(devices), line_list(run, by_line, idle)};
+  add_path_lists(sheet, run, by_path, [&](const ByPath& some) { return path_list(some, idle); });
   if (has_gpu_work(run))
     sheet.main = {"gpu_idle_time", "ns", {idle, "ns"}, static_cast<int64_t>(devices.size())};
   return sheet;

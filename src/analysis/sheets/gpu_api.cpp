@@ -1,4 +1,5 @@
 #include "analysis/report.hpp"
+#include "analysis/sheets/path_lists.hpp"
 #include "format/gpu_names.hpp"
 
 namespace wavelens::analysis {
@@ -7,6 +8,7 @@ namespace {
 namespace category = format::category;
 using Kind = SheetColumn::Kind;
 using ByName = std::map<model::StringId, SpanStatistics>;
+using ByPath = std::map<std::pair<model::StringId, PathId>, SpanStatistics>;
 
 bool has_calls(const model::Run& run) {
   return run.has_spans(category::kGpuApi) || run.has_spans(category::kCollective);
@@ -41,12 +43,31 @@ SheetList name_list(const model::Run& run, std::string name, std::string title, 
   return list;
 }
 
+SheetList path_list(const model::Run& run, const ByPath& by_path, int64_t total) {
+  SheetList paths{"paths",
+                  "By call path",
+                  {{"total", "Total"},
+                   {"percent", "%", Kind::kNumber, 2},
+                   {"count", "Count", Kind::kNumber, 1},
+                   {"name", "Call", Kind::kText},
+                   {"path", "Call path", Kind::kCallPath}}};
+  for (const auto& [key, some] : by_path) {
+    paths.rows.push_back({{{some.total, "ns"},
+                           Datum::share(some.total, total),
+                           {some.count, "count"},
+                           run.strings[key.first],
+                           key.second},
+                          some.total});
+  }
+  return paths;
+}
+
 Sheet gpu_api_sheet(const Selection& selection, const ReportRequest&) {
   const model::Run& run = selection.run();
   Sheet sheet(run);
   ByName calls;
   ByName collectives;
-  std::map<std::pair<model::StringId, PathId>, SpanStatistics> by_path;
+  ByPath by_path;
   SpanStatistics total;
   int64_t waiting = 0;
   selection.for_each_span(category::kGpuApi, [&](const model::Span& span, const SpanValues& values) {
@@ -59,22 +80,6 @@ Sheet gpu_api_sheet(const Selection& selection, const ReportRequest&) {
     collectives[span.name].add(span);
   });
 
-  SheetList paths{"paths",
-                  "By call path",
-                  {{"total", "Total"},
-                   {"percent", "%", Kind::kNumber, 2},
-                   {"count", "Count", Kind::kNumber, 1},
-                   {"name", "Call", Kind::kText},
-                   {"path", "Call path", Kind::kCallPath}}};
-  for (const auto& [key, some] : by_path) {
-    paths.rows.push_back({{{some.total, "ns"},
-                           Datum::share(some.total, total.total),
-                           {some.count, "count"},
-                           run.strings[key.first],
-                           key.second},
-                          some.total});
-  }
-
   const auto time = [&](int64_t ns) { return has_calls(run) ? Datum(ns, "ns") : Datum(); };
   sheet.heading = "Wall time in calls of GPU runtimes, summed over threads";
   sheet.note = has_calls(run)
@@ -84,8 +89,8 @@ Sheet gpu_api_sheet(const Selection& selection, const ReportRequest&) {
   sheet.fields = {{"api_time", "In calls", time(total.total)},
                   {"synchronization_time", "  that only wait for a device", time(waiting)}};
   sheet.lists = {name_list(run, "rows", "By name", calls),
-                 name_list(run, "collectives", "Collectives, whose calls only start them", collectives),
-                 std::move(paths)};
+                 name_list(run, "collectives", "Collectives, whose calls only start them", collectives)};
+  add_path_lists(sheet, run, by_path, [&](const ByPath& some) { return path_list(run, some, total.total); });
   if (has_calls(run)) sheet.main = {"", "ns", {total.total, "ns"}, total.count};
   return sheet;
 }

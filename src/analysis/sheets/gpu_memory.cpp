@@ -1,10 +1,12 @@
 #include "analysis/report.hpp"
+#include "analysis/sheets/path_lists.hpp"
 #include "format/gpu_names.hpp"
 
 namespace wavelens::analysis {
 namespace {
 
 using Kind = SheetColumn::Kind;
+using ByPath = std::map<std::pair<model::StringId, PathId>, SpanStatistics>;
 
 constexpr std::string_view kNoCall = "[no call: such as a module's static variables]";
 
@@ -81,20 +83,7 @@ SheetList peak_list(const Selection& selection) {
   return list;
 }
 
-Sheet gpu_memory_sheet(const Selection& selection, const ReportRequest&) {
-  const model::Run& run = selection.run();
-  Sheet sheet(run);
-  SpanStatistics total;
-  std::map<std::pair<model::StringId, PathId>, SpanStatistics> by_path;
-  const Selection all(run, {.time = selection.filter().time});
-  all.for_each_span(format::category::kGpuAlloc, [&](const model::Span& span, const SpanValues&) {
-    if (span.bytes < 0 || !selection.has_stack(span.stack)) return;
-    if (!selection.has_track(span.track) && !selection.has_track(span.cause_track)) return;
-    total.add(span);
-    const model::StackId stack = span.stack == 0 && span.cause != 0 ? model::kMissingStack : span.stack;
-    by_path[{span.name, sheet.paths->of(stack)}].add(span);
-  });
-
+SheetList path_list(const model::Run& run, const ByPath& by_path, int64_t total) {
   SheetList paths{"paths",
                   "Allocated, by call path",
                   {{"bytes", "Bytes"},
@@ -104,12 +93,28 @@ Sheet gpu_memory_sheet(const Selection& selection, const ReportRequest&) {
                    {"path", "Call path", Kind::kCallPath}}};
   for (const auto& [key, some] : by_path) {
     paths.rows.push_back({{{some.bytes, "bytes"},
-                           Datum::share(some.bytes, total.bytes),
+                           Datum::share(some.bytes, total),
                            {some.count, "count"},
                            run.strings[key.first],
                            key.second == PathId::kNone ? Datum(kNoCall) : Datum(key.second)},
                           some.bytes});
   }
+  return paths;
+}
+
+Sheet gpu_memory_sheet(const Selection& selection, const ReportRequest&) {
+  const model::Run& run = selection.run();
+  Sheet sheet(run);
+  SpanStatistics total;
+  ByPath by_path;
+  const Selection all(run, {.time = selection.filter().time});
+  all.for_each_span(format::category::kGpuAlloc, [&](const model::Span& span, const SpanValues&) {
+    if (span.bytes < 0 || !selection.has_stack(span.stack)) return;
+    if (!selection.has_track(span.track) && !selection.has_track(span.cause_track)) return;
+    total.add(span);
+    const model::StackId stack = span.stack == 0 && span.cause != 0 ? model::kMissingStack : span.stack;
+    by_path[{span.name, sheet.paths->of(stack)}].add(span);
+  });
 
   sheet.heading = "Memory from GPU runtimes";
   sheet.note = has_allocations(run)
@@ -118,7 +123,8 @@ Sheet gpu_memory_sheet(const Selection& selection, const ReportRequest&) {
                    : "The recording has no allocations of GPU memory.";
   if (has_allocations(run) && !(selection.filter().threads.empty() && selection.filter().names.empty()))
     sheet.add_note("What is in use is the whole process's, whatever the filter.");
-  sheet.lists = {peak_list(selection), std::move(paths)};
+  sheet.lists = {peak_list(selection)};
+  add_path_lists(sheet, run, by_path, [&](const ByPath& some) { return path_list(run, some, total.bytes); });
   if (has_allocations(run))
     sheet.main = {"", "bytes", {std::max<int64_t>(total.bytes, 0), "bytes"}, total.count};
   return sheet;

@@ -37,6 +37,12 @@ Landmarks extended(const model::Run& run, Landmarks marks, model::FrameId id) {
 
 }  // namespace
 
+Landmarks landmarks_of(const model::Run& run, const std::vector<model::FrameId>& frames) {
+  Landmarks marks;
+  for (const model::FrameId frame : frames) marks = extended(run, marks, frame);
+  return marks;
+}
+
 void PathTable::find_steps(model::StackId stack) {
   const model::CallPaths& paths = run_.paths;
   steps_.resize(paths.nodes.size());

@@ -18,6 +18,9 @@ struct Landmarks {
   model::FrameId best() const { return own != 0 ? own : python; }
 };
 
+// Of frames that are in order from the root.
+Landmarks landmarks_of(const model::Run& run, const std::vector<model::FrameId>& frames);
+
 // Gives the same id to stacks that pass through the same functions, and through the same lines of their
 // landmarks.
 class PathTable {

@@ -57,7 +57,8 @@ struct SheetList {
   std::vector<SheetRow> rows;
   LeftOut left_out;
   bool is_ranked = false;
-  std::vector<TreeRow> tree;  // one for each row, if they are to be drawn as one
+  bool has_brief_paths = false;  // see render::brief_path_cell
+  std::vector<TreeRow> tree;     // one for each row, if they are to be drawn as one
 
   // In place of `rows`, for a list that may be too long to hold. It must be ranked already.
   struct Maker {

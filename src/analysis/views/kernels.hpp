@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
 #include "analysis/profile.hpp"
 #include "analysis/sheets/path_table.hpp"
 #include "analysis/views/limits.hpp"
+#include "format/gpu_names.hpp"
 
 namespace wavelens::analysis {
 
@@ -14,12 +16,27 @@ struct LaunchPath {
   SpanStatistics statistics;
 };
 
+// How a kernel was launched: these values of its span, each -1 if it is not known.
+constexpr std::string_view kShapeNames[] = {format::span_value::kGrid[0],   format::span_value::kGrid[1],
+                                            format::span_value::kGrid[2],   format::span_value::kBlock[0],
+                                            format::span_value::kBlock[1],  format::span_value::kBlock[2],
+                                            format::span_value::kRegisters, format::span_value::kSharedBytes};
+constexpr size_t kGridX = 0;
+constexpr size_t kBlockX = 3;
+constexpr size_t kRegisters = 6;
+constexpr size_t kSharedBytes = 7;
+using Shape = std::array<int64_t, std::size(kShapeNames)>;
+
 // All the kernels, copies or memsets of one name.
 struct KernelRow {
   model::StringId category = 0;
   model::FrameId frame = 0;
   SpanStatistics statistics;
   std::vector<LaunchPath> launches;  // the heaviest first; never empty
+
+  int64_t shape_count = 0;
+  Shape shape{};  // the one that took most time, if there is any
+  int64_t shape_time = 0;
 };
 
 struct KernelsView {

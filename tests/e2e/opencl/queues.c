@@ -311,6 +311,40 @@ STEP end_by(const char* way) {
   if (strcmp(way, "kill") == 0) sleep(1), raise(SIGKILL);
 }
 
+STEP nap(void) {
+  usleep(100000);
+}
+
+STEP borrow_memory(void) {
+  CHECK(clReleaseMemObject(buffer(CL_MEM_READ_WRITE, 1000000)));
+}
+
+static void* lend_a_hand(void* unused) {
+  pthread_setname_np(pthread_self(), "helper");
+  borrow_memory();
+  return unused;
+}
+
+// Three steps that each leave the device idle for a nap, with a longer rest after each.
+STEP steps(const char* detail) {
+  const int pauses = strcmp(detail, "pausing") == 0;
+  for (int i = 0; i < 3; ++i) {
+    wavelens_region_begin("step");
+    upload();
+    launch_and_wait(4);
+    nap();
+    launch_and_wait(1);
+    download();
+    wavelens_region_end();
+    if (pauses) wavelens_pause();
+    usleep(200000);
+    if (pauses) wavelens_resume();
+  }
+  pthread_t helper;
+  pthread_create(&helper, NULL, lend_a_hand, NULL);
+  pthread_join(helper, NULL);
+}
+
 int main(int count, char** words) {
   const char *what = words[1], *detail = count > 2 ? words[2] : "";
   find_platform();
@@ -328,6 +362,7 @@ int main(int count, char** words) {
   CASE(timed)();
   CASE(paused)();
   CASE(many)(atoi(detail));
+  CASE(steps)(detail);
   CASE(end_by)(detail);
   return 0;
 }

@@ -3,10 +3,14 @@
 #include "analysis/gpu/device_time.hpp"
 #include "analysis/gpu/projection.hpp"
 #include "analysis/profile.hpp"
+#include "analysis/render/report_text.hpp"
+#include "analysis/render/telling_apart.hpp"
 #include "made_run.hpp"
 
 namespace wavelens::analysis {
 namespace {
+
+#define EXPECT_MENTIONS(text, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text)
 
 class GpuTime : public testing::Test {
  protected:
@@ -49,6 +53,27 @@ class GpuTime : public testing::Test {
     for (const Weight& weight : make_profile(all(), find_metric(all().run(), kGpuIdleTime)).weights)
       result[std::string(run_->function_of(run_->paths.nodes[weight.stack].frame))] += weight.value;
     return result;
+  }
+
+  std::string text_of(std::string_view view, size_t width = 120) {
+    return render::report_text(make_report(all().run(), {.view = view, .limits = {.rows = 20}}), "run.wl",
+                               {width});
+  }
+
+  // A launch from a script, through a framework's Python and then native code.
+  void python_launch(uint32_t framework_line, std::string_view native, int64_t duration) {
+    format::BatchBuilder& builder = maker_.builder;
+    format::StackId stack = 0;
+    for (const auto& [file, line] :
+         {std::pair("/train.py", 28U), {"/site-packages/adam.py", framework_line}}) {
+      const uint32_t module = builder.module({std::to_string(line), format::ModuleKind::kPython, file});
+      stack = builder.node(stack, builder.python_location(module, builder.string("step"), line));
+    }
+    for (const std::string_view name : split(native, ';')) stack = builder.node(stack, maker_.location(name));
+    format::Span& call = maker_.span("gpu_api", "launch", 0, duration);
+    call.stack = stack;
+    call.link_out = ++last_key_;
+    maker_.gpu_work(last_key_, "update", duration);
   }
 
   RunMaker maker_;
@@ -161,6 +186,48 @@ TEST_F(GpuTime, ARegionHasTheWorkThatWasLaunchedInsideIt) {
       {.ts = 10, .duration = 10, .track = static_cast<model::TrackId>(thread - run.tracks.begin())});
   EXPECT_EQ(std::tuple(work.count, work.gpu_time, work.time.low, work.time.high),
             std::tuple(2, 80, 200, 350));
+}
+
+TEST_F(GpuTime, PathsThatReadAlikeAreOneRow) {
+  python_launch(476, "mul;enqueue;driver+0x10", 100);
+  python_launch(476, "mul;enqueue;driver+0x20", 200);
+  python_launch(419, "mul;enqueue;driver+0x10", 100);
+  EXPECT_MENTIONS(text_of("gpu-api"), "300 ns  75.0%      2  launch  train.py:28 → adam.py:476: enqueue\n");
+  EXPECT_MENTIONS(text_of("kernels"), "75.0% from train.py:28 → adam.py:476: step → step → mul → enqueue\n");
+}
+
+TEST_F(GpuTime, PathsThatAreCutKeepWhatTellsThemApart) {
+  const std::string end = ";a_long_name_of_a_layer;another_long_name_of_a_layer;the_last_layer:9";
+  maker_.launch(1, "main;first" + end);
+  maker_.launch(2, "main;second" + end);
+  EXPECT_MENTIONS(text_of("gpu-api", 80), "first → ");
+  EXPECT_MENTIONS(text_of("gpu-api", 80), "second → ");
+}
+
+TEST_F(GpuTime, AKernelHasItsHeaviestShapeAndBothLinesOfAGraph) {
+  maker_.launch(1, "main:1;replay:5;[captured by];main:2;capture:7");
+  for (const auto& [blocks, duration] : {std::pair(8, 10), {8, 15}, {4, 75}}) {
+    maker_.gpu_work(1, "step", duration);
+    maker_.span_value("grid_x", blocks);
+    maker_.span_value("grid_y", 2);
+    maker_.span_value("registers", 32);
+  }
+  EXPECT_MENTIONS(text_of("kernels"),
+                  "  grid 4×2, 32 registers (75.0% of its time; 2 shapes)\n"
+                  "      from main → replay (app.c:5), captured by main → capture (app.c:7)\n");
+}
+
+TEST(KernelNames, KeepWhatTellsThemApart) {
+  using Names = std::vector<std::string>;
+  EXPECT_EQ(render::names_told_apart(
+                {"void at::each<4, at::Unary<float, at::in::Mul<float> > >(int)",
+                 "void at::each<4, at::sqrt(at::Iterator&)::{lambda()#2}>(int)",
+                 "void at::each<4, at::Fill<float> >(int)", "void at::each<4, at::Fill<double> >(int)"},
+                40),
+            (Names{"each<…Unary…Mul…>", "each<…sqrt…>", "each<…float…Fill…>", "each<…double…Fill…>"}));
+  EXPECT_EQ(render::names_told_apart(
+                {"gemm_f32_tilesize32x32_stage3_whole", "gemm_f32_tilesize32x32_stage3_split"}, 20),
+            (Names{"gemm_f32_tiles…whole", "gemm_f32_tiles…split"}));
 }
 
 TEST(SpanStatistics, TheDeviationIsThatOfASampleEvenFarFromZero) {

@@ -120,8 +120,8 @@ TEST_F(Views, ThreadsIncludeTheIdle) {
 
 TEST_F(Views, GpuWorkHangsUnderItsLaunch) {
   EXPECT_EQ(rows(run_, {views::kKernels}),
-            "1,kernel,gemm,3,90,90.0,30,10,50,,2,\"main;step\",20.0,\n"
-            "2,copy,host to device,1,10,10.0,10,10,10,4096,1,\"main;init\",,\n");
+            "1,kernel,gemm,3,90,90.0,30,10,50,,2,\"main;step\",20.0,,,,,,,,,,\n"
+            "2,copy,host to device,1,10,10.0,10,10,10,4096,1,\"main;init\",,,,,,,,,,,\n");
   EXPECT_EQ(outline(run_, {views::kTopDown, "gpu_time"}),
             "main 0/100 .step 0/80 ..gemm 80/80 .init 0/20 ..gemm 10/10 ..host to device 10/10 ");
   const std::string text = render::report_text(make_report(run_, {views::kKernels}), "run.wl", {});

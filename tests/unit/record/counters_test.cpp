@@ -10,6 +10,7 @@
 #include "record/events/postfix.hpp"
 #include "record/monitor/counter_log.hpp"
 #include "record/monitor/host_readings.hpp"
+#include "record/pause_log.hpp"
 #include "record/retention.hpp"
 #include "scratch_directory.hpp"
 
@@ -139,6 +140,16 @@ TEST(Retention, BoundsTheFilesOfALongRunAndOutlastsAPause) {
   EXPECT_EQ(retention.discarded_until_ns(), 959 * kSecond);
   write_at(100'000);
   EXPECT_EQ(retention.discarded_until_ns(), 959 * kSecond);
+}
+
+TEST(EndedPauses, AreBoundedAndStillCoverEveryPause) {
+  EndedPauses pauses;
+  for (uint64_t ticks = 0; ticks < 10'000; ++ticks) pauses.observe(ticks, ticks % 10 < 3 ? "on hold" : "");
+  const std::vector<EndedPauses::Pause> ended = pauses.take();
+  ASSERT_EQ(ended.size(), EndedPauses::kMostInBatch);
+  EXPECT_EQ(std::pair(ended[1].start_ticks, ended[1].end_ticks), std::pair(10UL, 13UL));
+  EXPECT_EQ(ended.back().end_ticks, 9993U);
+  EXPECT_TRUE(pauses.take().empty());
 }
 
 }  // namespace
