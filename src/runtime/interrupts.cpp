@@ -8,6 +8,7 @@
 #include "base/perf_clock.hpp"
 #include "runtime/own_memory.hpp"
 #include "runtime/process.hpp"
+#include "runtime/signals.hpp"
 #include "runtime/thread.hpp"
 #include "runtime/transient_fd.hpp"
 
@@ -17,7 +18,7 @@ namespace {
 bool route_signal(long fd, long tid) {
   const f_owner_ex owner{F_OWNER_TID, static_cast<pid_t>(tid)};
   return raw_syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) == 0 &&
-         raw_syscall(SYS_fcntl, fd, F_SETSIG, process.signal) == 0 &&
+         raw_syscall(SYS_fcntl, fd, F_SETSIG, process.signal.load()) == 0 &&
          raw_syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) == 0;
 }
 
@@ -50,6 +51,22 @@ void wait_for_creator() {
     raw_syscall(SYS_nanosleep, &kPause, nullptr);
 }
 
+// Its holder has signals blocked and waits for nothing, so a signal handler may wait for it.
+class Change {
+ public:
+  explicit Change(std::atomic<bool>& is_changing) : is_changing_(is_changing) {
+    constexpr timespec kPause = to_timespec(20 * kMicrosecond);
+    while (is_changing_.exchange(true)) raw_syscall(SYS_nanosleep, &kPause, nullptr);
+  }
+  Change(const Change&) = delete;
+  Change& operator=(const Change&) = delete;
+  ~Change() { is_changing_ = false; }
+
+ private:
+  SignalsBlocked blocked_;
+  std::atomic<bool>& is_changing_;
+};
+
 }  // namespace
 
 Interrupt classify(const siginfo_t& info) {
@@ -72,6 +89,23 @@ Interrupt Interrupts::refine(Interrupt interrupt, const siginfo_t& info) const {
 }
 
 void Interrupts::start_perf_event(long tid) {
+  const Change change(is_changing_);
+  open_perf_events(tid);
+}
+
+void Interrupts::change_signal() {
+  const Change change(is_changing_);
+  for (SampledEvent& event : events()) event.silence();
+  if (void* page = event_page_.exchange(nullptr)) {
+    raw_syscall(SYS_munmap, page, kPageBytes);
+    is_dozing_ = true;
+  }
+  if (timer_ == kNoTimer) return;
+  raw_syscall(SYS_timer_delete, timer_);
+  create_timer();
+}
+
+void Interrupts::open_perf_events(long tid) {
   if (process.settings.session.perf_mode == ring::PerfMode::kNone) return;
   const TransientFd clock(open_perf_clock(tid, process.settings.session.period_ns, raises_sigtrap()));
   clock_fd_ = clock.get();
@@ -97,12 +131,18 @@ void Interrupts::close_perf_events() {
 
 void Interrupts::start_timer(long tid) {
   if (process.settings.session.events[0].period != 0) wait_for_creator();
+  const Change change(is_changing_);
+  timed_tid_ = tid;
+  create_timer();
+}
+
+void Interrupts::create_timer() {
   sigevent event{};
   event.sigev_value.sival_ptr = reinterpret_cast<void*>(kPerfSignalData);
   event.sigev_signo = process.signal;
   event.sigev_notify = SIGEV_THREAD_ID;
-  event._sigev_un._tid = static_cast<pid_t>(tid);
-  if (raw_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer_) != 0) {
+  event._sigev_un._tid = static_cast<pid_t>(timed_tid_);
+  if (raw_syscall(SYS_timer_create, cpu_clock_of(timed_tid_), &event, &timer_) != 0) {
     timer_ = kNoTimer;
     process.channel.count(ring::Mishap::kTimerRefused);
     return;
@@ -115,8 +155,8 @@ void Interrupts::start_timer(long tid) {
   raw_syscall(SYS_timer_settime, timer_, 0, &schedule, nullptr);
 }
 
-// The timer goes first, because its handler may open the event again.
 void Interrupts::stop() {
+  const Change change(is_changing_);
   if (timer_ != kNoTimer) raw_syscall(SYS_timer_delete, timer_);
   close_perf_events();
   timer_ = kNoTimer;
@@ -125,17 +165,21 @@ void Interrupts::stop() {
 
 void Interrupts::doze() {
   if (!has_perf_event()) return;
+  const Change change(is_changing_);
   close_perf_events();
   is_dozing_ = true;
 }
 
 void Interrupts::wake() {
   if (!is_dozing_) return;
+  const Change change(is_changing_);
   is_dozing_ = false;
-  start_perf_event(raw_syscall(SYS_gettid));
+  close_perf_events();  // those that were only silenced
+  open_perf_events(raw_syscall(SYS_gettid));
 }
 
 void Interrupts::forget() {
+  is_changing_ = false;
   is_dozing_ = false;
   event_page_ = nullptr;
   for (SampledEvent& event : events()) event.forget();

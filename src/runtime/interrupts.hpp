@@ -13,12 +13,20 @@ enum class Interrupt { kForeign, kPeriod, kTick, kEvent };
 // Which of our sources raised the sampling signal, if any did.
 Interrupt classify(const siginfo_t& info);
 
+// A thread's CPU clock, as the kernel encodes it.
+constexpr clockid_t cpu_clock_of(long tid) {
+  return static_cast<clockid_t>(~tid * 8 + 6);
+}
+
 // The sources that interrupt one thread: a perf event on its clock where that is allowed, a CPU-time timer,
 // and any other perf events that the user asked for.
 class Interrupts {
  public:
-  // Any thread of the process may call this.
+  // Any thread of the process may call these two.
   void start_perf_event(long tid);
+  // Has the timer raise the present sampling signal. The perf events close, and its next tick opens them
+  // again.
+  void change_signal();
   // The rest are for the thread itself.
   void start_timer(long tid);
   void stop();
@@ -37,6 +45,8 @@ class Interrupts {
  private:
   static constexpr int kNoTimer = -1;
 
+  void open_perf_events(long tid);
+  void create_timer();
   void start_sampled_events(long tid);
   void close_perf_events();
 
@@ -45,7 +55,9 @@ class Interrupts {
   SampledEvent events_[ring::kMostSampledEvents];
   std::atomic<size_t> event_count_ = 0;
   int timer_ = kNoTimer;
-  bool is_dozing_ = false;
+  long timed_tid_ = 0;
+  std::atomic<bool> is_dozing_ = false;
+  std::atomic<bool> is_changing_ = false;  // a lock on opening and closing any of them
 };
 
 }  // namespace wavelens::runtime

@@ -63,6 +63,8 @@ const Libc& libc() {
   resolve(functions.find_object, "_dl_find_object");
   resolve(functions.makecontext, "makecontext");
   resolve(functions.link_maps, "_r_debug");
+  resolve(functions.open_library, "dlopen");
+  resolve(functions.open_in_namespace, "dlmopen");
   resolve(functions.close_library, "dlclose");
   resolve(functions.configuration_text, "confstr");
   const void* version = nullptr;

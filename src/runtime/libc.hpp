@@ -67,7 +67,8 @@ struct Libc {
   int (*iterate_objects)(int (*)(dl_phdr_info*, size_t, void*), void*);
   int (*find_object)(const void*, FoundObject*);
   void (*makecontext)(ucontext_t*, void (*)(), int, ...);
-  const void* link_maps;  // the loader's r_debug
+  const void* link_maps;                         // the loader's r_debug
+  const void *open_library, *open_in_namespace;  // only jumped to
   int (*close_library)(void*);
   size_t (*configuration_text)(int, char*, size_t);
   bool is_glibc;

@@ -22,6 +22,7 @@ template <class Write>
 void with_gpu_stream(Write write) {
   if (!may_write_events()) return;
   if (Thread* thread = Thread::current()) {
+    follow_signal_change();  // a driver's threads, and ours, block all signals once and for good
     const Sampler::StreamUse use(thread->sampler);
     if (use && write(thread->stream)) {
       const Stream::OwnPath own_path(thread->stream);

@@ -10,9 +10,9 @@ namespace wavelens::runtime {
 struct Process {
   Settings settings;
   long pid;
-  int signal;         // the one that samples, and so is virtualised; 0 if the runtime never started
-  bool has_session;   // the settings are valid, and the recorder is not known to have gone
-  bool is_recording;  // the channel is open
+  std::atomic<int> signal;  // the one that samples, and so is virtualised; 0 if the runtime never started
+  bool has_session;         // the settings are valid, and the recorder is not known to have gone
+  bool is_recording;        // the channel is open
   std::atomic<void (*)(bool)> probe_flushes[4];  // one for each GPU vendor in use, from the first
   Channel channel;
 

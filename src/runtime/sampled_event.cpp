@@ -29,6 +29,11 @@ bool SampledEvent::map(long fd) {
   return buffer != nullptr;
 }
 
+void SampledEvent::silence() {
+  if (void* buffer = buffer_.load())
+    raw_syscall(SYS_mmap, buffer, kBufferBytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
+
 void SampledEvent::unmap() {
   if (void* buffer = buffer_.exchange(nullptr)) raw_syscall(SYS_munmap, buffer, kBufferBytes);
   due_ = 0;

@@ -14,6 +14,8 @@ class SampledEvent {
   // Maps the buffer, which then keeps the event open. Any thread of the process may call these two.
   bool map(long fd);
   void note_refusal() { was_refused_ = true; }
+  // Closes the event from another thread, and leaves zeros where its own may be reading.
+  void silence();
 
   // The rest are for the thread itself, and safe in a signal handler.
   void unmap();

@@ -27,7 +27,13 @@ class ProgramAction {
   std::atomic<size_t> next_;
 };
 
+struct KernelAction {
+  uint64_t handler, flags, restorer, mask;
+};
+
 ProgramAction program_action;
+struct sigaction former_action;  // the program's for SIGTRAP, as sampling left that signal
+std::atomic<bool> has_left_sigtrap;
 std::atomic<uint64_t> handlers_that_block_ours;  // as the program sees it, by signal
 std::atomic<bool> must_keep_off_onstack_handlers;
 
@@ -84,9 +90,14 @@ void deliver_to_program(siginfo_t* info, ucontext_t* context) {
   }
 }
 
-void on_signal(int, siginfo_t* info, void* raw_context) {
+void on_signal(int signal, siginfo_t* info, void* raw_context) {
   auto* context = static_cast<ucontext_t*>(raw_context);
   const Interrupt interrupt = classify(*info);
+  if (signal == SIGTRAP && has_left_sigtrap) {
+    if (interrupt != Interrupt::kForeign) return;
+    libc().plain_sigaction(SIGTRAP, &former_action, nullptr);
+    return raise_again(*info);
+  }
   if (interrupt == Interrupt::kForeign) return deliver_to_program(info, context);
   Thread* thread = Thread::current();
   if (thread == nullptr) return;
@@ -111,11 +122,28 @@ int exchange_other_action(int signal, const struct sigaction* wanted, struct sig
   }
   if (libc().sigaction(signal, wanted != nullptr ? &real : nullptr, previous) != 0) return -1;
   const uint64_t bit = signal_bit(signal);
-  if (previous != nullptr)
+  if (previous != nullptr && previous->sa_sigaction == on_signal) {
+    *previous = former_action;
+  } else if (previous != nullptr) {
     put_signal(previous->sa_mask, process.signal, (handlers_that_block_ours & bit) != 0);
+  }
   if (wanted != nullptr && will_block) handlers_that_block_ours |= bit;
   if (wanted != nullptr && !will_block) handlers_that_block_ours &= ~bit;
   return 0;
+}
+
+// Gives a handler's mask back the SIGTRAP that the program put there, and takes SIGURG out in its place.
+void change_mask_of_handler(int signal) {
+  KernelAction action{};
+  raw_syscall(SYS_rt_sigaction, signal, nullptr, &action, sizeof action.mask);
+  const uint64_t old_mask = action.mask;
+  const uint64_t bit = signal_bit(signal);
+  const bool blocks_sigtrap = (handlers_that_block_ours.fetch_and(~bit) & bit) != 0;
+  if ((old_mask & signal_bit(SIGURG)) != 0) handlers_that_block_ours |= bit;
+  action.mask &= ~(signal_bit(SIGTRAP) | signal_bit(SIGURG));
+  if (blocks_sigtrap) action.mask |= signal_bit(SIGTRAP);
+  if (must_keep_off_onstack_handlers && (action.flags & SA_ONSTACK) != 0) action.mask |= signal_bit(SIGURG);
+  if (action.mask != old_mask) raw_syscall(SYS_rt_sigaction, signal, &action, nullptr, sizeof action.mask);
 }
 
 }  // namespace
@@ -150,6 +178,26 @@ void take_over_signal(int signal) {
   adopt_real_mask(false);
 }
 
+void handle_sigurg_instead() {
+  struct sigaction for_sigurg {};
+  exchange_action(SIGURG, nullptr, &for_sigurg);
+  former_action = program_action.get();
+  has_left_sigtrap = true;
+  if (former_action.sa_handler == SIG_IGN) set_real_disposition(SIG_IGN);  // so that exec passes it on
+  program_action.set(for_sigurg);
+  process.signal = SIGURG;
+  install_handler();
+  constexpr int kFirstOfLibc = 32;  // its own two, whose handlers the program never sees
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (!is_signal_taken(signal) && signal != kFirstOfLibc && signal != kFirstOfLibc + 1)
+      change_mask_of_handler(signal);
+  }
+}
+
+bool is_signal_taken(int signal) {
+  return signal != 0 && (signal == process.signal || (signal == SIGTRAP && has_left_sigtrap));
+}
+
 int exchange_action(int signal, const struct sigaction* wanted, struct sigaction* previous) {
   const bool is_virtual = process.signal != 0 && (wanted == nullptr || process.is_this_one());
   if (signal != process.signal || signal == 0) {
@@ -165,9 +213,6 @@ int exchange_action(int signal, const struct sigaction* wanted, struct sigaction
 
 void keep_off_onstack_handlers() {
   if (must_keep_off_onstack_handlers.exchange(true)) return;
-  struct KernelAction {
-    uint64_t handler, flags, restorer, mask;
-  };
   for (int signal = 1; signal < NSIG; ++signal) {
     KernelAction action{};
     raw_syscall(SYS_rt_sigaction, signal, nullptr, &action, sizeof action.mask);

@@ -8,6 +8,7 @@ thread_local bool is_blocked_by_program = false;
 // The other signals that were blocked with it. siglongjmp, setcontext and the return from a handler put back
 // an earlier mask unseen, and one that lacks any of these is from before the block.
 thread_local uint64_t blocked_with_it = 0;
+thread_local bool is_about_sigtrap = false;  // those two are
 // A child of vfork shares its parent's thread-local variables, so it may change no other.
 thread_local long child_with_real_mask = 0;
 
@@ -31,13 +32,22 @@ bool program_blocks_signal_under(uint64_t real_mask) {
   return is_blocked_by_program && (real_mask & blocked_with_it) == blocked_with_it;
 }
 
+void follow_signal_change() {
+  if (!is_about_sigtrap || process.signal == SIGTRAP || !process.is_this_one()) return;
+  if (is_blocked_by_program && program_blocks_signal_under(change_real_mask(SIG_BLOCK, 0)))
+    change_real_mask(SIG_BLOCK, signal_bit(SIGTRAP));
+  adopt_real_mask(false);
+}
+
 bool program_blocks_signal() {
+  follow_signal_change();
   return is_blocked_by_program && program_blocks_signal_under(other_blocked_signals());
 }
 
 void set_program_blocks_signal(bool is_blocked) {
   blocked_with_it = is_blocked ? other_blocked_signals() : 0;
   is_blocked_by_program = is_blocked;
+  is_about_sigtrap = process.signal == SIGTRAP;
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 

@@ -48,9 +48,16 @@ class SignalsBlocked {
   uint64_t old_;
 };
 
+// In signal_change.cpp. From its return, samples come by SIGURG, which does no harm where it goes astray.
+void leave_sigtrap();
+
 // In signal_action.cpp.
 
 void take_over_signal(int signal);
+// Our handler stays on SIGTRAP, for samples still on their way, until the program has a use for that signal.
+void handle_sigurg_instead();
+// Whether the kernel may have our handler for it.
+bool is_signal_taken(int signal);
 // sigaction as the program should see it.
 int exchange_action(int signal, const struct sigaction* wanted, struct sigaction* previous);
 // From now on, no sample lands on top of a handler that runs on an alternate stack, for there may be no room.
@@ -73,6 +80,8 @@ bool program_blocks_signal_under(uint64_t real_mask);
 void set_program_blocks_signal(bool is_blocked);
 // Takes a real block of the signal, which a new thread or program may start with, as the program's own.
 void adopt_real_mask(bool is_blocked_anyway);
+// No thread can change another's mask, so after leave_sigtrap() each puts its own right.
+void follow_signal_change();
 // sigprocmask as the program should see it, by way of `change`.
 int exchange_mask(int (*change)(int, const sigset_t*, sigset_t*), int how, const sigset_t* wanted,
                   sigset_t* previous);

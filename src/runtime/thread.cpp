@@ -21,6 +21,7 @@ constexpr size_t kSignalStackBytes = size_t{256} << 10;
 thread_local Thread* current_thread = nullptr;
 pthread_key_t exit_key;
 Thread* first_free = nullptr;
+std::atomic<Thread*> newest_thread;
 std::atomic<bool> is_pool_locked;
 
 void sleep_briefly() {
@@ -63,6 +64,10 @@ Thread* Thread::current() {
   return current_thread;
 }
 
+Thread* Thread::newest() {
+  return newest_thread;
+}
+
 bool Thread::prepare_process() {
   return pthread_key_create(&exit_key, at_thread_exit) == 0;
 }
@@ -93,6 +98,8 @@ Thread* Thread::create() {
   auto* thread =
       new (memory + kPageBytes + kSignalStackBytes) Thread({memory + kPageBytes, 0, kSignalStackBytes});
   thread->stream.attach(process.channel, writer);
+  thread->older_ = newest_thread;
+  newest_thread = thread;
   return thread;
 }
 
@@ -157,7 +164,7 @@ void Thread::resume() {
 // The other threads' objects are left where they are: their rings are gone.
 void Thread::restart_in_child() {
   is_pool_locked = false;
-  first_free = nullptr;
+  newest_thread = first_free = nullptr;
   Thread* thread = current_thread;
   current_thread = nullptr;
   ring::Writer writer;
@@ -168,6 +175,8 @@ void Thread::restart_in_child() {
   } else if (process.is_recording && process.channel.claim_ring(writer)) {
     thread->is_being_set_up = false;
     thread->start = {};
+    thread->older_ = nullptr;
+    newest_thread = thread;
     thread->interrupts.forget();
     thread->stream.attach(process.channel, writer);
     thread->begin_recording();

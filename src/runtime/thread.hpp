@@ -19,6 +19,9 @@ class Thread {
 
   // Null in a thread that is not recorded.
   static Thread* current();
+  // All that the process has made, in use or not.
+  static Thread* newest();
+  Thread* older() const { return older_; }
   // Once for each process, before the first begin().
   static bool prepare_process();
 
@@ -60,6 +63,7 @@ class Thread {
   ring::ThreadClocks began_{};
   bool has_put_off_ending_ = false;
   Thread* next_free_ = nullptr;
+  Thread* older_ = nullptr;
 
  public:
   Stream stream;  // last, because most of it is never touched

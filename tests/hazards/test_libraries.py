@@ -20,6 +20,23 @@ def test_a_library_is_not_named_after_the_one_that_was_there_before(trial, build
     profile.expect_whole("churn use_second enter in_other")
 
 
+def load_apart(way):
+    library = program("crash_handler.c", "-shared", "-fPIC")
+    return program("load_apart.c", "-ldl", f"-Wl,--enable-new-dtags,-rpath,{library.parent}"), way, library.name
+
+
+@pytest.mark.parametrize("way", ["dlmopen", "deepbind"])
+def test_a_library_that_handles_sigtrap_behind_the_hooks(trial, way):
+    profile = trial.compare(*load_apart(way))
+    for calls in ("keep_busy in_thread", "keep_busy in_masked_thread"):
+        profile.expect(calls)
+    assert profile.ms("main") > WORK_MS / 2
+
+
+def test_the_programs_own_handler_outlasts_such_a_loading(once):
+    once.compare(*load_apart("dlmopen"), "own handler")
+
+
 def test_a_private_library_with_the_functions_of_pytorchs_engine(trial):
     engine = program("autograd_engine.cpp", "-shared", "-fPIC")
     script = f"import ctypes; ctypes.CDLL({str(engine)!r}).use_engine()"

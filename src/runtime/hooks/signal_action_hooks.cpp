@@ -12,7 +12,7 @@ using namespace wavelens::runtime;
 namespace {
 
 sighandler_t exchange_handler(SetHandler for_others, int signal, sighandler_t handler, int flags) {
-  if (signal != process.signal || signal == 0 || handler == SIG_ERR) return for_others(signal, handler);
+  if (!is_signal_taken(signal) || handler == SIG_ERR) return for_others(signal, handler);
   struct sigaction wanted {};
   struct sigaction previous {};
   wanted.sa_handler = handler;
@@ -48,7 +48,7 @@ WAVELENS_HOOK int sigignore(int signal) noexcept {
 }
 
 WAVELENS_HOOK sighandler_t sigset(int signal, sighandler_t handler) noexcept {
-  if (signal != process.signal || signal == 0) return libc().sigset(signal, handler);
+  if (!is_signal_taken(signal)) return libc().sigset(signal, handler);
   struct sigaction previous {};
   exchange_action(signal, nullptr, &previous);
   if (handler != SIG_HOLD) exchange_handler(libc().sigset, signal, handler, 0);
