@@ -25,6 +25,7 @@ round() {
 
 at_once=()
 if python3 -c 'import xdist' 2>/dev/null; then at_once=(-p no:benchmark -n auto --maxprocesses 12); fi
-round -m 'not alone' "${at_once[@]}" "$@"
-round -m alone "$@"
+# Our -m comes last and so wins: tests that time the device must never share it. -k can choose by marks too.
+round "${at_once[@]}" "$@" -m 'not alone'
+round "$@" -m alone
 exit $((status || empty_rounds == 2))
