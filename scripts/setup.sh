@@ -4,10 +4,11 @@
 declare -A PACKAGES=(
   [build]="g++ cmake ninja-build pkg-config ccache libcli11-dev libfmt-dev robin-map-dev libxxhash-dev libzstd-dev
     libsqlite3-dev libdw-dev libelf-dev zlib1g-dev liblzma-dev libdebuginfod-dev libpfm4-dev libpapi-dev
-    opencl-c-headers libze-dev"
+    opencl-c-headers libze-dev libcpp-httplib-dev npm"
   [test]="libgtest-dev libgmock-dev python3-pytest clang libclang-rt-dev lld llvm gfortran rustc dwz xz-utils
     libc6-dbg musl-tools libjemalloc-dev libgoogle-perftools-dev gdb strace sqlite3 zstd gromacs python3-pip python3-venv
-    python3-setuptools python3-wheel python3-pandas python3-dev pocl-opencl-icd ocl-icd-libopencl1 libze1"
+    python3-setuptools python3-wheel python3-pandas python3-dev pocl-opencl-icd ocl-icd-libopencl1 libze1 chromium firefox-esr
+    fonts-liberation"
   [lint]="clang-format clang-tidy mypy shellcheck"
   [bench]="perf heaptrack"
 )
@@ -20,7 +21,7 @@ export PATH="$PATH:$PWD/build/tools/bin"
 is_installed() {
   case $1 in
     perf) perf --version >/dev/null 2>&1 ;;
-    rustc) command -v rustc >/dev/null ;;  # it often comes from rustup
+    rustc | npm) command -v "$1" >/dev/null ;;  # they often come from their own installers
     *) [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]] ;;
   esac
 }
@@ -57,7 +58,7 @@ install_group() {
     else
       echo "Not Debian or Ubuntu: assuming that you have the equivalents of ${PACKAGES[$group]}" >&2
     fi
-    if [[ $group == build ]]; then install_nvml_header; fi
+    if [[ $group == build ]]; then install_nvml_header && install_viewer_packages; fi
   done
 }
 
@@ -81,6 +82,15 @@ install_nvml_header() {
   [[ ! -e ${CUDA_HOME:-/usr/local/cuda}/include/nvml.h && ! -e build/nvml/.complete ]] || return 0
   conda_environment nvml cuda-nvml-dev || return 0
   [[ ! -e build/CMakeCache.txt ]] || touch build/CMakeCache.txt  # so that the build looks for it again
+}
+
+install_viewer_packages() {
+  local stamp=viewer/node_modules/.installed-lock.json
+  ! cmp -s viewer/package-lock.json "$stamp" || return 0
+  echo "Installing the viewer's packages from npm" >&2
+  npm --prefix viewer ci --silent --ignore-scripts --no-audit --no-fund
+  cp viewer/package-lock.json "$stamp"
+  [[ ! -e build/CMakeCache.txt ]] || touch build/CMakeCache.txt
 }
 
 # Every version that is supported, and one on either side. Without conda their tests skip.

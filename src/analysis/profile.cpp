@@ -55,6 +55,15 @@ std::string hint_for(std::string_view absent, const std::vector<std::string>& kn
 
 }  // namespace
 
+std::vector<std::string> metric_names(const model::Run& run) {
+  std::vector<std::string> names = {std::string(format::kCpuTime)};
+  for (const model::Metric& metric : run.metrics) {
+    if (metric.name != format::kCpuTime) names.push_back(metric.name);
+  }
+  if (!run.gpu_frames.empty()) names.insert(names.end(), {std::string(kGpuTime), std::string(kGpuIdleTime)});
+  return names;
+}
+
 Metric find_metric(const model::Run& run, std::string_view name) {
   if (const std::optional<model::MetricId> id = run.find_metric(name)) {
     return {std::string(name), run.metrics[*id].unit, id};
@@ -70,11 +79,7 @@ Metric find_metric(const model::Run& run, std::string_view name) {
                 "--view events shows its total.");
   }
 
-  std::vector<std::string> known = {std::string(format::kCpuTime)};
-  for (const model::Metric& metric : run.metrics) {
-    if (metric.name != format::kCpuTime) known.push_back(metric.name);
-  }
-  if (has_gpu_work) known.insert(known.end(), {std::string(kGpuTime), std::string(kGpuIdleTime)});
+  const std::vector<std::string> known = metric_names(run);
   std::string choices;
   for (const std::string& choice : known) choices += (choices.empty() ? "" : ", ") + choice;
   throw Error(fmt::format("the recording has no metric '{}'", name),

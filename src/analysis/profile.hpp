@@ -24,6 +24,9 @@ struct Metric {
   bool is_gpu_idle_time() const { return !sampled && name == kGpuIdleTime; }
 };
 
+// Those that have call paths in this run, CPU time first.
+std::vector<std::string> metric_names(const model::Run& run);
+
 // Throws Error, with the choices, if the run has no such metric. Every run has CPU time.
 Metric find_metric(const model::Run& run, std::string_view name);
 

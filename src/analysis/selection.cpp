@@ -115,6 +115,17 @@ void Selection::select_tracks() {
                       (filter_.threads.empty() || (is_thread && thread.is_one_of(filter_.threads))));
   }
   require_all(filter_.threads, threads, "thread");
+  if (!filter_.tracks.empty()) keep_listed_tracks();
+}
+
+void Selection::keep_listed_tracks() {
+  std::vector<bool> listed(tracks_.size());
+  for (const TrackId id : filter_.tracks) {
+    if (id >= tracks_.size())
+      throw Error(fmt::format("the recording has no track {}", id), "Choose the tracks again.");
+    listed[id] = tracks_[id];
+  }
+  tracks_ = std::move(listed);
 }
 
 void Selection::select_names() {

@@ -16,9 +16,12 @@ struct Filter {
   std::vector<std::string> names;      // part of the name of a GPU call, or of anything on its call path
   model::TimeRange time = model::TimeRange::all();  // when it starts
   bool has_own_threads = true;                      // those that wavelens starts in the program
+  std::vector<model::TrackId> tracks;               // a process's stands for that track alone
 
+  bool operator==(const Filter&) const = default;
+  bool keeps_all_tracks() const { return processes.empty() && threads.empty() && tracks.empty(); }
   bool keeps_all_tracks_and_times() const {
-    return processes.empty() && threads.empty() && time == model::TimeRange::all() && has_own_threads;
+    return keeps_all_tracks() && time == model::TimeRange::all() && has_own_threads;
   }
 };
 
@@ -72,6 +75,7 @@ class Selection {
                         bool is_backwards = false) const;
   void visit_spans(std::string_view category, const SpanVisitor& visit, bool is_backwards) const;
   void select_tracks();
+  void keep_listed_tracks();
   void select_names();
   bool has_kernel(model::StringId name) const;
   bool has_name(model::StringId name) const;

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view kEraseLine = "\r\033[K";
 
+thread_local const ProgressWatcher* watcher = nullptr;
+
 // One write, so that a message is not torn apart by the profiled program's own output.
 void write_stderr(std::string_view text) {
   [[maybe_unused]] const int nowhere_to_report = write_all(STDERR_FILENO, text);
@@ -32,6 +34,10 @@ Progress::~Progress() {
 }
 
 void Progress::update(uint64_t done, uint64_t total, std::string_view detail) {
+  if (watcher != nullptr) {
+    watcher->hear_(task_, done, total);
+    if (watcher->shown_on_ == ProgressWatcher::Stderr::kNot) return;
+  }
   const int64_t now = monotonic_ns();
   if (now < next_update_ns_) return;
   line_is_open_ = isatty(STDERR_FILENO) != 0;
@@ -39,6 +45,13 @@ void Progress::update(uint64_t done, uint64_t total, std::string_view detail) {
   const std::string line = fmt::format("wavelens: {}: {}% {}", task_, total == 0 ? 0 : done * 100 / total,
                                        printable(detail.substr(0, 40)));
   write_stderr(line_is_open_ ? std::string(kEraseLine) + line : line + "\n");
+}
+
+ProgressWatcher::ProgressWatcher(Hear hear, Stderr shown_on)
+    : hear_(std::move(hear)), shown_on_(shown_on), outer_(std::exchange(watcher, this)) {}
+
+ProgressWatcher::~ProgressWatcher() {
+  watcher = outer_;
 }
 
 }  // namespace wavelens

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,25 @@ class Progress {
   std::string task_;
   int64_t next_update_ns_;
   bool line_is_open_ = false;
+};
+
+// While it lives, it hears of every Progress on its thread. It may throw, to abandon the work.
+class ProgressWatcher {
+ public:
+  using Hear = std::function<void(std::string_view task, uint64_t done, uint64_t total)>;
+  enum class Stderr { kToo, kNot };
+
+  ProgressWatcher(Hear hear, Stderr shown_on);
+  ProgressWatcher(const ProgressWatcher&) = delete;
+  ProgressWatcher& operator=(const ProgressWatcher&) = delete;
+  ~ProgressWatcher();
+
+ private:
+  friend class Progress;
+
+  Hear hear_;
+  Stderr shown_on_;
+  const ProgressWatcher* outer_;
 };
 
 }  // namespace wavelens

@@ -12,7 +12,6 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "model/recording.hpp"
 
 namespace wavelens::cli {
 namespace {
@@ -34,14 +33,22 @@ std::string recording_path(const std::optional<std::string>& given) {
   return newest;
 }
 
-model::Run open_run(const std::string& path, const Arguments& arguments) {
+void prepare_to_read() {
   // Sealing and our output must meet a file size limit as an error that can be explained.
   std::signal(SIGXFSZ, SIG_IGN);
   // Each segment's tables are freed just before the next one's are made. Handing that memory back to the
   // kernel in between would cost a page fault for every page of every segment.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
-  return model::open_recording(path, {.keeps_interpreter = arguments.has("python-internals")});
+}
+
+model::OpenOptions open_options(const Arguments& arguments) {
+  return {.keeps_interpreter = arguments.has("python-internals")};
+}
+
+model::Run open_run(const std::string& path, const Arguments& arguments) {
+  prepare_to_read();
+  return model::open_recording(path, open_options(arguments));
 }
 
 void tell_losses(const model::Run& run) {

@@ -8,12 +8,16 @@
 #include "analysis/render/grid.hpp"
 #include "analysis/selection.hpp"
 #include "cli/command.hpp"
+#include "model/recording.hpp"
 
 namespace wavelens::cli {
 
 // The one that the user named, or else the newest in the current directory, which is then announced.
 std::string recording_path(const std::optional<std::string>& given);
 
+// Sets the process up for reading recordings. open_run does so itself.
+void prepare_to_read();
+model::OpenOptions open_options(const Arguments& arguments);
 model::Run open_run(const std::string& path, const Arguments& arguments = {});
 
 // On stderr, for output that has no place for them.

@@ -32,17 +32,6 @@ struct stat status_of(const std::string& path) {
   return status;
 }
 
-void check_is_recording(const std::string& path) {
-  if (access(path.c_str(), is_directory(path) ? R_OK | X_OK : F_OK) != 0) {
-    throw system_error("cannot open " + shell_quoted(path), errno);
-  }
-  if (format::is_recording(path)) return;
-  const std::string parent(directory_name(path));
-  throw Error(
-      shell_quoted(path) + " is not a recording",
-      format::is_recording(parent) ? "Name the directory that holds it: " + shell_quoted(parent) : kMakeOne);
-}
-
 // One file of a stream. It is opened anew for each reading, because a run may have more streams than we may
 // have open files. Only a part is held open, as the recorder may delete it at any time.
 struct StreamFile {
@@ -66,9 +55,20 @@ size_t descriptors_to_spare() {
   return setrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur / 2 : 0;
 }
 
+void add_sources(Run& run, const NamesByModule& names) {
+  std::set<StringId> files;
+  for (const Frame& frame : run.paths.frames) files.insert(frame.file);
+  for (const StringId file : files) {
+    for (const auto& [module, index] : names) {
+      if (const format::SourceFile* source = index.source(run.strings[file]))
+        run.sources.try_emplace(file, source->text);
+    }
+  }
+}
+
 class RecordingReader {
  public:
-  RecordingReader(std::string path, const OpenOptions& options) : path_(std::move(path)) {
+  RecordingReader(std::string path, const OpenOptions& options) : path_(std::move(path)), options_(options) {
     if (options.keeps_interpreter) builder_.keep_interpreter();
   }
 
@@ -96,7 +96,10 @@ class RecordingReader {
         !builder_.fact(format::fact::kVersion).empty() && builder_.fact(format::fact::kKeepSource) != "0";
     const record::Sealed sealed = record::seal(path_, hits_, {.keep_source = keep_source});
     for (const format::Loss& loss : sealed.losses) builder_.add_loss(loss);
-    return builder_.finish(sealed.names);
+    Run run = builder_.finish(sealed.names);
+    run.is_unfinished = is_unfinished_;
+    if (options_.keeps_sources) add_sources(run, sealed.names);
+    return run;
   }
 
  private:
@@ -145,6 +148,7 @@ class RecordingReader {
         if (reader) is_closed |= read_chunks(*reader, file, progress);
       }
       if (!is_readable || is_closed) continue;
+      is_unfinished_ = true;
       add_loss(
           "a stream is unfinished: the recorder was killed or is still running, or the file was cut short",
           "If it is still running, look again when it ends. If it was killed, at most the last second is "
@@ -209,6 +213,7 @@ class RecordingReader {
   }
 
   std::string path_;
+  OpenOptions options_;
   RunBuilder builder_;
   record::Hits hits_;
   uint64_t total_bytes_ = 0;
@@ -216,10 +221,22 @@ class RecordingReader {
   uint64_t stream_count_ = 0;
   uint64_t batch_count_ = 0;
   bool has_recorder_stream_ = false;
+  bool is_unfinished_ = false;
   int open_error_ = 0;
 };
 
 }  // namespace
+
+void check_is_recording(const std::string& path) {
+  if (access(path.c_str(), is_directory(path) ? R_OK | X_OK : F_OK) != 0) {
+    throw system_error("cannot open " + shell_quoted(path), errno);
+  }
+  if (format::is_recording(path)) return;
+  const std::string parent(directory_name(path));
+  throw Error(
+      shell_quoted(path) + " is not a recording",
+      format::is_recording(parent) ? "Name the directory that holds it: " + shell_quoted(parent) : kMakeOne);
+}
 
 Run open_recording(const std::string& path, const OpenOptions& options) {
   check_is_recording(path);

@@ -7,9 +7,12 @@
 namespace wavelens::model {
 
 struct OpenOptions {
-  bool keeps_interpreter =
-      false;  // the native frames of Python's own machinery, which are otherwise folded away
+  bool keeps_interpreter = false;  // the native frames of Python's own machinery, otherwise folded away
+  bool keeps_sources = false;
 };
+
+// Throws Error, with what to name instead, unless it is one.
+void check_is_recording(const std::string& path);
 
 // Reads what is intact, seals what the recorder left unsealed, and lists the rest among the losses. Throws
 // Error if the path is no recording, is of a newer format, or holds nothing readable.

@@ -60,6 +60,8 @@ struct Run {
   int64_t last_event_ns = 0;
   std::vector<format::Loss> losses;
   std::map<std::string, std::string, std::less<>> facts;
+  std::map<StringId, std::string> sources;  // by Frame::file; empty unless OpenOptions asks for them
+  bool is_unfinished = false;               // its recorder is still running, or was killed
 
   std::string_view fact(std::string_view key) const;  // empty if absent
   std::optional<int64_t> number_fact(std::string_view key) const;

@@ -15,12 +15,6 @@
 namespace wavelens::record {
 namespace {
 
-std::string private_library(std::string_view name) {
-  const std::string command = read_link("/proc/self/exe");
-  const std::string path = fmt::format("{}/lib/wavelens/{}", directory_name(directory_name(command)), name);
-  return access(path.c_str(), R_OK) == 0 ? path : "";
-}
-
 bool can_be_preloaded(std::string_view path) {
   return path.find_first_of(" :$") == std::string_view::npos;
 }
@@ -34,6 +28,13 @@ bool make_private_directory(const std::string& path) {
 }
 
 }  // namespace
+
+std::string private_library(std::string_view file_name) {
+  const std::string command = read_link("/proc/self/exe");
+  const std::string path =
+      fmt::format("{}/lib/wavelens/{}", directory_name(directory_name(command)), file_name);
+  return access(path.c_str(), R_OK) == 0 ? path : "";
+}
 
 std::string runtime_library() {
   return private_library("libwavelens_runtime.so");

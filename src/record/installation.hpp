@@ -5,7 +5,8 @@
 
 namespace wavelens::record {
 
-// The injected libraries, which are found from where the command itself is. Each is empty if it is absent.
+// Our own libraries, which are found from where the command itself is. Each is empty if it is absent.
+std::string private_library(std::string_view file_name);
 std::string runtime_library();
 std::string probe_library(std::string_view name);
 

@@ -88,26 +88,10 @@ std::string sheets_with_data(const Run& run) {
 
 std::string facts_text(const Report& report, const Summary& summary, const Style& style) {
   constexpr size_t kMostCommandLines = 3;
-  const Run& run = report.run;
+  auto facts = summary_facts(report, summary);
+  facts[0].second = cut_end(facts[0].second, kMostCommandLines * (style.width - 15));
   std::string text;
-  const auto add = [&](std::string_view label, const std::string& value) {
-    if (!value.empty()) text += wrapped(fmt::format("{:<11}", label), value, style.width);
-  };
-  add("Command", cut_end(command_text(run), kMostCommandLines * (style.width - 15)));
-  add(run.fact(fact::kAttachedPid).empty() ? "Ran" : "Watched",
-      fmt::format("{}{}{}; {}", wall_text(run), run.fact(fact::kHost).empty() ? "" : " on ",
-                  printable(run.fact(fact::kHost)), ending_text(run)));
-  add("Recorded", Coverage(run).extent());
-  add("Only", filter_text(report.request.filter));
-  add("Threads", threads_count_text(summary));
-  add("Wall time", division_text(summary));
-  add("CPU time", cpu_text(report, summary));
-  if (summary.gpu.events != 0) add("GPU time", gpu_text(summary.gpu));
-  add("Samples", sampling_text(run, summary));
-  if (summary.incomplete != 0) {
-    add("Stacks", fmt::format("incomplete for {} of {}", share_text(summary.incomplete, summary.total),
-                              metric_text(report.metric)));
-  }
+  for (const auto& [label, value] : facts) text += wrapped(fmt::format("{:<11}", label), value, style.width);
   return text;
 }
 
@@ -134,6 +118,30 @@ std::string brief_losses(const Run& run) {
 }
 
 }  // namespace
+
+std::vector<std::pair<std::string_view, std::string>> summary_facts(const Report& report,
+                                                                    const Summary& summary) {
+  const Run& run = report.run;
+  std::vector<std::pair<std::string_view, std::string>> facts = {{"Command", command_text(run)}};
+  const auto add = [&](std::string_view label, const std::string& value) {
+    if (!value.empty()) facts.emplace_back(label, value);
+  };
+  add(run.fact(fact::kAttachedPid).empty() ? "Ran" : "Watched",
+      fmt::format("{}{}{}; {}", wall_text(run), run.fact(fact::kHost).empty() ? "" : " on ",
+                  printable(run.fact(fact::kHost)), ending_text(run)));
+  add("Recorded", Coverage(run).extent());
+  add("Only", filter_text(report.request.filter));
+  add("Threads", threads_count_text(summary));
+  add("Wall time", division_text(summary));
+  add("CPU time", cpu_text(report, summary));
+  if (summary.gpu.events != 0) add("GPU time", gpu_text(summary.gpu));
+  add("Samples", sampling_text(run, summary));
+  if (summary.incomplete != 0) {
+    add("Stacks", fmt::format("incomplete for {} of {}", share_text(summary.incomplete, summary.total),
+                              metric_text(report.metric)));
+  }
+  return facts;
+}
 
 std::string summary_text(const Report& report, const Summary& summary, const Style& style) {
   const auto section = [&](const std::string& title, const std::string& body) {

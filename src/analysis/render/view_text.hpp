@@ -35,7 +35,9 @@ std::string sheet_text(const Report& report, const Sheet& sheet, const Style& st
 std::string kernels_text(const model::Run& run, const KernelsView& view, size_t most_launch_paths,
                          const Style& style);
 
-// In summary_text.cpp.
+// In summary_text.cpp. The facts are labels and their texts, of which the command is the first.
+std::vector<std::pair<std::string_view, std::string>> summary_facts(const Report& report,
+                                                                    const Summary& summary);
 std::string summary_text(const Report& report, const Summary& summary, const Style& style);
 std::string next_commands_text(const Report& report, const std::string& recording, const Style& style);
 

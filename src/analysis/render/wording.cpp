@@ -57,6 +57,7 @@ std::string filter_text(const Filter& filter) {
   };
   add("process", filter.processes);
   add("thread", filter.threads);
+  if (!filter.tracks.empty()) add("the selected", {"tracks"});
   add("paths through", filter.names);
   if (filter.time.low != INT64_MIN) add("from", {human_duration(filter.time.low)});
   if (filter.time.high != INT64_MAX) add("before", {human_duration(filter.time.high + 1)});

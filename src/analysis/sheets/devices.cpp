@@ -126,7 +126,7 @@ Sheet devices_sheet(const Selection& selection, const ReportRequest&) {
 
   const auto time = [&](int64_t ns) { return has_gpu_work(run) ? Datum(ns, "ns") : Datum(); };
   const Filter& filter = selection.filter();
-  const bool is_narrowed = !filter.processes.empty() || !filter.threads.empty() || !filter.names.empty();
+  const bool is_narrowed = !filter.keeps_all_tracks() || !filter.names.empty();
   sheet.heading = "The time of GPUs";
   sheet.fields = {
       {"idle_time", "Idle", time(idle)},

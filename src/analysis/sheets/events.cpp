@@ -138,8 +138,8 @@ Sheet events_sheet(const Selection& selection, const ReportRequest& request) {
   }
   const Coverage coverage(run);
   const Filter& filter = selection.filter();
-  const bool uses_samples = coverage.is_chosen_by_program || !filter.names.empty() ||
-                            !filter.processes.empty() || !filter.threads.empty();
+  const bool uses_samples =
+      coverage.is_chosen_by_program || !filter.names.empty() || !filter.keeps_all_tracks();
   if (coverage.is_chosen_by_program) sheet.add_note(mismatch_note(coverage));
   if (request.metric != format::kCpuTime)
     add_derived(run, request.metric, uses_samples ? sampled : counted, uses_samples, sheet);

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace wavelens::server {
+
+class RecentCosts {};
+
+}  // namespace wavelens::server

@@ -1,0 +1,21 @@
+#include "server/snapshot.hpp"
+
+#include "server/answers.hpp"
+#include "server/questions/costs.hpp"
+
+namespace wavelens::server {
+
+Snapshot::Snapshot() : recent_costs(std::make_unique<RecentCosts>()) {}
+Snapshot::~Snapshot() = default;
+
+std::shared_ptr<const Snapshot> open_snapshot(const std::string& path, model::OpenOptions options) {
+  options.keeps_sources = true;
+  const auto snapshot = std::make_shared<Snapshot>();
+  snapshot->path = path;
+  snapshot->run = model::open_recording(path, options);
+  const Question overview{"overview"};
+  snapshot->stored_answers[overview.key()] = answer(*snapshot, overview);
+  return snapshot;
+}
+
+}  // namespace wavelens::server

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "model/recording.hpp"
+
+namespace wavelens::server {
+
+class RecentCosts;
+
+// A recording as it was when it was opened, with all that makes answers fast.
+struct Snapshot {
+  Snapshot();
+  Snapshot(const Snapshot&) = delete;
+  Snapshot& operator=(const Snapshot&) = delete;
+  ~Snapshot();
+
+  std::string path;
+  model::Run run;
+  std::map<std::string, std::string> stored_answers;  // by Question::key: those that the first paint needs
+  std::unique_ptr<RecentCosts> recent_costs;          // only for questions that read events
+};
+
+// Shows its progress. Throws as open_recording does.
+std::shared_ptr<const Snapshot> open_snapshot(const std::string& path, model::OpenOptions options);
+
+}  // namespace wavelens::server

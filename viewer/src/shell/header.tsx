@@ -1,0 +1,86 @@
+import type { JSX } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { type Panel, PANELS } from "../panels/panels";
+import { navigate, useParameter } from "../state/address";
+import { searchSteps } from "../state/search";
+import { useSession } from "../state/session";
+import { useStore } from "../state/store";
+import { theme, toggleTheme } from "../state/theme";
+import { goTo } from "../ui/call_path";
+import { useKeys } from "../ui/hooks";
+import { KeysDialog } from "./keys";
+
+function SearchBox({ hint }: { hint?: string }): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  const text = useParameter("q") ?? "";
+  useKeys({
+    "/": () => {
+      input.current?.focus();
+      input.current?.select();
+    },
+  });
+  return (
+    <input
+      ref={input}
+      type="search"
+      aria-label="Search"
+      placeholder={`${hint ?? "Search"}  /`}
+      disabled={hint === undefined}
+      spellcheck={false}
+      value={text}
+      onInput={(event) => navigate({ q: event.currentTarget.value }, text === "" ? "push" : "replace")}
+      onKeyDown={(event) => {
+        if (event.key === "Enter") searchSteps.set({ isBack: event.shiftKey });
+        if (event.key !== "Escape") return;
+        event.preventDefault();
+        event.currentTarget.blur();
+      }}
+    />
+  );
+}
+
+export function Header({ current }: { current: Panel }): JSX.Element {
+  const { run } = useSession();
+  const [showsKeys, setShowsKeys] = useState(false);
+  const isSplit = useParameter("split") !== undefined;
+  const search = useParameter("q");
+  const toggleSplit = (): void => navigate({ split: isSplit ? undefined : 1 });
+  const open = (panel: Panel): void => {
+    if (panel !== current) goTo(panel.id, { q: search });
+  };
+  useKeys({
+    "?": () => setShowsKeys(true),
+    t: toggleSplit,
+    ...Object.fromEntries(PANELS.map((panel, i) => [String(i + 1), () => open(panel)])),
+  });
+  return (
+    <header class="header">
+      <h1 class="cut" title={run.name}>
+        {run.name}
+      </h1>
+      <nav class="tabs" role="tablist" aria-label="Views">
+        {PANELS.map((panel) => (
+          <button key={panel.id} role="tab" aria-selected={panel === current} onClick={() => open(panel)}>
+            {panel.title}
+          </button>
+        ))}
+      </nav>
+      <SearchBox hint={current.searchHint} />
+      <button
+        aria-pressed={isSplit}
+        disabled={current.id === "timeline"}
+        title="Keep the timeline above this view (T)"
+        onClick={toggleSplit}
+      >
+        Split
+      </button>
+      <button title="Change the theme" onClick={toggleTheme}>
+        {useStore(theme) === "dark" ? "Light" : "Dark"}
+      </button>
+      <button aria-label="Keys" title="Keys (?)" onClick={() => setShowsKeys(true)}>
+        ?
+      </button>
+      {showsKeys && <KeysDialog onClose={() => setShowsKeys(false)} />}
+    </header>
+  );
+}

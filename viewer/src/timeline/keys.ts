@@ -1,0 +1,1 @@
+export const TIMELINE_KEYS: Record<string, string> = {};

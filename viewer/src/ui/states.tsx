@@ -1,0 +1,36 @@
+// What a view shows in place of its content.
+import type { ComponentChildren, JSX } from "preact";
+import { NotExported, type Problem } from "../api/source";
+import type { Asked } from "../state/session";
+import { sentence } from "./format";
+
+export function Empty({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
+  return (
+    <div class="state" role="status">
+      <strong>{title}</strong>
+      <div>{children}</div>
+    </div>
+  );
+}
+
+export function Failure({ problem }: { problem: Problem }): JSX.Element {
+  return (
+    <div class={problem instanceof NotExported ? "state" : "state failure"} role="alert">
+      <strong>{sentence(problem.message)}</strong>
+      <div>{problem.remedy}</div>
+    </div>
+  );
+}
+
+/** An earlier answer stays, dimmed, until the next comes. */
+export function Answered<Data>({
+  asked,
+  children,
+}: {
+  asked: Asked<Data>;
+  children: (data: Data) => ComponentChildren;
+}): JSX.Element {
+  if (asked.problem) return <Failure problem={asked.problem} />;
+  if (asked.data === undefined) return <div class="state late">Loading…</div>;
+  return <div class={asked.isLoading ? "answered stale" : "answered"}>{children(asked.data)}</div>;
+}
