@@ -7,9 +7,10 @@ namespace {
 
 using Node = CallTree::Node;
 
-std::vector<uint8_t> stacks_on_paths(const model::CallPaths& paths, const Profile& profile) {
+std::vector<uint8_t> stacks_on_paths(const model::CallPaths& paths, const Profile& profile,
+                                     const PathShaper& shaper) {
   std::vector<uint8_t> is_needed(paths.nodes.size());
-  for (const Weight& weight : profile.weights) is_needed[weight.stack] = 1;
+  for (const Weight& weight : profile.weights) is_needed[weight.stack] |= shaper.keeps(weight);
   for (size_t id = is_needed.size() - 1; id > 0; --id) is_needed[paths.nodes[id].parent] |= is_needed[id];
   return is_needed;
 }
@@ -23,6 +24,8 @@ void finish(CallTree& tree) {
     model::add_to(nodes[nodes[id].parent].inclusive, nodes[id].inclusive);
     sizes[nodes[id].parent] += sizes[id];
   }
+
+  model::add_to(nodes[0].inclusive, nodes[0].exclusive);  // of paths whose every frame was merged away
 
   // Each node's `end` starts just after the node, and moves on as its children take their places.
   std::vector<Node> ordered(nodes.size());
@@ -38,7 +41,7 @@ void finish(CallTree& tree) {
     ordered[place].end = place + 1;
   }
   nodes = std::move(ordered);
-  for (uint32_t& node : tree.node_of_weight) node = places[node];
+  for (uint32_t& node : tree.node_of_weight) node = node == CallTree::kLeftOut ? node : places[node];
 }
 
 }  // namespace
@@ -81,7 +84,7 @@ void choose_frame(const model::CallPaths& paths, model::FrameId& chosen, model::
 }
 
 CallTree make_call_tree(const model::CallPaths& paths, const Profile& profile, const FrameKeys& keys,
-                        Recursion recursion) {
+                        Recursion recursion, const Reshaping& reshaping) {
   CallTree tree{{Node{}}, {}, keys.count};
   PairIds ids;
   const auto child_of = [&](uint32_t parent, model::FrameId frame) {
@@ -93,19 +96,30 @@ CallTree make_call_tree(const model::CallPaths& paths, const Profile& profile, c
     return id;
   };
 
-  const std::vector<uint8_t> is_needed = stacks_on_paths(paths, profile);
+  const PathShaper shaper(paths, reshaping);
+  const std::vector<uint8_t> is_needed = stacks_on_paths(paths, profile, shaper);
   std::vector<uint32_t> node_of_stack(paths.nodes.size());
   std::vector<uint32_t> repeats(paths.nodes.size());
   for (size_t stack = 1; stack < paths.nodes.size(); ++stack) {
     if (is_needed[stack] == 0) continue;
     const model::StackId caller = paths.nodes[stack].parent;
+    if (!shaper.shows(caller, paths.nodes[stack].frame)) {
+      node_of_stack[stack] = node_of_stack[caller];
+      repeats[stack] = repeats[caller];
+      continue;
+    }
     const uint32_t id = node_of_stack[stack] = child_of(node_of_stack[caller], paths.nodes[stack].frame);
     repeats[stack] = id == node_of_stack[caller] ? repeats[caller] + 1 : 1;
     tree.nodes[id].recursion = std::max(tree.nodes[id].recursion, repeats[stack]);
   }
   for (const Weight& weight : profile.weights) {
+    if (!shaper.keeps(weight)) {
+      tree.node_of_weight.push_back(CallTree::kLeftOut);
+      continue;
+    }
     const uint32_t caller = node_of_stack[weight.stack];
-    const uint32_t id = weight.leaf == 0 ? caller : child_of(caller, weight.leaf);
+    const bool has_leaf = weight.leaf != 0 && shaper.shows(weight.stack, weight.leaf);
+    const uint32_t id = has_leaf ? child_of(caller, weight.leaf) : caller;
     model::add_to(tree.nodes[id].exclusive, weight.value);
     tree.node_of_weight.push_back(id);
   }

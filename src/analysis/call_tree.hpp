@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/profile.hpp"
+#include "analysis/reshaping.hpp"
 
 namespace wavelens::analysis {
 
@@ -24,6 +25,8 @@ enum class Recursion {
 
 // The paths of a profile, merged where their keys are equal.
 struct CallTree {
+  static constexpr uint32_t kLeftOut = UINT32_MAX;
+
   struct Node {
     uint32_t parent = 0;
     uint32_t end = 0;  // its descendants are the nodes after it and before this one
@@ -35,12 +38,12 @@ struct CallTree {
   };
 
   std::vector<Node> nodes;               // depth first, from a root that stands for the whole profile
-  std::vector<uint32_t> node_of_weight;  // where each of the profile's weights ends
+  std::vector<uint32_t> node_of_weight;  // where each of the profile's weights ends, or kLeftOut
   size_t key_count = 0;
 };
 
 CallTree make_call_tree(const model::CallPaths& paths, const Profile& profile, const FrameKeys& keys,
-                        Recursion recursion);
+                        Recursion recursion, const Reshaping& reshaping = {});
 
 struct NodeSums {
   int64_t exclusive = 0;

@@ -1,13 +1,7 @@
 // The call-tree views and the threads view, for a formula.
-//
-// A ratio does not add up, and is wildest where there is least to measure. So rows are chosen and ordered by
-// their mean share of the operands, and the formula is worked out for each row from that row's own operands.
 #include "analysis/derived.hpp"
 
-#include <algorithm>
-#include <cmath>
-
-#include "analysis/formula.hpp"
+#include "analysis/costs.hpp"
 #include "analysis/report.hpp"
 #include "base/error.hpp"
 
@@ -17,30 +11,24 @@ namespace {
 using Kind = SheetColumn::Kind;
 using Operands = std::vector<int64_t>;
 
-int64_t weight_of(int64_t value, int64_t total) {
-  constexpr double kWhole = 1e12;
-  if (value <= 0 || total <= 0) return 0;
-  return std::llround(
-      std::ceil(kWhole * std::min(static_cast<double>(value) / static_cast<double>(total), 1.0)));
-}
-
 class DerivedView {
  public:
   DerivedView(const Selection& selection, const ReportRequest& request)
-      : selection_(selection), run_(selection.run()), request_(request), formula_(request.metric) {
-    for (const std::string& name : formula_.operands()) {
-      metrics_.push_back(find_metric(run_, name));
-      profiles_.push_back(make_profile(selection, metrics_.back()));
-    }
-  }
+      : selection_(selection), run_(selection.run()), request_(request), costs_(selection, request.metric) {}
 
   Sheet make() {
     Sheet sheet(run_);
+    const bool is_tree = request_.view == views::kTopDown || request_.view == views::kBottomUp;
+    sheet.lists.push_back(request_.view == views::kThreads ? thread_list()
+                          : is_tree                        ? tree_list()
+                                                           : flat_list());
+    sheet.lists[0].is_ranked = true;
     Operands totals;
-    for (size_t i = 0; i < metrics_.size(); ++i) {
-      totals.push_back(profiles_[i].total);
-      sheet.fields.push_back({"total:" + metrics_[i].name, metrics_[i].name, {totals[i], metrics_[i].unit}});
-      sheet.main.count += profiles_[i].events;
+    for (size_t i = 0; i < costs_.metrics.size(); ++i) {
+      totals.push_back(trees_ ? trees_->operand(i).nodes[0].inclusive : costs_.profiles[i].total);
+      sheet.fields.push_back(
+          {"total:" + costs_.metrics[i].name, costs_.metrics[i].name, {totals[i], costs_.metrics[i].unit}});
+      sheet.main.count += costs_.profiles[i].events;
     }
     sheet.main.metric = request_.metric;
     sheet.main.total = value_of(totals);
@@ -49,40 +37,19 @@ class DerivedView {
     if (std::holds_alternative<std::monostate>(sheet.main.total.value))
       sheet.note =
           "The formula has no value overall, nor in any row where it is blank, as it divides by zero.";
-    const bool is_tree = request_.view == views::kTopDown || request_.view == views::kBottomUp;
-    sheet.lists.push_back(request_.view == views::kThreads ? thread_list()
-                          : is_tree                        ? tree_list()
-                                                           : flat_list());
-    sheet.lists[0].is_ranked = true;
     return sheet;
   }
 
  private:
-  Datum value_of(const Operands& operands) const {
-    return Datum::real(formula_.value(std::vector<double>(operands.begin(), operands.end())), "");
-  }
+  Datum value_of(const Operands& operands) const { return Datum::real(costs_.value(operands), ""); }
 
-  // The trees all have the same nodes. The first has the weights that rows are chosen by.
-  void make_trees(const FrameKeys& keys) {
-    for (size_t tree = 0; tree <= profiles_.size(); ++tree) {
-      Profile all;
-      for (size_t i = 0; i < profiles_.size(); ++i) {
-        for (Weight weight : profiles_[i].weights) {
-          weight.value = tree == 0       ? weight_of(weight.value, profiles_[i].total)
-                         : tree == i + 1 ? weight.value
-                                         : 0;
-          all.weights.push_back(weight);
-        }
-      }
-      trees_.push_back(make_call_tree(run_.paths, all, keys, Recursion::kMerge));
-    }
-  }
+  void make_trees(const FrameKeys& keys) { trees_.emplace(run_.paths, costs_, keys, request_.reshaping); }
 
   // Text shows the operands only of the value that the rows go by.
   std::vector<SheetColumn> value_columns(bool by_inclusive) const {
     std::vector<SheetColumn> columns = {{"exclusive", "Exclusive", Kind::kNumber, by_inclusive ? 1 : 0},
                                         {"inclusive", "Inclusive", Kind::kNumber, by_inclusive ? 0 : 1}};
-    for (const Metric& metric : metrics_) {
+    for (const Metric& metric : costs_.metrics) {
       columns.push_back({"exclusive:" + metric.name, by_inclusive ? "" : metric.name, Kind::kNumber, 2});
       columns.push_back({"inclusive:" + metric.name, by_inclusive ? metric.name : "", Kind::kNumber, 2});
     }
@@ -93,10 +60,10 @@ class DerivedView {
     Operands exclusive;
     Operands inclusive;
     std::vector<Datum> cells(2);
-    for (size_t i = 0; i < metrics_.size(); ++i) {
-      const NodeSums sums = sum_nodes(trees_[i + 1], nodes);
-      cells.emplace_back(exclusive.emplace_back(sums.exclusive), metrics_[i].unit);
-      cells.emplace_back(inclusive.emplace_back(sums.inclusive), metrics_[i].unit);
+    for (size_t i = 0; i < costs_.metrics.size(); ++i) {
+      const NodeSums sums = sum_nodes(trees_->operand(i), nodes);
+      cells.emplace_back(exclusive.emplace_back(sums.exclusive), costs_.metrics[i].unit);
+      cells.emplace_back(inclusive.emplace_back(sums.inclusive), costs_.metrics[i].unit);
     }
     cells[0] = value_of(exclusive);
     cells[1] = value_of(inclusive);
@@ -120,10 +87,10 @@ class DerivedView {
     const FrameKeys keys = has_lines ? keys_by_line(run_.paths) : keys_by_function(run_.paths);
     make_trees(keys);
     std::vector<std::vector<uint32_t>> nodes_by_key(keys.count);
-    for (uint32_t id = 1; id < trees_[0].nodes.size(); ++id)
-      nodes_by_key[trees_[0].nodes[id].key].push_back(id);
+    for (uint32_t id = 1; id < trees_->ranking().nodes.size(); ++id)
+      nodes_by_key[trees_->ranking().nodes[id].key].push_back(id);
 
-    const FlatView view = flat_view(run_, trees_[0], request_.order, request_.limits);
+    const FlatView view = flat_view(run_, trees_->ranking(), request_.order, request_.limits);
     SheetList list{"rows",
                    by_inclusive ? "By their inclusive share of the operands"
                                 : "By their exclusive share of the operands",
@@ -146,8 +113,8 @@ class DerivedView {
     make_trees(keys_by_function(run_.paths));
     std::vector<std::vector<Datum>> values;
     const auto on_row = [&](std::span<const uint32_t> nodes) { values.push_back(value_cells(nodes)); };
-    TreeView view = is_top_down ? top_down_view(trees_[0], request_.limits, on_row)
-                                : bottom_up_view(run_.paths, trees_[0], request_.limits, on_row);
+    TreeView view = is_top_down ? top_down_view(trees_->ranking(), request_.limits, on_row)
+                                : bottom_up_view(run_.paths, trees_->ranking(), request_.limits, on_row);
 
     SheetList list{"rows",
                    is_top_down ? "From callers to callees" : "Each function, with its callers below it",
@@ -170,10 +137,10 @@ class DerivedView {
   SheetList thread_list() const {
     SheetList list{"rows", "By their share of the operands", {{"value", "Value"}}};
     std::map<model::TrackId, Operands> by_track;
-    for (size_t i = 0; i < metrics_.size(); ++i) {
-      list.columns.push_back({"value:" + metrics_[i].name, metrics_[i].name, Kind::kNumber, 2});
-      for (const ThreadRow& row : threads_view(selection_, metrics_[i], {}).rows)
-        by_track.try_emplace(row.track, metrics_.size()).first->second[i] = row.value;
+    for (size_t i = 0; i < costs_.metrics.size(); ++i) {
+      list.columns.push_back({"value:" + costs_.metrics[i].name, costs_.metrics[i].name, Kind::kNumber, 2});
+      for (const ThreadRow& row : threads_view(selection_, costs_.metrics[i], {}).rows)
+        by_track.try_emplace(row.track, costs_.metrics.size()).first->second[i] = row.value;
     }
     list.columns.insert(list.columns.end(), {{"track"},
                                              {"pid", "PID", Kind::kNumber, 3},
@@ -182,9 +149,9 @@ class DerivedView {
                                              {"thread", "Thread", Kind::kText}});
     for (const auto& [id, operands] : by_track) {
       SheetRow& row = list.rows.emplace_back(SheetRow{{value_of(operands)}});
-      for (size_t i = 0; i < metrics_.size(); ++i) {
-        row.cells.emplace_back(operands[i], metrics_[i].unit);
-        row.weight += weight_of(operands[i], profiles_[i].total);
+      for (size_t i = 0; i < costs_.metrics.size(); ++i) {
+        row.cells.emplace_back(operands[i], costs_.metrics[i].unit);
+        row.weight += share_weight(operands[i], costs_.profiles[i].total);
       }
       row.cells.insert(row.cells.end(),
                        {Datum::id(id, 0), Datum::id(run_.process_of(id).pid), run_.process_of(id).name,
@@ -197,24 +164,11 @@ class DerivedView {
   const Selection& selection_;
   const model::Run& run_;
   const ReportRequest& request_;
-  Formula formula_;
-  std::vector<Metric> metrics_;
-  std::vector<Profile> profiles_;
-  std::vector<CallTree> trees_;
+  Costs costs_;
+  std::optional<CostTrees> trees_;
 };
 
 }  // namespace
-
-bool is_derived(const model::Run& run, const std::string& metric) {
-  return !run.find_metric(metric) && !Formula(metric).is_one_name();
-}
-
-Metric find_plain_metric(const model::Run& run, const std::string& metric) {
-  if (is_derived(run, metric))
-    throw UsageError("a formula cannot be used here, as its values do not add up along call paths",
-                     "Name one metric.");
-  return find_metric(run, run.find_metric(metric) ? metric : Formula(metric).operands()[0]);
-}
 
 Sheet derived_sheet(const Selection& selection, const ReportRequest& request) {
   return DerivedView(selection, request).make();

@@ -107,6 +107,21 @@ Profile make_profile(const Selection& selection, const Metric& metric) {
   return profile;
 }
 
+void for_each_weight(const Selection& selection, const Metric& metric,
+                     const std::function<void(model::TrackId, int64_t ts, const Weight&)>& visit) {
+  if (metric.is_gpu_time()) {
+    selection.for_each_gpu_work([&](const model::Span& span, const SpanValues&) {
+      const model::StackId stack = span.stack == 0 ? model::kMissingStack : span.stack;
+      visit(span.track, span.ts, {stack, selection.run().gpu_frames.at(span.name), span.duration});
+    });
+  }
+  const auto visit_sample = [&](const model::Sample& sample) {
+    visit(sample.track, sample.ts, {sample.stack, 0, sample.value});
+  };
+  if (metric.is_gpu_idle_time()) charge_idle_time(selection, device_times(selection), visit_sample);
+  if (metric.sampled) selection.for_each_sample(*metric.sampled, visit_sample);
+}
+
 void SpanStatistics::add(const SpanStatistics& other) {
   if (count != 0 && other.count != 0) {
     const auto ours = static_cast<double>(count);

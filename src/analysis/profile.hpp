@@ -47,6 +47,10 @@ std::vector<model::StackTotal> stack_totals(const Selection& selection, model::M
 
 Profile make_profile(const Selection& selection, const Metric& metric);
 
+// The same event by event, with the track and time of each.
+void for_each_weight(const Selection& selection, const Metric& metric,
+                     const std::function<void(model::TrackId, int64_t ts, const Weight&)>& visit);
+
 struct SpanStatistics {
   int64_t count = 0;
   int64_t total = 0;

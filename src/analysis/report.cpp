@@ -19,14 +19,15 @@ void add_call_tree_view(Report& report, const Selection& selection) {
   const model::CallPaths& paths = report.run.paths;
   const Profile profile = make_profile(selection, report.metric);
   const FrameKeys keys = request.view == views::kLines ? keys_by_line(paths) : keys_by_function(paths);
-  const CallTree tree = make_call_tree(paths, profile, keys, Recursion::kMerge);
+  const CallTree tree = make_call_tree(paths, profile, keys, Recursion::kMerge, request.reshaping);
+  const int64_t total = tree.nodes[0].inclusive;
   if (request.view == views::kFlat || request.view == views::kLines) {
     FlatView view = flat_view(report.run, tree, request.order, request.limits);
-    return set_content(report, profile.total, profile.events, view.left_out, view);
+    return set_content(report, total, profile.events, view.left_out, view);
   }
   TreeView view = request.view == views::kTopDown ? top_down_view(tree, request.limits)
                                                   : bottom_up_view(paths, tree, request.limits);
-  set_content(report, profile.total, profile.events, view.left_out, view);
+  set_content(report, total, profile.events, view.left_out, view);
 }
 
 Report sheet_report(const model::Run& run, const ReportRequest& request, Sheet sheet) {

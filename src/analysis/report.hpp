@@ -16,6 +16,7 @@ struct ReportRequest {
   Filter filter;
   Order order = Order::kByExclusive;  // of lists of functions and lines
   Limits limits;
+  Reshaping reshaping;  // of the trees, and of lists of functions and lines
 };
 
 struct Report {

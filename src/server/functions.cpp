@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/render/short_name.hpp"
+#include "analysis/render/telling_apart.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
@@ -57,13 +58,36 @@ void FunctionList::write_path(Json& json, model::StackId stack) {
   write_path(json, frames);
 }
 
+// Kernels' names often differ only deep in their template arguments.
+std::vector<std::string> FunctionList::short_names() const {
+  constexpr size_t kWidth = 72;
+  std::vector<std::string> names;
+  std::map<std::string, std::vector<size_t>> kernels;
+  for (const model::FrameId frame : frames_) {
+    const std::string name = printable(run_.function_of(frame));
+    names.push_back(name.size() > kWidth ? analysis::render::short_name(name, kWidth) : name);
+    if (run_.paths.frames[frame].kind == model::FrameKind::kGpu)
+      kernels[names.back()].push_back(names.size() - 1);
+  }
+  for (const auto& [name, alike] : kernels) {
+    if (alike.size() == 1) continue;
+    std::vector<std::string> whole;
+    for (const size_t place : alike) whole.push_back(printable(run_.function_of(frames_[place])));
+    const std::vector<std::string> apart =
+        analysis::render::names_told_apart({whole.begin(), whole.end()}, kWidth);
+    for (size_t i = 0; i < alike.size(); ++i) names[alike[i]] = apart[i];
+  }
+  return names;
+}
+
 void FunctionList::write(Json& json) const {
-  constexpr size_t kShortWidth = 64;
+  const std::vector<std::string> shortened = short_names();
+  size_t place = 0;
   json.objects("functions", frames_, [&](model::FrameId frame) {
     const std::string name = printable(run_.function_of(frame));
     json.field("key", function_key(run_, run_.paths.frames[frame].function));
     json.field("name", name);
-    if (name.size() > kShortWidth) json.field("short", analysis::render::short_name(name, kShortWidth));
+    if (const std::string& brief = shortened[place++]; brief != name) json.field("short", brief);
     json.field("module", run_.module_of(frame));
     json.field("kind", name_of(run_.paths.frames[frame].kind));
   });

@@ -30,6 +30,8 @@ class FunctionList {
   void write(Json& json) const;
 
  private:
+  std::vector<std::string> short_names() const;
+
   const model::Run& run_;
   std::map<std::pair<model::FunctionId, model::FrameKind>, size_t> places_;
   std::vector<model::FrameId> frames_;

@@ -29,6 +29,7 @@ class PathTable {
 
   PathId of(model::StackId stack);
 
+  model::StackId stack_of(PathId path) const { return stacks_[static_cast<size_t>(path)]; }
   PathId caller(PathId path) { return of(run_.paths.nodes[stack_of(path)].parent); }
   model::FrameId leaf(PathId path) const { return run_.paths.nodes[stack_of(path)].frame; }
   Landmarks landmarks(PathId path) const { return steps_[stack_of(path)].landmarks; }
@@ -42,7 +43,6 @@ class PathTable {
     PathId path = PathId::kNone;
   };
 
-  model::StackId stack_of(PathId path) const { return stacks_[static_cast<size_t>(path)]; }
   void find_steps(model::StackId stack);
 
   const model::Run& run_;

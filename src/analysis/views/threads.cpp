@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/gpu/device_time.hpp"
 #include "base/pair_ids.hpp"
 
 namespace wavelens::analysis {
@@ -53,16 +52,9 @@ class TrackTotals {
 ThreadsView threads_view(const Selection& selection, const Metric& metric, const Limits& limits) {
   const model::Run& run = selection.run();
   TrackTotals totals(run);
-  if (metric.is_gpu_time()) {
-    selection.for_each_gpu_work([&](const model::Span& span, const SpanValues&) {
-      totals.add(span.track, span.ts, span.duration, run.gpu_frames.at(span.name));
-    });
-  }
-  const auto add_sample = [&](const model::Sample& sample) {
-    totals.add(sample.track, sample.ts, sample.value, run.paths.nodes[sample.stack].frame);
-  };
-  if (metric.is_gpu_idle_time()) charge_idle_time(selection, device_times(selection), add_sample);
-  if (metric.sampled) selection.for_each_sample(*metric.sampled, add_sample);
+  for_each_weight(selection, metric, [&](model::TrackId track, int64_t ts, const Weight& weight) {
+    totals.add(track, ts, weight.value, weight.leaf != 0 ? weight.leaf : run.paths.nodes[weight.stack].frame);
+  });
 
   ThreadsView view{totals.finish()};
   std::erase_if(view.rows, [&](const ThreadRow& row) {

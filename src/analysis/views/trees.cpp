@@ -19,20 +19,25 @@ class TreeGrower {
     uint32_t begin = 0;
     uint32_t end = 0;
     size_t sequence = 0;
+    bool goes_first = false;
 
     bool operator<(const Candidate& other) const {
+      if (goes_first != other.goes_first) return other.goes_first;
       return rank != other.rank ? rank < other.rank : sequence > other.sequence;
     }
   };
 
-  TreeGrower(const Limits& limits, int64_t total) : limits_(limits), total_(total) {}
+  TreeGrower(const Limits& limits, int64_t total, bool takes_roots_first = false)
+      : limits_(limits), total_(total), takes_roots_first_(takes_roots_first) {}
 
   // The row becomes a child of the one that next() gave last, or a root before that.
   void offer(Candidate candidate) {
     if (!view_.rows.empty()) {
       candidate.row.parent = static_cast<uint32_t>(view_.rows.size() - 1);
       candidate.row.depth = view_.rows.back().depth + 1;
+      ++view_.rows.back().children;
     }
+    candidate.goes_first = takes_roots_first_ && view_.rows.empty();
     candidate.sequence = offered_++;
     if (candidate.row.depth < limits_.depth && limits_.admits(candidate.rank, total_)) queue_.push(candidate);
   }
@@ -73,6 +78,7 @@ class TreeGrower {
  private:
   Limits limits_;
   int64_t total_;
+  bool takes_roots_first_;
   TreeView view_;
   std::priority_queue<Candidate> queue_;
   size_t offered_ = 0;
@@ -92,6 +98,17 @@ class Climbers {
   }
 
   void offer_roots(TreeGrower& grower) { offer_groups(0, static_cast<uint32_t>(climbers_.size()), grower); }
+
+  // Keeps only the climbers of a row, which lies `depth` below its root.
+  void offer_callers_of(const std::vector<uint32_t>& origins, size_t depth, TreeGrower& grower) {
+    climbers_.clear();
+    for (const uint32_t origin : origins) {
+      uint32_t at = origin;
+      for (size_t step = 0; step < depth; ++step) at = nodes_[at].parent;
+      climbers_.push_back({nodes_[at].key, origin, at});
+    }
+    offer_callers(0, static_cast<uint32_t>(climbers_.size()), grower);
+  }
 
   std::vector<uint32_t> origins(uint32_t begin, uint32_t end) const {
     std::vector<uint32_t> nodes;
@@ -149,16 +166,13 @@ class Climbers {
   std::vector<Climber> climbers_;
 };
 
-}  // namespace
-
-TreeView top_down_view(const CallTree& tree, const Limits& limits, const RowObserver& observe) {
-  TreeGrower grower(limits, tree.nodes[0].inclusive);
+TreeView grow_callees(const CallTree& tree, uint32_t start, TreeGrower grower, const RowObserver& observe) {
   const auto offer_callees = [&](uint32_t caller) {
     for (uint32_t id = caller + 1; id < tree.nodes[caller].end; id = tree.nodes[id].end) {
       grower.offer({row_of(tree.nodes[id]), tree.nodes[id].inclusive, id});
     }
   };
-  offer_callees(0);
+  offer_callees(start);
   while (const std::optional<TreeGrower::Candidate> added = grower.next()) {
     if (observe) observe({&added->begin, 1});
     offer_callees(added->begin);
@@ -166,16 +180,19 @@ TreeView top_down_view(const CallTree& tree, const Limits& limits, const RowObse
   return grower.finish();
 }
 
-TreeView bottom_up_view(const model::CallPaths& paths, const CallTree& tree, const Limits& limits,
-                        const RowObserver& observe) {
+TreeView grow_callers(const model::CallPaths& paths, const CallTree& tree, std::span<const uint32_t> start,
+                      TreeGrower grower, const RowObserver& observe) {
   // The whole tree can have as many rows as the square of the depth, when functions call each other in a
   // cycle. So the work is bounded, in climbers' steps, far above what any other profile needs.
   constexpr int64_t kStepsPerRow = 20;
   int64_t steps_left = 100'000'000 + 200 * static_cast<int64_t>(tree.nodes.size());
 
-  TreeGrower grower(limits, tree.nodes[0].inclusive);
   Climbers climbers(paths, tree);
-  climbers.offer_roots(grower);
+  if (start.empty()) {
+    climbers.offer_roots(grower);
+  } else {
+    climbers.offer_callers_of(nodes_of_row(tree, Direction::kBottomUp, start), start.size() - 1, grower);
+  }
   int64_t unexplored = 0;
   while (const std::optional<TreeGrower::Candidate> added = grower.next()) {
     if (observe) observe(climbers.origins(added->begin, added->end));
@@ -187,6 +204,51 @@ TreeView bottom_up_view(const model::CallPaths& paths, const CallTree& tree, con
   view.left_out.rows += unexplored;
   view.is_too_large = unexplored != 0;
   return view;
+}
+
+bool is_reached_through(const CallTree& tree, uint32_t node, std::span<const uint32_t> keys_upwards) {
+  for (const uint32_t key : keys_upwards) {
+    if (node == 0 || tree.nodes[node].key != key) return false;
+    node = tree.nodes[node].parent;
+  }
+  return true;
+}
+
+}  // namespace
+
+TreeView top_down_view(const CallTree& tree, const Limits& limits, const RowObserver& observe) {
+  return grow_callees(tree, 0, {limits, tree.nodes[0].inclusive}, observe);
+}
+
+TreeView bottom_up_view(const model::CallPaths& paths, const CallTree& tree, const Limits& limits,
+                        const RowObserver& observe) {
+  return grow_callers(paths, tree, {}, {limits, tree.nodes[0].inclusive}, observe);
+}
+
+std::vector<uint32_t> nodes_of_row(const CallTree& tree, Direction direction,
+                                   std::span<const uint32_t> path) {
+  if (direction == Direction::kBottomUp) {
+    std::vector<uint32_t> nodes;
+    for (uint32_t id = 1; id < tree.nodes.size(); ++id) {
+      if (is_reached_through(tree, id, path)) nodes.push_back(id);
+    }
+    return nodes;
+  }
+  uint32_t at = 0;
+  for (const uint32_t key : path) {
+    const uint32_t end = tree.nodes[at++].end;
+    while (at < end && tree.nodes[at].key != key) at = tree.nodes[at].end;
+    if (at == end) return {};
+  }
+  return {at};
+}
+
+TreeView branch_view(const model::CallPaths& paths, const CallTree& tree, Direction direction,
+                     std::span<const uint32_t> path, size_t most_rows, const RowObserver& observe) {
+  const TreeGrower grower({.rows = most_rows}, tree.nodes[0].inclusive, true);
+  if (direction == Direction::kBottomUp) return grow_callers(paths, tree, path, grower, observe);
+  const std::vector<uint32_t> start = nodes_of_row(tree, direction, path);
+  return start.empty() ? TreeView() : grow_callees(tree, start[0], grower, observe);
 }
 
 std::vector<TreeRow> hot_path(const CallTree& tree) {

@@ -18,7 +18,8 @@ struct TreeRow {
   uint32_t recursion = 1;
   int64_t exclusive = 0;
   int64_t inclusive = 0;
-  uint32_t serial = 0;  // how many rows were chosen before it
+  uint32_t serial = 0;    // how many rows were chosen before it
+  uint32_t children = 0;  // with those that were left out
 };
 
 struct TreeView {
@@ -38,6 +39,17 @@ TreeView top_down_view(const CallTree& tree, const Limits& limits, const RowObse
 // those that contain it.
 TreeView bottom_up_view(const model::CallPaths& paths, const CallTree& tree, const Limits& limits,
                         const RowObserver& observe = {});
+
+enum class Direction { kTopDown, kBottomUp };
+
+// The call tree's nodes that a row stands for, in depth-first order. `path` has the keys from the row's root
+// down to it, and must not be empty in a bottom-up tree.
+std::vector<uint32_t> nodes_of_row(const CallTree& tree, Direction direction, std::span<const uint32_t> path);
+
+// The part of either tree that lies below a row, or all of it if the path is empty. That row's children
+// come before any deeper rows, so that someone who opens it sees them all.
+TreeView branch_view(const model::CallPaths& paths, const CallTree& tree, Direction direction,
+                     std::span<const uint32_t> path, size_t most_rows, const RowObserver& observe);
 
 // From the heaviest root, the heaviest callee for as long as that outweighs its caller's own work.
 std::vector<TreeRow> hot_path(const CallTree& tree);

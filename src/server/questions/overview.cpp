@@ -6,6 +6,7 @@
 #include "base/file.hpp"
 #include "server/functions.hpp"
 #include "server/questions/questions.hpp"
+#include "server/questions/sheets.hpp"
 
 namespace wavelens::server {
 namespace {
@@ -37,17 +38,6 @@ void write_tracks(const Run& run, Json& json) {
     if (track.device >= 0) json.field("device", track.device);
     if (track.parent == model::kNoTrack) json.field("host", process.host);
   });
-}
-
-std::vector<analysis::View> tables_with_data(const Run& run) {
-  std::vector<analysis::View> tables;
-  for (const analysis::View& view : analysis::all_views()) {
-    const bool has_kernels = view.name == analysis::views::kKernels && !run.gpu_frames.empty();
-    if (view.sheet != nullptr ? view.sheet->has_data(run)
-                              : has_kernels || view.name == analysis::views::kThreads)
-      tables.push_back(view);
-  }
-  return tables;
 }
 
 void write_wall_time(const Summary& summary, Json& json) {
