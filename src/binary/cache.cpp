@@ -19,17 +19,6 @@ namespace {
 
 constexpr uint64_t kMinCachedBytes = 64 << 10;  // less is made as fast as it is checked
 
-// Empty if there is none and it cannot be made.
-std::string cache_directory() {
-  const char* cache_home = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  std::string directory;
-  if (home != nullptr && home[0] == '/' && is_directory(home))
-    directory = fmt::format("{}/.cache/wavelens/debug", home);
-  if (cache_home != nullptr && cache_home[0] == '/') directory = fmt::format("{}/wavelens/debug", cache_home);
-  return !directory.empty() && make_directories(directory) == 0 ? directory : "";
-}
-
 std::string trailer(const std::string& key, int fd, uint64_t size) {
   return fmt::format("{:016x}{:016x}", content_hash(key), content_hash(fd, size));
 }
@@ -39,24 +28,6 @@ Fd open_entry(const std::string& path, const std::string& key, uint64_t size) {
   if (!file || read_at(file.get(), size, 64) != trailer(key, file.get(), size)) return {};
   futimens(file.get(), nullptr);
   return file;
-}
-
-// Also clears away, in their turn, the unfinished entries of processes that were killed.
-void make_room(const std::string& directory, uint64_t needed) {
-  std::vector<std::tuple<int64_t, uint64_t, std::string>> entries;
-  uint64_t total = needed;
-  for (const std::string& name : list_directory(directory)) {
-    std::string path = fmt::format("{}/{}", directory, name);
-    struct stat status {};
-    if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    entries.emplace_back(to_ns(status.st_mtim), status.st_size, std::move(path));
-    total += status.st_size;
-  }
-  std::sort(entries.begin(), entries.end());
-  for (const auto& [last_use, size, path] : entries) {
-    if (total <= kMaxCacheBytes) break;
-    if (unlink(path.c_str()) == 0) total -= size;
-  }
 }
 
 Fd make_entry(const std::string& path, const std::string& key, uint64_t size,
@@ -75,15 +46,45 @@ Fd make_entry(const std::string& path, const std::string& key, uint64_t size,
 
 }  // namespace
 
+std::string cache_directory(std::string_view name) {
+  const char* cache_home = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  std::string directory;
+  if (home != nullptr && home[0] == '/' && is_directory(home))
+    directory = fmt::format("{}/.cache/wavelens/{}", home, name);
+  if (cache_home != nullptr && cache_home[0] == '/')
+    directory = fmt::format("{}/wavelens/{}", cache_home, name);
+  return !directory.empty() && make_directories(directory) == 0 ? directory : "";
+}
+
+// Also clears away, in their turn, the unfinished entries of processes that were killed.
+void make_room(const std::string& directory, uint64_t needed, uint64_t most_bytes) {
+  std::vector<std::tuple<int64_t, uint64_t, std::string>> entries;
+  uint64_t total = needed;
+  for (const std::string& name : list_directory(directory)) {
+    std::string path = fmt::format("{}/{}", directory, name);
+    struct stat status {};
+    if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+    entries.emplace_back(to_ns(status.st_mtim), status.st_size, std::move(path));
+    total += status.st_size;
+  }
+  std::sort(entries.begin(), entries.end());
+  for (const auto& [last_use, size, path] : entries) {
+    if (total <= most_bytes) break;
+    if (unlink(path.c_str()) == 0) total -= size;
+  }
+}
+
 Fd memory_file() {
   return Fd(memfd_create("wavelens", MFD_CLOEXEC));
 }
 
 Fd cached_file(const std::string& key, uint64_t size, const std::function<bool(int)>& fill) {
-  if (const std::string directory = size < kMinCachedBytes ? "" : cache_directory(); !directory.empty()) {
+  if (const std::string directory = size < kMinCachedBytes ? "" : cache_directory("debug");
+      !directory.empty()) {
     const std::string path = fmt::format("{}/{}", directory, key);
     if (Fd file = open_entry(path, key, size)) return file;
-    if (size <= kMaxCacheBytes) make_room(directory, size);
+    if (size <= kMaxCacheBytes) make_room(directory, size, kMaxCacheBytes);
     if (Fd file = make_entry(path, key, size, fill)) return file;
   }
   Fd file = memory_file();

@@ -17,6 +17,12 @@ constexpr uint64_t kMaxCacheBytes = uint64_t{2} << 30;
 // can be. Empty if `fill` fails. `key` is a file name that tells this content from any other.
 Fd cached_file(const std::string& key, uint64_t size, const std::function<bool(int fd)>& fill);
 
+// The folder of that name in the cache. Empty if there is none and it cannot be made.
+std::string cache_directory(std::string_view name);
+
+// Removes the folder's files, from the one that was used longest ago, until `needed` more bytes would fit.
+void make_room(const std::string& directory, uint64_t needed, uint64_t most_bytes);
+
 // A file that has no name and needs no disk.
 Fd memory_file();
 

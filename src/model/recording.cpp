@@ -171,7 +171,8 @@ class RecordingReader {
       is_closed |= batch->is_last;
       has_recorder_stream_ |= batch->process.empty() && batch->tracks.empty();
       record::add_hits(hits_, *batch);
-      builder_.add(*batch, [file, offset = chunk->offset] { return file->read_again(offset); });
+      builder_.add(*batch, [file, offset = chunk->offset] { return file->read_again(offset); },
+                   {std::string(base_name(file->path)), chunk->offset});
     }
     done_bytes_ += reader.size();
 
@@ -241,6 +242,10 @@ void check_is_recording(const std::string& path) {
 Run open_recording(const std::string& path, const OpenOptions& options) {
   check_is_recording(path);
   return RecordingReader(path, options).read();
+}
+
+format::Batch read_batch(const std::string& recording, const ChunkPlace& place) {
+  return StreamFile{fmt::format("{}/{}", recording, place.file)}.read_again(place.offset);
 }
 
 // It goes by the streams' times and not the directory's, which changes when a reader seals.

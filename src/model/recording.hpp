@@ -18,6 +18,9 @@ void check_is_recording(const std::string& path);
 // Error if the path is no recording, is of a newer format, or holds nothing readable.
 Run open_recording(const std::string& path, const OpenOptions& options = {});
 
+// Throws Error if it is no longer there.
+format::Batch read_batch(const std::string& recording, const ChunkPlace& place);
+
 // The name of the recording in the directory that was written to last. Throws Error if there is none.
 std::string newest_recording(const std::string& directory);
 

@@ -33,7 +33,8 @@ void RunBuilder::begin_stream() {
   stream_tracks_.clear();
 }
 
-void RunBuilder::add(const format::Batch& batch, std::function<format::Batch()> read_again) {
+void RunBuilder::add(const format::Batch& batch, std::function<format::Batch()> read_again,
+                     ChunkPlace place) {
   for (const format::Fact& fact : batch.facts) run_.facts[fact.key] = fact.value;
   for (const format::Loss& loss : batch.losses) add_loss(loss);
   for (const format::Process& process : batch.process) {
@@ -42,7 +43,7 @@ void RunBuilder::add(const format::Batch& batch, std::function<format::Batch()> 
     run_.processes[track.process] = process;
   }
 
-  SegmentInfo info{std::move(read_again), stream_, next_span_};
+  SegmentInfo info{std::move(read_again), stream_, next_span_, std::move(place)};
   for (const format::Track& track : batch.tracks) info.tracks.push_back(add_track(track));
   for (const format::Metric& metric : batch.metrics) info.metrics.push_back(add_metric(metric));
   if (batch.samples.empty() && batch.spans.empty() && batch.counters.empty()) return;

@@ -19,7 +19,7 @@ class RunBuilder {
   // The batches that follow belong to one process. Track keys and links mean nothing outside their stream.
   void begin_stream();
   // `read_again` must return the same batch, or throw Error, for as long as the Run lives.
-  void add(const format::Batch& batch, std::function<format::Batch()> read_again);
+  void add(const format::Batch& batch, std::function<format::Batch()> read_again, ChunkPlace place = {});
   void add_loss(const format::Loss& loss);
 
   void keep_interpreter() { paths_.keep_interpreter(); }

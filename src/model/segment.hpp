@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "format/vocabulary.hpp"
@@ -54,11 +55,18 @@ struct Counter {
   StringId name = 0;
 };
 
+// Where in its recording a batch is.
+struct ChunkPlace {
+  std::string file;  // without its directory
+  uint64_t offset = 0;
+};
+
 // What stays in memory of a segment: enough to skip it, or to read it again.
 struct SegmentInfo {
   std::function<format::Batch()> read;
   uint32_t stream = 0;  // the segments of a stream are adjacent and in order
   SpanId first_span = 1;
+  ChunkPlace place;
 
   size_t sample_count = 0;
   size_t span_count = 0;

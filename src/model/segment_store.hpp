@@ -19,6 +19,7 @@ class SegmentStore {
                size_t cache_bytes = kDefaultCacheBytes);
 
   const std::vector<SegmentInfo>& infos() const { return infos_; }
+  int64_t origin_unix_ns() const { return origin_unix_ns_; }
 
   // With its spans linked to their causes. Throws Error if the file has changed or gone.
   std::shared_ptr<const Segment> load(size_t index) const;
@@ -43,6 +44,27 @@ class SegmentStore {
   mutable std::vector<Slot> slots_;
   mutable std::list<size_t> recently_used_;  // the latest first
   mutable size_t cached_bytes_ = 0;
+};
+
+// Finds spans by their ids. It is fastest for neighbours.
+class SpanFinder {
+ public:
+  explicit SpanFinder(const SegmentStore& store) : store_(store) {}
+
+  // The span must exist. The reference lasts until the next call.
+  const Span& find(SpanId id) {
+    if (!segment_ || static_cast<size_t>(id - first_) >= segment_->spans.size()) {
+      const size_t index = store_.index_of_span(id);
+      segment_ = store_.load(index);
+      first_ = store_.infos()[index].first_span;
+    }
+    return segment_->spans[id - first_];
+  }
+
+ private:
+  const SegmentStore& store_;
+  std::shared_ptr<const Segment> segment_;
+  SpanId first_ = 0;
 };
 
 }  // namespace wavelens::model

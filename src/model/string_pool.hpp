@@ -32,6 +32,7 @@ class StringPool {
   }
 
   std::string_view operator[](StringId id) const { return (*strings_)[id]; }
+  size_t size() const { return strings_->size(); }
 
  private:
   using Strings = std::deque<std::string>;

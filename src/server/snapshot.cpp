@@ -1,6 +1,7 @@
 #include "server/snapshot.hpp"
 
 #include "server/answers.hpp"
+#include "server/index_cache.hpp"
 #include "server/questions/costs.hpp"
 
 namespace wavelens::server {
@@ -12,9 +13,14 @@ std::shared_ptr<const Snapshot> open_snapshot(const std::string& path, model::Op
   options.keeps_sources = true;
   const auto snapshot = std::make_shared<Snapshot>();
   snapshot->path = path;
+  model::check_is_recording(path);
+  const IndexCache cache(path, options);
+  if (cache.load(*snapshot)) return snapshot;
+
   snapshot->run = model::open_recording(path, options);
   const Question overview{"overview"};
   snapshot->stored_answers[overview.key()] = answer(*snapshot, overview);
+  cache.build(*snapshot);
   return snapshot;
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "analysis/timeline/timeline.hpp"
 #include "model/recording.hpp"
 
 namespace wavelens::server {
@@ -19,11 +20,12 @@ struct Snapshot {
 
   std::string path;
   model::Run run;
+  analysis::timeline::Timeline timeline;
   std::map<std::string, std::string> stored_answers;  // by Question::key: those that the first paint needs
   std::unique_ptr<RecentCosts> recent_costs;          // only for questions that read events
 };
 
-// Shows its progress. Throws as open_recording does.
+// Shows its progress. Throws as open_recording does, or if there is no room for the index.
 std::shared_ptr<const Snapshot> open_snapshot(const std::string& path, model::OpenOptions options);
 
 }  // namespace wavelens::server

@@ -4,12 +4,11 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/counter_rules.hpp"
 #include "analysis/render/wording.hpp"
 #include "analysis/report.hpp"
 #include "base/clock.hpp"
 #include "base/text.hpp"
-#include "format/metrics.hpp"
-#include "format/mode_facts.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -17,10 +16,6 @@ namespace {
 using Kind = SheetColumn::Kind;
 
 constexpr size_t kTrendWidth = 14;
-
-// A level holds until the next reading. A total is turned into its rate between two readings, and a
-// percentage of CPU use is that already.
-enum class Course { kLevel, kRate, kTotal };
 
 class Series {
  public:
@@ -123,32 +118,6 @@ bool has_whole_device(const model::Run& run) {
   });
 }
 
-bool is_event(const model::Run& run, model::TrackId track) {
-  return run.tracks[track].kind == model::TrackKind::kCommand;
-}
-
-// A counter's name ends in its unit, then "_total" if it is one, then any device after a colon. What a
-// program sets is a level, whatever its name.
-Course course_of(model::TrackKind kind, std::string_view name) {
-  if (kind == model::TrackKind::kCommand) return Course::kTotal;
-  if (kind == model::TrackKind::kProcess && !format::counter::is_process_reading(name)) return Course::kLevel;
-  name = name.substr(0, name.find(':'));
-  return name.ends_with("_total")        ? Course::kTotal
-         : name.ends_with("cpu_percent") ? Course::kRate
-                                         : Course::kLevel;
-}
-
-std::string unit_of(std::string_view name, bool is_total) {
-  name = name.substr(0, name.find(':'));
-  constexpr std::pair<std::string_view, std::string_view> kUnits[] = {
-      {"_bytes", "bytes"}, {"_bytes_total", "bytes"}, {"_bytes_per_second", "bytes/s"}, {"_percent", "%"},
-      {"_hz", "Hz"},       {"_watts", "W"},           {"_joules_total", "J"},           {"_celsius", "°C"}};
-  for (const auto& [ending, unit] : kUnits) {
-    if (name.ends_with(ending)) return std::string(unit);
-  }
-  return is_total ? "count" : "";
-}
-
 model::TimeRange shown_times(const Selection& selection) {
   model::TimeRange times;
   selection.for_each_counter([&](const model::Counter& counter) { times.include(counter.ts); });
@@ -157,9 +126,7 @@ model::TimeRange shown_times(const Selection& selection) {
 
 SheetRow row_of(const model::Run& run, model::TrackId id, const std::string& name, const Series& series) {
   const model::Track& track = run.tracks[id];
-  const std::string unit = is_event(run, id)
-                               ? std::string(run.fact(std::string(format::fact::kEventUnit) + name))
-                               : unit_of(name, series.is_total());
+  const std::string unit = counter_unit(run, id, name);
   const std::string rate_unit = series.is_total() ? unit + "/s" : unit;
   return {{Datum::id(id, 0),
            name_of(track.kind),

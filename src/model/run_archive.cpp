@@ -1,0 +1,82 @@
+#include "model/run_archive.hpp"
+
+namespace wavelens::model {
+namespace {
+
+// Each names all members in a binding, so that one that is added cannot be forgotten here.
+
+void transfer_row(auto& archive, format::Process& process) {
+  auto& [host, pid_namespace, pid, start_time, exec_count, parent_pid, name, command, rank] = process;
+  archive(host, pid_namespace, pid, start_time, exec_count, parent_pid, name, command, rank);
+}
+
+void transfer_row(auto& archive, format::Loss& loss) {
+  auto& [source, reason, remedy, count, cpu_ns] = loss;
+  archive(source, reason, remedy, count, cpu_ns);
+}
+
+void transfer_row(auto& archive, Track& track) {
+  auto& [kind, parent, process, name, tid, device] = track;
+  archive(kind, parent, process, name, tid, device);
+}
+
+void transfer_row(auto& archive, Metric& metric) {
+  auto& [name, unit, aggregation, totals] = metric;
+  archive(name, unit, aggregation, totals);
+}
+
+void transfer_row(auto& archive, SegmentInfo& info) {
+  auto& [read, stream, first_span, place, samples, spans, span_values, counters, gpu_work, times, links_out,
+         links_in, tracks, metrics, strings, stacks] = info;
+  archive(stream, first_span, place.file, place.offset, samples, spans, span_values, counters, gpu_work,
+          times, links_out, links_in, tracks, metrics, strings, stacks);
+}
+
+template <class Row>
+void transfer_rows(Packer& packer, const std::vector<Row>& rows) {
+  packer(rows.size());
+  for (const Row& row : rows) transfer_row(packer, const_cast<Row&>(row));
+}
+
+template <class Row>
+void transfer_rows(Unpacker& unpacker, std::vector<Row>& rows) {
+  for (auto count = unpacker.next<size_t>(); count > 0; --count) transfer_row(unpacker, rows.emplace_back());
+}
+
+// All but the strings and the segments.
+void transfer_tables(auto& archive, auto& run) {
+  auto& [strings, paths, stacks, gpu_frames, processes, hosts, tracks, metrics, segments, span_categories,
+         last_event_ns, losses, facts, sources, is_unfinished] = run;
+  auto& [functions, frames, nodes] = paths;
+  archive(functions, frames, nodes, stacks, gpu_frames, span_categories, last_event_ns, facts, sources,
+          is_unfinished);
+  transfer_rows(archive, processes);
+  transfer_rows(archive, hosts);
+  transfer_rows(archive, tracks);
+  transfer_rows(archive, metrics);
+  transfer_rows(archive, losses);
+}
+
+}  // namespace
+
+void pack_run(const Run& run, Packer& packer) {
+  packer(run.strings.size());
+  for (StringId id = 0; id < run.strings.size(); ++id) packer(run.strings[id]);
+  transfer_tables(packer, run);
+  transfer_rows(packer, run.segments.infos());
+  packer(run.segments.origin_unix_ns());
+}
+
+Run unpack_run(Unpacker& unpacker, const std::function<format::Batch(const ChunkPlace&)>& read) {
+  Run run;
+  for (auto count = unpacker.next<size_t>(); count > 0; --count)
+    run.strings.intern(unpacker.next<std::string_view>());
+  transfer_tables(unpacker, run);
+  std::vector<SegmentInfo> infos;
+  transfer_rows(unpacker, infos);
+  for (SegmentInfo& info : infos) info.read = [read, place = info.place] { return read(place); };
+  run.segments = SegmentStore(std::move(infos), unpacker.next<int64_t>());
+  return run;
+}
+
+}  // namespace wavelens::model
