@@ -1,0 +1,143 @@
+// Thousands of rows, written as pixels.
+import type { FunctionInfo } from "../../api/common";
+import { BLOCK_LANES, COLUMN_BUCKETS, type DenseTile } from "../../api/timeline";
+import { fitted } from "../../ui/canvas";
+import { functionColor, INK } from "../../ui/colors";
+import { shortName } from "../../ui/format";
+import { AXIS_HEIGHT, type Easel } from "../axis";
+import type { Dimming } from "../dimming";
+import type { Interval } from "../scale";
+import { type Piece, tileTime } from "../tile_cache";
+import type { ThreadRows } from "./threads";
+
+/** By block. */
+export type DenseTiles = Piece<DenseTile>[][];
+
+export interface Cell extends Interval {
+  fn: FunctionInfo;
+  state: number;
+}
+
+type Visit = (from: number, to: number, fn: number, state: number) => void;
+
+/** By state, how opaque a pixel is, for each of four in a row: waiting is pale, and runnable is dashed. */
+const OPACITIES = [
+  [255, 255, 255, 255],
+  [70, 70, 70, 70],
+  [230, 230, 40, 40],
+];
+const DIM_OPACITY = 18;
+const LOWEST_LETTERED_ROW = 13;
+const LOWEST_SPACED_ROW = 5;
+
+function visitRuns(piece: Piece<DenseTile>, row: number, visit: Visit): void {
+  const runs = piece.data.rows[row % BLOCK_LANES] ?? [];
+  const columnLength = COLUMN_BUCKETS * 2 ** piece.address.level;
+  let start = tileTime(piece.address).from;
+  for (let i = 0; i < runs.length && start < piece.to; i += 3) {
+    const end = start + (runs[i] ?? 0) * columnLength;
+    const fn = runs[i + 1] ?? -1;
+    if (fn >= 0 && end > piece.from)
+      visit(Math.max(start, piece.from), Math.min(end, piece.to), fn, runs[i + 2] ?? 0);
+    start = end;
+  }
+}
+
+const piecesOf = (tiles: DenseTiles, row: number): Piece<DenseTile>[] =>
+  tiles[Math.floor(row / BLOCK_LANES)] ?? [];
+
+export function cellsOf(tiles: DenseTiles, row: number): Cell[] {
+  const cells: Cell[] = [];
+  for (const piece of piecesOf(tiles, row)) {
+    visitRuns(piece, row, (from, to, place, state) => {
+      const [fn, last] = [piece.data.functions[place], cells.at(-1)];
+      if (last?.to === from && last.fn.key === fn?.key && last.state === state) last.to = to;
+      else if (fn) cells.push({ from, to, fn, state });
+    });
+  }
+  return cells;
+}
+
+/** How a function is drawn in this frame, and how many pixels it ran in. */
+export interface Ink {
+  fn: FunctionInfo;
+  /** As the low bytes of a pixel. */
+  rgb: number;
+  isDim: boolean;
+  runningPixels: number;
+}
+
+class Inks {
+  readonly byKey = new Map<number, Ink>();
+  private readonly byTile = new Map<DenseTile, Ink[]>();
+
+  constructor(private readonly dimming: Dimming) {}
+
+  of(tile: DenseTile): Ink[] {
+    let inks = this.byTile.get(tile);
+    if (!inks) this.byTile.set(tile, (inks = tile.functions.map((fn) => this.inkOf(fn))));
+    return inks;
+  }
+
+  private inkOf(fn: FunctionInfo): Ink {
+    const known = this.byKey.get(fn.key);
+    if (known) return known;
+    const hex = parseInt(functionColor(fn).slice(1), 16);
+    const rgb = (hex >> 16) | (hex & 0xff00) | ((hex & 0xff) << 16);
+    const ink = { fn, rgb, isDim: this.dimming.isDimmed(fn.name), runningPixels: 0 };
+    this.byKey.set(fn.key, ink);
+    return ink;
+  }
+}
+
+function fillLine({ scale }: Easel, line: Uint32Array, tiles: DenseTiles, row: number, inks: Inks): void {
+  for (const piece of piecesOf(tiles, row)) {
+    const palette = inks.of(piece.data);
+    visitRuns(piece, row, (from, to, fn, state) => {
+      const [ink, opacities] = [palette[fn], OPACITIES[state]];
+      if (!ink || !opacities) return;
+      const left = Math.max(Math.round(scale.x(from)), 0);
+      const right = Math.min(Math.round(scale.x(to)), line.length);
+      for (let x = left; x < right; x++)
+        line[x] = ink.rgb | ((ink.isDim ? DIM_OPACITY : (opacities[x & 3] ?? 0)) << 24);
+      if (state === 0 && right > left) ink.runningPixels += right - left;
+    });
+  }
+}
+
+function letterRows(easel: Easel, dimming: Dimming, rows: ThreadRows, tiles: DenseTiles): void {
+  const { context, scale, look } = easel;
+  for (const row of rows.tracks.keys()) {
+    for (const { from, to, fn, state } of cellsOf(tiles, row)) {
+      const left = Math.max(scale.x(from), 0);
+      const room = Math.min(scale.x(to), scale.width) - left;
+      if (room < 30) continue;
+      context.fillStyle = state === 0 && !dimming.isDimmed(fn.name) ? INK : look.text;
+      context.fillText(fitted(context, shortName(fn), room - 6), left + 3, rows.y(row + 0.5));
+    }
+  }
+}
+
+const bitmap = document.createElement("canvas");
+
+/** Where there are more threads than lines on the screen, each line shows one of its threads. */
+export function paintDense(easel: Easel, dimming: Dimming, rows: ThreadRows, tiles: DenseTiles): Ink[] {
+  const { context, scale } = easel;
+  const count = rows.tracks.length;
+  const lineCount = Math.max(Math.min(count, Math.round(rows.height * devicePixelRatio)), 1);
+  const image = new ImageData(scale.width, lineCount);
+  const pixels = new Uint32Array(image.data.buffer);
+  const inks = new Inks(dimming);
+  for (let i = 0; i < lineCount; i++) {
+    const line = pixels.subarray(i * image.width, (i + 1) * image.width);
+    fillLine(easel, line, tiles, Math.floor(((i + 0.5) * count) / lineCount), inks);
+  }
+  Object.assign(bitmap, { width: image.width, height: lineCount });
+  bitmap.getContext("2d")?.putImageData(image, 0, 0);
+  context.imageSmoothingEnabled = false;
+  context.drawImage(bitmap, 0, AXIS_HEIGHT, image.width, rows.height);
+  if (rows.rowHeight >= LOWEST_SPACED_ROW)
+    for (let row = 1; row <= count; row++) context.clearRect(0, Math.round(rows.y(row)) - 1, scale.width, 1);
+  if (rows.rowHeight >= LOWEST_LETTERED_ROW) letterRows(easel, dimming, rows, tiles);
+  return [...inks.byKey.values()];
+}

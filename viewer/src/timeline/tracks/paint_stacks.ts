@@ -1,0 +1,133 @@
+// A thread's samples as a flame chart, or as a strip of its states.
+import { at } from "../../api/common";
+import type { StacksTile } from "../../api/timeline";
+import { shortName } from "../../ui/format";
+import type { Band } from "../axis";
+import type { Piece } from "../tile_cache";
+import { columnsOf, pathTo } from "./columns";
+import type { Levels } from "./paint_spans";
+import { across, type Block, type Column, fillBlocks, type Frame, type Scene, writeBlocks } from "./scene";
+
+/** A stack with too many frames keeps its first and last ones, and this level stands for the rest. */
+export const foldLevel = (levelCount: number): number => Math.ceil(levelCount * 0.6) - 1;
+
+/** Undefined is the fold. */
+function shownFrames(leaf: Frame, levelCount: number): (Frame | undefined)[] {
+  const path = pathTo(leaf);
+  if (path.length <= levelCount) return path;
+  const fold = foldLevel(levelCount);
+  return [...path.slice(0, fold), undefined, ...path.slice(fold + 1 - levelCount)];
+}
+
+/** Adjacent columns, from `first` to before `end`, that have one frame at one level. */
+interface Stretch {
+  frame?: Frame;
+  level: number;
+  first: number;
+  end: number;
+}
+
+function stretchesOf(columns: Column[], levelCount: number, widestGap: number): Stretch[] {
+  const stretches: Stretch[] = [];
+  const latest: (Stretch | undefined)[] = [];
+  columns.forEach((column, i) => {
+    const isAdjacent = column.from - (columns[i - 1]?.to ?? -Infinity) <= widestGap;
+    shownFrames(column.leaf, levelCount).forEach((frame, level) => {
+      const last = latest[level];
+      if (isAdjacent && last?.end === i && last.frame?.pathHash === frame?.pathHash) last.end++;
+      else stretches.push((latest[level] = { frame, level, first: i, end: i + 1 }));
+    });
+  });
+  return stretches;
+}
+
+function foldMatches(scene: Scene, columns: Column[], levelCount: number): boolean {
+  const fold = foldLevel(levelCount);
+  return columns.some(({ leaf }) =>
+    pathTo(leaf)
+      .slice(fold, fold + 1 - levelCount)
+      .some(({ fn }) => !scene.isDimmed(fn.name)),
+  );
+}
+
+function paintVeils(scene: Scene, columns: Column[], levels: Levels): void {
+  const { context, scale, look } = scene;
+  for (const { from, to, leaf, state } of columns) {
+    const veil = look.veils[state];
+    if (!veil) continue;
+    const [left, right] = [Math.round(scale.nearX(from)), Math.round(scale.nearX(to))];
+    context.fillStyle = veil;
+    context.fillRect(
+      left,
+      levels.top,
+      right - left,
+      Math.min(leaf.depth + 1, levels.count) * levels.height - 1,
+    );
+  }
+}
+
+export function paintStacks(
+  scene: Scene,
+  lane: number,
+  pieces: Piece<StacksTile>[],
+  levels: Levels,
+): Block[] {
+  const { context, scale, look } = scene;
+  const all = columnsOf(pieces);
+  const blocks: Block[] = [];
+  for (const { frame, level, first, end } of stretchesOf(all, levels.count, scale.nsPerPixel)) {
+    const time = { from: at(all, first).from, to: at(all, end - 1).to };
+    const y = levels.top + level * levels.height;
+    if (time.to < scale.shown.from || time.from > scale.shown.to || y < 0 || y > scene.height) continue;
+    const columns = all.slice(first, end);
+    const isCut = time.from === pieces[0]?.from || time.to === pieces.at(-1)?.to;
+    const { x, width } = across(scene, time.from, time.to);
+    const isFoundInFold = !frame && scene.hasSearch && foldMatches(scene, columns, levels.count);
+    blocks.push({
+      x,
+      y,
+      width,
+      height: levels.height - 1,
+      color: frame?.color ?? (isFoundInFold ? look.runnable : look.faint),
+      text: frame ? shortName(frame.fn) : "· · ·",
+      isDim: frame ? scene.isDimmed(frame.fn.name) : !isFoundInFold,
+      subject: { kind: "frame", lane, frame, time, isCut, columns },
+    });
+  }
+  fillBlocks(scene, blocks);
+  // Only over the blocks, and as faint as they are.
+  context.globalCompositeOperation = "source-atop";
+  paintVeils(scene, all, levels);
+  context.globalCompositeOperation = "source-over";
+  writeBlocks(scene, blocks);
+  return blocks;
+}
+
+/** By state, the share of the strip's height that it fills. */
+const STATE_HEIGHTS = [1, 0.15, 0.5];
+
+export function paintStates(scene: Scene, lane: number, pieces: Piece<StacksTile>[], band: Band): Block[] {
+  const { scale, look } = scene;
+  const [top, room] = band;
+  const colors = [look.running, look.waiting, look.runnable];
+  const blocks: Block[] = [];
+  for (const column of columnsOf(pieces)) {
+    if (column.to < scale.shown.from || column.from > scale.shown.to) continue;
+    const x = Math.round(scale.nearX(column.from));
+    const height = Math.max(Math.round(room * at(STATE_HEIGHTS, column.state)), 1);
+    blocks.push({
+      x,
+      y: top + Math.floor((room - height) / 2),
+      width: Math.max(Math.round(scale.nearX(column.to)) - x, 1),
+      height,
+      color: at(colors, column.state),
+      text: "",
+      isDim: scene.hasSearch && pathTo(column.leaf).every(({ fn }) => scene.isDimmed(fn.name)),
+      subject: { kind: "frame", lane, frame: column.leaf, time: column, isCut: false, columns: [column] },
+    });
+  }
+  fillBlocks(scene, blocks);
+  // The pointer finds a thin state anywhere in the strip.
+  for (const block of blocks) [block.y, block.height] = band;
+  return blocks;
+}

@@ -1,0 +1,196 @@
+// Arranges the tracks so that the first screen shows where the work was.
+import { at, type Run, type Track } from "../../api/common";
+import type { Layout } from "../../api/timeline";
+import { duration, plural, trackName } from "../../ui/format";
+
+/** It has lanes or children, never both. */
+export interface TreeNode {
+  /** A track's id. Groups have ids above those of tracks and lanes. */
+  id: number;
+  name: string;
+  /** Beside the name. */
+  note: string;
+  kind: Track["kind"] | "group";
+  /** All that selecting it selects. */
+  tracks: number[];
+  lanes: number[];
+  children: TreeNode[];
+  parent?: TreeNode;
+  busy: number;
+  /** The lanes that stand for it when it is closed. */
+  summary: number[];
+  startsOpen: boolean;
+}
+
+export interface Tree {
+  roots: TreeNode[];
+  /** By lane. */
+  owners: TreeNode[];
+  /** A lane is in `toggled`, as this plus its id, to show all its rows. */
+  firstLaneId: number;
+  idCount: number;
+  openThreads: number;
+}
+
+/** Shares of the busiest one's time. */
+const BUSY_SHARE = 0.05;
+const IDLE_SHARE = 0.01;
+const FEWEST_TO_GROUP = 4;
+const MOST_OPEN_THREADS = 4;
+const MOST_OPEN_QUEUES = 16;
+const MOST_SUMMARY_LANES = 4;
+
+const busiest = (nodes: TreeNode[]): number => nodes.reduce((most, { busy }) => Math.max(most, busy), 0);
+const leavesOf = (node: TreeNode): TreeNode[] =>
+  node.children.length > 0 ? node.children.flatMap(leavesOf) : [node];
+const hasGpu = (node: TreeNode): boolean => node.kind === "gpu_queue" || node.children.some(hasGpu);
+
+function groupedBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+class TreeBuilder {
+  readonly owners: TreeNode[] = [];
+  nextId: number;
+  private readonly lanesOf: Map<number, number[]>;
+  private readonly childrenOf: Map<number | undefined, number[]>;
+
+  constructor(
+    private readonly run: Run,
+    private readonly layout: Layout,
+  ) {
+    this.nextId = run.tracks.length + layout.lanes.length;
+    this.lanesOf = groupedBy(layout.lanes.keys(), (lane) => at(layout.lanes, lane).track);
+    this.childrenOf = groupedBy(run.tracks.keys(), (id) => at(run.tracks, id).parent);
+  }
+
+  roots(): TreeNode[] {
+    const tops = (this.childrenOf.get(undefined) ?? []).flatMap((id) =>
+      at(this.run.tracks, id).kind === "process" ? this.process(id) : this.leaf(id),
+    );
+    const ranks = groupedBy(tops, ({ id }) => at(this.run.tracks, id).rank);
+    const unranked = ranks.get(undefined) ?? [];
+    ranks.delete(undefined);
+    if (ranks.size === 0) return this.byHost(unranked);
+    const ranked = [...ranks]
+      .sort(([a = 0], [b = 0]) => a - b)
+      .flatMap(([rank, nodes]) =>
+        nodes.length > 1 ? this.group(`rank ${rank}`, this.arranged(nodes)) : nodes,
+      );
+    return [...ranked, ...this.byHost(unranked)];
+  }
+
+  private byHost(tops: TreeNode[]): TreeNode[] {
+    const hosts = groupedBy(tops, ({ id }) => at(this.run.tracks, id).host ?? "");
+    hosts.delete("");
+    if (hosts.size < 2) return this.arranged(tops);
+    const hostless = tops.filter(({ id }) => !at(this.run.tracks, id).host);
+    return [...[...hosts].map(([host, nodes]) => this.group(host, this.arranged(nodes))), ...hostless];
+  }
+
+  private process(id: number): TreeNode[] {
+    const members = this.childrenOf.get(id) ?? [];
+    const own = this.leaf(id, this.nextId++).map((node) => {
+      const isCounters = node.lanes.every((lane) => at(this.layout.lanes, lane).kind === "counter");
+      return Object.assign(node, { kind: "group", name: isCounters ? "Counters" : "Whole process" });
+    });
+    const children = this.arranged([...members.flatMap((member) => this.leaf(member)), ...own]);
+    if (children.length === 0) return [];
+    const node = this.group(trackName(at(this.run.tracks, id)), children);
+    return [Object.assign(node, { id, kind: "process", tracks: [id, ...members] })];
+  }
+
+  private leaf(trackId: number, id = trackId): TreeNode[] {
+    const lanes = this.lanesOf.get(trackId);
+    if (!lanes) return [];
+    const track = at(this.run.tracks, trackId);
+    const laneAt = (lane: number): Layout["lanes"][number] => at(this.layout.lanes, lane);
+    const stacks = lanes.find((lane) => laneAt(lane).kind === "stacks");
+    const main = stacks ?? lanes.reduce((a, b) => (laneAt(b).busy > laneAt(a).busy ? b : a));
+    const isWorker = track.kind === "thread" || track.kind === "gpu_queue";
+    const busy = isWorker && laneAt(main).kind !== "counter" ? laneAt(main).busy : 0;
+    const isMachine = track.kind === "host" || track.kind === "command";
+    const node: TreeNode = {
+      id,
+      name: isMachine ? `Counters of ${track.name || `the ${track.kind}`}` : trackName(track),
+      note: busy > 0 ? duration(busy) : "",
+      kind: track.kind,
+      tracks: [trackId],
+      lanes,
+      children: [],
+      busy,
+      summary: [main],
+      startsOpen: false,
+    };
+    for (const lane of lanes) this.owners[lane] = node;
+    return [node];
+  }
+
+  private group(name: string, children: TreeNode[]): TreeNode {
+    const workers = children.filter(({ kind, busy }) => busy > 0 || kind === "thread");
+    const node: TreeNode = {
+      id: this.nextId++,
+      name,
+      note: "",
+      kind: "group",
+      tracks: children.flatMap(({ tracks }) => tracks),
+      lanes: [],
+      children,
+      busy: busiest(children),
+      summary: (workers.length > 0 ? workers : children.slice(0, 1))
+        .flatMap(({ summary }) => summary)
+        .slice(0, MOST_SUMMARY_LANES),
+      startsOpen: false,
+    };
+    for (const child of children) child.parent = node;
+    return node;
+  }
+
+  /** GPU work, the busy in the order they began in, the rest by their time, the idle in a group, counters. */
+  private arranged(nodes: TreeNode[]): TreeNode[] {
+    const isWorker = ({ kind }: TreeNode): boolean => kind === "thread" || kind === "process";
+    const workers = nodes.filter((node) => isWorker(node) && !hasGpu(node));
+    const most = busiest(nodes.filter(isWorker));
+    const weight = ({ busy }: TreeNode): number => Math.min(busy, most / 2);
+    workers.sort((a, b) => weight(b) - weight(a));
+    const idle = workers.filter((node) => node.busy < most * IDLE_SHARE && !this.hasSpans(node));
+    const others = nodes.filter((node) => !isWorker(node) && !hasGpu(node));
+    if (idle.length < FEWEST_TO_GROUP) return [...nodes.filter(hasGpu), ...workers, ...others];
+    const name =
+      idle[0]?.kind === "thread"
+        ? plural(idle.length, "idle thread")
+        : plural(idle.length, "minor process", "minor processes");
+    const grouped = new Set(idle);
+    const active = workers.filter((node) => !grouped.has(node));
+    return [...nodes.filter(hasGpu), ...active, this.group(name, idle), ...others];
+  }
+
+  hasSpans(node: TreeNode): boolean {
+    return leavesOf(node).some(({ lanes }) =>
+      lanes.some((lane) => at(this.layout.lanes, lane).kind === "spans"),
+    );
+  }
+}
+
+export function buildTree(run: Run, layout: Layout): Tree {
+  const builder = new TreeBuilder(run, layout);
+  const roots = builder.roots();
+  const leaves = roots.flatMap(leavesOf);
+  const threads = leaves.filter(({ kind }) => kind === "thread");
+  const least = busiest(threads) * BUSY_SHARE;
+  const busyThreads = threads.filter((node) => node.busy >= least || builder.hasSpans(node));
+  const queues = leaves.filter(({ kind }) => kind === "gpu_queue");
+  const openThreads = busyThreads.slice(0, MOST_OPEN_THREADS);
+  for (const node of [...openThreads, ...queues.slice(0, MOST_OPEN_QUEUES)]) node.startsOpen = true;
+  for (const node of [...busyThreads, ...queues])
+    for (let above = node.parent; above; above = above.parent) above.startsOpen = true;
+  const { owners, nextId } = builder;
+  return { roots, owners, firstLaneId: run.tracks.length, idCount: nextId, openThreads: openThreads.length };
+}

@@ -1,0 +1,76 @@
+// Draws the tracks after every render, from whatever tiles have come.
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Problem, Source } from "../../api/source";
+import type { Arrows, Tile } from "../../api/timeline";
+import { freshContext } from "../../ui/canvas";
+import { useDimming } from "../dimming";
+import { useLook } from "../look";
+import type { Scale } from "../scale";
+import type { TileKind } from "../tile_cache";
+import { useTiles } from "../use_tiles";
+import { notePickedSpan } from "./marks";
+import { uncrowdedLinks } from "./paint_arrows";
+import { paintTracks, type Picture } from "./paint_tracks";
+import type { Row } from "./rows";
+import type { Mark } from "./scene";
+
+function weighTile(tile: Tile): number {
+  if (tile.kind === "counter") return 8 * tile.points.length;
+  if (tile.kind === "spans") return 10 * tile.boxes.length + 20 * tile.names.length;
+  return 10 * tile.columns.length + 14 * tile.nodes.length + 30 * tile.functions.length;
+}
+
+const laneTiles = (source: Source): TileKind<{ lane: number }, Tile> => ({
+  ask: (parameters, signal) => source.ask("tile", parameters, signal),
+  isExact: (tile) => tile.is_exact,
+  weigh: weighTile,
+  isPrefetched: true,
+});
+
+const arrowTiles = (source: Source): TileKind<object, Arrows> => ({
+  ask: (parameters, signal) => source.ask("arrows", parameters, signal),
+  isExact: (tile) => !tile.is_crowded,
+  weigh: (tile) => 24 * tile.arrows.length,
+  isPrefetched: false,
+});
+
+/** Links are worth asking for only where single spans can be made out. */
+function hasSingleSpans(marks: Map<Row, Mark[]>): boolean {
+  return [...marks].some(
+    ([row, drawn]) =>
+      row.lane !== undefined && drawn.some(({ subject }) => subject.kind === "span" && subject.count === 1),
+  );
+}
+
+export interface Painting {
+  canvas: { current: HTMLCanvasElement | null };
+  marksOf: (row: Row | undefined) => Mark[];
+  problem?: Problem;
+  retry: () => void;
+}
+
+export function usePainting(scale: Scale, picture: Omit<Picture, "tilesOf" | "linksAmong">): Painting {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const marks = useRef(new Map<Row, Mark[]>());
+  const [problem, setProblem] = useState<Problem>();
+  const [tiles, arrows] = [useTiles(laneTiles), useTiles(arrowTiles)];
+  const [look, dimming] = [useLook(), useDimming()];
+  const paint = (): void => {
+    const { height } = picture.viewport;
+    if (!canvas.current || scale.width <= 0) return;
+    const context = freshContext(canvas.current, { width: scale.width, height });
+    const whole: Picture = {
+      ...picture,
+      tilesOf: (lane) => tiles.cover({ lane }, scale),
+      linksAmong: (drawn) =>
+        arrows.inFrame(() => (hasSingleSpans(drawn) ? uncrowdedLinks(arrows.cover({}, scale), scale) : [])),
+    };
+    marks.current = tiles.inFrame(() => paintTracks({ context, scale, look, height, ...dimming }, whole));
+    canvas.current.setAttribute("aria-busy", String(tiles.isWaiting));
+    setProblem(tiles.problem);
+    if (picture.pick.spanId !== undefined) notePickedSpan(marks.current.values(), picture.pick.spanId);
+  };
+  useLayoutEffect(paint);
+  const retry = (): void => [tiles, arrows].forEach((cache) => cache.retry());
+  return { canvas, marksOf: (row) => (row && marks.current.get(row)) ?? [], problem, retry };
+}
