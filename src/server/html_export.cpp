@@ -4,12 +4,14 @@
 
 #include "server/page.hpp"
 #include "server/questions/embed.hpp"
+#include "server/timeline/embed.hpp"
 
 namespace wavelens::server {
 namespace {
 
 // Before compression. A browser holds all of it as one string.
 constexpr size_t kProfileBytes = size_t{64} << 20;
+constexpr size_t kTimelineBytes = size_t{48} << 20;
 
 // The page can load nothing and send nothing.
 constexpr std::string_view kPolicy =
@@ -28,6 +30,7 @@ ExportedPage export_page(const Snapshot& snapshot) {
   const PageFiles files = page_files();
   Embedding embedding(snapshot);
   embed_profiles(snapshot, embedding, kProfileBytes);
+  embed_timeline(snapshot, embedding, kTimelineBytes);
   const std::string head = fmt::format(
       R"(<meta http-equiv="Content-Security-Policy" content="{}"><style>{}</style>)", kPolicy, files.style);
   const std::string body =

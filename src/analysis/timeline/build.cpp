@@ -58,15 +58,15 @@ class SampleShaper {
   std::optional<Item> open_;
 };
 
-// Gives each value the time for which it holds.
+// Gives each value the time for which it holds. That of a first rate is not known.
 class CounterShaper {
  public:
   CounterShaper(Course course, int64_t end) : course_(course), end_(end) {}
 
   void add(const Item& reading, const auto& emit) {
     const std::optional<Item> last = std::exchange(last_, reading);
-    if (course_ == Course::kRate) return emit(0, {last.value_or(reading).ts, reading.ts, reading.content});
     if (!last) return;
+    if (course_ == Course::kRate) return emit(0, {last->ts, reading.ts, reading.content});
     if (course_ == Course::kLevel) return emit(0, {last->ts, reading.ts, last->content});
     if (reading.ts == last->ts) return;
     const double rise = std::bit_cast<double>(reading.content) - std::bit_cast<double>(last->content);

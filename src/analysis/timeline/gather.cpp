@@ -28,16 +28,6 @@ Interval times_of_run(const Run& run) {
   return {start, std::max(near_time(end), start + 1)};
 }
 
-std::vector<std::optional<ThreadState>> states_by_metric(const Run& run) {
-  std::vector<std::optional<ThreadState>> states(run.metrics.size());
-  for (const auto& [name, state] : {std::pair{format::kCpuTime, ThreadState::kRunning},
-                                    {format::metric::kWaitTime, ThreadState::kWaiting},
-                                    {format::metric::kRunnableTime, ThreadState::kRunnable}}) {
-    if (const std::optional<model::MetricId> metric = run.find_metric(name)) states[*metric] = state;
-  }
-  return states;
-}
-
 uint32_t as_tag(size_t number) {
   if (number >> TaggedSpan::kTagBits != 0)
     throw Error("the recording has too many tracks or names of spans for a timeline", "Record less.");
@@ -46,7 +36,8 @@ uint32_t as_tag(size_t number) {
 
 class Gatherer {
  public:
-  Gatherer(const Run& run, Gathered& result) : run_(run), result_(result), states_(states_by_metric(run)) {
+  Gatherer(const Run& run, Gathered& result) : run_(run), result_(result) {
+    for (const model::Metric& metric : run.metrics) states_.push_back(state_of(metric.name));
     std::map<std::string_view, uint32_t> places;
     for (const model::StringId category : run.span_categories) {
       const std::optional<SpanGroup> group = group_of(run.strings[category]);

@@ -6,6 +6,7 @@
 
 #include "analysis/timeline/index_file.hpp"
 #include "analysis/timeline/strip.hpp"
+#include "format/metrics.hpp"
 #include "model/run.hpp"
 
 namespace wavelens::analysis::timeline {
@@ -18,6 +19,13 @@ constexpr size_t kMostRows = 64;
 enum class LaneKind : uint8_t { kSpans, kStacks, kCounter };
 enum class ThreadState : uint8_t { kRunning, kWaiting, kRunnable };
 constexpr size_t kThreadStates = 3;
+
+inline std::optional<ThreadState> state_of(std::string_view metric) {
+  if (metric == format::kCpuTime) return ThreadState::kRunning;
+  if (metric == format::metric::kWaitTime) return ThreadState::kWaiting;
+  if (metric == format::metric::kRunnableTime) return ThreadState::kRunnable;
+  return std::nullopt;
+}
 
 struct Lane {
   model::TrackId track = 0;
@@ -88,10 +96,11 @@ class Timeline : public Contents {
   std::span<const Link> all_links() const {
     return {reinterpret_cast<const Link*>(file_.bytes().data() + links.offset), links.count};
   }
-  const SpanKind& kind_of(TaggedSpan span) const {
+  size_t kind_place(TaggedSpan span) const {
     if (span.id() == 0 || span.tag() >= kinds.size()) refuse_damaged_index();
-    return kinds[span.tag()];
+    return span.tag();
   }
+  const SpanKind& kind_of(TaggedSpan span) const { return kinds[kind_place(span)]; }
 
  private:
   Mapping file_;

@@ -1,3 +1,4 @@
+#include "analysis/timeline/search.hpp"
 #include "analysis/timeline/spans.hpp"
 #include "server/functions.hpp"
 #include "server/timeline/questions.hpp"
@@ -57,6 +58,22 @@ void write_stack(const Snapshot& snapshot, const Question& question, Json& json)
   FunctionList functions(snapshot.run);
   functions.write_path(json, static_cast<model::StackId>(stack));
   functions.write(json);
+}
+
+void write_find(const Snapshot& snapshot, const Question& question, Json& json) {
+  const timeline::Search search{question.text("text"), question.number("ts"), question.number("lane"),
+                                !question.text("back").empty() && question.number("back", 0, 1) == 1};
+  if (search.text.empty()) return;
+  const std::optional<timeline::Match> match = timeline::find_match(snapshot.run, snapshot.timeline, search);
+  if (!match) return;
+  const auto write_match = [&] {
+    if (match->span != 0) return write_place({match->span, match->lane, match->row, match->times}, json);
+    json.field("lane", match->lane);
+    json.field("ts", match->times.start);
+    json.field("dur", match->times.length());
+    json.field("stack", match->stack);
+  };
+  json.field("match", [&] { json.object(write_match); });
 }
 
 }  // namespace wavelens::server
