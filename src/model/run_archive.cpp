@@ -1,5 +1,7 @@
 #include "model/run_archive.hpp"
 
+#include "binary/content_hash.hpp"
+
 namespace wavelens::model {
 namespace {
 
@@ -27,9 +29,9 @@ void transfer_row(auto& archive, Metric& metric) {
 
 void transfer_row(auto& archive, SegmentInfo& info) {
   auto& [read, stream, first_span, place, samples, spans, span_values, counters, gpu_work, times, links_out,
-         links_in, tracks, metrics, strings, stacks] = info;
+         links_in, tracks, metrics, strings, stacks, read_stacks] = info;
   archive(stream, first_span, place.file, place.offset, samples, spans, span_values, counters, gpu_work,
-          times, links_out, links_in, tracks, metrics, strings, stacks);
+          times, links_out, links_in, tracks, metrics, strings);
 }
 
 template <class Row>
@@ -59,22 +61,33 @@ void transfer_tables(auto& archive, auto& run) {
 
 }  // namespace
 
-void pack_run(const Run& run, Packer& packer) {
+void pack_run(const Run& run, Packer& packer, const std::function<uint64_t(std::string_view)>& shelve) {
   packer(run.strings.size());
   for (StringId id = 0; id < run.strings.size(); ++id) packer(run.strings[id]);
   transfer_tables(packer, run);
   transfer_rows(packer, run.segments.infos());
+  for (const SegmentInfo& info : run.segments.infos()) {
+    Packer stacks;
+    stacks(info.stacks);
+    packer(Shelf{shelve(stacks.bytes), stacks.bytes.size(), binary::content_hash(stacks.bytes)});
+  }
   packer(run.segments.origin_unix_ns());
 }
 
-Run unpack_run(Unpacker& unpacker, const std::function<format::Batch(const ChunkPlace&)>& read) {
+Run unpack_run(Unpacker& unpacker, const RunSources& sources) {
   Run run;
   for (auto count = unpacker.next<size_t>(); count > 0; --count)
     run.strings.intern(unpacker.next<std::string_view>());
   transfer_tables(unpacker, run);
   std::vector<SegmentInfo> infos;
   transfer_rows(unpacker, infos);
-  for (SegmentInfo& info : infos) info.read = [read, place = info.place] { return read(place); };
+  const auto shared = std::make_shared<RunSources>(sources);
+  for (SegmentInfo& info : infos) {
+    info.read = [shared, place = info.place] { return shared->read_batch(place); };
+    info.read_stacks = [shared, shelf = unpacker.next<Shelf>()] {
+      return Unpacker(shared->read_shelf(shelf)).next<std::vector<StackId>>();
+    };
+  }
   run.segments = SegmentStore(std::move(infos), unpacker.next<int64_t>());
   return run;
 }

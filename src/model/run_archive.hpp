@@ -8,9 +8,22 @@
 
 namespace wavelens::model {
 
-void pack_run(const Run& run, Packer& packer);
+// Where bytes were put that are needed only when a segment is read.
+struct Shelf {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  uint64_t hash = 0;
+};
 
-// `read` takes the place of each SegmentInfo::read.
-Run unpack_run(Unpacker& unpacker, const std::function<format::Batch(const ChunkPlace&)>& read);
+// Of a run that was not unpacked. `shelve` stores bytes, and returns their offset.
+void pack_run(const Run& run, Packer& packer, const std::function<uint64_t(std::string_view)>& shelve);
+
+// Both must work for as long as the run lives, or throw Error.
+struct RunSources {
+  std::function<format::Batch(const ChunkPlace&)> read_batch;
+  std::function<std::string(const Shelf&)> read_shelf;  // it must check the hash, which is content_hash's
+};
+
+Run unpack_run(Unpacker& unpacker, const RunSources& sources);
 
 }  // namespace wavelens::model

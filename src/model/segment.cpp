@@ -29,12 +29,13 @@ std::span<const uint32_t> find_rows(const std::vector<Row>& rows, Key Row::*key,
 
 std::vector<StackId> stacks_by_node(const SegmentInfo& info, const format::Batch& batch) {
   const std::vector<format::StackId> in_use = stacks_in_use(batch);
-  if (in_use.size() != info.stacks.size() || batch.tracks.size() != info.tracks.size() ||
+  const std::vector<StackId> ids = info.read_stacks ? info.read_stacks() : info.stacks;
+  if (in_use.size() != ids.size() || batch.tracks.size() != info.tracks.size() ||
       batch.metrics.size() != info.metrics.size() || batch.strings.size() != info.strings.size()) {
     throw Error("the recording changed while it was being read", "Run the command again.");
   }
   std::vector<StackId> stacks(batch.nodes.size());
-  for (size_t i = 0; i < in_use.size(); ++i) stacks[in_use[i]] = info.stacks[i];
+  for (size_t i = 0; i < in_use.size(); ++i) stacks[in_use[i]] = ids[i];
   return stacks;
 }
 

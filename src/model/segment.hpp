@@ -82,6 +82,8 @@ struct SegmentInfo {
   std::vector<MetricId> metrics;
   std::vector<StringId> strings;
   std::vector<StackId> stacks;  // only those that stacks_in_use() lists
+  // Takes the place of `stacks` in an unpacked run, as they are most of what grows with its length.
+  std::function<std::vector<StackId>()> read_stacks;
 };
 
 // The nodes at which a sample or span of the batch ends, in rising order.

@@ -23,7 +23,8 @@ constexpr std::string_view kFolder = "index";
 constexpr uint64_t kFewestKeptRows = 100'000;
 constexpr uint64_t kUsualBytesPerRow = 40;
 
-// The file holds the timeline's strips, then the head, which is all that is read into memory, and then this.
+// The file holds the timeline's strips and the run's shelves, then the head, which is all that is read into
+// memory, and then this.
 struct Trailer {
   uint64_t head_offset = 0;
   uint64_t head_hash = 0;
@@ -61,7 +62,8 @@ uint64_t row_count(const model::Run& run) {
 void append_head(const Snapshot& snapshot, const timeline::Contents& contents, uint64_t fingerprint,
                  timeline::IndexFile& file) {
   model::Packer packer;
-  model::pack_run(snapshot.run, packer);
+  model::pack_run(snapshot.run, packer,
+                  [&](std::string_view bytes) { return file.append(std::as_bytes(std::span(bytes))); });
   packer(snapshot.stored_answers, contents);
   packer(Trailer{file.size(), binary::content_hash(packer.bytes), fingerprint});
   file.append(std::as_bytes(std::span(packer.bytes)));
@@ -74,6 +76,15 @@ std::optional<std::string_view> intact_head(std::string_view file, uint64_t fing
   if (trailer.fingerprint != fingerprint || trailer.head_offset > head_end) return std::nullopt;
   const std::string_view head = file.substr(trailer.head_offset, head_end - trailer.head_offset);
   return binary::content_hash(head) == trailer.head_hash ? std::optional(head) : std::nullopt;
+}
+
+model::RunSources sources_of(const std::string& recording, Fd index) {
+  return {[recording](const model::ChunkPlace& place) { return model::read_batch(recording, place); },
+          [file = std::make_shared<Fd>(std::move(index))](const model::Shelf& shelf) {
+            std::string bytes = read_at(file->get(), shelf.offset, shelf.size);
+            if (binary::content_hash(bytes) != shelf.hash) timeline::refuse_damaged_index();
+            return bytes;
+          }};
 }
 
 }  // namespace
@@ -92,16 +103,14 @@ uint64_t IndexCache::fingerprint() const {
 
 bool IndexCache::load(Snapshot& snapshot) const {
   const std::string directory = binary::cache_directory(kFolder);
-  const Fd file = directory.empty() ? Fd() : open_regular_file(fmt::format("{}/{}", directory, name_));
+  Fd file = directory.empty() ? Fd() : open_regular_file(fmt::format("{}/{}", directory, name_));
   if (!file) return false;
   timeline::Mapping mapping(file.get());
   const std::optional<std::string_view> head = intact_head(mapping.bytes(), fingerprint());
   if (!head) return false;
   futimens(file.get(), nullptr);
   model::Unpacker unpacker(*head);
-  snapshot.run = model::unpack_run(unpacker, [recording = recording_](const model::ChunkPlace& place) {
-    return model::read_batch(recording, place);
-  });
+  snapshot.run = model::unpack_run(unpacker, sources_of(recording_, std::move(file)));
   timeline::Contents contents;
   unpacker(snapshot.stored_answers, contents);
   snapshot.timeline = {std::move(contents), std::move(mapping)};

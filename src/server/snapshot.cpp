@@ -1,5 +1,7 @@
 #include "server/snapshot.hpp"
 
+#include <malloc.h>
+
 #include "server/answers.hpp"
 #include "server/index_cache.hpp"
 #include "server/questions/costs.hpp"
@@ -21,6 +23,7 @@ std::shared_ptr<const Snapshot> open_snapshot(const std::string& path, model::Op
   const Question overview{"overview"};
   snapshot->stored_answers[overview.key()] = answer(*snapshot, overview);
   cache.build(*snapshot);
+  malloc_trim(0);  // or a server would keep for hours what it needed only now
   return snapshot;
 }
 

@@ -14,19 +14,24 @@ bool is_narrow_and_inside(const auto& block, TileAddress address) {
   return is_narrow(block, address) && block.ts >= address.times().start && block.end < address.times().end;
 }
 
+// A box hides no gap as wide as a bucket, and stays within about a column, so that it can still be pointed
+// at.
+bool may_join(const SpanBlock& box, const SpanBlock& next, TileAddress address) {
+  const int column_bits = address.level + kColumnBucketBits;
+  return next.ts - box.end < address.bucket_ns() && next.ts >> column_bits == box.ts >> column_bits;
+}
+
 void add_row(const Strip<SpanBlock>& strip, uint32_t row, TileAddress address, std::vector<Box>& boxes) {
-  std::optional<int64_t> open_bucket;  // where the last box starts, if it may take more
+  bool follows_narrow = false;
   const auto is_fine_enough = [&](const SpanBlock& block) { return is_narrow_and_inside(block, address); };
   strip.walk(address.times(), is_fine_enough, [&](const SpanBlock& block, size_t count) {
-    const std::optional<int64_t> bucket =
-        is_narrow(block, address) ? std::optional(block.ts >> address.level) : std::nullopt;
-    if (bucket && bucket == open_bucket) {
+    if (follows_narrow && is_narrow(block, address) && may_join(boxes.back().spans, block, address)) {
       boxes.back().spans.append(block);
       boxes.back().count += count;
     } else {
       boxes.push_back({block, row, count});
     }
-    open_bucket = bucket;
+    follows_narrow = is_narrow(block, address);
   });
 }
 

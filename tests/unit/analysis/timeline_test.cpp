@@ -340,10 +340,12 @@ TEST_F(TimelineTest, APackedRunComesBackWhole) {
   index();
   run_.sources[1] = "text";
   model::Packer first;
-  pack_run(run_, first);
+  std::string shelved;
+  pack_run(run_, first, [&](std::string_view bytes) { return shelved.append(bytes).size() - bytes.size(); });
   model::Unpacker unpacker(first.bytes);
-  const model::Run again =
-      unpack_run(unpacker, [&](const model::ChunkPlace&) { return maker_.streams[1][0]; });
+  const model::Run again = unpack_run(
+      unpacker, {[&](const model::ChunkPlace&) { return maker_.streams[1][0]; },
+                 [&](const model::Shelf& shelf) { return shelved.substr(shelf.offset, shelf.size); }});
 
   EXPECT_EQ(again.strings.find("gemm()"), run_.gpu_frames.begin()->first);
   EXPECT_EQ(again.gpu_frames, run_.gpu_frames);
