@@ -24,6 +24,7 @@ import size
 import slowdown
 import startup
 import symbols
+import viewer
 from figure import Figure
 from harness import BUILD, Bench, BenchError
 
@@ -38,6 +39,7 @@ BENCHMARKS = {
     "python": (python_cost.measure, 12),
     "heap": (heap.measure, 8),
     "regions": (regions.measure, 8),
+    "viewer": (viewer.measure, 6),
 }
 # These need an NVIDIA GPU, and run only when they are named. `gpu` stands for all of them.
 GPU_BENCHMARKS = {

@@ -230,12 +230,12 @@ class TimelineEmbedder {
 }  // namespace
 
 void embed_timeline(const Snapshot& snapshot, Embedding& embedding, size_t budget_bytes) {
+  embedding.add({"totals"});
   // What one step leaves of its share goes to the next.
   const auto until_percent = [budget_bytes, start = embedding.bytes()](size_t percent) {
     return start + budget_bytes / 100 * percent;
   };
   TimelineEmbedder embedder(snapshot, embedding);
-  embedding.add({"totals"});
   embedder.add_histograms(until_percent(3));
   embedder.add_dense_rows(until_percent(10));
   embedder.add_arrows(until_percent(22));
