@@ -72,9 +72,11 @@ export function Finder({ tree, picked }: { tree: Tree; picked?: Place }): JSX.El
   return (
     <div class="timeline-notice finder" role="status" aria-label="Matches">
       {problem instanceof NotExported ? (
-        "Matches are bright, but this file cannot step through them."
+        <span class="cut">Matches are bright, but this file cannot step through them.</span>
       ) : problem ? (
-        `${sentence(problem.message)} ${problem.remedy}`
+        <span class="cut">
+          {sentence(problem.message)} {problem.remedy}
+        </span>
       ) : first.data?.match ? (
         <>
           <button title="Shift+Enter in the search box" onClick={() => step(true)}>
@@ -85,7 +87,7 @@ export function Finder({ tree, picked }: { tree: Tree; picked?: Place }): JSX.El
           </button>
         </>
       ) : first.isLoading ? (
-        "Searching…"
+        <span>Searching…</span>
       ) : (
         <span class="cut">No span or function matches “{text}”.</span>
       )}

@@ -18,11 +18,12 @@ const NARROWEST_FRAME = 8;
 
 function paintLoad(easel: Easel, name: string, color: string, loads: number[], [top, height]: Band): void {
   const { context, scale, look } = easel;
-  const full = Math.max(1, ...loads);
+  // A few peaks are cut off, or they would flatten all the rest.
+  const full = Math.max(loads.toSorted((a, b) => a - b)[Math.floor(loads.length * 0.97)] ?? 0, 1);
   const step = scale.width / loads.length;
   context.beginPath();
   loads.forEach((load, i) => {
-    const rise = load > 0 ? Math.max(((height - 2) * load) / full, 1) : 0;
+    const rise = load > 0 ? Math.max((height - 2) * Math.min(load / full, 1), 1) : 0;
     context.rect(i * step, top + height - rise, step, rise);
   });
   context.fillStyle = color;

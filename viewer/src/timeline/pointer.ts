@@ -15,6 +15,7 @@ export function pointIn(element: Element, { clientX, clientY }: MouseEvent): Poi
 
 interface Outcomes {
   onDrag: (start: Point, now: Point) => void;
+  /** Unless `end` is a pointerup, the drag was called off. */
   onDrop?: (end: PointerEvent) => void;
   onClick?: (point: Point) => void;
 }
@@ -25,16 +26,21 @@ export function followPress(press: PointerEvent, { onDrag, onDrop, onClick }: Ou
   const element = press.currentTarget as Element;
   const start = pointIn(element, press);
   let isDrag = false;
+  // A second finger makes it a pinch.
+  let secondPress: PointerEvent | undefined;
+  const noteSecondPress = (event: PointerEvent): void => void (secondPress = event);
+  addEventListener("pointerdown", noteSecondPress, { capture: true });
   drag(
     press,
     (event) => {
       const now = pointIn(element, event);
       isDrag ||= Math.hypot(now.x - start.x, now.y - start.y) > CLICK_SLACK;
-      if (isDrag && event.isPrimary) onDrag(start, now);
+      if (isDrag && !secondPress) onDrag(start, now);
     },
     (end) => {
-      if (isDrag) onDrop?.(end);
-      else if (end.type === "pointerup") onClick?.(start);
+      removeEventListener("pointerdown", noteSecondPress, { capture: true });
+      if (isDrag) onDrop?.(secondPress ?? end);
+      else if (!secondPress && end.type === "pointerup") onClick?.(start);
     },
   );
 }

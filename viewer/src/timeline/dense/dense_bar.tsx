@@ -10,6 +10,9 @@ import { clamp } from "../scale";
 import { Gesture } from "../window";
 import { deepestOf } from "./depth";
 
+/** With more, one pixel would be several steps. The button goes on from there. */
+const SLIDER_DEPTHS = 60;
+
 function DepthControl({ depth }: { depth: number }): JSX.Element {
   const deepest = deepestOf(useSession().layout);
   const gesture = useRef(new Gesture());
@@ -24,7 +27,7 @@ function DepthControl({ depth }: { depth: number }): JSX.Element {
       <input
         type="range"
         aria-label="Stack depth"
-        max={deepest}
+        max={Math.min(Math.max(depth, SLIDER_DEPTHS), deepest)}
         value={depth}
         onInput={(event) => gesture.current.step({ dense: event.currentTarget.value })}
         onChange={() => (gesture.current = new Gesture())}

@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { at } from "../../api/common";
+import type { Lane } from "../../api/timeline";
 import { navigate } from "../../state/address";
 import { idsText } from "../../state/selection";
-import { amount, grouped } from "../../ui/format";
+import { amount, duration, grouped } from "../../ui/format";
 import { AXIS_HEIGHT } from "../axis";
 import { between } from "../scale";
 import { flipIn } from "./outline";
@@ -11,13 +12,23 @@ import { HEAD_HEIGHT, type Outline, type Row, type Viewport } from "./rows";
 import type { TreeNode } from "./tree";
 
 const INDENT = 12;
+const NOTE_TITLES: Record<string, string> = { thread: "Its CPU time", gpu_queue: "The time of its work" };
 
 interface LabelProps {
   row: Row;
   outline: Outline;
 }
 
-function HeadLabel({ row: { node, isOpen }, outline: { tree, pinned } }: LabelProps): JSX.Element {
+/** A closed track of several counters draws one of them, and says which. */
+function summaryNote({ node, isOpen }: Row, lanes: Lane[]): string {
+  const lane = lanes[node.summary[0] ?? -1];
+  if (node.children.length > 0) return "";
+  if (node.busy > 0) return duration(node.busy);
+  return !isOpen && lane && lane.kind !== "stacks" ? lane.name : "";
+}
+
+function HeadLabel({ row, outline: { tree, lanes, pinned } }: LabelProps): JSX.Element {
+  const { node, isOpen } = row;
   const flip = (key: "toggled" | "pinned") => (event: MouseEvent) => {
     event.stopPropagation();
     flipIn(tree, key, node.id);
@@ -25,14 +36,14 @@ function HeadLabel({ row: { node, isOpen }, outline: { tree, pinned } }: LabelPr
   const isPinned = pinned.has(node.id);
   return (
     <div class="label-line" title={node.parent ? `${node.name}, in ${node.parent.name}` : node.name}>
-      <button class="twisty" aria-label={isOpen ? "Close" : "Open"} onClick={flip("toggled")}>
+      <button aria-label={isOpen ? "Close" : "Open"} onClick={flip("toggled")}>
         <svg viewBox="0 0 10 10">
           <path d={isOpen ? "M1 3h8L5 8z" : "M3 1v8l5-4z"} />
         </svg>
       </button>
       <span class="cut grow">{node.name}</span>
-      <span class="faint note" title={node.kind === "thread" ? "Its CPU time" : "The time of its work"}>
-        {node.note}
+      <span class="faint note" title={NOTE_TITLES[node.kind]}>
+        {summaryNote(row, lanes)}
       </span>
       <button
         class="pin"

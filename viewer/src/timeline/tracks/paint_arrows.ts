@@ -13,8 +13,9 @@ const FARTHEST_X = 20_000;
 /** None where there are too many to make out. */
 export function uncrowdedLinks(pieces: Piece<Arrows>[], { shown, width }: Scale): Link[] {
   if (pieces.some(({ data }) => data.is_crowded)) return [];
+  const isShown = ({ ts }: SpanPlace): boolean => ts >= shown.from && ts < shown.to;
   const links = pieces.flatMap(({ data, from, to }) =>
-    data.arrows.filter(([, { ts }]) => ts >= Math.max(from, shown.from) && ts < Math.min(to, shown.to)),
+    data.arrows.filter((link) => link[1].ts >= from && link[1].ts < to && link.some(isShown)),
   );
   return links.length * PIXELS_PER_ARROW > width ? [] : links;
 }

@@ -1,6 +1,6 @@
 // A thread's samples as a flame chart, or as a strip of its states.
 import { at } from "../../api/common";
-import type { StacksTile } from "../../api/timeline";
+import { COLUMN_BUCKETS, type StacksTile } from "../../api/timeline";
 import { shortName } from "../../ui/format";
 import type { Band } from "../axis";
 import type { Piece } from "../tile_cache";
@@ -8,8 +8,11 @@ import { columnsOf, pathTo } from "./columns";
 import type { Levels } from "./paint_spans";
 import { across, type Block, type Column, fillBlocks, type Frame, type Scene, writeBlocks } from "./scene";
 
+/** Samples leave gaps about as long as their period, and a frame goes on across those. */
+const SAMPLING_GAP_NS = 4e6;
+
 /** A stack with too many frames keeps its first and last ones, and this level stands for the rest. */
-export const foldLevel = (levelCount: number): number => Math.ceil(levelCount * 0.6) - 1;
+export const foldLevel = (levelCount: number): number => Math.ceil(levelCount * 0.75) - 1;
 
 /** Undefined is the fold. */
 function shownFrames(leaf: Frame, levelCount: number): (Frame | undefined)[] {
@@ -27,16 +30,21 @@ interface Stretch {
   end: number;
 }
 
-function stretchesOf(columns: Column[], levelCount: number, widestGap: number): Stretch[] {
+/** Only of the levels that are on the canvas, as there may be thousands. */
+function stretchesOf({ scale, height }: Scene, columns: Column[], levels: Levels): Stretch[] {
+  const widestGap = Math.max(COLUMN_BUCKETS * scale.nsPerPixel, SAMPLING_GAP_NS);
+  const firstLevel = Math.max(Math.floor(-levels.top / levels.height), 0);
+  const endLevel = Math.ceil((height - levels.top) / levels.height);
   const stretches: Stretch[] = [];
   const latest: (Stretch | undefined)[] = [];
   columns.forEach((column, i) => {
     const isAdjacent = column.from - (columns[i - 1]?.to ?? -Infinity) <= widestGap;
-    shownFrames(column.leaf, levelCount).forEach((frame, level) => {
-      const last = latest[level];
+    const frames = shownFrames(column.leaf, levels.count);
+    for (let level = firstLevel; level < Math.min(endLevel, frames.length); level++) {
+      const [frame, last] = [frames[level], latest[level]];
       if (isAdjacent && last?.end === i && last.frame?.pathHash === frame?.pathHash) last.end++;
       else stretches.push((latest[level] = { frame, level, first: i, end: i + 1 }));
-    });
+    }
   });
   return stretches;
 }
@@ -75,10 +83,10 @@ export function paintStacks(
   const { context, scale, look } = scene;
   const all = columnsOf(pieces);
   const blocks: Block[] = [];
-  for (const { frame, level, first, end } of stretchesOf(all, levels.count, scale.nsPerPixel)) {
+  for (const { frame, level, first, end } of stretchesOf(scene, all, levels)) {
     const time = { from: at(all, first).from, to: at(all, end - 1).to };
     const y = levels.top + level * levels.height;
-    if (time.to < scale.shown.from || time.from > scale.shown.to || y < 0 || y > scene.height) continue;
+    if (time.to < scale.shown.from || time.from > scale.shown.to) continue;
     const columns = all.slice(first, end);
     const isCut = time.from === pieces[0]?.from || time.to === pieces.at(-1)?.to;
     const { x, width } = across(scene, time.from, time.to);
@@ -89,7 +97,7 @@ export function paintStacks(
       width,
       height: levels.height - 1,
       color: frame?.color ?? (isFoundInFold ? look.runnable : look.faint),
-      text: frame ? shortName(frame.fn) : "· · ·",
+      text: frame ? shortName(frame.fn) : "⋯",
       isDim: frame ? scene.isDimmed(frame.fn.name) : !isFoundInFold,
       subject: { kind: "frame", lane, frame, time, isCut, columns },
     });

@@ -9,6 +9,8 @@ export const HEAD_HEIGHT = 22;
 export const LEVEL_HEIGHT = 16;
 export const LANE_PADDING = 3;
 export const MOST_SPAN_LEVELS = 8;
+/** So few more are not worth folding. */
+const SPARE_LEVELS = 2;
 const COUNTER_HEIGHT = 38;
 /** Pinned rows that would take more of the height than this scroll like the others. */
 const MOST_PINNED_SHARE = 0.7;
@@ -51,7 +53,7 @@ function laneShape(outline: Outline, id: number): Shape {
   const { kind, depth } = at(outline.lanes, id);
   if (kind === "counter") return { ...SHALLOW, lane: id, height: COUNTER_HEIGHT };
   const most = kind === "stacks" ? outline.mostStackLevels : MOST_SPAN_LEVELS;
-  const isDeep = depth > most;
+  const isDeep = depth > most + SPARE_LEVELS;
   const isFolded = isDeep && !outline.toggled.has(outline.tree.firstLaneId + id);
   const levels = isFolded ? most : Math.max(depth, 1);
   return { lane: id, levels, isDeep, isFolded, height: levels * LEVEL_HEIGHT + 2 * LANE_PADDING };

@@ -1,15 +1,13 @@
 // Arranges the tracks so that the first screen shows where the work was.
 import { at, type Run, type Track } from "../../api/common";
 import type { Layout } from "../../api/timeline";
-import { duration, plural, trackName } from "../../ui/format";
+import { plural, trackName } from "../../ui/format";
 
 /** It has lanes or children, never both. */
 export interface TreeNode {
   /** A track's id. Groups have ids above those of tracks and lanes. */
   id: number;
   name: string;
-  /** Beside the name. */
-  note: string;
   kind: Track["kind"] | "group";
   /** All that selecting it selects. */
   tracks: number[];
@@ -120,7 +118,6 @@ class TreeBuilder {
     const node: TreeNode = {
       id,
       name: isMachine ? `Counters of ${track.name || `the ${track.kind}`}` : trackName(track),
-      note: busy > 0 ? duration(busy) : "",
       kind: track.kind,
       tracks: [trackId],
       lanes,
@@ -138,7 +135,6 @@ class TreeBuilder {
     const node: TreeNode = {
       id: this.nextId++,
       name,
-      note: "",
       kind: "group",
       tracks: children.flatMap(({ tracks }) => tracks),
       lanes: [],
