@@ -29,18 +29,30 @@ std::vector<Column> laid_over(const std::vector<Column>& shown, const std::vecto
   return result;
 }
 
-// Empty if there are too many. The neighbours outside the tile may hide the ends of what is in it.
-std::optional<std::vector<Column>> exact_columns(const model::Run& run, const Timeline& timeline,
-                                                 const Lane& lane, Interval times) {
+// It may count a few beyond the edges, so as not to read down to the items.
+size_t rough_count(const Timeline& timeline, const Lane& lane, TileAddress address) {
+  const Interval times = address.times();
+  const auto is_fine_enough = [&](const SampleBlock& block) {
+    return (block.ts >= times.start && block.end <= times.end) || block.end - block.ts < address.bucket_ns();
+  };
+  size_t total = 0;
+  for (const ThreadState state : kByPrecedence) {
+    strip_of(timeline, lane, state).walk(times, is_fine_enough, [&](const SampleBlock&, size_t count) {
+      total += count;
+    });
+  }
+  return total;
+}
+
+// The neighbours outside the tile may hide the ends of what is in it.
+std::vector<Column> exact_columns(const model::Run& run, const Timeline& timeline, const Lane& lane,
+                                  Interval times) {
   std::vector<Column> shown;
-  size_t count = 0;
   for (const ThreadState state : kByPrecedence) {
     const Strip<SampleBlock> strip = strip_of(timeline, lane, state);
     const size_t first = strip.first_from(times.start);
     const size_t last = strip.first_from(times.end);
-    if (last < first) refuse_damaged_index();
-    count += last - first;
-    if (count > kMostExactSamples) return std::nullopt;
+    if (last - first > kMostExactSamples) refuse_damaged_index();
     std::vector<Column> columns;
     for (size_t i = std::max<size_t>(first, 1) - 1; i < std::min(last + 1, strip.size()); ++i)
       columns.push_back({{strip[i].ts, strip[i].end}, checked_stack(run, strip[i].content), state});
@@ -103,7 +115,8 @@ std::vector<Column> even_columns(const model::Run& run, const Timeline& timeline
 
 Tile<Column> stacks_tile(const model::Run& run, const Timeline& timeline, const Lane& lane,
                          TileAddress address) {
-  if (auto exact = exact_columns(run, timeline, lane, address.times())) return {std::move(*exact), true};
+  if (rough_count(timeline, lane, address) <= kMostExactSamples)
+    return {exact_columns(run, timeline, lane, address.times()), true};
   Tile<Column> tile{{}, false};
   for (const Column& column : even_columns(run, timeline, lane, address)) {
     if (column.stack == 0) continue;

@@ -9,9 +9,10 @@ bool is_narrow(const auto& block, TileAddress address) {
   return block.end - block.ts < address.bucket_ns();
 }
 
-// A block that crosses the edge would bring items that belong to the next tile.
-bool is_narrow_and_inside(const auto& block, TileAddress address) {
-  return is_narrow(block, address) && block.ts >= address.times().start && block.end < address.times().end;
+// It may cross the tile's edge. Cutting it there would read pages down to the items, which is slow on a cold
+// disk.
+bool is_drawn_whole(const auto& block, TileAddress address) {
+  return is_narrow(block, address) && block.end > address.times().start;
 }
 
 // A box hides no gap as wide as a bucket, and stays within about a column, so that it can still be pointed
@@ -23,7 +24,7 @@ bool may_join(const SpanBlock& box, const SpanBlock& next, TileAddress address) 
 
 void add_row(const Strip<SpanBlock>& strip, uint32_t row, TileAddress address, std::vector<Box>& boxes) {
   bool follows_narrow = false;
-  const auto is_fine_enough = [&](const SpanBlock& block) { return is_narrow_and_inside(block, address); };
+  const auto is_fine_enough = [&](const SpanBlock& block) { return is_drawn_whole(block, address); };
   strip.walk(address.times(), is_fine_enough, [&](const SpanBlock& block, size_t count) {
     if (follows_narrow && is_narrow(block, address) && may_join(boxes.back().spans, block, address)) {
       boxes.back().spans.append(block);
@@ -75,7 +76,7 @@ Tile<Box> spans_tile(const Timeline& timeline, const Lane& lane, TileAddress add
 
 Tile<CounterBlock> counter_tile(const Timeline& timeline, const Lane& lane, TileAddress address) {
   Tile<CounterBlock> tile;
-  const auto is_fine_enough = [&](const CounterBlock& block) { return is_narrow_and_inside(block, address); };
+  const auto is_fine_enough = [&](const CounterBlock& block) { return is_drawn_whole(block, address); };
   const auto add = [&](const CounterBlock& block, size_t count) {
     if (!std::isfinite(block.min) || !std::isfinite(block.max) || !std::isfinite(block.last))
       refuse_damaged_index();

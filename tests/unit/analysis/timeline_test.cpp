@@ -95,32 +95,31 @@ bool overlaps(const model::Span& span, Interval times) {
 TEST_F(TimelineTest, BoxesAccountForEverySpanAtEveryLevel) {
   add_ranges(6000);
   index();
-  std::vector<uint32_t> rows(spans_.size());
-  for (size_t id = 1; id < rows.size(); ++id) rows[id] = span_details(run_, timeline_, id).place.row;
+  std::map<std::pair<uint32_t, int64_t>, model::Span> placed;  // by row and start
+  for (model::SpanId id = 1; id < std::ssize(spans_); ++id)
+    placed[{span_details(run_, timeline_, id).place.row, spans_[id].ts}] = spans_[id];
+  ASSERT_EQ(placed.size(), 6000);
   std::set<bool> exactness;
   for (const TileAddress address : addresses()) {
     const Tile<Box> tile = spans_tile(timeline_, lane("ranges"), address);
-    std::map<std::pair<uint32_t, int64_t>, std::vector<model::Span>> members;  // by row and start of box
-    for (const Box& box : tile.parts) members[{box.row, box.spans.ts}];
-    size_t count = 0;
-    for (size_t id = 1; id < spans_.size(); ++id) {
-      if (!overlaps(spans_[id], address.times())) continue;
-      std::prev(members.upper_bound({rows[id], spans_[id].ts}))->second.push_back(spans_[id]);
-      ++count;
-    }
+    const auto is_in_tile = [&](const auto& entry) { return overlaps(entry.second, address.times()); };
+    auto unseen = std::count_if(placed.begin(), placed.end(), is_in_tile);
+    bool has_merged = false;
     for (const Box& box : tile.parts) {
+      const auto first = placed.find({box.row, box.spans.ts});
+      const auto last = placed.upper_bound({box.row, box.spans.last_ts});
       int64_t longest = 0;
-      int64_t end = 0;
-      for (const model::Span& span : members[{box.row, box.spans.ts}]) {
-        longest = std::max(longest, span.duration);
-        end = std::max(end, span.ts + span.duration);
-      }
-      ASSERT_EQ(box.count, (members[{box.row, box.spans.ts}].size()));
-      ASSERT_EQ(box.spans.end, end);
+      for (auto member = first; member != last; ++member)
+        longest = std::max(longest, member->second.duration);
+      ASSERT_EQ(box.count, std::distance(first, last));
+      ASSERT_EQ(box.spans.end, times_of(std::prev(last)->second).end);
       ASSERT_EQ(spans_[box.spans.longest.id()].duration, longest);
       ASSERT_TRUE(box.count == 1 || longest < address.bucket_ns());
+      unseen -= std::count_if(first, last, is_in_tile);
+      has_merged |= box.count > 1;
     }
-    EXPECT_EQ(tile.is_exact, tile.parts.size() == count);
+    EXPECT_EQ(unseen, 0);
+    EXPECT_EQ(tile.is_exact, !has_merged);
     exactness.insert(tile.is_exact);
   }
   EXPECT_EQ(exactness.size(), 2);
@@ -225,11 +224,15 @@ TEST_F(TimelineTest, CountersKeepTheirExtremesAtEveryLevel) {
   index();
   for (const TileAddress address : addresses()) {
     const Tile<CounterBlock> tile = counter_tile(timeline_, lane("level"), address);
-    auto next = std::prev(readings.upper_bound(address.times().start));
+    ASSERT_LE(tile.parts.at(0).ts, address.times().start);
+    ASSERT_GE(tile.parts.back().end, std::min(address.times().end, timeline_.times.end));
+    ASSERT_LE(tile.parts.size(), 513);
+    auto next = readings.find(tile.parts[0].ts);
     size_t count = 0;
-    for (size_t i = 0; i < tile.parts.size(); ++i) {
-      const CounterBlock& point = tile.parts[i];
-      const int64_t until = i + 1 < tile.parts.size() ? tile.parts[i + 1].ts : address.times().end;
+    for (const CounterBlock& point : tile.parts) {
+      const bool is_final =
+          &point == &tile.parts.back() && point.end == timeline_.times.end && point.end < address.times().end;
+      const int64_t until = point.end + is_final;
       ASSERT_EQ(point.ts, next->first);
       std::vector<double> values;
       for (; next != readings.end() && next->first < until; ++next, ++count) values.push_back(next->second);
@@ -237,7 +240,6 @@ TEST_F(TimelineTest, CountersKeepTheirExtremesAtEveryLevel) {
       ASSERT_EQ(point.max, *std::max_element(values.begin(), values.end()));
       ASSERT_EQ(point.last, values.back());
     }
-    EXPECT_GT(count, 0);
     EXPECT_EQ(tile.is_exact, count == tile.parts.size());
   }
 }
