@@ -47,6 +47,7 @@ bool SealingSchedule::on_child_end(pid_t pid, int wait_status) {
     ModuleHits& kept = unsealed_[id];
     kept.module = hits.module;
     for (const auto& [address, count] : hits.addresses) kept.addresses[address] += count;
+    for (const auto& [address, count] : hits.calls) kept.calls[address] += count;
   }
   return true;
 }

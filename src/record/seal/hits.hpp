@@ -19,6 +19,8 @@ struct ModuleHits {
   // For each address on any stack, the number of samples and spans whose stack ends there. In a Python
   // file they are lines.
   tsl::robin_map<uint64_t, uint64_t, MixedHash> addresses;
+  // The number whose stack goes on from there. Recursion counts each time.
+  tsl::robin_map<uint64_t, uint64_t, MixedHash> calls;
 
   uint64_t samples() const;
 };

@@ -22,12 +22,21 @@ constexpr Ration kSourceRation{1 << 20, 64, 16 << 20};
 constexpr uint64_t kMaxSourceFileBytes = 4 << 20;
 // What has less than one sample in this many is not hot.
 constexpr uint64_t kColdRatio = 2000;
+// A file that only calls what is hot, as a main program does, needs this many times more. Its module may have
+// no samples to earn a ration with.
+constexpr uint64_t kCallsPerSample = 40;
+constexpr uint64_t kCallerSourceBytes = 256 << 10;
 
 uint64_t budget(const Ration& ration, const HotChoice& choice, uint64_t stored_bytes) {
   const uint64_t samples = choice.hits.samples();
   const uint64_t floor = ration.floor_bytes * samples / std::max<uint64_t>(choice.samples_in_all_modules, 1);
   const uint64_t earned = floor - std::min(floor, stored_bytes) + samples * ration.bytes_per_sample;
   return std::min(earned, ration.limit_bytes - std::min(ration.limit_bytes, stored_bytes));
+}
+
+uint64_t source_budget(const HotChoice& choice, uint64_t stored_bytes) {
+  return std::max(budget(kSourceRation, choice, stored_bytes),
+                  kCallerSourceBytes - std::min(kCallerSourceBytes, stored_bytes));
 }
 
 template <class Key>
@@ -95,14 +104,19 @@ void add_hot_code(const HotChoice& choice, const binary::ElfFile& binary, format
 
 void add_hot_source(const HotChoice& choice, const binary::ElfFile& binary, format::Names& names) {
   std::unordered_map<std::string_view, uint64_t> counts;
-  for (const auto& [address, count] : choice.hits.addresses) {
-    if (count == 0) continue;
-    std::vector<std::string_view> files = files_at(address, names, choice.stored);
-    std::sort(files.begin(), files.end());
-    files.erase(std::unique(files.begin(), files.end()), files.end());
-    for (const std::string_view file : files) counts[file] += count;
-  }
-  uint64_t left = budget(kSourceRation, choice, choice.stored.source_bytes());
+  const auto count_files = [&](const auto& by_address) {
+    for (const auto& [address, count] : by_address) {
+      if (count == 0) continue;
+      std::vector<std::string_view> files = files_at(address, names, choice.stored);
+      std::sort(files.begin(), files.end());
+      files.erase(std::unique(files.begin(), files.end()), files.end());
+      for (const std::string_view file : files) counts[file] += count;
+    }
+  };
+  count_files(choice.hits.calls);
+  for (auto& [file, count] : counts) count /= kCallsPerSample;
+  count_files(choice.hits.addresses);
+  uint64_t left = source_budget(choice, choice.stored.source_bytes());
   const int64_t built_ns = modified_ns(binary.fd());
   for (const std::string_view path : hottest_first(counts, choice)) {
     if (choice.stored.index().source(path) != nullptr) continue;
@@ -114,11 +128,13 @@ void add_hot_source(const HotChoice& choice, const binary::ElfFile& binary, form
 
 void add_hot_python(const HotChoice& choice, format::Names& names) {
   const format::Module& module = choice.hits.module;
-  const uint64_t samples = choice.hits.samples();
+  uint64_t calls = 0;
+  for (const auto& [line, count] : choice.hits.calls) calls += count;
+  const uint64_t samples = choice.hits.samples() + calls / kCallsPerSample;
   if (samples == 0 || samples * kColdRatio < choice.samples_in_all_modules) return;
   if (choice.stored.index().source(module.path) != nullptr) return;
   std::string text = python_source(module, choice.hits.fd);
-  if (!text.empty() && text.size() <= budget(kSourceRation, choice, 0))
+  if (!text.empty() && text.size() <= source_budget(choice, 0))
     names.sources.push_back({module.path, std::move(text)});
 }
 
