@@ -23,7 +23,8 @@ copy_licence() {
 
 cmake --install "$build" --prefix "$tree" >/dev/null
 # The injected libraries keep their symbols, which name the time that a program spends in them.
-strip "$tree/bin/wavelens"
+mapfile -t programs < <(find "$tree" -name wavelens -type f -o -name libwavelens_http.so)
+strip "${programs[@]}"
 mkdir -p "$tree/share/doc/wavelens/licenses" "$tree/share/wavelens" "$output"
 cp -r "$root/README.md" "$root/LICENSE" "$root/docs" "$tree/share/doc/wavelens"
 cp -r "$root/examples" "$tree/share/wavelens"
@@ -32,13 +33,16 @@ tar -C "$root" --exclude={__pycache__,build,'*.egg-info','.*'} -cf - python benc
 install "$root/scripts/tarball_dev.sh" "$tree/dev"
 
 # glibc belongs to the machine. All else that the command links goes with it.
-ldd "$build/bin/wavelens" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $1, $3 }' |
+ldd "${programs[@]}" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $1, $3 }' | sort -u |
   while read -r soname path; do
     install -m 644 "$path" "$tree/lib/wavelens/$soname"
     copy_licence "$path"
   done
 for header_only in libcli11-dev robin-map-dev; do
   cp "/usr/share/doc/$header_only/copyright" "$tree/share/doc/wavelens/licenses/$header_only" 2>/dev/null || true
+done
+for bundled in preact prismjs; do
+  cp "$root/viewer/node_modules/$bundled/LICENSE" "$tree/share/doc/wavelens/licenses/$bundled" 2>/dev/null || true
 done
 
 tar -C "$stage" --owner=0 --group=0 -czf "$output/$name.tar.gz" "$name"

@@ -64,7 +64,8 @@ std::vector<std::string> FunctionList::short_names() const {
   std::vector<std::string> names;
   std::map<std::string, std::vector<size_t>> kernels;
   for (const model::FrameId frame : frames_) {
-    const std::string name = printable(run_.function_of(frame));
+    std::string name = printable(run_.function_of(frame));
+    if (name.starts_with("void ")) name.erase(0, name.find(' ') + 1);
     names.push_back(name.size() > kWidth ? analysis::render::short_name(name, kWidth) : name);
     if (run_.paths.frames[frame].kind == model::FrameKind::kGpu)
       kernels[names.back()].push_back(names.size() - 1);

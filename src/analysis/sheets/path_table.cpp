@@ -71,6 +71,16 @@ PathId PathTable::of(model::StackId stack) {
   return step.path = static_cast<PathId>(id);
 }
 
+PathId PathTable::exactly(model::StackId stack) {
+  find_steps(stack);
+  PathId& path = steps_[stack].exact_path;
+  if (stack != 0 && path == PathId::kNone) {
+    path = static_cast<PathId>(stacks_.size());
+    stacks_.push_back(stack);
+  }
+  return path;
+}
+
 std::vector<model::FrameId> PathTable::frames(PathId path) const {
   std::vector<model::FrameId> result;
   for (model::StackId id = stack_of(path); id != 0; id = run_.paths.nodes[id].parent)

@@ -28,6 +28,10 @@ class PathTable {
   explicit PathTable(const model::Run& run) : run_(run) {}
 
   PathId of(model::StackId stack);
+  // An id that stands for this stack alone.
+  PathId exactly(model::StackId stack);
+  // Otherwise the stacks of the path may differ in all lines but those of its landmarks.
+  bool is_exact(PathId path) const { return steps_[stack_of(path)].exact_path == path; }
 
   model::StackId stack_of(PathId path) const { return stacks_[static_cast<size_t>(path)]; }
   PathId caller(PathId path) { return of(run_.paths.nodes[stack_of(path)].parent); }
@@ -41,6 +45,7 @@ class PathTable {
     uint32_t functions = 0;  // an id for those from the root to here; 0 until it is known
     Landmarks landmarks;
     PathId path = PathId::kNone;
+    PathId exact_path = PathId::kNone;
   };
 
   void find_steps(model::StackId stack);

@@ -69,7 +69,10 @@ KernelsView kernels_view(const Selection& selection, const Limits& limits) {
     const auto [launch_place, is_new_launch] =
         launch_places.intern(row_place, static_cast<uint32_t>(launcher), row.launches.size());
     if (is_new_launch) row.launches.push_back({launcher});
-    row.launches[launch_place].statistics.add(work[i].statistics);
+    LaunchPath& launch = row.launches[launch_place];
+    launch.statistics.add(work[i].statistics);
+    if (work[i].statistics.total >= launch.heaviest.value)
+      launch.heaviest = {work[i].stack, work[i].statistics.total};
   }
 
   const auto is_heavier = [](const auto& a, const auto& b) {

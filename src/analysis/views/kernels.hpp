@@ -14,6 +14,7 @@ namespace wavelens::analysis {
 struct LaunchPath {
   PathId path = PathId::kNone;
   SpanStatistics statistics;
+  model::StackTotal heaviest;  // of the stacks that have this path
 };
 
 // How a kernel was launched: these values of its span, each -1 if it is not known.

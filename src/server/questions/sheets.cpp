@@ -68,7 +68,8 @@ Sheet kernels_sheet(const model::Run& run, const analysis::KernelsView& view) {
                              shape_part(row, analysis::kRegisters, "count"),
                              shape_part(row, analysis::kSharedBytes, "bytes"),
                              all.bytes < 0 ? Datum() : Datum(all.bytes, "bytes")}});
-    for (const auto& [path, some] : row.launches) {
+    for (const auto& [merged, some, heaviest] : row.launches) {
+      const analysis::PathId path = view.paths->exactly(heaviest.stack);
       launches.rows.push_back(
           {{name, {some.total, "ns"}, Datum::share(some.total, view.total), {some.count, "count"}, path},
            some.total});

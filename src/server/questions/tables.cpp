@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "analysis/render/path_text.hpp"
 #include "analysis/render/short_name.hpp"
@@ -87,6 +88,12 @@ class SheetWriter {
       const analysis::render::Cell cell = make_cell(run_, sheet_.paths->frames(path));
       json_.field("text", cell.before + analysis::render::short_call_path(cell.text, kWidth, cell.kept));
       json_.field("stack", sheet_.paths->stack_of(path));
+      if (sheet_.paths->is_exact(path)) return;
+      const analysis::Landmarks landmarks = sheet_.paths->landmarks(path);
+      const std::vector<model::FrameId> frames = sheet_.paths->frames(path);
+      json_.list("landmarks", std::array{landmarks.own, landmarks.python}, [&](model::FrameId frame) {
+        json_.value(frames.rend() - std::find(frames.rbegin(), frames.rend(), frame) - 1);
+      });
     });
   }
 

@@ -8,6 +8,7 @@
 #include "analysis/render/report_text.hpp"
 #include "analysis/render/short_name.hpp"
 #include "analysis/render/width.hpp"
+#include "analysis/views/spread.hpp"
 #include "base/error.hpp"
 #include "made_run.hpp"
 
@@ -32,6 +33,12 @@ std::string outline(const model::Run& run, const ReportRequest& request) {
                         row.inclusive);
   }
   return text;
+}
+
+model::FunctionId function_named(const model::Run& run, std::string_view name) {
+  model::FunctionId id = 1;
+  while (run.strings[run.paths.functions.at(id).name] != name) ++id;
+  return id;
 }
 
 class Views : public testing::Test {
@@ -62,6 +69,57 @@ class Views : public testing::Test {
   RunMaker maker_;
   model::Run run_ = make();
 };
+
+TEST_F(Views, AreReshaped) {
+  const model::Run run = make();
+  const auto id = [&](std::string_view name) { return function_named(run, name); };
+  const auto shaped = [&](const Reshaping& reshaping, const char* metric = "cpu_time") {
+    return outline(run, {.view = views::kTopDown, .metric = metric, .reshaping = reshaping});
+  };
+  EXPECT_EQ(shaped({.focus = {id("a")}}), "a 10/75 .b 25/65 ..a 40/40 ");
+  EXPECT_EQ(shaped({.focus = {id("b"), id("a")}}), "a 40/40 ");
+  EXPECT_EQ(shaped({.merge = {id("b"), id("dot")}}), "main 0/95 .a 75/75 .c 20/20 ");
+  EXPECT_EQ(shaped({.hide = {id("b"), id("c")}}), "main 0/10 .a 10/10 ");
+  EXPECT_EQ(shaped({.focus = {id("gemm")}, .hide = {id("init")}}, "gpu_time"), "gemm 80/80 ");
+  EXPECT_EQ(make_report(run, {.view = views::kFlat, .reshaping = {.merge = {id("main"), id("a")}}}).total,
+            95);
+}
+
+TEST_F(Views, SpreadARecursiveFunctionOverThreads) {
+  const model::Run run = make();
+  const Selection all(run, {});
+  const Costs costs(all, "cpu_time");
+  const CostTrees trees(run.paths, costs, keys_by_function(run.paths), {});
+  const std::vector<uint32_t> nodes =
+      nodes_of_row(trees.ranking(), Direction::kBottomUp, std::vector{function_named(run, "a")});
+  Spread spread(all, costs);
+  for (const bool is_kept : {false, true}) {
+    EXPECT_EQ(spread.is_quick(), is_kept);
+    std::string text;
+    for (const auto& [track, sums] : spread.of(trees, nodes))
+      text += fmt::format("{} {}/{} ", run.tracks[track].name, sums[0].exclusive, sums[0].inclusive);
+    EXPECT_EQ(text, "t1 40/65 t2 10/10 ");
+  }
+}
+
+TEST_F(Views, GiveABranchItsChildrenFirst) {
+  const model::Run run = make();
+  const CostTrees trees(run.paths, {{run, {}}, "cpu_time"}, keys_by_function(run.paths), {});
+  const auto branch = [&](Direction direction, const std::vector<std::string_view>& names) {
+    std::vector<uint32_t> path;
+    path.reserve(names.size());
+    for (const std::string_view name : names) path.push_back(function_named(run, name));
+    std::string text;
+    for (const TreeRow& row : branch_view(run.paths, trees.ranking(), direction, path, 2, {}).rows)
+      text +=
+          fmt::format("{} {}/{}+{} ", run.function_of(row.frame), row.exclusive, row.inclusive, row.children);
+    return text;
+  };
+  EXPECT_EQ(branch(Direction::kTopDown, {"main"}), "a 10/75+1 c 0/20+1 ");
+  EXPECT_EQ(branch(Direction::kTopDown, {"main", "b"}), "");
+  EXPECT_EQ(branch(Direction::kBottomUp, {"a"}), "b 40/40+1 main 10/75+0 ");
+  EXPECT_EQ(branch(Direction::kBottomUp, {"a", "b"}), "a 40/40+1 main 40/40+0 ");
+}
 
 TEST_F(Views, FlatCountsRecursionOnce) {
   EXPECT_EQ(rows(run_, {views::kFlat}),

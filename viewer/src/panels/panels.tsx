@@ -1,7 +1,15 @@
 // The views, in the order of their tabs. A new one needs only a row here.
+import "./panels.css";
 import type { JSX } from "preact";
 import { at } from "../api/common";
 import { Timeline } from "../timeline/timeline";
+import { CallersPanel } from "./callers";
+import { FlamePanel } from "./flame";
+import { FlatPanel } from "./flat";
+import { OverviewPanel } from "./overview";
+import { SourcePanel } from "./source";
+import { TablesPanel } from "./tables";
+import { TreePanel } from "./tree_panel";
 
 export interface Panel {
   id: string;
@@ -12,7 +20,15 @@ export interface Panel {
 }
 
 export const PANELS: Panel[] = [
+  { id: "overview", title: "Overview", View: OverviewPanel },
   { id: "timeline", title: "Timeline", searchHint: "Find", View: () => <Timeline isCompact={false} /> },
+  { id: "flame", title: "Flame graph", searchHint: "Find", View: FlamePanel },
+  { id: "top-down", title: "Top-down", searchHint: "Find", View: () => <TreePanel view="top-down" /> },
+  { id: "bottom-up", title: "Bottom-up", searchHint: "Find", View: () => <TreePanel view="bottom-up" /> },
+  { id: "flat", title: "Flat", searchHint: "Filter", View: FlatPanel },
+  { id: "callers", title: "Callers", searchHint: "Filter", View: CallersPanel },
+  { id: "source", title: "Source", searchHint: "Find", View: SourcePanel },
+  { id: "tables", title: "Tables", searchHint: "Filter", View: TablesPanel },
 ];
 
 /** The address's `view` may go on after a slash, as in "tables/kernels". */

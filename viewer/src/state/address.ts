@@ -35,7 +35,7 @@ const read = (): URLSearchParams => new URLSearchParams(location.hash.slice(1));
 export const address = new Store(read());
 
 // Browsers refuse to change their history more than a few times a second.
-const REPLACE_DELAY_MS = 250;
+const REPLACE_DELAY_MS = 150;
 let replacing: number | undefined;
 
 function hashOf(state: URLSearchParams): string {

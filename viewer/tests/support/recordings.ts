@@ -34,3 +34,10 @@ export const python = () => recorded("python", () => ["--", "python3", join(PROG
 /** Kernels and copies on PoCL. */
 export const gpu = () =>
   recorded("gpu", () => ["--", compile("viewer/tests/programs/blur.c", "-l:libOpenCL.so.1")]);
+
+/** The address of the recording's exported page. */
+export function exported(recording: string) {
+  const file = recording.replace(/\.wl$/, ".html");
+  if (!existsSync(file)) wavelens("export", recording, "--format", "html", "-o", file);
+  return `file://${file}`;
+}

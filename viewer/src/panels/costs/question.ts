@@ -1,0 +1,47 @@
+import type { CostQuestion } from "../../api/profile";
+import { navigate, numbersIn, parameter, useParameter } from "../../state/address";
+import { useScope } from "../../state/selection";
+
+export const RESHAPINGS = ["focus", "merge", "hide"] as const;
+export type Reshaping = (typeof RESHAPINGS)[number];
+
+export function useCostQuestion(): CostQuestion {
+  return {
+    ...useScope(),
+    metric: useParameter("metric") ?? "cpu_time",
+    focus: useParameter("focus"),
+    merge: useParameter("merge"),
+    hide: useParameter("hide"),
+  };
+}
+
+/** Paths mean nothing in a tree of another shape. */
+export function setReshaping(how: Reshaping, keys: number[]): void {
+  navigate({ [how]: keys.join(","), path: undefined, zoom: undefined });
+}
+
+export function reshape(how: Reshaping, key: number): void {
+  const keys = numbersIn(parameter(how));
+  if (!keys.includes(key)) setReshaping(how, [...keys, key]);
+}
+
+const TITLES = new Map([
+  ["cpu_time", "CPU time"],
+  ["wait_time", "Waiting"],
+  ["runnable_time", "Runnable"],
+  ["gil_wait_time", "Waiting for the GIL"],
+  ["gpu_time", "GPU time"],
+  ["gpu_idle_time", "GPU idle time"],
+  ["lock_wait_time", "Waiting for locks"],
+  ["lock_blame_time", "Holding up others"],
+  ["alloc_bytes", "Allocated bytes"],
+  ["alloc_count", "Allocations"],
+  ["peak_bytes", "In use at the peak"],
+  ["leak_bytes", "Never freed"],
+  ["io_time", "I/O time"],
+  ["io_calls", "I/O calls"],
+  ["read_bytes", "Bytes read"],
+  ["write_bytes", "Bytes written"],
+]);
+
+export const metricTitle = (name: string): string => TITLES.get(name) ?? name;

@@ -1,0 +1,95 @@
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { at } from "../api/common";
+import type { Files, Values } from "../api/profile";
+import { navigate, useNumber, useParameter } from "../state/address";
+import { useAnswer } from "../state/session";
+import { baseName } from "../ui/format";
+import { type Column, Grid } from "../ui/grid";
+import { Splitter } from "../ui/splitter";
+import { Answered, Empty } from "../ui/states";
+import { valueColumns } from "./costs/columns";
+import { useCostQuestion } from "./costs/question";
+import { CostToolbar, NoCosts } from "./costs/toolbar";
+import { SourceFile } from "./source_file";
+
+interface FileRow {
+  file: string;
+  hasText: boolean;
+  values: Values;
+}
+
+/** With its folder where the name alone would not tell it from another. */
+function fileColumn(rows: FileRow[]): Column<FileRow> {
+  const counts = new Map<string, number>();
+  for (const { file } of rows) counts.set(baseName(file), (counts.get(baseName(file)) ?? 0) + 1);
+  const cell = ({ file, hasText }: FileRow): JSX.Element => (
+    <span
+      class={hasText ? undefined : "faint"}
+      title={hasText ? file : `${file}\nIts text was not recorded.`}
+    >
+      {file
+        .split("/")
+        .slice(counts.get(baseName(file)) === 1 ? -1 : -2)
+        .join("/")}
+    </span>
+  );
+  return { id: "file", title: "File", width: 100, grows: true, cell };
+}
+
+function FilesAndSource({ files }: { files: Files }): JSX.Element {
+  const [width, setWidth] = useState(innerWidth > 1500 ? 380 : 300);
+  const key = useNumber("fn");
+  const named = useParameter("file");
+  const line = useNumber("line");
+  const rows = useMemo(
+    () => files.rows.map(([file, hasText, ...values]) => ({ file, hasText, values })),
+    [files],
+  );
+  const [, place = -1, hottest] = files.hottest.find(([each]) => each === key) ?? [];
+  const file =
+    named ?? (key === undefined ? (rows.find(({ hasText }) => hasText) ?? rows[0]) : rows[place])?.file;
+  // GPU time ends in a kernel, so no line has any of its own.
+  const hasOwnCost = rows.some(({ values }) => values[1]);
+  const cost = at(valueColumns<FileRow>(files, "exclusive"), hasOwnCost ? 1 : 0);
+  return (
+    <div class="side-by-side">
+      <div class="column sidebar" style={{ width: `${width}px` }}>
+        <Grid
+          label="Files"
+          columns={[{ ...cost, id: "cost", sortKey: undefined }, fileColumn(rows)]}
+          rows={rows}
+          selected={rows.find((row) => row.file === file)}
+          onSelect={(row) => navigate({ file: row.file, line: undefined })}
+        />
+      </div>
+      <Splitter side="left" size={width} onSize={setWidth} />
+      {file === undefined ? (
+        <Empty title="The selected function has no lines with a cost here.">
+          If it was built without debug information, build it with -g. Or choose a file from the list.
+        </Empty>
+      ) : (
+        <SourceFile key={file} file={file} line={named === undefined ? hottest : line} />
+      )}
+    </div>
+  );
+}
+
+export function SourcePanel(): JSX.Element {
+  const asked = useAnswer("files", useCostQuestion());
+  const show = (files: Files): JSX.Element => {
+    if (files.rows.length > 0) return <FilesAndSource files={files} />;
+    if (files.measures.every(({ total }) => !total)) return <NoCosts />;
+    return (
+      <Empty title="No code here has line information.">
+        Build the program with -g, or install its debug files, and record it again.
+      </Empty>
+    );
+  };
+  return (
+    <>
+      <CostToolbar measured={asked.data} csv="lines" />
+      <Answered asked={asked}>{show}</Answered>
+    </>
+  );
+}
