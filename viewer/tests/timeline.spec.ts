@@ -1,10 +1,8 @@
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import type { Locator, Page } from "@playwright/test";
 import { bytes, duration } from "../src/ui/format";
 import { expect, settled, test } from "./support/fixtures";
-import { query, report, wavelens } from "./support/product";
-import { gpu, native, recorded, SCRATCH } from "./support/recordings";
+import { query, report } from "./support/product";
+import { exported, gpu, native, recorded } from "./support/recordings";
 
 interface Span {
   id: number;
@@ -93,13 +91,32 @@ async function dragBetween(page: Page, start: Point, end: Point) {
   await settled(page);
 }
 
-async function pixelAt(page: Page, point: Point) {
-  return canvas(page).evaluate((element: HTMLCanvasElement, { x, y }) => {
-    const { left, top } = element.getBoundingClientRect();
-    const [red, green, blue, alpha] =
-      element.getContext("2d")?.getImageData(x - left, y - top, 1, 1).data ?? [];
-    return { red, green, blue, alpha };
-  }, point);
+/** A line of them, with the point in its middle. */
+async function pixelsAround(page: Page, point: Point, count: number) {
+  const values = await canvas(page).evaluate(
+    (element: HTMLCanvasElement, { x, y, count }) => {
+      const { left, top } = element.getBoundingClientRect();
+      return [
+        ...(element.getContext("2d")?.getImageData(x - left - count / 2, y - top, count, 1).data ?? []),
+      ];
+    },
+    { ...point, count },
+  );
+  return Array.from({ length: count }, (_, i) => ({ red: values[4 * i], alpha: values[4 * i + 3] }));
+}
+
+/** Samples fall differently in each run. This finds a point whose tooltip matches, as those beside it do. */
+async function hoverWhere(page: Page, y: number, pattern: RegExp): Promise<Point> {
+  const matchesAt = async (x: number) => {
+    await page.mouse.move(x, y);
+    return pattern.test((await page.getByRole("tooltip").allTextContents()).join());
+  };
+  const plot = await boxOf(canvas(page));
+  for (let i = 0; i < 200; i++) {
+    const x = Math.round(plot.x + 10 + ((plot.width / 2 + i * 97) % (plot.width - 20)));
+    if ((await matchesAt(x - 7)) && (await matchesAt(x + 7)) && (await matchesAt(x))) return { x, y };
+  }
+  throw new Error(`no tooltip matches ${pattern}`);
 }
 
 async function selectedTime(page: Page) {
@@ -142,26 +159,15 @@ test("the flame chart shows what a thread ran, and tells waiting from running", 
   const track = trackId("middle");
   const [sample] = query(
     native(),
-    `SELECT samples.ts, value, depth FROM samples JOIN frames USING (stack) WHERE track = ${track}
+    `SELECT ts FROM samples JOIN frames USING (stack) WHERE track = ${track}
      AND metric = 'wait_time' AND function = 'publish' ORDER BY value DESC LIMIT 1`,
   );
-  await view(native(), `view=timeline&window=${sample.ts - 40e6},${sample.ts + 40e6}`);
-  const stacks = lane(page, "middle", "call stacks");
-  const found = new Map<string, Point>();
-  for (let share = 0.01; share < 1 && found.size < 2; share += 0.03) {
-    const point = { ...(await across(canvas(page), share)), y: (await boxOf(stacks)).y + 4 };
-    await page.mouse.move(point.x, point.y);
-    const [text = ""] = await page.getByRole("tooltip").allTextContents();
-    const seen = /running in multiply|waiting in /.exec(text);
-    if (seen) found.set(seen[0].split(" ")[0], point);
-  }
-  const [running, waiting] = [found.get("running"), found.get("waiting")];
-  if (!running || !waiting) throw new Error(`the tooltips told only of ${[...found.keys()]}`);
-  const lightness = async (point: Point) => {
-    const { red, green, blue } = await pixelAt(page, point);
-    return red + green + blue;
-  };
-  expect(await lightness(waiting)).toBeGreaterThan(await lightness(running));
+  await view(native(), `view=timeline&window=${sample.ts - 25e6},${sample.ts + 25e6}`);
+  const y = (await boxOf(lane(page, "middle", "call stacks"))).y + 4;
+  const shades = async (point: Point) => new Set((await pixelsAround(page, point, 6)).map(({ red }) => red));
+  expect((await shades(await hoverWhere(page, y, /waiting in /))).size).toBeGreaterThan(1);
+  const running = await hoverWhere(page, y, /running in multiply/);
+  expect((await shades(running)).size).toBe(1);
 
   await page.mouse.click(running.x, running.y);
   const path = details(page).getByRole("list", { name: "Call path" });
@@ -323,10 +329,7 @@ test("labels select, close and pin tracks", async ({ page, view }) => {
   await expectState(page, "tracks").toBe("0-3");
   await expect(fact(page, "cpu_time")).toHaveText(duration(report(native()).total));
 
-  const [solve] = spans(native(), `name = 'solve' AND track = ${trackId("left")}`).slice(5);
-  const summary = await pointAt(page, solve.ts + solve.dur / 2, thread(page, "left"));
-  await page.mouse.move(summary.x, summary.y);
-  await expect(page.getByRole("tooltip")).toContainText(/(running|runnable).*left/);
+  await hoverWhere(page, (await boxOf(thread(page, "left"))).y + 11, /(running|waiting|runnable)left/);
 
   await button(thread(page, "right"), "Pin").click();
   await page.reload();
@@ -354,10 +357,12 @@ test("a search dims the rest, steps through matches, and says when there are non
   const blur = spans(gpu(), "name = 'blur'")[0];
   await view(gpu(), windowAround(blur));
   const onBlur = await pointAt(page, blur.ts + blur.dur * 0.9, label(page, /queue 1$/));
-  expect((await pixelAt(page, onBlur)).alpha).toBe(255);
+  const opacity = async () => Math.min(...(await pixelsAround(page, onBlur, 4)).map(({ alpha }) => alpha));
+  expect(await opacity()).toBe(255);
   await page.keyboard.press("/");
   await page.keyboard.type("BRIGHTEN");
-  await expect.poll(async () => (await pixelAt(page, onBlur)).alpha).toBeLessThan(100);
+  await expectState(page, "q").toBe("BRIGHTEN");
+  expect(await opacity()).toBeLessThan(100);
 
   // A sample may have the name too, in the compiled kernel.
   const stepToSpan = async (key: string) => {
@@ -406,12 +411,10 @@ test("an arrow joins a launch to its kernel", async ({ page, view }) => {
   // It crosses the empty line above the thread's states.
   const y = (await boxOf(thread(page, "blur").nth(1))).y + 3;
   const x = tail.x + ((head.x - tail.x) * (y + 0.5 - tail.y)) / (head.y - tail.y);
-  const inkNear = async (middle: number) => {
-    const pixels = await Promise.all(
-      [-9, -6, -3, 0, 3, 6, 9].map((by) => pixelAt(page, { x: middle + by, y })),
+  const inkNear = async (middle: number) =>
+    Math.max(
+      ...(await pixelsAround(page, { x: middle, y }, 20)).map(({ alpha, red }) => (red < 100 ? alpha : 0)),
     );
-    return Math.max(...pixels.map(({ alpha, red }) => (red < 100 ? alpha : 0)));
-  };
   const faint = await inkNear(x);
   expect(faint).toBeGreaterThan(0);
   await page.mouse.click(head.x + 1, head.y);
@@ -467,14 +470,16 @@ test("dense mode fits every thread, at the chosen depth", async ({ page, view })
   const axisHeight = 28;
   const row = threads.findIndex(({ track }: Span) => track === deep.track);
   const y = plot.y + axisHeight + ((plot.height - axisHeight) * (row + 0.5)) / threads.length;
-  const { x } = await across(canvas(page), 0.5);
-  await page.mouse.move(x, y);
-  await expect(page.getByRole("tooltip")).toContainText(new RegExp(`^descend.*\\(${deep.tid}\\)$`));
-  expect((await pixelAt(page, { x, y })).alpha).toBeGreaterThan(0);
+  const { x } = await hoverWhere(page, y, new RegExp(`^descend.*\\(${deep.tid}\\)$`));
+  expect((await pixelsAround(page, { x, y }, 6)).filter(({ alpha }) => alpha > 0).length).toBeGreaterThan(2);
   await button(page, "Shallower").click();
   await expect(legend.getByRole("listitem").first()).toHaveText(/run$/);
 
-  await dragBetween(page, { x: x - 200, y: plot.y + axisHeight + 1 }, { x, y: plot.y + plot.height - 1 });
+  await dragBetween(
+    page,
+    { x: plot.x + 100, y: plot.y + axisHeight + 1 },
+    { x: plot.x + 300, y: plot.y + plot.height - 1 },
+  );
   await expect(page.getByRole("group", { name: "Selection" })).toContainText(`${threads.length} tracks`);
   await page.keyboard.press("e");
   await expect(page.getByRole("tree", { name: "Tracks" })).toBeVisible();
@@ -512,11 +517,9 @@ test("an address with nonsense in it shows the whole run", async ({ page, view }
 });
 
 test("an exported page draws and explains a span at any scale", async ({ page }) => {
-  const file = join(SCRATCH, "timeline.html");
-  wavelens("export", native(), "--format", "html", "-o", file);
   const span = spans(native(), `name = 'solve' AND track = ${trackId("middle")}`)[7];
   const middle = span.ts + Math.round(span.dur / 2);
-  await page.goto(`${pathToFileURL(file)}#view=timeline&window=${middle},${middle + 5000}`);
+  await page.goto(`${exported(native())}#view=timeline&window=${middle},${middle + 5000}`);
   await expect(canvas(page)).toHaveAttribute("aria-busy", "false");
   const { x, y } = await pointAt(page, middle + 2500, lane(page, "middle", "regions"), 1);
   await page.mouse.click(x, y);

@@ -20,11 +20,19 @@ export interface TileKind<Series, Data> {
 }
 
 interface Entry<Data> {
+  shelf: Map<number, Entry<Data>>;
+  slot: number;
   data?: Data;
   problem?: Problem;
   weight: number;
   usedInFrame: number;
   shownInFrame?: number;
+}
+
+/** The tiles of one series, by slot. */
+interface Shelf<Series, Data> {
+  series: Series;
+  entries: Map<number, Entry<Data>>;
 }
 
 const CAPACITY = 4_000_000;
@@ -33,6 +41,7 @@ const ENTRY_WEIGHT = 200;
 const NEAR_LEVELS = 2;
 
 const tileLength = (level: number): number => TILE_BUCKETS * 2 ** level;
+const slotOf = ({ level, index }: TileAddress): number => index * 64 + level;
 const parentOf = ({ level, index }: TileAddress): TileAddress => ({
   level: level + 1,
   index: Math.floor(index / 2),
@@ -60,9 +69,12 @@ export class TileCache<Series extends object, Data> {
   isWaiting = false;
   problem?: Problem;
 
-  private readonly entries = new Map<string, Entry<Data>>();
-  private readonly requests = new Map<string, AbortController>();
+  private readonly shelves = new Map<string, Shelf<Series, Data>>();
+  private readonly settled = new Set<Entry<Data>>();
+  private readonly requests = new Map<Entry<Data>, AbortController>();
+  private neighbours: [Shelf<Series, Data>, TileAddress][] = [];
   private frame = 0;
+  private drawnRevision = 0;
   private weight = 0;
 
   constructor(
@@ -70,12 +82,19 @@ export class TileCache<Series extends object, Data> {
     private readonly kind: TileKind<Series, Data>,
   ) {}
 
+  get isStale(): boolean {
+    return this.drawnRevision !== this.revision.value;
+  }
+
   /** All that `draw` asks for is asked in one turn, so the source can send it together. */
   inFrame<Result>(draw: () => Result): Result {
     this.frame++;
+    this.drawnRevision = this.revision.value;
     this.isWaiting = false;
     this.problem = undefined;
+    this.neighbours = [];
     const result = draw();
+    if (this.kind.isPrefetched && !this.isWaiting && !this.problem) this.prefetch();
     this.abortUnused();
     if (this.weight > CAPACITY) this.evict();
     return result;
@@ -83,35 +102,39 @@ export class TileCache<Series extends object, Data> {
 
   /** The best that is at hand, in order of time. What is missing is asked for. */
   cover(series: Series, scale: Scale): Piece<Data>[] {
+    const shelf = this.shelfOf(series);
     const { level, first, last } = this.tilesOf(scale);
-    let isComplete = true;
     for (let index = first; index <= last; index++) {
-      const entry = this.obtain(series, { level, index });
+      const entry = this.obtain(shelf, { level, index });
       if (entry.data) continue;
       entry.shownInFrame = this.frame;
-      isComplete = false;
       if (entry.problem) this.problem = entry.problem;
       else this.isWaiting = true;
     }
-    for (const index of isComplete && this.kind.isPrefetched ? [first - 1, last + 1] : []) {
-      const { from, to } = tileTime({ level, index });
-      if (to > this.layout.start && from < this.layout.end) this.obtain(series, { level, index });
-    }
+    for (const index of [first - 1, last + 1]) this.neighbours.push([shelf, { level, index }]);
     return this.peek(series, scale);
   }
 
   /** Like `cover`, but asks for nothing. */
   peek(series: Series, scale: Scale): Piece<Data>[] {
+    const shelf = this.shelfOf(series);
     const { level, first, last } = this.tilesOf(scale);
     const pieces = [];
     for (let index = first; index <= last; index++)
-      pieces.push(...this.standIns(series, { level, index }, NEAR_LEVELS));
+      pieces.push(...this.standIns(shelf, { level, index }, NEAR_LEVELS));
     return joined(pieces);
   }
 
   retry(): void {
-    for (const [key, entry] of this.entries) if (entry.problem) this.forget(key, entry);
+    for (const entry of this.settled) if (entry.problem) this.forget(entry);
     this.revision.set(this.revision.value + 1);
+  }
+
+  private shelfOf(series: Series): Shelf<Series, Data> {
+    const key = Object.values(series).join();
+    let shelf = this.shelves.get(key);
+    if (!shelf) this.shelves.set(key, (shelf = { series, entries: new Map() }));
+    return shelf;
   }
 
   private tilesOf({ nsPerPixel, shown }: Scale): { level: number; first: number; last: number } {
@@ -121,56 +144,52 @@ export class TileCache<Series extends object, Data> {
     return { level, first: Math.floor(shown.from / length), last: Math.floor((shown.to - 1) / length) };
   }
 
-  private keyOf(series: Series, { level, index }: TileAddress): string {
-    return `${Object.values(series).join()}/${level}/${index}`;
-  }
-
-  private nearest(series: Series, from: TileAddress): { entry: Entry<Data>; piece: Piece<Data> } | undefined {
-    for (let address = from; address.level <= this.layout.coarsest_level; address = parentOf(address)) {
-      const entry = this.entries.get(this.keyOf(series, address));
+  /** The tile itself or the finest above it. */
+  private nearest({ entries }: Shelf<Series, Data>, wanted: TileAddress): Piece<Data> | undefined {
+    for (let address = wanted; address.level <= this.layout.coarsest_level; address = parentOf(address)) {
+      const entry = entries.get(slotOf(address));
       if (!entry?.data) continue;
       entry.usedInFrame = this.frame;
-      return { entry, piece: { data: entry.data, address, ...tileTime(from) } };
+      return { data: entry.data, address, ...tileTime(wanted) };
     }
     return undefined;
   }
 
-  private standIns(series: Series, address: TileAddress, levelsDown: number): Piece<Data>[] {
-    const piece = this.nearest(series, address)?.piece;
+  private standIns(shelf: Shelf<Series, Data>, address: TileAddress, levelsDown: number): Piece<Data>[] {
+    const piece = this.nearest(shelf, address);
     if (piece && (piece.address.level - address.level <= NEAR_LEVELS || this.kind.isExact(piece.data)))
       return [piece];
     if (levelsDown === 0) return piece ? [piece] : [];
     return [0, 1].flatMap((half) =>
-      this.standIns(series, { level: address.level - 1, index: 2 * address.index + half }, levelsDown - 1),
+      this.standIns(shelf, { level: address.level - 1, index: 2 * address.index + half }, levelsDown - 1),
     );
   }
 
   /** The entry that will serve: the tile's own, an exact one above it, or the nearest that was exported. */
-  private obtain(series: Series, wanted: TileAddress): Entry<Data> {
-    const held = this.nearest(series, wanted);
-    if (held && this.kind.isExact(held.piece.data)) return held.entry;
-    for (let address = wanted; ; address = parentOf(address)) {
-      const entry = this.entries.get(this.keyOf(series, address)) ?? this.request(series, address);
+  private obtain(shelf: Shelf<Series, Data>, wanted: TileAddress): Entry<Data> {
+    const held = this.nearest(shelf, wanted);
+    const first = held && this.kind.isExact(held.data) ? held.address : wanted;
+    for (let address = first; ; address = parentOf(address)) {
+      const entry = shelf.entries.get(slotOf(address)) ?? this.request(shelf, address);
       entry.usedInFrame = this.frame;
       if (!(entry.problem instanceof NotExported) || address.level >= this.layout.coarsest_level)
         return entry;
     }
   }
 
-  private request(series: Series, address: TileAddress): Entry<Data> {
-    const key = this.keyOf(series, address);
-    const entry: Entry<Data> = { weight: 0, usedInFrame: this.frame };
+  private request({ series, entries }: Shelf<Series, Data>, address: TileAddress): Entry<Data> {
+    const entry: Entry<Data> = { shelf: entries, slot: slotOf(address), weight: 0, usedInFrame: this.frame };
     const controller = new AbortController();
     const settle = (outcome: { data?: Data; problem?: Problem }): void => {
-      if (controller.signal.aborted) return;
-      this.requests.delete(key);
+      if (!this.requests.delete(entry)) return;
       Object.assign(entry, outcome);
       entry.weight = ENTRY_WEIGHT + (outcome.data ? this.kind.weigh(outcome.data) : 0);
       this.weight += entry.weight;
+      this.settled.add(entry);
       if (entry.shownInFrame === this.frame) this.revision.set(this.revision.value + 1);
     };
-    this.entries.set(key, entry);
-    this.requests.set(key, controller);
+    entries.set(entry.slot, entry);
+    this.requests.set(entry, controller);
     this.kind.ask({ ...series, ...address }, controller.signal).then(
       (data) => settle({ data }),
       (thrown) => settle({ problem: Problem.of(thrown) }),
@@ -178,24 +197,32 @@ export class TileCache<Series extends object, Data> {
     return entry;
   }
 
+  private prefetch(): void {
+    for (const [shelf, address] of this.neighbours) {
+      const { from, to } = tileTime(address);
+      if (to > this.layout.start && from < this.layout.end) this.obtain(shelf, address);
+    }
+  }
+
   private abortUnused(): void {
-    for (const [key, controller] of this.requests) {
-      if (this.entries.get(key)?.usedInFrame === this.frame) continue;
+    for (const [entry, controller] of this.requests) {
+      if (entry.usedInFrame === this.frame) continue;
       controller.abort();
-      this.requests.delete(key);
-      this.entries.delete(key);
+      this.requests.delete(entry);
+      this.forget(entry);
     }
   }
 
   private evict(): void {
-    for (const [key, entry] of [...this.entries].sort(([, a], [, b]) => a.usedInFrame - b.usedInFrame)) {
+    for (const entry of [...this.settled].sort((a, b) => a.usedInFrame - b.usedInFrame)) {
       if (this.weight <= 0.75 * CAPACITY || entry.usedInFrame === this.frame) return;
-      this.forget(key, entry);
+      this.forget(entry);
     }
   }
 
-  private forget(key: string, entry: Entry<Data>): void {
-    this.entries.delete(key);
+  private forget(entry: Entry<Data>): void {
+    entry.shelf.delete(entry.slot);
+    this.settled.delete(entry);
     this.weight -= entry.weight;
   }
 }

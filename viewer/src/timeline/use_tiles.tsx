@@ -16,7 +16,8 @@ export function useTiles<Series extends object, Data>(
     let frame = 0;
     const stop = cache.revision.listen(() => {
       cancelAnimationFrame(frame);
-      frame = requestAnimationFrame(() => setRevision(cache.revision.value));
+      // Scrolling may well have drawn them by then.
+      frame = requestAnimationFrame(() => cache.isStale && setRevision(cache.revision.value));
     });
     return () => {
       stop();

@@ -20,6 +20,7 @@ const LABEL_HEIGHT = 16;
 
 function selectThread(rows: ThreadRows, row: number): void {
   const tracks = rows.tracks[row]?.toString();
+  if (tracks === undefined) return;
   navigate({
     tracks: tracks === parameter("tracks") ? undefined : tracks,
     span: undefined,
@@ -31,7 +32,9 @@ function selectThread(rows: ThreadRows, row: number): void {
 function SparseLabels({ rows }: { rows: ThreadRows }): JSX.Element {
   const stride = Math.ceil(LABEL_HEIGHT / rows.rowHeight);
   const height = stride === 1 ? rows.rowHeight : LABEL_HEIGHT;
-  const labelled = [...rows.tracks.keys()].filter((row) => row % stride === 0);
+  const labelled = [...rows.tracks.keys()].filter(
+    (row) => row % stride === 0 && row + stride <= rows.tracks.length,
+  );
   return (
     <ul class="dense-labels" aria-label="Threads">
       {labelled.map((row) => (
@@ -68,7 +71,7 @@ export function DenseView({ depth, controls }: { depth: number; controls: Compon
   const scale = new Scale(useWindow(), width - LABEL_WIDTH);
   const painting = useDensePainting(scale, height, rows, depth);
   const hoverAt = ({ x, y }: Point): Hover | undefined => {
-    const [row, ts] = [rows.rowAt(y), scale.time(x)];
+    const [row, ts] = [rows.rowDrawnAt(y), scale.time(x)];
     if (rows.tracks[row] === undefined) return undefined;
     const cell = painting.cellsOf(row).find(({ from, to }) => from <= ts && ts < to);
     return hoverOver(rows, row, scale, ts, cell);
@@ -86,7 +89,7 @@ export function DenseView({ depth, controls }: { depth: number; controls: Compon
             scale={scale}
             tracksBetween={(top, bottom) => rows.tracksBetween(top, bottom)}
             hoverAt={hoverAt}
-            onClick={({ y }) => selectThread(rows, rows.rowAt(y))}
+            onClick={({ y }) => selectThread(rows, rows.rowDrawnAt(y))}
           />
         </div>
         {painting.problem && <TileProblem problem={painting.problem} onRetry={painting.retry} />}

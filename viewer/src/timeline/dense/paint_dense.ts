@@ -26,7 +26,7 @@ const OPACITIES = [
   [70, 70, 70, 70],
   [230, 230, 40, 40],
 ];
-const DIM_OPACITY = 18;
+const DIM_OPACITIES = [18, 18, 18, 18];
 const LOWEST_LETTERED_ROW = 13;
 const LOWEST_SPACED_ROW = 5;
 
@@ -94,12 +94,12 @@ function fillLine({ scale }: Easel, line: Uint32Array, tiles: DenseTiles, row: n
   for (const piece of piecesOf(tiles, row)) {
     const palette = inks.of(piece.data);
     visitRuns(piece, row, (from, to, fn, state) => {
-      const [ink, opacities] = [palette[fn], OPACITIES[state]];
+      const ink = palette[fn];
+      const opacities = ink?.isDim ? DIM_OPACITIES : OPACITIES[state];
       if (!ink || !opacities) return;
       const left = Math.max(Math.round(scale.x(from)), 0);
       const right = Math.min(Math.round(scale.x(to)), line.length);
-      for (let x = left; x < right; x++)
-        line[x] = ink.rgb | ((ink.isDim ? DIM_OPACITY : (opacities[x & 3] ?? 0)) << 24);
+      for (let x = left; x < right; x++) line[x] = ink.rgb | ((opacities[x & 3] ?? 0) << 24);
       if (state === 0 && right > left) ink.runningPixels += right - left;
     });
   }
@@ -120,17 +120,16 @@ function letterRows(easel: Easel, dimming: Dimming, rows: ThreadRows, tiles: Den
 
 const bitmap = document.createElement("canvas");
 
-/** Where there are more threads than lines on the screen, each line shows one of its threads. */
 export function paintDense(easel: Easel, dimming: Dimming, rows: ThreadRows, tiles: DenseTiles): Ink[] {
   const { context, scale } = easel;
   const count = rows.tracks.length;
-  const lineCount = Math.max(Math.min(count, Math.round(rows.height * devicePixelRatio)), 1);
+  const { lineCount } = rows;
   const image = new ImageData(scale.width, lineCount);
   const pixels = new Uint32Array(image.data.buffer);
   const inks = new Inks(dimming);
   for (let i = 0; i < lineCount; i++) {
     const line = pixels.subarray(i * image.width, (i + 1) * image.width);
-    fillLine(easel, line, tiles, Math.floor(((i + 0.5) * count) / lineCount), inks);
+    fillLine(easel, line, tiles, rows.rowOfLine(i), inks);
   }
   Object.assign(bitmap, { width: image.width, height: lineCount });
   bitmap.getContext("2d")?.putImageData(image, 0, 0);

@@ -30,8 +30,21 @@ export class ThreadRows {
     return AXIS_HEIGHT + row * this.rowHeight;
   }
 
+  /** Of the screen's pixels. Where there are more threads than that, each line shows one of its threads. */
+  get lineCount(): number {
+    return Math.max(Math.min(this.tracks.length, Math.round(this.height * devicePixelRatio)), 1);
+  }
+
+  rowOfLine(line: number): number {
+    return Math.floor(((line + 0.5) * this.tracks.length) / this.lineCount);
+  }
+
   /** It may be before the first or after the last. */
-  rowAt(y: number): number {
+  rowDrawnAt(y: number): number {
+    return this.rowOfLine(Math.floor(((y - AXIS_HEIGHT) / this.height) * this.lineCount));
+  }
+
+  private rowAt(y: number): number {
     return Math.floor((y - AXIS_HEIGHT) / this.rowHeight);
   }
 

@@ -3,6 +3,7 @@ import { at } from "../../api/common";
 import { NotExported } from "../../api/source";
 import type { StackDetails } from "../../api/timeline";
 import { navigate } from "../../state/address";
+import { matches, useSearch } from "../../state/search";
 import { type Asked, useAnswer, useSession } from "../../state/session";
 import { useStore } from "../../state/store";
 import { CallPath } from "../../ui/call_path";
@@ -24,8 +25,11 @@ function useStack(id: number): Asked<StackDetails> {
 export function SamplePane({ sample, onZoom }: { sample: SamplePlace; onZoom: () => void }): JSX.Element {
   const session = useSession();
   const asked = useStack(sample.stack);
-  const frame = asked.isLoading ? undefined : asked.data?.path.at(sample.row ?? -1);
-  const fn = frame && asked.data && at(asked.data.functions, frame[0]);
+  const search = useSearch();
+  const stack = asked.isLoading ? undefined : asked.data;
+  const path = stack?.path.map(([place]) => at(stack.functions, place)) ?? [];
+  // One that was not clicked was found by the search, or is the leaf's.
+  const fn = path[sample.row ?? -1] ?? path.findLast(({ name }) => matches(search, name)) ?? path.at(-1);
   return (
     <>
       <Heading title={fn ? shortName(fn) : "Samples"} onClose={() => navigate(pickPatch(undefined))}>
@@ -44,7 +48,7 @@ export function SamplePane({ sample, onZoom }: { sample: SamplePlace; onZoom: ()
         </Part>
         <Part title="The sample's call path">
           <Answered asked={asked}>
-            {(stack) => <CallPath {...stack} metric={STATE_METRICS[sample.state ?? 0]} />}
+            {(data) => <CallPath {...data} metric={STATE_METRICS[sample.state ?? 0]} />}
           </Answered>
         </Part>
       </div>

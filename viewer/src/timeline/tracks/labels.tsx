@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { at } from "../../api/common";
 import type { Lane } from "../../api/timeline";
 import { navigate } from "../../state/address";
@@ -36,13 +36,9 @@ function HeadLabel({ row, outline: { tree, lanes, pinned } }: LabelProps): JSX.E
   const isPinned = pinned.has(node.id);
   return (
     <div class="label-line" title={node.parent ? `${node.name}, in ${node.parent.name}` : node.name}>
-      <button aria-label={isOpen ? "Close" : "Open"} onClick={flip("toggled")}>
-        <svg viewBox="0 0 10 10">
-          <path d={isOpen ? "M1 3h8L5 8z" : "M3 1v8l5-4z"} />
-        </svg>
-      </button>
-      <span class="cut grow">{node.name}</span>
-      <span class="faint note" title={NOTE_TITLES[node.kind]}>
+      <button class="opener" aria-label={isOpen ? "Close" : "Open"} onClick={flip("toggled")} />
+      <span class="cut name">{node.name}</span>
+      <span class={node.busy > 0 ? "faint note" : "faint note cut"} title={NOTE_TITLES[node.kind]}>
         {summaryNote(row, lanes)}
       </span>
       <button
@@ -51,13 +47,14 @@ function HeadLabel({ row, outline: { tree, lanes, pinned } }: LabelProps): JSX.E
         title="Keep at the top"
         aria-pressed={isPinned}
         onClick={flip("pinned")}
-      >
-        <svg viewBox="0 0 10 10">
-          <path d="M2.5 0h5v1l-.8.5v2.8L8.5 6v.8h-3L5 10l-.5-3.2h-3V6l1.8-1.7V1.5L2.5 1z" />
-        </svg>
-      </button>
+      />
     </div>
   );
+}
+
+/** Scrolling moves dozens of labels in each frame, and changes none. */
+function KeptHeadLabel({ row, outline }: LabelProps): JSX.Element {
+  return useMemo(() => <HeadLabel row={row} outline={outline} />, [row, outline]);
 }
 
 function LaneLabel({ row, outline, isHeadless }: LabelProps & { isHeadless: boolean }): JSX.Element {
@@ -142,7 +139,7 @@ export function Labels({ outline, viewport, selected }: Props): JSX.Element {
         onClick={(event) => click(node, event)}
       >
         {isHead ? (
-          <HeadLabel row={row} outline={outline} />
+          <KeptHeadLabel row={row} outline={outline} />
         ) : (
           <LaneLabel row={row} outline={outline} isHeadless={top > viewport.y(row)} />
         )}

@@ -10,12 +10,22 @@ export interface Levels {
   height: number;
 }
 
-const colorsOfTiles = new WeakMap<SpansTile, string[]>();
+interface Style {
+  color: string;
+  text: string;
+}
 
-function colorsOf(tile: SpansTile): string[] {
-  let colors = colorsOfTiles.get(tile);
-  if (!colors) colorsOfTiles.set(tile, (colors = tile.names.map(colorOf)));
-  return colors;
+/** Kernels' names begin alike, and a box has room for little. */
+const KERNEL_PREFIX = /^void (?:(?:\w+|\(anonymous namespace\))::)*/;
+
+const stylesOfTiles = new WeakMap<SpansTile, Style[]>();
+
+function stylesOf(tile: SpansTile): Style[] {
+  const styles =
+    stylesOfTiles.get(tile) ??
+    tile.names.map((name) => ({ color: colorOf(name), text: name.replace(KERNEL_PREFIX, "") }));
+  stylesOfTiles.set(tile, styles);
+  return styles;
 }
 
 export function paintSpans(scene: Scene, lane: number, pieces: Piece<SpansTile>[], levels: Levels): Block[] {
@@ -23,7 +33,7 @@ export function paintSpans(scene: Scene, lane: number, pieces: Piece<SpansTile>[
   const blocks: Block[] = [];
   const crossing = new Set<number>();
   for (const { data, from, to } of pieces) {
-    const colors = colorsOf(data);
+    const styles = stylesOf(data);
     const [start, end] = [Math.max(from, shown.from), Math.min(to, shown.to)];
     for (const [ts, dur, row, nameIndex, span, count] of data.boxes) {
       if (row >= levels.count || ts > end || ts + dur < start) continue;
@@ -33,6 +43,7 @@ export function paintSpans(scene: Scene, lane: number, pieces: Piece<SpansTile>[
         crossing.add(span);
       }
       const name = at(data.names, nameIndex);
+      const { color, text } = at(styles, nameIndex);
       const { x, width } = isMerged
         ? across(scene, Math.max(ts, from), Math.min(ts + dur, to))
         : across(scene, ts, ts + dur);
@@ -41,8 +52,8 @@ export function paintSpans(scene: Scene, lane: number, pieces: Piece<SpansTile>[
         y: levels.top + row * levels.height,
         width: dur === 0 ? 2 : width,
         height: levels.height - 1,
-        color: at(colors, nameIndex),
-        text: isMerged ? "" : name,
+        color,
+        text: isMerged ? "" : text,
         isDim: scene.isDimmed(name),
         subject: { kind: "span", place: { span, lane, row, ts, dur }, name, count },
       });

@@ -1,8 +1,7 @@
-// A thread's samples as a flame chart, or as a strip of its states.
+// A thread's samples as a flame chart.
 import { at } from "../../api/common";
 import { COLUMN_BUCKETS, type StacksTile } from "../../api/timeline";
 import { shortName } from "../../ui/format";
-import type { Band } from "../axis";
 import type { Piece } from "../tile_cache";
 import { columnsOf, pathTo } from "./columns";
 import type { Levels } from "./paint_spans";
@@ -108,34 +107,5 @@ export function paintStacks(
   paintVeils(scene, all, levels);
   context.globalCompositeOperation = "source-over";
   writeBlocks(scene, blocks);
-  return blocks;
-}
-
-/** By state, the share of the strip's height that it fills. */
-const STATE_HEIGHTS = [1, 0.15, 0.5];
-
-export function paintStates(scene: Scene, lane: number, pieces: Piece<StacksTile>[], band: Band): Block[] {
-  const { scale, look } = scene;
-  const [top, room] = band;
-  const colors = [look.running, look.waiting, look.runnable];
-  const blocks: Block[] = [];
-  for (const column of columnsOf(pieces)) {
-    if (column.to < scale.shown.from || column.from > scale.shown.to) continue;
-    const x = Math.round(scale.nearX(column.from));
-    const height = Math.max(Math.round(room * at(STATE_HEIGHTS, column.state)), 1);
-    blocks.push({
-      x,
-      y: top + Math.floor((room - height) / 2),
-      width: Math.max(Math.round(scale.nearX(column.to)) - x, 1),
-      height,
-      color: at(colors, column.state),
-      text: "",
-      isDim: scene.hasSearch && pathTo(column.leaf).every(({ fn }) => scene.isDimmed(fn.name)),
-      subject: { kind: "frame", lane, frame: column.leaf, time: column, isCut: false, columns: [column] },
-    });
-  }
-  fillBlocks(scene, blocks);
-  // The pointer finds a thin state anywhere in the strip.
-  for (const block of blocks) [block.y, block.height] = band;
   return blocks;
 }

@@ -8,9 +8,10 @@ import type { Piece } from "../tile_cache";
 import { type Link, paintArrows } from "./paint_arrows";
 import { paintCounter } from "./paint_counter";
 import { paintSpans } from "./paint_spans";
-import { foldLevel, paintStacks, paintStates } from "./paint_stacks";
+import { foldLevel, paintStacks } from "./paint_stacks";
+import { paintStates } from "./paint_states";
 import { HEAD_HEIGHT, LANE_PADDING, LEVEL_HEIGHT, type Outline, type Row, type Viewport } from "./rows";
-import type { Mark, Scene } from "./scene";
+import type { Drawn, Scene } from "./scene";
 
 export interface Picture {
   outline: Outline;
@@ -18,13 +19,13 @@ export interface Picture {
   tilesOf: (lane: number) => Piece<Tile>[];
   /** The row that shows a lane, if only in a summary. */
   rowOf: (lane: number) => Row | undefined;
-  linksAmong: (drawn: Map<Row, Mark[]>) => Link[];
+  linksAmong: (drawn: Map<Row, Drawn[]>) => Link[];
   pick: Pick;
   selectedTime?: Interval;
   isSelected: (row: Row) => boolean;
 }
 
-function paintLane(scene: Scene, picture: Picture, id: number, band: Band, levelCount?: number): Mark[] {
+function paintLane(scene: Scene, picture: Picture, id: number, band: Band, levelCount?: number): Drawn[] {
   const lane = at(picture.outline.lanes, id);
   const pieces = picture.tilesOf(id);
   const [top, height] = band;
@@ -35,7 +36,7 @@ function paintLane(scene: Scene, picture: Picture, id: number, band: Band, level
   return levelCount ? paintStacks(scene, id, stacks, levels) : paintStates(scene, id, stacks, band);
 }
 
-function paintSummary(scene: Scene, picture: Picture, { node, isOpen }: Row, y: number): Mark[] {
+function paintSummary(scene: Scene, picture: Picture, { node, isOpen }: Row, y: number): Drawn[] {
   const isStacks = (lane: number): boolean => picture.outline.lanes[lane]?.kind === "stacks";
   const lanes = isOpen ? node.lanes.filter(isStacks) : node.summary;
   const isOneThread = lanes.length === 1 && lanes.every(isStacks);
@@ -46,7 +47,7 @@ function paintSummary(scene: Scene, picture: Picture, { node, isOpen }: Row, y: 
   return lanes.flatMap((lane, i) => paintLane(scene, picture, lane, [top + i * pitch, height]));
 }
 
-function paintRow(scene: Scene, picture: Picture, row: Row): Mark[] {
+function paintRow(scene: Scene, picture: Picture, row: Row): Drawn[] {
   const y = picture.viewport.y(row);
   if (row.lane === undefined) return paintSummary(scene, picture, row, y);
   return paintLane(scene, picture, row.lane, [y + LANE_PADDING, row.height - 2 * LANE_PADDING], row.levels);
@@ -112,10 +113,10 @@ function paintLinks(scene: Scene, { pick, rowOf, viewport }: Picture, links: Lin
   paintArrows(scene, own, (place) => middleOf(place, true), true);
 }
 
-export function paintTracks(scene: Scene, picture: Picture): Map<Row, Mark[]> {
+export function paintTracks(scene: Scene, picture: Picture): Map<Row, Drawn[]> {
   const { context, scale, look } = scene;
   const { viewport, selectedTime } = picture;
-  const marks = new Map<Row, Mark[]>();
+  const marks = new Map<Row, Drawn[]>();
   for (const row of viewport.visible) {
     if (viewport.isFixed(row)) context.clearRect(0, viewport.y(row), scale.width, row.height);
     marks.set(row, paintRow(scene, picture, row));

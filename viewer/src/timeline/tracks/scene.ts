@@ -1,12 +1,13 @@
 // What the painters of lanes share.
 import type { FunctionInfo } from "../../api/common";
-import type { SpanPlace } from "../../api/timeline";
+import type { SpanPlace, StacksTile } from "../../api/timeline";
 import { fitted } from "../../ui/canvas";
 import { INK } from "../../ui/colors";
 import type { Easel } from "../axis";
 import type { Dimming } from "../dimming";
 import type { Rectangle } from "../plot";
 import type { Interval } from "../scale";
+import type { Piece } from "../tile_cache";
 
 export type Scene = Easel & Dimming;
 
@@ -37,13 +38,23 @@ export interface Mark extends Rectangle {
   subject: Subject;
 }
 
+/** A thread's states, whose marks are made only when the pointer comes. */
+export interface Strip {
+  lane: number;
+  pieces: Piece<StacksTile>[];
+  y: number;
+  height: number;
+}
+
+export type Drawn = Mark | Strip;
+
 export interface Block extends Mark {
   color: string;
   text: string;
   isDim: boolean;
 }
 
-const DIM_ALPHA = 0.16;
+export const DIM_ALPHA = 0.16;
 const NARROWEST_TEXT = 22;
 
 /** At least a pixel wide, and clear of the next one if there is room. */

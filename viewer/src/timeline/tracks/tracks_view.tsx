@@ -50,7 +50,7 @@ export function TracksView({ outline, pick, isCompact, controls, onZoomToPick }:
   useScrollKeys(scroller, viewport, !isCompact);
 
   const markUnder = (point: Point): Mark | undefined =>
-    markAt(painting.marksOf(viewport.between(point.y, point.y).at(-1)), point);
+    markAt(painting.marksOf(viewport.between(point.y, point.y).at(-1)), scale, point);
   const hoverAt = (point: Point): Hover | undefined => {
     const mark = markUnder(point);
     if (!mark) return undefined;

@@ -149,12 +149,16 @@ class TreeBuilder {
     return node;
   }
 
-  /** GPU work, the busy in the order they began in, the rest by their time, the idle in a group, counters. */
+  /**
+   * GPU work and what launched it, the busy in the order they began in, the rest by their time, the idle in
+   * a group, and counters.
+   */
   private arranged(nodes: TreeNode[]): TreeNode[] {
     const isWorker = ({ kind }: TreeNode): boolean => kind === "thread" || kind === "process";
     const workers = nodes.filter((node) => isWorker(node) && !hasGpu(node));
     const most = busiest(nodes.filter(isWorker));
-    const weight = ({ busy }: TreeNode): number => Math.min(busy, most / 2);
+    const launchers = new Set(nodes.some(hasGpu) ? workers.filter((node) => this.hasSpans(node)) : []);
+    const weight = (node: TreeNode): number => (launchers.has(node) ? most : Math.min(node.busy, most / 2));
     workers.sort((a, b) => weight(b) - weight(a));
     const idle = workers.filter((node) => node.busy < most * IDLE_SHARE && !this.hasSpans(node));
     const others = nodes.filter((node) => !isWorker(node) && !hasGpu(node));

@@ -8,11 +8,11 @@ import { useLook } from "../look";
 import type { Scale } from "../scale";
 import type { TileKind } from "../tile_cache";
 import { useTiles } from "../use_tiles";
-import { notePickedSpan } from "./marks";
+import { notePickedSpan, spanOf } from "./marks";
 import { uncrowdedLinks } from "./paint_arrows";
 import { paintTracks, type Picture } from "./paint_tracks";
 import type { Row } from "./rows";
-import type { Mark } from "./scene";
+import type { Drawn } from "./scene";
 
 function weighTile(tile: Tile): number {
   if (tile.kind === "counter") return 8 * tile.points.length;
@@ -35,23 +35,22 @@ const arrowTiles = (source: Source): TileKind<object, Arrows> => ({
 });
 
 /** Links are worth asking for only where single spans can be made out. */
-function hasSingleSpans(marks: Map<Row, Mark[]>): boolean {
+function hasSingleSpans(marks: Map<Row, Drawn[]>): boolean {
   return [...marks].some(
-    ([row, drawn]) =>
-      row.lane !== undefined && drawn.some(({ subject }) => subject.kind === "span" && subject.count === 1),
+    ([row, drawn]) => row.lane !== undefined && drawn.some((item) => spanOf(item)?.count === 1),
   );
 }
 
 export interface Painting {
   canvas: { current: HTMLCanvasElement | null };
-  marksOf: (row: Row | undefined) => Mark[];
+  marksOf: (row: Row | undefined) => Drawn[];
   problem?: Problem;
   retry: () => void;
 }
 
 export function usePainting(scale: Scale, picture: Omit<Picture, "tilesOf" | "linksAmong">): Painting {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const marks = useRef(new Map<Row, Mark[]>());
+  const marks = useRef(new Map<Row, Drawn[]>());
   const [problem, setProblem] = useState<Problem>();
   const [tiles, arrows] = [useTiles(laneTiles), useTiles(arrowTiles)];
   const [look, dimming] = [useLook(), useDimming()];
