@@ -71,48 +71,46 @@ class Views : public testing::Test {
 };
 
 TEST_F(Views, AreReshaped) {
-  const model::Run run = make();
-  const auto id = [&](std::string_view name) { return function_named(run, name); };
+  const auto id = [&](std::string_view name) { return function_named(run_, name); };
   const auto shaped = [&](const Reshaping& reshaping, const char* metric = "cpu_time") {
-    return outline(run, {.view = views::kTopDown, .metric = metric, .reshaping = reshaping});
+    return outline(run_, {.view = views::kTopDown, .metric = metric, .reshaping = reshaping});
   };
   EXPECT_EQ(shaped({.focus = {id("a")}}), "a 10/75 .b 25/65 ..a 40/40 ");
   EXPECT_EQ(shaped({.focus = {id("b"), id("a")}}), "a 40/40 ");
-  EXPECT_EQ(shaped({.merge = {id("b"), id("dot")}}), "main 0/95 .a 75/75 .c 20/20 ");
+  EXPECT_EQ(shaped({.merge = {id("b"), id("dot")}}),
+            "main 0/95 .a 75/75 .c 20/20 [incomplete stack] 0/5 .c 5/5 ");
   EXPECT_EQ(shaped({.hide = {id("b"), id("c")}}), "main 0/10 .a 10/10 ");
   EXPECT_EQ(shaped({.focus = {id("gemm")}, .hide = {id("init")}}, "gpu_time"), "gemm 80/80 ");
-  EXPECT_EQ(make_report(run, {.view = views::kFlat, .reshaping = {.merge = {id("main"), id("a")}}}).total,
-            95);
+  EXPECT_EQ(make_report(run_, {.view = views::kFlat, .reshaping = {.merge = {id("main"), id("a")}}}).total,
+            100);
 }
 
 TEST_F(Views, SpreadARecursiveFunctionOverThreads) {
-  const model::Run run = make();
-  const Selection all(run, {});
+  const Selection all(run_, {});
   const Costs costs(all, "cpu_time");
-  const CostTrees trees(run.paths, costs, keys_by_function(run.paths), {});
+  const CostTrees trees(run_.paths, costs, keys_by_function(run_.paths), {});
   const std::vector<uint32_t> nodes =
-      nodes_of_row(trees.ranking(), Direction::kBottomUp, std::vector{function_named(run, "a")});
+      nodes_of_row(trees.ranking(), Direction::kBottomUp, std::vector{function_named(run_, "a")});
   Spread spread(all, costs);
   for (const bool is_kept : {false, true}) {
     EXPECT_EQ(spread.is_quick(), is_kept);
     std::string text;
     for (const auto& [track, sums] : spread.of(trees, nodes))
-      text += fmt::format("{} {}/{} ", run.tracks[track].name, sums[0].exclusive, sums[0].inclusive);
-    EXPECT_EQ(text, "t1 40/65 t2 10/10 ");
+      text += fmt::format("{} {}/{} ", run_.tracks[track].name, sums[0].exclusive, sums[0].inclusive);
+    EXPECT_EQ(text, "t1 40/65 t2 10/10 t4 0/0 ");
   }
 }
 
 TEST_F(Views, GiveABranchItsChildrenFirst) {
-  const model::Run run = make();
-  const CostTrees trees(run.paths, {{run, {}}, "cpu_time"}, keys_by_function(run.paths), {});
+  const CostTrees trees(run_.paths, {{run_, {}}, "cpu_time"}, keys_by_function(run_.paths), {});
   const auto branch = [&](Direction direction, const std::vector<std::string_view>& names) {
     std::vector<uint32_t> path;
     path.reserve(names.size());
-    for (const std::string_view name : names) path.push_back(function_named(run, name));
+    for (const std::string_view name : names) path.push_back(function_named(run_, name));
     std::string text;
-    for (const TreeRow& row : branch_view(run.paths, trees.ranking(), direction, path, 2, {}).rows)
-      text +=
-          fmt::format("{} {}/{}+{} ", run.function_of(row.frame), row.exclusive, row.inclusive, row.children);
+    for (const TreeRow& row : branch_view(run_.paths, trees.ranking(), direction, path, 2, {}).rows)
+      text += fmt::format("{} {}/{}+{} ", run_.function_of(row.frame), row.exclusive, row.inclusive,
+                          row.children);
     return text;
   };
   EXPECT_EQ(branch(Direction::kTopDown, {"main"}), "a 10/75+1 c 0/20+1 ");

@@ -144,6 +144,9 @@ export function FlamePanel(): JSX.Element {
     <>
       <CostToolbar measured={asked.data?.answer} csv="top-down">
         {asked.data?.answer.is_formula && <span class="faint">Widths are shares of the operands.</span>}
+        {!!asked.data?.answer.left_out && (
+          <span class="faint">The thinnest frames are left out until you zoom.</span>
+        )}
         {asked.data && <Matched tree={asked.data} />}
         {isZoomed && <button onClick={() => navigate({ zoom: undefined })}>Zoom out</button>}
         <HotPathButton tree={asked.data} />

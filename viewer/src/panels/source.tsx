@@ -4,7 +4,7 @@ import { at } from "../api/common";
 import type { Files, Values } from "../api/profile";
 import { navigate, useNumber, useParameter } from "../state/address";
 import { useAnswer } from "../state/session";
-import { baseName } from "../ui/format";
+import { baseName, share } from "../ui/format";
 import { type Column, Grid } from "../ui/grid";
 import { Splitter } from "../ui/splitter";
 import { Answered, Empty } from "../ui/states";
@@ -75,6 +75,17 @@ function FilesAndSource({ files }: { files: Files }): JSX.Element {
   );
 }
 
+function Unplaced({ files }: { files: Files }): JSX.Element | null {
+  const total = at(files.measures, 0).total ?? 0;
+  const placed = files.rows.reduce((sum, [, , , exclusive]) => sum + (exclusive ?? 0), 0);
+  if (files.is_formula || placed === 0 || placed > 0.9 * total) return null;
+  return (
+    <span class="faint">
+      {share(total - placed, total)} is exclusive to code that has no line information.
+    </span>
+  );
+}
+
 export function SourcePanel(): JSX.Element {
   const asked = useAnswer("files", useCostQuestion());
   const show = (files: Files): JSX.Element => {
@@ -88,7 +99,9 @@ export function SourcePanel(): JSX.Element {
   };
   return (
     <>
-      <CostToolbar measured={asked.data} csv="lines" />
+      <CostToolbar measured={asked.data} csv="lines">
+        {asked.data && <Unplaced files={asked.data} />}
+      </CostToolbar>
       <Answered asked={asked}>{show}</Answered>
     </>
   );

@@ -24,20 +24,21 @@ export function valueIn(list: TableList, row: TableRow, name: string): number | 
   return plainValue(row.cells[list.columns.findIndex((column) => column.name === name)]);
 }
 
-function CellView({ cell, kind }: { cell: Cell | undefined; kind: string }): JSX.Element {
+function CellView({ cell, name, kind }: { cell: Cell | undefined; name: string; kind: string }): JSX.Element {
   const text = cellText(cell);
   if (Array.isArray(cell)) {
-    const filled = cell[1] === "%" ? Math.min(cell[0] ?? 0, 100) : 0;
+    const filled = name === "percent" ? Math.min(cell[0] ?? 0, 100) : 0;
     return (
       <span class="value" style={{ backgroundSize: `${filled}% 100%` }}>
         <data value={cell[0] ?? ""}>{cell[0] === 0 && cell[1] !== "id" ? "-" : text}</data>
       </span>
     );
   }
+  if (/^[▁-█ ]+$/.test(text)) return <code class="trend">{text}</code>;
   return <span title={text}>{kind === "file" ? baseName(text) || text : text}</span>;
 }
 
-const LETTER_WIDTH = 7.2;
+const LETTER_WIDTH = 7.6;
 
 /** Those with a title and any content, each as wide as its first rows need. */
 export function columnsOf(list: TableList, functions: FunctionInfo[]): Column<TableRow>[] {
@@ -50,7 +51,7 @@ export function columnsOf(list: TableList, functions: FunctionInfo[]): Column<Ta
     const grows = kind === "path" || kind === "function" || kind === "file";
     const cell = (row: TableRow): JSX.Element => {
       const fn = name === "name" && row.fn !== undefined ? functions[row.fn] : undefined;
-      return fn ? <FunctionName fn={fn} isBare /> : <CellView cell={row.cells[i]} kind={kind} />;
+      return fn ? <FunctionName fn={fn} isBare /> : <CellView cell={row.cells[i]} name={name} kind={kind} />;
     };
     const width = Math.min(letters * LETTER_WIDTH + 16, kind === "path" ? 420 : grows ? 340 : 240);
     return {
@@ -58,6 +59,7 @@ export function columnsOf(list: TableList, functions: FunctionInfo[]): Column<Ta
       title,
       width,
       grows,
+      widest: letters * LETTER_WIDTH + 32,
       isNumber: kind === "number",
       cell,
       sortKey: (row: TableRow) => plainValue(row.cells[i]),

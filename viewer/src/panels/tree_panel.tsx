@@ -34,10 +34,10 @@ interface Openness {
 }
 
 /** The way to a row opens when it is selected. With none, a top-down tree opens along its hot path. */
-function useOpenness(tree: CallTree, selected: TreeNode | undefined, view: Direction): Openness {
+function useOpenness(tree: CallTree, selected: TreeNode | undefined): Openness {
   const { current } = useRef({ ids: new Set<number>(), revealed: 0 });
   const [, render] = useReducer<number, undefined>((count) => count + 1, 0);
-  const shown = selected ?? (view === "top-down" ? hotEnd(tree.root) : tree.root);
+  const shown = selected ?? (tree.view === "top-down" ? hotEnd(tree, tree.root) : tree.root);
   if (current.revealed !== shown.id) {
     current.revealed = shown.id;
     for (const { id } of lineageOf(shown.parent ?? shown)) current.ids.add(id);
@@ -86,11 +86,12 @@ function Branch({ node, indent, open }: { node: TreeNode; indent: number; open: 
   );
 }
 
-function TreeGrid({ tree, view }: { tree: CallTree; view: Direction }): JSX.Element {
+function TreeGrid({ tree }: { tree: CallTree }): JSX.Element {
+  const { view } = tree;
   const search = useSearch();
   const sort = useParameter("sort");
   const selected = useSelectedNode(tree, search);
-  const open = useOpenness(tree, selected, view);
+  const open = useOpenness(tree, selected);
   const main = view === "top-down" ? "inclusive" : "exclusive";
   const [name, module] = functionColumns<TreeNode>(
     view === "top-down" ? "Function, and its callees" : "Function, and its callers",
@@ -143,7 +144,7 @@ function TreeGrid({ tree, view }: { tree: CallTree; view: Direction }): JSX.Elem
 
 export function HotPathButton({ tree }: { tree?: CallTree }): JSX.Element {
   const path = useParameter("path");
-  const follow = tree && ((): void => select(hotEnd(nodeAt(tree, path) ?? tree.root)));
+  const follow = tree && ((): void => select(hotEnd(tree, nodeAt(tree, path) ?? tree.root)));
   useKeys({ h: follow });
   return (
     <button title="From the selected row, follow the heaviest (H)" disabled={!follow} onClick={follow}>
@@ -160,7 +161,7 @@ export function TreePanel({ view }: { view: Direction }): JSX.Element {
         <HotPathButton tree={asked.data} />
       </CostToolbar>
       <Answered asked={asked}>
-        {(tree) => (tree.root.children.length === 0 ? <NoCosts /> : <TreeGrid tree={tree} view={view} />)}
+        {(tree) => (tree.root.children.length === 0 ? <NoCosts /> : <TreeGrid tree={tree} />)}
       </Answered>
     </>
   );

@@ -13,6 +13,8 @@ export interface Column<Row> {
   width: number;
   /** It takes what room is left, until it is resized. */
   grows?: boolean;
+  /** Where it stops growing. */
+  widest?: number;
   isNumber?: boolean;
   cell: (row: Row, inSight: Row[]) => ComponentChildren;
   sortKey?: (row: Row) => number | string | null;
@@ -123,7 +125,7 @@ export function Grid<Row>(props: GridProps<Row>): JSX.Element {
   const widthOf = (column: Column<Row>): number => widths[column.id] ?? column.width;
   const track = (column: Column<Row>): string =>
     column.grows && !widths[column.id]
-      ? `minmax(${column.width}px, ${column.width}fr)`
+      ? `minmax(${column.width}px, ${column.widest ? `${column.widest}px` : "1fr"})`
       : `${widthOf(column)}px`;
   const style = {
     gridTemplateColumns: columns.map(track).join(" "),

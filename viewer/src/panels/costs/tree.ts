@@ -94,10 +94,11 @@ export function descendants(
 }
 
 /** As in `report`: the heaviest child, while it has 5% of the start and outweighs its parent's own work. */
-export function hotEnd(start: TreeNode): TreeNode {
+export function hotEnd({ answer, view }: CallTree, from: TreeNode): TreeNode {
+  const start = (view === "bottom-up" && !from.parent ? from.children[0] : from) ?? from;
   for (let node = start; ;) {
     const [heaviest] = node.children;
-    const own = node.children.reduce((left, child) => left - child.weight, node.weight);
+    const own = view === "top-down" && !answer.is_formula ? (node.values[1] ?? 0) : 0;
     if (!heaviest || (node !== start && heaviest.weight < Math.max(own, start.weight / 20))) return node;
     node = heaviest;
   }
@@ -105,9 +106,8 @@ export function hotEnd(start: TreeNode): TreeNode {
 
 export interface CallTree {
   answer: Tree;
+  view: Direction;
   root: TreeNode;
-  /** Goes up whenever a branch arrives. */
-  version: number;
   /** Fetches the branch below a node, once. */
   complete: (node: TreeNode) => void;
 }
@@ -117,7 +117,7 @@ export function useCallTree(view: Direction): Asked<CallTree> {
   const question = { ...useCostQuestion(), view };
   const asked = useAnswer("tree", question);
   const root = useMemo(() => asked.data && rootOf(asked.data), [asked.data]);
-  const [version, bump] = useReducer<number, undefined>((count) => count + 1, 0);
+  const [, render] = useReducer<number, undefined>((count) => count + 1, 0);
   const complete = (node: TreeNode): void => {
     if (node.isAsked || asked.isLoading || asked.data?.left_out === 0) return;
     node.isAsked = true;
@@ -127,9 +127,9 @@ export function useCallTree(view: Direction): Asked<CallTree> {
         (branch) => graft(node, branch),
         (thrown) => (node.problem = Problem.of(thrown)),
       )
-      .then(() => bump(undefined));
+      .then(() => render(undefined));
   };
-  return { ...asked, data: asked.data && root && { answer: asked.data, root, version, complete } };
+  return { ...asked, data: asked.data && root && { answer: asked.data, view, root, complete } };
 }
 
 /** Undefined if there is none, or until its branch has arrived. */
