@@ -21,10 +21,19 @@ copy_licence() {
   fi
 }
 
+# copy_libraries PROGRAM FOLDER: glibc belongs to the machine. All else that it links goes with it, once.
+copy_libraries() {
+  ldd "$1" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $1, $3 }' |
+    while read -r soname path; do
+      [[ ! -e $tree/lib/wavelens/$soname ]] || continue
+      install -D -m 644 "$path" "$2/$soname"
+      copy_licence "$path"
+    done
+}
+
 cmake --install "$build" --prefix "$tree" >/dev/null
 # The injected libraries keep their symbols, which name the time that a program spends in them.
-mapfile -t programs < <(find "$tree" -name wavelens -type f -o -name libwavelens_http.so)
-strip "${programs[@]}"
+strip "$tree/bin/wavelens"
 mkdir -p "$tree/share/doc/wavelens/licenses" "$tree/share/wavelens" "$output"
 cp -r "$root/README.md" "$root/LICENSE" "$root/docs" "$tree/share/doc/wavelens"
 cp -r "$root/examples" "$tree/share/wavelens"
@@ -32,12 +41,10 @@ tar -C "$root" --exclude={__pycache__,build,'*.egg-info','.*'} -cf - python benc
   include tests/{conftest.py,support,gpu,e2e/opencl,e2e/test_opencl.py} | tar -C "$tree/share/wavelens" -xf -
 install "$root/scripts/tarball_dev.sh" "$tree/dev"
 
-# glibc belongs to the machine. All else that the command links goes with it.
-ldd "${programs[@]}" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread)\.so/ { print $1, $3 }' | sort -u |
-  while read -r soname path; do
-    install -m 644 "$path" "$tree/lib/wavelens/$soname"
-    copy_licence "$path"
-  done
+copy_libraries "$build/bin/wavelens" "$tree/lib/wavelens"
+# Apart, so that the machine's libcurl, which debuginfod loads, does not get this OpenSSL.
+[[ ! -f $build/lib/wavelens/libwavelens_http.so ]] ||
+  copy_libraries "$build/lib/wavelens/libwavelens_http.so" "$tree/lib/wavelens/http"
 for header_only in libcli11-dev robin-map-dev; do
   cp "/usr/share/doc/$header_only/copyright" "$tree/share/doc/wavelens/licenses/$header_only" 2>/dev/null || true
 done
