@@ -5,6 +5,7 @@ import { fitted } from "../../ui/canvas";
 import { INK } from "../../ui/colors";
 import type { Easel } from "../axis";
 import type { Dimming } from "../dimming";
+import { groupedBy } from "../grouping";
 import type { Rectangle } from "../plot";
 import type { Interval } from "../scale";
 import type { Piece } from "../tile_cache";
@@ -64,13 +65,28 @@ export function across({ scale }: Scene, from: number, to: number): { x: number;
   return { x, width: width > 4 ? width - 1 : Math.max(width, 1) };
 }
 
+/** Blocks that touch are filled as one. */
+function fillAlike(context: CanvasRenderingContext2D, blocks: Block[]): void {
+  let [left, right, top, height] = [0, 0, 0, 0];
+  for (const block of blocks) {
+    if (block.y !== top || block.x < left || block.x > right) {
+      context.fillRect(left, top, right - left, height);
+      left = right = block.x;
+      ({ y: top, height } = block);
+    }
+    right = Math.max(right, block.x + block.width);
+  }
+  context.fillRect(left, top, right - left, height);
+}
+
+/** One colour at a time, as changing it costs more than a fill. */
 export function fillBlocks({ context }: Scene, blocks: Block[]): void {
-  let [lastColor, wasDim] = ["", false];
-  for (const { x, y, width, height, color, isDim } of blocks) {
-    if (color !== lastColor) context.fillStyle = color;
-    if (isDim !== wasDim) context.globalAlpha = isDim ? DIM_ALPHA : 1;
-    [lastColor, wasDim] = [color, isDim];
-    context.fillRect(x, y, width, height);
+  for (const [isDim, equallyDim] of groupedBy(blocks, (block) => block.isDim)) {
+    context.globalAlpha = isDim ? DIM_ALPHA : 1;
+    for (const [color, alike] of groupedBy(equallyDim, (block) => block.color)) {
+      context.fillStyle = color;
+      fillAlike(context, alike);
+    }
   }
   context.globalAlpha = 1;
 }

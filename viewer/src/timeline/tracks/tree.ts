@@ -2,6 +2,7 @@
 import { at, type Run, type Track } from "../../api/common";
 import type { Layout } from "../../api/timeline";
 import { plural, trackName } from "../../ui/format";
+import { groupedBy } from "../grouping";
 
 /** It has lanes or children, never both. */
 export interface TreeNode {
@@ -42,17 +43,6 @@ const busiest = (nodes: TreeNode[]): number => nodes.reduce((most, { busy }) => 
 const leavesOf = (node: TreeNode): TreeNode[] =>
   node.children.length > 0 ? node.children.flatMap(leavesOf) : [node];
 const hasGpu = (node: TreeNode): boolean => node.kind === "gpu_queue" || node.children.some(hasGpu);
-
-function groupedBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
 
 class TreeBuilder {
   readonly owners: TreeNode[] = [];
