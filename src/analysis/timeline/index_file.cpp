@@ -20,7 +20,7 @@ void transfer_all(auto transfer, int fd, uint64_t offset, std::span<Byte> bytes)
       const Error error = system_error("cannot write the index of the recording", number);
       throw Error(error.what(), number == EFBIG
                                     ? error.remedy()
-                                    : "It takes up to 80 bytes an event while it is made. Free some space, "
+                                    : "It takes about 60 bytes an event while it is made. Free some space, "
                                       "or set XDG_CACHE_HOME to a directory on another disk.");
     }
     bytes = bytes.subspan(count);
