@@ -20,6 +20,11 @@ def test_the_tarball_runs_from_anywhere_on_its_own_libraries(tmp_path):
     loaded = re.findall(r"(\S+) => (.*) \(", run("ldd", command).stdout)
     assert {name for name, path in loaded if not path.startswith(str(home))} <= {"libc.so.6", "libm.so.6"}
     assert len(loaded) > 5
+    assert (
+        f"=> {home}/lib/wavelens/http/libcpp-httplib"
+        in run("ldd", home / "lib/wavelens/libwavelens_http.so").stdout
+    )
+    assert not list(home.glob("lib/wavelens/libssl*"))
     busy = build("tests/e2e/accuracy/split.c"), "thirds", "0.2"
     run(command, "record", "-o", tmp_path / "run.wl", "--", *busy, check=True)
     assert "split.c" in run(command, "report", tmp_path / "run.wl", "--view", "lines").stdout

@@ -1,6 +1,7 @@
 #include "analysis/gpu/device_time.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "analysis/gpu/launches.hpp"
 #include "analysis/gpu/pauses.hpp"
@@ -38,7 +39,7 @@ class Cover {
 
 // All work in a window, and of the rest only what bounds the gaps at its edges.
 struct DeviceWork {
-  std::vector<Work> inside;
+  std::deque<Work> inside;
   std::optional<Work> before;
   std::optional<Work> after;
   std::set<uint32_t> processes;
@@ -53,7 +54,7 @@ struct DeviceWork {
     }
   }
 
-  std::vector<Work> take_in_order() {
+  std::deque<Work> take_in_order() {
     if (before) inside.push_back(*before);
     if (after) inside.push_back(*after);
     std::sort(inside.begin(), inside.end(),
@@ -108,7 +109,7 @@ void add_gap(DeviceTime& device, Interval gap, const Work& next, const std::vect
   add_idle(device, gap, next);
 }
 
-void divide(DeviceTime& device, const std::vector<Work>& work, const Interval& window,
+void divide(DeviceTime& device, const std::deque<Work>& work, const Interval& window,
             const std::vector<Interval>& pauses) {
   Cover any;
   Cover kernels;

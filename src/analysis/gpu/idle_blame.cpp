@@ -56,10 +56,9 @@ model::StackId without_own_leaves(const model::Run& run, model::StackId stack) {
   return stack;
 }
 
-}  // namespace
-
-int64_t charge_idle_time(const Selection& selection, const std::vector<DeviceTime>& devices,
-                         const std::function<void(const IdleCharge&)>& visit) {
+// By thread.
+std::vector<std::vector<Account>> accounts_of(const Selection& selection,
+                                              const std::vector<DeviceTime>& devices) {
   const model::Run& run = selection.run();
   std::vector<std::vector<Account>> accounts(run.tracks.size());
   for (const DeviceTime& device : devices) {
@@ -81,15 +80,21 @@ int64_t charge_idle_time(const Selection& selection, const std::vector<DeviceTim
       }
     });
   }
+  return accounts;
+}
 
+}  // namespace
+
+int64_t charge_idle_time(const Selection& selection, const std::vector<DeviceTime>& devices,
+                         const std::function<void(const IdleCharge&)>& visit) {
   int64_t hidden = 0;
-  for (const std::vector<Account>& of_thread : accounts) {
+  for (const std::vector<Account>& of_thread : accounts_of(selection, devices)) {
     for (const Account& account : of_thread) {
       const double scale = account.scale();
       for (IdleCharge charge : account.charges) {
         if (scale < 1) charge.value = static_cast<int64_t>(static_cast<double>(charge.value) * scale);
         if (selection.has_track(charge.track) && selection.has_stack(charge.stack)) {
-          charge.stack = without_own_leaves(run, charge.stack);
+          charge.stack = without_own_leaves(selection.run(), charge.stack);
           visit(charge);
         } else {
           model::add_to(hidden, charge.value);

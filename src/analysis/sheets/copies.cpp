@@ -12,7 +12,7 @@ struct CopyKind {
   model::StringId name;
   std::string_view memory;  // the host's
 
-  auto operator<=>(const CopyKind&) const = default;
+  auto operator<=>(const CopyKind&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
 };
 
 struct Copies {

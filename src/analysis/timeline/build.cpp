@@ -132,7 +132,10 @@ class LaneWriter {
     const Course course = course_of(run_.tracks[lane.track].kind, lane.name);
     lane.unit = counter_unit(run_, lane.track, lane.name) + (course == Course::kTotal ? "/s" : "");
     lane.min = lane.max = NAN;
-    const CounterShaper shaper(course, gathered_.last_readings[lane.track]);
+    // GPU memory stays allocated after its last change, for as long as its process lives.
+    const model::TrackId process = run_.tracks[lane.track].parent;
+    const CounterShaper shaper(course,
+                               gathered_.last_readings[process == model::kNoTrack ? lane.track : process]);
     lane.strips = write_strips<CounterBlock>(list, shaper, [&](const Item& point) {
       lane.min = std::fmin(lane.min, std::bit_cast<double>(point.content));
       lane.max = std::fmax(lane.max, std::bit_cast<double>(point.content));

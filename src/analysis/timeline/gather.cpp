@@ -99,7 +99,9 @@ class Gatherer {
 
   void add(const model::Counter& counter) {
     const int64_t ts = near_time(counter.ts);
-    result_.last_readings[counter.track] = std::max(result_.last_readings[counter.track], ts);
+    for (const model::TrackId track : {counter.track, run_.tracks[counter.track].parent}) {
+      if (track != model::kNoTrack) result_.last_readings[track] = std::max(result_.last_readings[track], ts);
+    }
     if (!std::isfinite(counter.value)) return;
     const GatheredLane& to = lane(counter.track, LaneKind::kCounter, counter.name,
                                   [&] { return SpanGroup{run_.strings[counter.name]}; });

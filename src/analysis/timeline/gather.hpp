@@ -35,7 +35,7 @@ struct Gathered {
   LoadProfile cpu;
   std::vector<GatheredLane> lanes;
   std::vector<SpanKind> kinds;
-  std::vector<int64_t> last_readings;  // when, by track
+  std::vector<int64_t> last_readings;  // when, by track; a process's is that of any of its tracks
 };
 
 Gathered gather(const model::Run& run, IndexFile& spill, size_t most_held);

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { navigate, useParameter } from "../state/address";
-import { useSearch } from "../state/search";
+import { functionMatches, useSearch } from "../state/search";
 import { useStore } from "../state/store";
 import { theme } from "../state/theme";
 import { freshContext } from "../ui/canvas";
@@ -9,7 +9,7 @@ import { share, shortName } from "../ui/format";
 import { useKeys, useSize } from "../ui/hooks";
 import { Answered } from "../ui/states";
 import { Tooltip } from "../ui/tooltip";
-import { functionMatches, valueText } from "./costs/columns";
+import { valueText } from "./costs/columns";
 import { FunctionPane } from "./costs/function_pane";
 import { CostToolbar, NoCosts } from "./costs/toolbar";
 import {

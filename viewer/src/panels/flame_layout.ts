@@ -1,7 +1,7 @@
 import { fitted } from "../ui/canvas";
 import { cssColor, functionColor, INK } from "../ui/colors";
 import { shortName } from "../ui/format";
-import { functionMatches } from "./costs/columns";
+import { functionMatches } from "../state/search";
 import { lineageOf, type TreeNode } from "./costs/tree";
 
 export const FLAME_ROW = 19;

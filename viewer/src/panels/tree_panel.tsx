@@ -3,13 +3,13 @@ import { useReducer, useRef } from "preact/hooks";
 import type { Direction } from "../api/profile";
 import { NotExported } from "../api/source";
 import { useParameter } from "../state/address";
-import { useSearch } from "../state/search";
+import { functionMatches, useSearch } from "../state/search";
 import { goTo } from "../ui/call_path";
 import { grouped } from "../ui/format";
 import { type Column, Grid, sorted } from "../ui/grid";
 import { useKeys } from "../ui/hooks";
 import { Answered } from "../ui/states";
-import { functionColumns, functionMatches, FunctionName, valueColumns } from "./costs/columns";
+import { functionColumns, FunctionName, valueColumns } from "./costs/columns";
 import { FunctionPane } from "./costs/function_pane";
 import { CostToolbar, NoCosts } from "./costs/toolbar";
 import {

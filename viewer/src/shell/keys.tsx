@@ -7,7 +7,7 @@ const SECTIONS: Record<string, Record<string, string>> = {
     "1 to 9": "Choose a view",
     "/": "Search",
     T: "Keep the timeline above the view",
-    Esc: "Clear the selected time and tracks",
+    Esc: "Clear the selection",
     "The browser's Back": "Undo",
     "?": "This list",
   },

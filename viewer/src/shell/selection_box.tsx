@@ -12,7 +12,10 @@ export function SelectionBox(): JSX.Element {
   const hasTime = from !== undefined || to !== undefined;
   const [start, end] = [from ?? layout.start, to ?? layout.end];
   const chosen = [...idsIn(tracks, run.tracks.length)].flatMap((id) => run.tracks[id] ?? []);
-  useKeys({ Escape: () => navigate({ from: undefined, to: undefined, tracks: undefined }) });
+  useKeys({
+    Escape: () =>
+      navigate({ from: undefined, to: undefined, tracks: undefined, span: undefined, sample: undefined }),
+  });
   return (
     <div class="selection-box" role="group" aria-label="Selection">
       <div>

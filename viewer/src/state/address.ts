@@ -10,6 +10,7 @@ export type Key =
   | "to"
   | "tracks"
   // The timeline's own.
+  | "seek" // go to the function with this key, or with 0 to the span that `q` names
   | "window"
   | "pinned" // like `tracks`
   | "toggled" // likewise: open if it is closed at first, and the reverse

@@ -1,4 +1,5 @@
 import { useEffect } from "preact/hooks";
+import type { FunctionInfo } from "../api/common";
 import { useParameter } from "./address";
 import { Store } from "./store";
 
@@ -16,4 +17,9 @@ export function useSearch(): string {
 
 export function matches(search: string, text: string): boolean {
   return text.toLowerCase().includes(search);
+}
+
+/** Only a search with a dot or a slash, such as "libm.so", is one for modules too. */
+export function functionMatches(search: string, fn: FunctionInfo): boolean {
+  return matches(search, fn.name) || (/[./]/.test(search) && matches(search, fn.module));
 }

@@ -17,6 +17,7 @@ export const INK = "#14171c";
 export function colorOf(name: string): string {
   let hash = 0x811c9dc5;
   for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x01000193);
+  hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b); // or the last letter would hardly count
   return PALETTE[(hash >>> 16) % PALETTE.length] ?? NEUTRAL;
 }
 

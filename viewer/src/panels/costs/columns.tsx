@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import { at, type FunctionInfo } from "../../api/common";
 import type { FunctionRow, Measured, Values } from "../../api/profile";
-import { matches } from "../../state/search";
 import { functionColor } from "../../ui/colors";
 import { amount, share, shortName } from "../../ui/format";
 import type { Column } from "../../ui/grid";
@@ -13,11 +12,6 @@ export interface Costed {
 
 export function costedRows(rows: FunctionRow[], { functions }: Measured): Costed[] {
   return rows.map(([fn, ...values]) => ({ fn: at(functions, fn), values }));
-}
-
-/** Only a search with a dot or a slash, such as "libm.so", is one for modules too. */
-export function functionMatches(search: string, fn: FunctionInfo): boolean {
-  return matches(search, fn.name) || (/[./]/.test(search) && matches(search, fn.module));
 }
 
 /** `index` is a place in a row's values. */

@@ -4,9 +4,9 @@ import { at } from "../../api/common";
 import type { Direction, Tree } from "../../api/profile";
 import { Problem } from "../../api/source";
 import { navigate, numbersIn, useNumber, useParameter } from "../../state/address";
-import { useSearchStep } from "../../state/search";
+import { functionMatches, useSearchStep } from "../../state/search";
 import { type Asked, useAnswer, useSession } from "../../state/session";
-import { type Costed, functionMatches } from "./columns";
+import { type Costed } from "./columns";
 import { useCostQuestion } from "./question";
 
 export interface TreeNode extends Costed {
