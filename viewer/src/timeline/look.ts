@@ -20,6 +20,7 @@ const COLORS = [
 export interface Look extends Record<(typeof COLORS)[number], string> {
   /** By thread state, what is laid over its frames: nothing, stripes, or dots. */
   veils: (CanvasPattern | undefined)[];
+  isDark: boolean;
 }
 
 function veil(wash: string, mark: (context: CanvasRenderingContext2D) => void): CanvasPattern | undefined {
@@ -32,8 +33,8 @@ function veil(wash: string, mark: (context: CanvasRenderingContext2D) => void): 
   return context.createPattern(canvas, "repeat") ?? undefined;
 }
 
-function readLook(): Look {
-  const colors = Object.fromEntries(COLORS.map((name) => [name, cssColor(`--${name}`)]));
+function readLook(name: Theme): Look {
+  const colors = Object.fromEntries(COLORS.map((color) => [color, cssColor(`--${color}`)]));
   const stripes = veil(cssColor("--waiting-wash"), (context) => {
     context.fillStyle = "#0002";
     for (let i = 0; i < 6; i++) context.fillRect(i, 5 - i, 1, 1);
@@ -42,11 +43,12 @@ function readLook(): Look {
     context.fillStyle = "#0005";
     for (const i of [1, 4]) context.fillRect(i, i, 1, 1);
   });
-  return { ...colors, veils: [undefined, stripes, dots] } as Look;
+  return { ...colors, veils: [undefined, stripes, dots], isDark: name === "dark" } as Look;
 }
 
 const looks: Partial<Record<Theme, Look>> = {};
 
 export function useLook(): Look {
-  return (looks[useStore(theme)] ??= readLook());
+  const name = useStore(theme);
+  return (looks[name] ??= readLook(name));
 }

@@ -86,6 +86,11 @@ export class TileCache<Series extends object, Data> {
     return this.drawnRevision !== this.revision.value;
   }
 
+  /** Whether some that the latest frame lacked are still to come. */
+  get isFilling(): boolean {
+    return [...this.requests.keys()].some((entry) => entry.shownInFrame === this.frame);
+  }
+
   /** All that `draw` asks for is asked in one turn, so the source can send it together. */
   inFrame<Result>(draw: () => Result): Result {
     this.frame++;
@@ -113,6 +118,14 @@ export class TileCache<Series extends object, Data> {
     }
     for (const index of [first - 1, last + 1]) this.neighbours.push([shelf, { level, index }]);
     return this.peek(series, scale);
+  }
+
+  /** Asks for series that are about to be shown, in place of the neighbours of those that are. */
+  anticipate(series: Series, scale: Scale): void {
+    const shelf = this.shelfOf(series);
+    const { level, first, last } = this.tilesOf(scale);
+    for (let index = first; index <= last; index++) this.obtain(shelf, { level, index });
+    this.neighbours.length = 0;
   }
 
   /** Like `cover`, but asks for nothing. */

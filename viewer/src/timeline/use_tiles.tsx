@@ -5,6 +5,9 @@ import { useSession } from "../state/session";
 import { sentence } from "../ui/format";
 import { TileCache, type TileKind } from "./tile_cache";
 
+/** Drawing a part of the tiles delays the rest, so it is done only if they are slow. */
+const PATIENCE_MS = 150;
+
 /** Renders again when tiles come, at most once for each frame of the screen. */
 export function useTiles<Series extends object, Data>(
   kindOf: (source: Source) => TileKind<Series, Data>,
@@ -14,14 +17,24 @@ export function useTiles<Series extends object, Data>(
   const [, setRevision] = useState(0);
   useLayoutEffect(() => {
     let frame = 0;
-    const stop = cache.revision.listen(() => {
+    let timer: number | undefined;
+    const cancel = (): void => {
       cancelAnimationFrame(frame);
+      clearTimeout(timer);
+      timer = undefined;
+    };
+    const render = (): void => {
+      cancel();
       // Scrolling may well have drawn them by then.
       frame = requestAnimationFrame(() => cache.isStale && setRevision(cache.revision.value));
+    };
+    const stop = cache.revision.listen(() => {
+      if (cache.isFilling) timer ??= setTimeout(render, PATIENCE_MS);
+      else render();
     });
     return () => {
       stop();
-      cancelAnimationFrame(frame);
+      cancel();
       cache.inFrame(() => undefined);
     };
   }, [cache]);

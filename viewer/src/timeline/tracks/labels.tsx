@@ -1,17 +1,18 @@
 import type { JSX } from "preact";
-import { useMemo, useRef } from "preact/hooks";
+import { useCallback, useMemo, useRef } from "preact/hooks";
 import { at } from "../../api/common";
 import type { Lane } from "../../api/timeline";
 import { navigate } from "../../state/address";
 import { idsText } from "../../state/selection";
 import { amount, duration, grouped } from "../../ui/format";
-import { AXIS_HEIGHT } from "../axis";
-import { between } from "../scale";
+import { AXIS_HEIGHT, type Band } from "../axis";
+import { between, clamp } from "../scale";
 import { flipIn } from "./outline";
 import { HEAD_HEIGHT, type Outline, type Row, type Viewport } from "./rows";
 import type { TreeNode } from "./tree";
 
 const INDENT = 12;
+const TALLEST_LABEL = 3 * HEAD_HEIGHT;
 const NOTE_TITLES: Record<string, string> = { thread: "Its CPU time", gpu_queue: "The time of its work" };
 
 interface LabelProps {
@@ -52,12 +53,7 @@ function HeadLabel({ row, outline: { tree, lanes, pinned } }: LabelProps): JSX.E
   );
 }
 
-/** Scrolling moves dozens of labels in each frame, and changes none. */
-function KeptHeadLabel({ row, outline }: LabelProps): JSX.Element {
-  return useMemo(() => <HeadLabel row={row} outline={outline} />, [row, outline]);
-}
-
-function LaneLabel({ row, outline, isHeadless }: LabelProps & { isHeadless: boolean }): JSX.Element {
+function LaneLabel({ row, outline }: LabelProps): JSX.Element {
   const id = row.lane ?? 0;
   const { kind, name, depth, max, unit = "" } = at(outline.lanes, id);
   const flip = (event: MouseEvent): void => {
@@ -66,7 +62,6 @@ function LaneLabel({ row, outline, isHeadless }: LabelProps & { isHeadless: bool
   };
   return (
     <div class="lane-label">
-      {isHeadless && row.height > 3 * HEAD_HEIGHT && <div class="cut">{row.node.name}</div>}
       <div class="cut faint" title={name}>
         {name}
       </div>
@@ -83,27 +78,75 @@ function LaneLabel({ row, outline, isHeadless }: LabelProps & { isHeadless: bool
 /** A click selects a node's tracks, Ctrl adds or removes them, and Shift adds all since the last click. */
 function useLabelClick(rows: Row[], selected: Set<number>): (node: TreeNode, event: MouseEvent) => void {
   const anchor = useRef<TreeNode | undefined>(undefined);
-  return (node, { ctrlKey, metaKey, shiftKey }) => {
-    const isAdding = ctrlKey || metaKey || shiftKey;
-    const wasSelected = node.tracks.every((id) => selected.has(id));
-    const ids = new Set(isAdding ? selected : []);
-    const places = [node, anchor.current].map((end) => rows.findIndex((row) => row.node === end));
-    if (shiftKey && !places.includes(-1)) {
-      const { from, to } = between(at(places, 0), at(places, 1));
-      for (const id of [...node.tracks, ...tracksIn(rows.slice(from, to + 1))]) ids.add(id);
-    } else if (wasSelected && (isAdding || selected.size === node.tracks.length)) {
-      for (const id of node.tracks) ids.delete(id);
-    } else {
-      for (const id of node.tracks) ids.add(id);
-    }
-    anchor.current = node;
-    navigate({ tracks: idsText(ids), span: undefined, sample: undefined });
-  };
+  return useCallback(
+    (node, { ctrlKey, metaKey, shiftKey }) => {
+      const isAdding = ctrlKey || metaKey || shiftKey;
+      const wasSelected = node.tracks.every((id) => selected.has(id));
+      const ids = new Set(isAdding ? selected : []);
+      const places = [node, anchor.current].map((end) => rows.findIndex((row) => row.node === end));
+      if (shiftKey && !places.includes(-1)) {
+        const { from, to } = between(at(places, 0), at(places, 1));
+        for (const id of [...node.tracks, ...tracksIn(rows.slice(from, to + 1))]) ids.add(id);
+      } else if (wasSelected && (isAdding || selected.size === node.tracks.length)) {
+        for (const id of node.tracks) ids.delete(id);
+      } else {
+        for (const id of node.tracks) ids.add(id);
+      }
+      anchor.current = node;
+      navigate({ tracks: idsText(ids), span: undefined, sample: undefined });
+    },
+    [rows, selected],
+  );
 }
 
 /** An open group stands for none, as its members have rows of their own. */
 export function tracksIn(rows: Row[]): number[] {
   return rows.flatMap(({ node, isOpen }) => (isOpen && node.children.length > 0 ? [] : node.tracks));
+}
+
+interface PlacedProps extends LabelProps {
+  /** Among all the rows, so that scrolling changes it for few. */
+  top: number;
+  height: number;
+  layer?: "heading" | "fixed";
+  isSelected: boolean;
+  onClick: (node: TreeNode, event: MouseEvent) => void;
+}
+
+function Label({ row, outline, top, height, layer, isSelected, onClick }: PlacedProps): JSX.Element {
+  const { node, isHead, lane } = row;
+  const kinds = [isHead && "head", node.children.length > 0 && "group", layer];
+  return (
+    <div
+      class={["track-label", ...kinds.filter(Boolean)].join(" ")}
+      role="treeitem"
+      aria-label={isHead ? node.name : `${node.name}: ${outline.lanes[lane ?? 0]?.name}`}
+      aria-level={row.indent + (isHead ? 1 : 2)}
+      aria-expanded={isHead ? row.isOpen : undefined}
+      aria-selected={isSelected}
+      style={{ top: `${top}px`, height: `${height}px`, paddingLeft: `${row.indent * INDENT}px` }}
+      onClick={(event) => onClick(node, event)}
+    >
+      {isHead ? <HeadLabel row={row} outline={outline} /> : <LaneLabel row={row} outline={outline} />}
+    </div>
+  );
+}
+
+/** Scrolling moves dozens of labels in each frame, and changes few. */
+function KeptLabel({ row, outline, top, height, layer, isSelected, onClick }: PlacedProps): JSX.Element {
+  return useMemo(
+    () => <Label {...{ row, outline, top, height, layer, isSelected, onClick }} />,
+    [row, outline, top, height, layer, isSelected, onClick],
+  );
+}
+
+/** The label of a tall row stays in sight, below its heading, while the row scrolls by. */
+function bandOfLabel(viewport: Viewport, row: Row): Band {
+  const y = viewport.y(row);
+  if (row.height <= TALLEST_LABEL) return [y, row.height];
+  const bottom = y + row.height;
+  const top = clamp(viewport.ceiling(row) + (row.isHead ? 0 : HEAD_HEIGHT), y, bottom - TALLEST_LABEL);
+  return [top, Math.min(bottom - top, viewport.height)];
 }
 
 interface Props {
@@ -113,42 +156,29 @@ interface Props {
 }
 
 export function Labels({ outline, viewport, selected }: Props): JSX.Element {
+  const { scrollTop, visible } = viewport;
   const click = useLabelClick(viewport.rows, selected);
+  const heading = viewport.heading();
   const label = (row: Row): JSX.Element => {
-    const { node, isHead, lane } = row;
-    const top = Math.max(viewport.y(row), viewport.ceiling(row));
-    const bottom = viewport.y(row) + row.height;
-    // The label of a tall row stays in sight while the row scrolls by.
-    const shownTop = row.height > 3 * HEAD_HEIGHT ? Math.min(top, bottom - 3 * HEAD_HEIGHT) : viewport.y(row);
-    const style = {
-      top: `${shownTop - AXIS_HEIGHT}px`,
-      height: `${Math.min(bottom, viewport.height + 3 * HEAD_HEIGHT) - shownTop}px`,
-      paddingLeft: `${row.indent * INDENT}px`,
-    };
-    const kinds = [isHead && "head", node.children.length > 0 && "group", viewport.isFixed(row) && "fixed"];
+    const isHeading = row === heading?.row;
+    const [y, height] = isHeading ? [heading.y, row.height] : bandOfLabel(viewport, row);
     return (
-      <div
-        key={isHead ? node.id : `lane ${lane}`}
-        class={["track-label", ...kinds.filter(Boolean)].join(" ")}
-        role="treeitem"
-        aria-label={isHead ? node.name : `${node.name}: ${outline.lanes[lane ?? 0]?.name}`}
-        aria-level={row.indent + (isHead ? 1 : 2)}
-        aria-expanded={isHead ? row.isOpen : undefined}
-        aria-selected={selected.size > 0 && node.tracks.every((id) => selected.has(id))}
-        style={style}
-        onClick={(event) => click(node, event)}
-      >
-        {isHead ? (
-          <KeptHeadLabel row={row} outline={outline} />
-        ) : (
-          <LaneLabel row={row} outline={outline} isHeadless={top > viewport.y(row)} />
-        )}
-      </div>
+      <KeptLabel
+        key={row.isHead ? row.node.id : `lane ${row.lane}`}
+        {...{ row, outline, height }}
+        top={y - AXIS_HEIGHT + scrollTop}
+        layer={viewport.isFixed(row) ? "fixed" : isHeading ? "heading" : undefined}
+        isSelected={selected.size > 0 && row.node.tracks.every((id) => selected.has(id))}
+        onClick={click}
+      />
     );
   };
+  const rows = heading && !visible.includes(heading.row) ? [heading.row, ...visible] : visible;
   return (
     <div class="track-labels" role="tree" aria-label="Tracks" aria-multiselectable>
-      {viewport.visible.toSorted((a, b) => a.top - b.top).map(label)}
+      <div role="none" style={{ transform: `translateY(${-scrollTop}px)` }}>
+        {rows.toSorted((a, b) => a.top - b.top).map(label)}
+      </div>
     </div>
   );
 }

@@ -1,6 +1,6 @@
 // A thread's samples as a flame chart.
 import { at } from "../../api/common";
-import { COLUMN_BUCKETS, type StacksTile } from "../../api/timeline";
+import { COLUMN_BUCKETS, type StacksTile, THREAD_STATES } from "../../api/timeline";
 import { shortName } from "../../ui/format";
 import type { Piece } from "../tile_cache";
 import { columnsOf, pathTo } from "./columns";
@@ -9,6 +9,8 @@ import { across, type Block, type Column, fillBlocks, type Frame, type Scene, wr
 
 /** Samples leave gaps about as long as their period, and a frame goes on across those. */
 const SAMPLING_GAP_NS = 4e6;
+const RUNNING = THREAD_STATES.indexOf("running");
+const WAITING = THREAD_STATES.indexOf("waiting");
 
 /** A stack with too many frames keeps its first and last ones, and this level stands for the rest. */
 export const foldLevel = (levelCount: number): number => Math.ceil(levelCount * 0.75) - 1;
@@ -57,20 +59,48 @@ function foldMatches(scene: Scene, columns: Column[], levelCount: number): boole
   );
 }
 
-function paintVeils(scene: Scene, columns: Column[], levels: Levels): void {
-  const { context, scale, look } = scene;
+interface Veil {
+  left: number;
+  right: number;
+  height: number;
+  state: number;
+}
+
+/** Where the thread did not run. Patterns are slow to fill, so like neighbours are joined. */
+function veilsOf({ scale }: Scene, columns: Column[], levels: Levels): Veil[] {
+  const veils: Veil[] = [];
   for (const { from, to, leaf, state } of columns) {
-    const veil = look.veils[state];
-    if (!veil) continue;
     const [left, right] = [Math.round(scale.nearX(from)), Math.round(scale.nearX(to))];
-    context.fillStyle = veil;
-    context.fillRect(
-      left,
-      levels.top,
-      right - left,
-      Math.min(leaf.depth + 1, levels.count) * levels.height - 1,
-    );
+    if (state === RUNNING || left === right) continue;
+    const height = Math.min(leaf.depth + 1, levels.count) * levels.height - 1;
+    const last = veils.at(-1);
+    if (last?.right === left && last.height === height && last.state === state) last.right = right;
+    else veils.push({ left, right, height, state });
   }
+  return veils;
+}
+
+/** Only over the blocks, and as faint as they are. */
+function paintVeils({ context, look }: Scene, veils: Veil[], top: number): void {
+  context.globalCompositeOperation = "source-atop";
+  for (const { left, right, height, state } of veils) {
+    context.fillStyle = look.veils[state] ?? "transparent";
+    context.fillRect(left, top, right - left, height);
+  }
+  context.globalCompositeOperation = "source-over";
+}
+
+/** One name may lie across both running and waiting, so its colour changes where the state does. */
+function writeOnDarkVeils(scene: Scene, blocks: Block[], veils: Veil[], top: number): void {
+  const { context, look } = scene;
+  const dark = veils.filter(({ state }) => state === WAITING);
+  if (!look.isDark || dark.length === 0) return;
+  context.save();
+  context.beginPath();
+  for (const { left, right, height } of dark) context.rect(left, top, right - left, height);
+  context.clip();
+  writeBlocks(scene, blocks, look.text);
+  context.restore();
 }
 
 export function paintStacks(
@@ -79,7 +109,7 @@ export function paintStacks(
   pieces: Piece<StacksTile>[],
   levels: Levels,
 ): Block[] {
-  const { context, scale, look } = scene;
+  const { scale, look } = scene;
   const all = columnsOf(pieces);
   const blocks: Block[] = [];
   for (const { frame, level, first, end } of stretchesOf(scene, all, levels)) {
@@ -102,10 +132,9 @@ export function paintStacks(
     });
   }
   fillBlocks(scene, blocks);
-  // Only over the blocks, and as faint as they are.
-  context.globalCompositeOperation = "source-atop";
-  paintVeils(scene, all, levels);
-  context.globalCompositeOperation = "source-over";
+  const veils = veilsOf(scene, all, levels);
+  paintVeils(scene, veils, levels.top);
   writeBlocks(scene, blocks);
+  writeOnDarkVeils(scene, blocks, veils, levels.top);
   return blocks;
 }

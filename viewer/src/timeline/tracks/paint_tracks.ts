@@ -10,7 +10,15 @@ import { paintCounter } from "./paint_counter";
 import { paintSpans } from "./paint_spans";
 import { foldLevel, paintStacks } from "./paint_stacks";
 import { paintStates } from "./paint_states";
-import { HEAD_HEIGHT, LANE_PADDING, LEVEL_HEIGHT, type Outline, type Row, type Viewport } from "./rows";
+import {
+  HEAD_HEIGHT,
+  LANE_PADDING,
+  lanesIn,
+  LEVEL_HEIGHT,
+  type Outline,
+  type Row,
+  type Viewport,
+} from "./rows";
 import type { Drawn, Scene } from "./scene";
 
 export interface Picture {
@@ -36,9 +44,9 @@ function paintLane(scene: Scene, picture: Picture, id: number, band: Band, level
   return levelCount ? paintStacks(scene, id, stacks, levels) : paintStates(scene, id, stacks, band);
 }
 
-function paintSummary(scene: Scene, picture: Picture, { node, isOpen }: Row, y: number): Drawn[] {
+function paintSummary(scene: Scene, picture: Picture, row: Row, y: number): Drawn[] {
   const isStacks = (lane: number): boolean => picture.outline.lanes[lane]?.kind === "stacks";
-  const lanes = isOpen ? node.lanes.filter(isStacks) : node.summary;
+  const lanes = lanesIn(row, picture.outline.lanes);
   const isOneThread = lanes.length === 1 && lanes.every(isStacks);
   const room = isOneThread ? 10 : HEAD_HEIGHT - 2 * LANE_PADDING;
   const pitch = Math.floor(room / lanes.length);

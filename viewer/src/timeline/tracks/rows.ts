@@ -89,6 +89,12 @@ export function listRows(outline: Outline): Row[] {
 
 export const bottomOf = (row: Row | undefined): number => (row ? row.top + row.height : 0);
 
+/** An open heading draws only its thread's states. */
+export function lanesIn({ lane, node, isOpen }: Row, lanes: Lane[]): number[] {
+  if (lane !== undefined) return [lane];
+  return isOpen ? node.lanes.filter((id) => lanes[id]?.kind === "stacks") : node.summary;
+}
+
 /** Finds the row of a lane, or else the nearest one that it is closed within. */
 export function rowFinder({ owners }: Tree, rows: Row[]): (lane: number) => Row | undefined {
   const ofLane = new Map(rows.map((row) => [row.lane, row]));
@@ -142,6 +148,28 @@ export class Viewport {
     return this.visible.filter(
       (row) => Math.max(this.y(row), this.ceiling(row)) <= bottom && this.y(row) + row.height > top,
     );
+  }
+
+  /** The next one or two screens of rows. They change a screen at a time, so they are asked for together. */
+  ahead(direction: number): Row[] {
+    const screen = Math.floor(this.scrollTop / this.height);
+    const [first, end] = direction > 0 ? [screen + 1, screen + 3] : [screen - 1, screen + 1];
+    return this.rows.slice(
+      this.firstEndingAfter(first * this.height),
+      this.firstEndingAfter(end * this.height),
+    );
+  }
+
+  /** The heading of the lanes at the top, whose label stays in sight until the last of them pushes it out. */
+  heading(): { row: Row; y: number } | undefined {
+    let first = this.firstEndingAfter(this.fixedHeight + this.scrollTop);
+    let last = first;
+    while (this.rows[first]?.isHead === false) first--;
+    while (this.rows[last + 1]?.isHead === false) last++;
+    const row = this.rows[first];
+    if (!row || first === last || this.isFixed(row)) return undefined;
+    const end = AXIS_HEIGHT + bottomOf(this.rows[last]) - this.scrollTop;
+    return { row, y: Math.min(this.ceiling(row), end - row.height) };
   }
 
   private firstEndingAfter(top: number): number {

@@ -91,12 +91,12 @@ export function fillBlocks({ context }: Scene, blocks: Block[]): void {
   context.globalAlpha = 1;
 }
 
-export function writeBlocks({ context, look, scale }: Scene, blocks: Block[]): void {
+export function writeBlocks({ context, look, scale }: Scene, blocks: Block[], ink = INK): void {
   for (const { x, y, width, height, text, isDim } of blocks) {
     const left = Math.max(x, 0);
     const room = Math.min(x + width, scale.width) - left;
     if (room < NARROWEST_TEXT || height < 12) continue;
-    context.fillStyle = isDim ? look.faint : INK;
+    context.fillStyle = isDim ? look.faint : ink;
     context.fillText(fitted(context, text, room - 5), left + 3, y + height / 2 + 0.5);
   }
 }
