@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "format/gpu_names.hpp"
+#include "format/metrics.hpp"
 #include "format/ring_records.hpp"
 
 namespace wavelens::analysis {
@@ -85,6 +86,29 @@ std::optional<int64_t> SpanValues::find(std::string_view name) const {
 Selection::Selection(const Run& run, Filter filter) : run_(run), filter_(std::move(filter)) {
   select_tracks();
   if (!filter_.names.empty()) select_names();
+  for (const model::Metric& metric : run.metrics) {
+    is_off_cpu_.push_back(metric.name == format::metric::kWaitTime ||
+                          metric.name == format::metric::kGilWaitTime ||
+                          metric.name == format::metric::kRunnableTime);
+  }
+}
+
+std::optional<model::Sample> Selection::part_of(model::Sample sample) const {
+  if (!is_off_cpu_[sample.metric] || sample.value <= 0 || filter_.time == model::TimeRange::all())
+    return filter_.time.contains(sample.ts) ? std::optional(sample) : std::nullopt;
+  const int64_t start = std::max(model::saturating_sum(sample.ts, -sample.value), filter_.time.low);
+  sample.ts = std::min(sample.ts, model::saturating_sum(filter_.time.high, 1));
+  if (sample.ts <= start) return std::nullopt;
+  sample.value = sample.ts - start;
+  return sample;
+}
+
+model::TimeRange Selection::sample_times() const {
+  int64_t longest = 0;
+  for (size_t id = 0; id < is_off_cpu_.size(); ++id) {
+    if (is_off_cpu_[id]) longest = std::max(longest, run_.metrics[id].largest);
+  }
+  return {filter_.time.low, model::saturating_sum(filter_.time.high, longest)};
 }
 
 Selection Selection::without_own_threads() const {
@@ -158,7 +182,7 @@ bool Selection::has_name(model::StringId name) const {
 }
 
 void Selection::for_each_segment(
-    const char* task, const std::function<bool(const model::SegmentInfo&)>& may_hold,
+    const char* task, model::TimeRange times, const std::function<bool(const model::SegmentInfo&)>& may_hold,
     const std::function<void(const model::Segment&, model::SpanId first_span)>& visit,
     bool is_backwards) const {
   const std::vector<model::SegmentInfo>& infos = run_.segments.infos();
@@ -166,7 +190,7 @@ void Selection::for_each_segment(
   for (size_t done = 0; done < infos.size(); ++done) {
     const size_t index = is_backwards ? infos.size() - 1 - done : done;
     const model::SegmentInfo& info = infos[index];
-    if (!info.times.overlaps(filter_.time) || !may_hold(info)) continue;
+    if (!info.times.overlaps(times) || !may_hold(info)) continue;
     if (std::none_of(info.tracks.begin(), info.tracks.end(), [&](TrackId id) { return has_track(id); }))
       continue;
     progress.update(done, infos.size());
@@ -180,12 +204,14 @@ void Selection::for_each_sample(std::optional<model::MetricId> metric,
     return info.sample_count != 0 &&
            (!metric || std::count(info.metrics.begin(), info.metrics.end(), *metric) != 0);
   };
-  for_each_segment("reading samples", may_hold, [&](const model::Segment& segment, model::SpanId) {
-    for (const model::Sample& sample : segment.samples) {
-      if ((metric && sample.metric != *metric) || !filter_.time.contains(sample.ts)) continue;
-      if (has_track(sample.track) && has_stack(sample.stack)) visit(sample);
-    }
-  });
+  for_each_segment(
+      "reading samples", sample_times(), may_hold, [&](const model::Segment& segment, model::SpanId) {
+        for (const model::Sample& sample : segment.samples) {
+          if ((metric && sample.metric != *metric) || !has_track(sample.track) || !has_stack(sample.stack))
+            continue;
+          if (const std::optional<model::Sample> part = part_of(sample)) visit(*part);
+        }
+      });
 }
 
 void Selection::for_each_span(std::string_view category, const SpanVisitor& visit) const {
@@ -213,16 +239,17 @@ void Selection::visit_spans(std::string_view category, const SpanVisitor& visit,
         visit(span, {run_, segment, first_span + static_cast<model::SpanId>(row)});
     }
   };
-  for_each_segment("reading spans", may_hold, visit_segment, is_backwards);
+  for_each_segment("reading spans", filter_.time, may_hold, visit_segment, is_backwards);
 }
 
 void Selection::for_each_counter(const std::function<void(const model::Counter&)>& visit) const {
   const auto may_hold = [](const model::SegmentInfo& info) { return info.counter_count != 0; };
-  for_each_segment("reading counters", may_hold, [&](const model::Segment& segment, model::SpanId) {
-    for (const uint32_t row : segment.counters_in(filter_.time)) {
-      if (has_track(segment.counters[row].track)) visit(segment.counters[row]);
-    }
-  });
+  for_each_segment("reading counters", filter_.time, may_hold,
+                   [&](const model::Segment& segment, model::SpanId) {
+                     for (const uint32_t row : segment.counters_in(filter_.time)) {
+                       if (has_track(segment.counters[row].track)) visit(segment.counters[row]);
+                     }
+                   });
 }
 
 void Selection::for_each_gpu_work(const SpanVisitor& visit) const {

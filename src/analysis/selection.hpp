@@ -14,7 +14,7 @@ struct Filter {
   std::vector<std::string> processes;  // pids or whole names
   std::vector<std::string> threads;    // tids or whole names
   std::vector<std::string> names;      // part of the name of a GPU call, or of anything on its call path
-  model::TimeRange time = model::TimeRange::all();  // when it starts
+  model::TimeRange time = model::TimeRange::all();  // when it starts; see Selection::part_of
   bool has_own_threads = true;                      // those that wavelens starts in the program
   std::vector<model::TrackId> tracks;               // a process's stands for that track alone
 
@@ -59,6 +59,12 @@ class Selection {
   bool has_track(model::TrackId track) const { return track != model::kNoTrack && tracks_[track]; }
   bool has_stack(model::StackId stack) const { return filter_.names.empty() || stacks_[stack]; }
 
+  // A sample of time off the CPU stands for the stretch that ends with it, and is cut to the selected time.
+  // Any other is in that time or not.
+  std::optional<model::Sample> part_of(model::Sample sample) const;
+  // When the samples that have such a part can have been taken.
+  model::TimeRange sample_times() const;
+
   // Each reads the segments that may hold such events. With no metric, the samples of all are visited.
   void for_each_sample(std::optional<model::MetricId> metric,
                        const std::function<void(const model::Sample&)>& visit) const;
@@ -70,7 +76,8 @@ class Selection {
   void for_each_gpu_work(const SpanVisitor& visit) const;
 
  private:
-  void for_each_segment(const char* task, const std::function<bool(const model::SegmentInfo&)>& may_hold,
+  void for_each_segment(const char* task, model::TimeRange times,
+                        const std::function<bool(const model::SegmentInfo&)>& may_hold,
                         const std::function<void(const model::Segment&, model::SpanId first_span)>& visit,
                         bool is_backwards = false) const;
   void visit_spans(std::string_view category, const SpanVisitor& visit, bool is_backwards) const;
@@ -85,6 +92,7 @@ class Selection {
   std::vector<bool> tracks_;
   std::vector<bool> functions_;
   std::vector<bool> stacks_;
+  std::vector<bool> is_off_cpu_;  // by metric
 };
 
 }  // namespace wavelens::analysis

@@ -44,6 +44,7 @@ struct Metric {
   std::string unit;
   std::string aggregation;
   std::vector<StackTotal> totals;  // over the whole run; a stack may have several rows
+  int64_t largest = 0;             // of its samples
 };
 
 struct Run {

@@ -23,8 +23,8 @@ void transfer_row(auto& archive, Track& track) {
 }
 
 void transfer_row(auto& archive, Metric& metric) {
-  auto& [name, unit, aggregation, totals] = metric;
-  archive(name, unit, aggregation, totals);
+  auto& [name, unit, aggregation, totals, largest] = metric;
+  archive(name, unit, aggregation, totals, largest);
 }
 
 void transfer_row(auto& archive, SegmentInfo& info) {

@@ -144,7 +144,9 @@ void RunBuilder::add_totals(const Segment& segment, SegmentInfo& info) {
 
   for (const Sample& sample : segment.samples) {
     info.times.include(sample.ts);
-    std::vector<StackTotal>& totals = run_.metrics[sample.metric].totals;
+    Metric& metric = run_.metrics[sample.metric];
+    metric.largest = std::max(metric.largest, sample.value);
+    std::vector<StackTotal>& totals = metric.totals;
     std::vector<uint32_t>& places = total_places_[sample.metric];
     if (places.size() <= sample.stack) places.resize(sample.stack + 1);
     if (places[sample.stack] == 0) {

@@ -93,7 +93,7 @@ class SelectedSums {
  private:
   bool may_hold(const model::SegmentInfo& info) const {
     const auto is_selected = [&](model::TrackId track) { return selection_.has_track(track); };
-    return info.times.overlaps(selection_.filter().time) &&
+    return info.times.overlaps(selection_.sample_times()) &&
            (info.gpu_work_count != 0 || std::any_of(info.tracks.begin(), info.tracks.end(), is_selected));
   }
 
@@ -105,8 +105,8 @@ class SelectedSums {
   void add(const model::Segment& segment) {
     const model::TimeRange times = selection_.filter().time;
     for (const model::Sample& sample : segment.samples) {
-      if (times.contains(sample.ts) && selection_.has_track(sample.track))
-        model::add_to(sums.metrics[sample.metric], sample.value);
+      const std::optional<model::Sample> part = selection_.part_of(sample);
+      if (part && selection_.has_track(part->track)) model::add_to(sums.metrics[part->metric], part->value);
     }
     for (const model::Span& span : segment.spans) {
       if (!times.contains(span.ts) || !has_track_of(span)) continue;

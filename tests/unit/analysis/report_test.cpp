@@ -70,6 +70,24 @@ class Views : public testing::Test {
   model::Run run_ = make();
 };
 
+TEST(Selection, CutsWaitsToItsTime) {
+  RunMaker maker;
+  maker.process(10, "app");
+  for (const uint64_t end : {1000, 2000}) {
+    maker.measure("wait_time", "ns", "main", 1000);
+    maker.builder.batch().samples.back().ticks = end;
+    maker.flush();
+  }
+  const model::Run run = maker.finish();
+  const auto waited = [&](int64_t from, int64_t to) {
+    return make_report(run, {views::kFlat, "wait_time", {.time = {from, to - 1}}}).total;
+  };
+  EXPECT_EQ(waited(100, 110), 10);
+  EXPECT_EQ(waited(900, 1300), 400);
+  EXPECT_EQ(waited(0, 5000), 2000);
+  EXPECT_EQ(waited(2000, 5000), 0);
+}
+
 TEST_F(Views, AreReshaped) {
   const auto id = [&](std::string_view name) { return function_named(run_, name); };
   const auto shaped = [&](const Reshaping& reshaping, const char* metric = "cpu_time") {
