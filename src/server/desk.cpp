@@ -4,19 +4,22 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
+#include "base/hash.hpp"
 #include "base/log.hpp"
 #include "format/directory.hpp"
 
 namespace wavelens::server {
 namespace {
 
-uint64_t stream_bytes(const std::string& recording) {
-  uint64_t bytes = 0;
+// Changes when the recording grows or is replaced.
+uint64_t stamp_of(const std::string& recording) {
+  uint64_t stamp = 0;
   for (const std::string& path : format::stream_paths(recording)) {
     struct stat status {};
-    if (stat(path.c_str(), &status) == 0) bytes += status.st_size;
+    if (stat(path.c_str(), &status) == 0) stamp = mix_bits(stamp + status.st_size) + to_ns(status.st_mtim);
   }
-  return bytes;
+  return stamp;
 }
 
 }  // namespace
@@ -34,26 +37,26 @@ std::string error_json(std::string_view cause, std::string_view remedy) {
 void Desk::open() {
   const std::unique_lock opening(opening_, std::try_to_lock);
   if (!opening) return;
-  const uint64_t bytes = stream_bytes(path_);
+  const uint64_t stamp = stamp_of(path_);
   const ProgressWatcher watcher([this](auto... progress) { note_progress(progress...); },
                                 ProgressWatcher::Stderr::kToo);
   std::shared_ptr<const Snapshot> snapshot = open_snapshot(path_, options_);
   const std::lock_guard lock(mutex_);
   snapshot_.swap(snapshot);
-  opened_bytes_ = bytes;
+  opened_stamp_ = stamp;
   ++generation_;
   task_.clear();
 }
 
 std::string Desk::status() const {
+  const uint64_t stamp = stamp_of(path_);
   const std::lock_guard lock(mutex_);
   Json json;
   json.object([&] {
     json.field("generation", generation_);
     json.field("task", task_);
     json.field("share", task_share_);
-    json.field("has_grown",
-               snapshot_ && snapshot_->run.is_unfinished && stream_bytes(path_) != opened_bytes_);
+    json.field("has_changed", snapshot_ && stamp != opened_stamp_);
   });
   return json.take();
 }

@@ -38,7 +38,7 @@ class Desk {
   mutable std::mutex mutex_;  // for all below
   std::shared_ptr<const Snapshot> snapshot_;
   int64_t generation_ = 0;
-  uint64_t opened_bytes_ = 0;
+  uint64_t opened_stamp_ = 0;
   std::string task_;
   double task_share_ = 0;
   std::deque<std::string> cancelled_;

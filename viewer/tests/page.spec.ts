@@ -102,10 +102,30 @@ test("a recording that is still being written opens, and grows on request", asyn
     await page.getByRole("button", { name: "Load it" }).click();
     await expect.poll(() => totalOf(page)).toBe(report(recording).total);
     expect(early).toBeLessThan(report(recording).total);
-    await expect(page.getByText(/unfinished|More has been recorded/)).toHaveCount(0);
+    await expect(page.getByText(/unfinished|has changed/)).toHaveCount(0);
   } finally {
     recorder.stdin.end();
   }
+});
+
+test("a recording that is replaced can be loaded again", async ({ page, view }) => {
+  const recording = recorded("replaced", () => ["--", "true"]);
+  await view(recording);
+  wavelens("record", "--force", "-o", recording, "--", "echo", String(Date.now()));
+  await page.reload();
+  await page.getByRole("button", { name: "Load it" }).click();
+  await expect(page.getByRole("region", { name: "What ran" })).toContainText(report(recording).command);
+  await expect(page.getByRole("button", { name: "Load it" })).toHaveCount(0);
+});
+
+test("a question that failed can be asked again", async ({ page, view }) => {
+  await view(native());
+  await page.route("**/api/ask", (route) => route.abort());
+  await page.getByRole("tab", { name: "Flat" }).click();
+  await expect(page.getByRole("alert")).toBeVisible();
+  await page.unrouteAll();
+  await page.getByRole("button", { name: "Try again" }).click();
+  await expect(grid(page, "Functions")).toBeVisible();
 });
 
 test("keys are listed, and the theme is the system's until it is changed", async ({ page, view }) => {

@@ -88,6 +88,11 @@ test("a kernel leads to its launch's line, its callers and its CSV", async ({ pa
   await page.goBack();
   await page.getByRole("button", { name: "Callers" }).click();
   await expect(selectedRow(page).locator("data").last()).toHaveAttribute("value", String(total));
+  await press(page, "o");
+  await expect(selectedRow(page).last()).toContainText("clEnqueueNDRangeKernel");
+  await page.goBack();
+  await expect(grid(page, "bottom-up")).toBeVisible();
+  await expect(page.getByRole("region", { name: "Selected function" })).toContainText("brighten");
   await press(page, "i");
   await expect(page).toHaveURL(/span=\d+/);
 });

@@ -23,6 +23,7 @@ for (const metric of ["cpu_time", "wait_time", "alloc_bytes"]) {
     expect(await totalOf(page)).toBe(expected.total);
     const rows = await rowsOf(grid(page, "Functions"));
     expect(rows[0].values[1]).toBe(expected.rows[0].exclusive);
+    await expect(grid(page, "Functions")).toHaveAttribute("aria-rowcount", String(expected.rows.length + 1));
     expect(expected.rows.map(asShown)).toEqual(expect.arrayContaining(rows));
     expect(await downloaded(page, page.getByRole("button", { name: "CSV" }))).toBe(
       wavelens("report", native(), "--view", "flat", "--metric", metric, "--format", "csv"),
@@ -38,6 +39,9 @@ for (const direction of ["top-down", "bottom-up"]) {
     const rows = await rowsOf(grid(page, direction));
     expect(rows.slice(0, 3)).toEqual(expected.slice(0, 3));
     expect(expected).toEqual(expect.arrayContaining(rows));
+    await press(page, "End");
+    const lastRoot = report(native(), "--view", direction, "--depth", "1").rows.at(-1);
+    expect((await rowsOf(grid(page, direction))).at(-1)).toEqual(asShown(lastRoot));
 
     await press(page, "Home", "ArrowLeft");
     await expect(selectedRow(page)).toHaveAttribute("aria-expanded", "false");
@@ -168,11 +172,17 @@ test("callers and callees, and the plot across threads", async ({ page, view }) 
   await expect(page.getByRole("group", { name: "Selection" })).toContainText("left");
   const left = flat(native(), "--thread", "left");
   expect(await totalOf(page)).toBe(left.total);
-  const answer = await page.evaluate(async () =>
-    (await fetch(`api/spread?${location.hash.slice(1).replace("tracks", "unused")}`)).json(),
+  const shown = page.waitForResponse(
+    async (response) => response.request().postData()?.startsWith("spread") ?? false,
   );
+  await press(page, "Escape");
+  const [{ rows }] = await (await shown).json();
   const [{ id: track }] = query(native(), "select id from tracks where name = 'left'");
-  expect(answer.rows).toContainEqual([track, ...asShown(named(left.rows, "solve")).values]);
+  expect(rows).toContainEqual([track, ...asShown(named(left.rows, "solve")).values]);
+  const { exclusive, inclusive } = named(flat(native()).rows, "solve");
+  expect(await downloaded(page, page.getByRole("button", { name: "CSV" })))
+    .toContain(`caller,work,solver,${exclusive},${inclusive}
+`);
 });
 
 test("the flame graph's frames are as wide as the report says, and it zooms", async ({ page, view }) => {
@@ -197,13 +207,24 @@ test("the flame graph's frames are as wide as the report says, and it zooms", as
   await expect(page.getByText(`${((100 * solve) / total).toFixed(1)}% matches`)).toBeVisible();
 });
 
+test("a double click at the foot of a view is not taken by the pane that it opens", async ({
+  page,
+  view,
+}) => {
+  await page.setViewportSize({ width: 1280, height: 400 });
+  await view(python(), "view=flat");
+  await page.mouse.dblclick(40, 380, { delay: 20 });
+  await expect(page).toHaveURL(/view=source/);
+});
+
 test("a tree too large for one answer is fetched branch by branch", async ({ page, view }) => {
   const recording = recorded("bushy", () => ["--heap=exact", "--", compile("viewer/tests/programs/bushy.c")]);
   await view(recording, "view=top-down&metric=alloc_count");
   await press(page, "/");
-  await page.keyboard.type("fork_path");
-  await press(page, "Enter", "Escape");
-  while (await selectedRow(page).getAttribute("aria-expanded")) await press(page, "ArrowRight");
+  await page.keyboard.type("rarely");
+  await expect(page.getByText("<0.1% matches", { exact: true })).toBeVisible();
+  await press(page, "Enter");
+  await expect(selectedRow(page)).toContainText("rarely");
   expect(Number(await selectedRow(page).getAttribute("aria-level"))).toBeGreaterThan(16);
   const depth = Number(await selectedRow(page).getAttribute("aria-level"));
   await expect(page).toHaveURL(new RegExp(`path=(\\d+,){${depth - 1}}`));

@@ -63,20 +63,24 @@ std::vector<NodeGroup> lines_of(const model::CallPaths& paths, const CallTree& t
   return group_nodes(paths, tree, in_file, [](const model::Frame& frame) { return frame.line; });
 }
 
-std::vector<model::FrameId> hottest_lines(const model::CallPaths& paths, const CallTree& tree) {
+std::map<model::FunctionId, model::FrameId> hottest_lines(const model::CallPaths& paths,
+                                                          const CallTree& tree) {
   std::vector<NodeSums> sums(tree.key_count);
-  std::map<model::FunctionId, std::pair<int64_t, model::FrameId>> hottest;
+  std::vector<model::FrameId> nearest_lines(tree.nodes.size());
+  std::vector<int64_t> most(paths.functions.size(), INT64_MIN);
+  std::map<model::FunctionId, model::FrameId> hottest;
   for (uint32_t id = 1; id < tree.nodes.size(); ++id) {
     const CallTree::Node& node = tree.nodes[id];
-    if (paths.frames[node.frame].line == 0) continue;
+    const model::Frame& frame = paths.frames[node.frame];
+    const model::FrameId line = nearest_lines[id] = frame.line != 0 ? node.frame : nearest_lines[node.parent];
+    if (frame.line == 0 && (frame.kind != model::FrameKind::kGpu || line == 0)) continue;
     sums[node.key].add(tree, id);
-    auto& best = hottest[paths.frames[node.frame].function];
-    best = std::max(best, {sums[node.key].inclusive, node.frame});
+    const int64_t value = frame.line != 0 ? sums[node.key].inclusive : node.inclusive;
+    if (value <= most[frame.function]) continue;
+    most[frame.function] = value;
+    hottest[frame.function] = line;
   }
-  std::vector<model::FrameId> frames;
-  frames.reserve(hottest.size());
-  for (const auto& [function, best] : hottest) frames.push_back(best.second);
-  return frames;
+  return hottest;
 }
 
 }  // namespace wavelens::analysis

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "analysis/call_tree.hpp"
@@ -30,7 +31,8 @@ std::vector<NodeGroup> callees_of(const model::CallPaths& paths, const CallTree&
 // Of a tree by line. Frames with no line are left out.
 std::vector<NodeGroup> files_of(const model::CallPaths& paths, const CallTree& tree);
 std::vector<NodeGroup> lines_of(const model::CallPaths& paths, const CallTree& tree, model::StringId file);
-// For each function, its heaviest line.
-std::vector<model::FrameId> hottest_lines(const model::CallPaths& paths, const CallTree& tree);
+// For each function, its heaviest line; for GPU work, the one that launched most of it.
+std::map<model::FunctionId, model::FrameId> hottest_lines(const model::CallPaths& paths,
+                                                          const CallTree& tree);
 
 }  // namespace wavelens::analysis

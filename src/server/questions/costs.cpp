@@ -72,6 +72,12 @@ std::vector<NodeSums> CostWriter::sums_of(std::span<const uint32_t> nodes) const
   return sums;
 }
 
+analysis::Value CostWriter::main_value(const std::vector<NodeSums>& sums, int64_t NodeSums::*which) const {
+  if (!entry_.costs.formula) return sums[0].*which;
+  const std::optional<double> value = formula_of(entry_.costs, sums, which);
+  return value ? analysis::Value(*value) : analysis::Value();
+}
+
 void CostWriter::write_values(const std::vector<NodeSums>& sums) {
   if (entry_.costs.formula) {
     json_.value(formula_of(entry_.costs, sums, &NodeSums::inclusive));

@@ -52,6 +52,9 @@ class CostWriter {
 
   // One for each operand.
   std::vector<analysis::NodeSums> sums_of(std::span<const uint32_t> nodes) const;
+  // The metric's or the formula's.
+  analysis::Value main_value(const std::vector<analysis::NodeSums>& sums,
+                             int64_t analysis::NodeSums::*which) const;
   // Goes on with an array: the inclusive and the exclusive value of each measure.
   void write_values(const std::vector<analysis::NodeSums>& sums);
   // A field of `FunctionRow`s.

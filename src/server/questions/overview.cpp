@@ -84,6 +84,7 @@ void write_run(const Snapshot& snapshot, const Question&, Json& json) {
   json.objects("losses", run.losses, [&](const format::Loss& loss) {
     json.field("text", analysis::render::loss_text(loss));
     json.field("remedy", loss.remedy);
+    json.field("source", loss.source);
   });
 }
 

@@ -4,10 +4,19 @@ namespace wavelens::server {
 
 std::span<const QuestionKind> profile_questions() {
   static constexpr QuestionKind kKinds[] = {
-      {"run", write_run, false},     {"overview", write_overview, true},     {"tree", write_tree, true},
-      {"flat", write_flat, true},    {"neighbours", write_neighbours, true}, {"spread", write_spread, true},
-      {"names", write_names, false}, {"files", write_files, true},           {"lines", write_lines, true},
-      {"text", write_text, false},   {"table", write_table, true},           {"csv", write_csv, true},
+      {"run", write_run, false},
+      {"overview", write_overview, true},
+      {"tree", write_tree, true},
+      {"flat", write_flat, true},
+      {"neighbours", write_neighbours, true},
+      {"spread", write_spread, true},
+      {"matches", write_matches, true},
+      {"names", write_names, false},
+      {"files", write_files, true},
+      {"lines", write_lines, true},
+      {"text", write_text, false},
+      {"table", write_table, true},
+      {"csv", write_csv, true},
   };
   return kKinds;
 }

@@ -14,6 +14,8 @@ void write_tree(const Snapshot& snapshot, const Question& question, Json& json);
 void write_flat(const Snapshot& snapshot, const Question& question, Json& json);
 void write_neighbours(const Snapshot& snapshot, const Question& question, Json& json);
 void write_spread(const Snapshot& snapshot, const Question& question, Json& json);
+void write_matches(const Snapshot& snapshot, const Question& question, Json& json);
+void write_neighbours_csv(const Snapshot& snapshot, const Question& question, Json& json);
 void write_names(const Snapshot& snapshot, const Question& question, Json& json);
 
 // In source.cpp.

@@ -24,9 +24,9 @@ void write_files(const Snapshot& snapshot, const Question& question, Json& json)
     json.tuple(run.strings[file], run.sources.contains(file),
                [&] { costs.write_values(costs.sums_of(group.nodes)); });
   });
-  json.list("hottest", hottest_lines(run.paths, costs.tree()), [&](model::FrameId id) {
-    const model::Frame& frame = run.paths.frames[id];
-    json.tuple(function_key(run, frame.function), places.at(frame.file), frame.line);
+  json.list("hottest", hottest_lines(run.paths, costs.tree()), [&](const auto& hottest) {
+    const model::Frame& frame = run.paths.frames[hottest.second];
+    json.tuple(function_key(run, hottest.first), places.at(frame.file), frame.line);
   });
   costs.finish();
 }

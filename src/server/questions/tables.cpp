@@ -115,6 +115,7 @@ void write_table(const Snapshot& snapshot, const Question& question, Json& json)
 }
 
 void write_csv(const Snapshot& snapshot, const Question& question, Json& json) {
+  if (question.text("view") == "callers") return write_neighbours_csv(snapshot, question, json);
   constexpr int64_t kMostRows = 500'000;
   const model::Run& run = snapshot.run;
   const size_t most_rows = question.text("rows").empty() ? kMostRows : question.number("rows", 1, kMostRows);

@@ -43,7 +43,7 @@ export interface Run {
   tracks: Track[];
   metrics: { name: string; unit: string }[];
   tables: { name: string; purpose: string }[];
-  losses: { text: string; remedy: string }[];
+  losses: { text: string; remedy: string; source: string }[];
 }
 
 /** For an index that an answer guarantees. */

@@ -65,6 +65,14 @@ export interface Spread extends Measured {
   rows: [track: number, ...Values][];
 }
 
+/** In the whole top-down tree. */
+export interface Matches {
+  /** Of the paths through any of them. */
+  weight: number;
+  /** To the heaviest few. */
+  paths: string[];
+}
+
 export interface Files extends Measured {
   rows: [file: string, hasText: boolean, ...Values][];
   /** Each function's heaviest line. */
@@ -112,6 +120,8 @@ export interface Table {
 export interface CsvQuestion extends Partial<CostQuestion> {
   view: string;
   list?: string;
+  /** For the view "callers". */
+  fn?: number;
 }
 
 export interface ProfileQuestions {
@@ -121,6 +131,7 @@ export interface ProfileQuestions {
   flat: [CostQuestion, Flat];
   neighbours: [CostQuestion & { fn: number }, Neighbours];
   spread: [CostQuestion & ({ fn: number } | { view: Direction; path: string }), Spread];
+  matches: [CostQuestion & ({ fn: number } | { text: string }), Matches];
   names: [{ keys: string }, { names: string[] }];
   files: [CostQuestion, Files];
   lines: [CostQuestion & { file: string }, Lines];

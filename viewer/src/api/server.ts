@@ -6,6 +6,7 @@ import {
   questionText,
   type Source,
   unlessError,
+  Unreachable,
 } from "./source";
 
 export interface Status {
@@ -13,7 +14,7 @@ export interface Status {
   generation: number;
   task: string;
   share: number;
-  has_grown: boolean;
+  has_changed: boolean;
 }
 
 /** Those that are asked together go in one request, which matters over a slow tunnel. */
@@ -31,10 +32,7 @@ async function post(route: string, body = "", job = "", signal?: AbortSignal): P
     });
     if (response.ok) return await response.json();
   } catch {
-    throw new Problem(
-      "the server does not answer",
-      "Check that 'wavelens view' and any tunnel are still running.",
-    );
+    throw new Unreachable();
   }
   throw new Problem(`the server refused with status ${response.status}`, await response.text());
 }

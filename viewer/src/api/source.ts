@@ -21,6 +21,12 @@ export class Problem extends Error {
   }
 }
 
+export class Unreachable extends Problem {
+  constructor() {
+    super("the server does not answer", "Check that 'wavelens view' and any tunnel are still running.");
+  }
+}
+
 /** An exported page was asked something that it does not hold. */
 export class NotExported extends Problem {
   constructor() {

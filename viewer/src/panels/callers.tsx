@@ -88,7 +88,7 @@ export function CallersPanel(): JSX.Element {
   const [width, setWidth] = useState(Math.round(innerWidth * 0.42));
   return (
     <>
-      <CostToolbar measured={flat.data} csv="flat" />
+      <CostToolbar measured={flat.data} csv="callers" fn={key} />
       <Answered asked={flat}>
         {(functions) =>
           functions.rows.length === 0 ? (

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { CsvQuestion } from "../api/profile";
 import { Problem } from "../api/source";
 import { useSession } from "../state/session";
@@ -17,14 +17,20 @@ export function CsvButton({ question }: { question: CsvQuestion }): JSX.Element 
   const name = [run.name.replace(/\.wl$/, ""), question.view, question.list === "rows" ? "" : question.list]
     .filter(Boolean)
     .join("-");
-  const download = (): void =>
-    void source.ask("csv", question).then(
-      ({ text, is_cut }) => {
-        save(`${name}.csv`, text);
-        setRemark(is_cut ? "It has only the heaviest rows; 'wavelens report' gives all." : "");
-      },
-      (thrown) => setRemark(sentence(Problem.of(thrown).message)),
-    );
+  const [running, setRunning] = useState<AbortController>();
+  useEffect(() => () => running?.abort(), [running]);
+  const download = async (): Promise<void> => {
+    const controller = new AbortController();
+    setRunning(controller);
+    try {
+      const { text, is_cut } = await source.ask("csv", question, controller.signal);
+      save(`${name}.csv`, text);
+      setRemark(is_cut ? "It has only the heaviest rows; 'wavelens report' gives all." : "");
+    } catch (thrown) {
+      setRemark(sentence(Problem.of(thrown).message));
+    }
+    setRunning(undefined);
+  };
   return (
     <>
       {remark && (
@@ -32,7 +38,7 @@ export function CsvButton({ question }: { question: CsvQuestion }): JSX.Element 
           {remark}
         </span>
       )}
-      <button title={`Download ${name}.csv`} onClick={download}>
+      <button title={`Download ${name}.csv`} disabled={running !== undefined} onClick={() => void download()}>
         CSV
       </button>
     </>

@@ -1,27 +1,19 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { navigate, useParameter } from "../state/address";
-import { functionMatches, useSearch } from "../state/search";
+import { useSearch } from "../state/search";
 import { useStore } from "../state/store";
 import { theme } from "../state/theme";
 import { freshContext } from "../ui/canvas";
-import { share, shortName } from "../ui/format";
+import { shortName } from "../ui/format";
 import { useKeys, useSize } from "../ui/hooks";
 import { Answered } from "../ui/states";
 import { Tooltip } from "../ui/tooltip";
 import { valueText } from "./costs/columns";
+import { Matched, useSelectedNode } from "./costs/finding";
 import { FunctionPane } from "./costs/function_pane";
 import { CostToolbar, NoCosts } from "./costs/toolbar";
-import {
-  type CallTree,
-  descendants,
-  nodeAt,
-  pathOf,
-  select,
-  type TreeNode,
-  useCallTree,
-  useSelectedNode,
-} from "./costs/tree";
+import { type CallTree, nodeAt, pathOf, select, type TreeNode, useCallTree } from "./costs/tree";
 import { FLAME_ROW, layOut, paintFlame } from "./flame_layout";
 import { HotPathButton } from "./tree_panel";
 
@@ -73,7 +65,7 @@ function Flame({ tree }: { tree: CallTree }): JSX.Element {
   const [top, setTop] = useState(0);
   const [pointer, setPointer] = useState<PointerEvent>();
   const search = useSearch();
-  const selected = useSelectedNode(tree, search);
+  const selected = useSelectedNode(tree);
   const zoomed = nodeAt(tree, useParameter("zoom")) ?? tree.root;
   tree.complete(zoomed);
   useStore(theme);
@@ -116,24 +108,6 @@ function Flame({ tree }: { tree: CallTree }): JSX.Element {
       {hovered && <FrameTooltip tree={tree} node={hovered} pointer={pointer} />}
       {selected && <FunctionPane fn={selected.fn} row={{ view: "top-down", path: pathOf(selected) }} />}
     </>
-  );
-}
-
-function Matched({ tree }: { tree: CallTree }): JSX.Element | null {
-  const search = useSearch();
-  if (search === "") return null;
-  const isMatch = (node: TreeNode): boolean => node !== tree.root && functionMatches(search, node.fn);
-  const outermost = descendants(tree.root, (node) => (isMatch(node) ? [] : node.children)).filter(isMatch);
-  const part = share(
-    outermost.reduce((sum, { weight }) => sum + weight, 0),
-    tree.root.weight,
-  );
-  return (
-    <span role="status">
-      {outermost.length === 0
-        ? "Nothing drawn matches"
-        : `${tree.answer.left_out > 0 ? "At least " : ""}${part} matches`}
-    </span>
   );
 }
 

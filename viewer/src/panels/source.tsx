@@ -3,9 +3,10 @@ import { useMemo, useState } from "preact/hooks";
 import { at } from "../api/common";
 import type { Files, Values } from "../api/profile";
 import { navigate, useNumber, useParameter } from "../state/address";
+import { matches, useSearch } from "../state/search";
 import { useAnswer } from "../state/session";
 import { baseName, share } from "../ui/format";
-import { type Column, Grid } from "../ui/grid";
+import { type Column, Grid, sorted } from "../ui/grid";
 import { Splitter } from "../ui/splitter";
 import { Answered, Empty } from "../ui/states";
 import { valueColumns } from "./costs/columns";
@@ -37,8 +38,40 @@ function fileColumn(rows: FileRow[]): Column<FileRow> {
   return { id: "file", title: "File", width: 100, grows: true, cell };
 }
 
+/** The one with text that has much cost of its own, or else the one that most passes through. */
+function firstToShow(rows: FileRow[], total: number): FileRow | undefined {
+  const readable = rows.filter(({ hasText }) => hasText);
+  const [hottest] = readable;
+  if (!hottest) return rows[0];
+  return (hottest.values[1] ?? 0) > total / 20
+    ? hottest
+    : readable.toSorted((a, b) => (b.values[0] ?? 0) - (a.values[0] ?? 0))[0];
+}
+
+function FileList({ files, rows, file }: { files: Files; rows: FileRow[]; file?: string }): JSX.Element {
+  const search = useSearch();
+  // Ids of their own, so that the source's lines sort apart.
+  const costs = valueColumns<FileRow>(files, "exclusive")
+    .slice(0, 2)
+    .map((column) => ({ ...column, id: `file-${column.id}` }));
+  const columns = [fileColumn(rows), ...costs];
+  const named = rows.filter((row) => search.includes(".") && matches(search, row.file));
+  const chosenSort = useParameter("sort");
+  const sort = chosenSort?.includes("file-") ? chosenSort : "-file-inclusive";
+  return (
+    <Grid
+      label="Files"
+      columns={columns}
+      rows={sorted(named.length > 0 ? named : rows, columns, sort)}
+      usualSort={sort}
+      selected={rows.find((row) => row.file === file)}
+      onSelect={(row) => navigate({ file: row.file, line: undefined })}
+    />
+  );
+}
+
 function FilesAndSource({ files }: { files: Files }): JSX.Element {
-  const [width, setWidth] = useState(innerWidth > 1500 ? 380 : 300);
+  const [width, setWidth] = useState(innerWidth > 1500 ? 480 : 410);
   const key = useNumber("fn");
   const named = useParameter("file");
   const line = useNumber("line");
@@ -48,20 +81,11 @@ function FilesAndSource({ files }: { files: Files }): JSX.Element {
   );
   const [, place = -1, hottest] = files.hottest.find(([each]) => each === key) ?? [];
   const file =
-    named ?? (key === undefined ? (rows.find(({ hasText }) => hasText) ?? rows[0]) : rows[place])?.file;
-  // GPU time ends in a kernel, so no line has any of its own.
-  const hasOwnCost = rows.some(({ values }) => values[1]);
-  const cost = at(valueColumns<FileRow>(files, "exclusive"), hasOwnCost ? 1 : 0);
+    named ?? (key === undefined ? firstToShow(rows, at(files.measures, 0).total ?? 0) : rows[place])?.file;
   return (
     <div class="side-by-side">
       <div class="column sidebar" style={{ width: `${width}px` }}>
-        <Grid
-          label="Files"
-          columns={[{ ...cost, id: "cost", sortKey: undefined }, fileColumn(rows)]}
-          rows={rows}
-          selected={rows.find((row) => row.file === file)}
-          onSelect={(row) => navigate({ file: row.file, line: undefined })}
-        />
+        <FileList files={files} rows={rows} file={file} />
       </div>
       <Splitter side="left" size={width} onSize={setWidth} />
       {file === undefined ? (

@@ -38,11 +38,11 @@ function CellView({ cell, name, kind }: { cell: Cell | undefined; name: string; 
   return <span title={text}>{kind === "file" ? baseName(text) || text : text}</span>;
 }
 
-const LETTER_WIDTH = 7.6;
+const LETTER_WIDTH = 7.9;
 
 /** Those with a title and any content, each as wide as its first rows need. */
 export function columnsOf(list: TableList, functions: FunctionInfo[]): Column<TableRow>[] {
-  return list.columns.flatMap(({ name, title, kind }, i) => {
+  const columns = list.columns.flatMap(({ name, title, kind }, i) => {
     if (title === "" || list.rows.every(({ cells }) => cells[i] === null)) return [];
     const letters = Math.max(
       title.length + 2,
@@ -65,4 +65,6 @@ export function columnsOf(list: TableList, functions: FunctionInfo[]): Column<Ta
       sortKey: (row: TableRow) => plainValue(row.cells[i]),
     };
   });
+  // A terminal has the name last, where it can be cut. Here it would scroll out of sight.
+  return columns.toSorted((a, b) => Number(b.id === "name") - Number(a.id === "name"));
 }

@@ -60,6 +60,12 @@ function heaviestPaths(table: Table, name: string): [title: string, path: PathCe
   return paths.slice(0, 1).map(([, path]) => ["Its heaviest call path", path]);
 }
 
+export function pathsToShow(table: Table, list: TableList, row: TableRow): [title: string, path: PathCell][] {
+  const own = pathsOf(list, row);
+  const name = valueIn(list, row, "name");
+  return own.length === 0 && typeof name === "string" ? heaviestPaths(table, name) : own;
+}
+
 export function TableDetails({
   view,
   table,
@@ -77,8 +83,7 @@ export function TableDetails({
   );
   const metric = run.metrics.find((each) => each.name === METRICS[view])?.name;
   const fn = row.fn === undefined ? undefined : table.functions[row.fn];
-  const own = pathsOf(list, row);
-  const paths = own.length === 0 && typeof name === "string" ? heaviestPaths(table, name) : own;
+  const paths = pathsToShow(table, list, row);
   const whole = { focus: undefined, merge: undefined, hide: undefined, zoom: undefined };
   return (
     <aside class="table-details" aria-label="Selected row">
@@ -93,7 +98,7 @@ export function TableDetails({
       </div>
       <div class="actions">
         {name !== undefined && ON_TIMELINE.includes(view) && (
-          <button onClick={() => goTo("timeline", { q: name, window: undefined })}>Timeline</button>
+          <button onClick={() => goTo("timeline", { q: name, seek: 0 })}>Timeline</button>
         )}
         {fn && (
           <button onClick={() => goTo("bottom-up", { ...whole, metric: "gpu_time", fn: fn.key })}>

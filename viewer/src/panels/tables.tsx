@@ -13,7 +13,7 @@ import { Splitter } from "../ui/splitter";
 import { Answered, Empty } from "../ui/states";
 import { CsvButton } from "./csv_button";
 import { cellText, columnsOf, valueIn } from "./table_cells";
-import { TableDetails } from "./table_details";
+import { pathsToShow, TableDetails } from "./table_details";
 
 const TITLES: Record<string, string> = { "gpu-api": "GPU calls", "gpu-memory": "GPU memory", io: "I/O" };
 export const tableTitle = (name: string): string =>
@@ -91,6 +91,7 @@ function List({
 function Sheet({ view, table }: { view: string; table: Table }): JSX.Element {
   const [width, setWidth] = useState(Math.round(innerWidth * 0.3));
   const selected = findRow(table, useParameter("row"));
+  const hasPaths = selected && pathsToShow(table, selected.list, selected.row).length > 0;
   const lists = table.lists.filter(({ rows }) => rows.length > 0);
   return (
     <div class="side-by-side">
@@ -115,8 +116,13 @@ function Sheet({ view, table }: { view: string; table: Table }): JSX.Element {
           </Empty>
         )}
         {table.note && <p class="faint">{table.note}</p>}
+        {selected && !hasPaths && (
+          <div class="row-actions">
+            <TableDetails view={view} table={table} {...selected} />
+          </div>
+        )}
       </div>
-      {selected && (
+      {hasPaths && (
         <>
           <Splitter side="right" size={width} onSize={setWidth} />
           <div class="column sidebar" style={{ width: `${width}px` }}>

@@ -10,6 +10,7 @@ import { type Column, Grid, sorted } from "../ui/grid";
 import { useKeys } from "../ui/hooks";
 import { Answered } from "../ui/states";
 import { functionColumns, FunctionName, valueColumns } from "./costs/columns";
+import { Matched, useSelectedNode } from "./costs/finding";
 import { FunctionPane } from "./costs/function_pane";
 import { CostToolbar, NoCosts } from "./costs/toolbar";
 import {
@@ -22,7 +23,6 @@ import {
   select,
   type TreeNode,
   useCallTree,
-  useSelectedNode,
 } from "./costs/tree";
 
 const INDENT = 14;
@@ -90,7 +90,7 @@ function TreeGrid({ tree }: { tree: CallTree }): JSX.Element {
   const { view } = tree;
   const search = useSearch();
   const sort = useParameter("sort");
-  const selected = useSelectedNode(tree, search);
+  const selected = useSelectedNode(tree);
   const open = useOpenness(tree, selected);
   const main = view === "top-down" ? "inclusive" : "exclusive";
   const [name, module] = functionColumns<TreeNode>(
@@ -158,6 +158,7 @@ export function TreePanel({ view }: { view: Direction }): JSX.Element {
   return (
     <>
       <CostToolbar measured={asked.data?.answer} csv={view}>
+        {asked.data && <Matched tree={asked.data} />}
         <HotPathButton tree={asked.data} />
       </CostToolbar>
       <Answered asked={asked}>

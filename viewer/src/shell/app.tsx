@@ -18,7 +18,7 @@ function Guarded({ panel }: { panel: Panel }): JSX.Element {
   return thrown ? <Failure problem={Problem.of(thrown)} /> : <panel.View />;
 }
 
-export function App({ hasGrown }: { hasGrown: boolean }): JSX.Element {
+export function App({ hasChanged }: { hasChanged: boolean }): JSX.Element {
   const panel = currentPanel(useParameter("view"));
   const isTimeline = panel.id === "timeline";
   const isSplit = useParameter("split") !== undefined && !isTimeline;
@@ -26,7 +26,7 @@ export function App({ hasGrown }: { hasGrown: boolean }): JSX.Element {
   return (
     <>
       <Header current={panel} />
-      <Banner hasGrown={hasGrown} />
+      <Banner hasChanged={hasChanged} />
       <div class="overview-strip">
         <SelectionBox />
         <Minimap showsWindow={isTimeline || isSplit} />

@@ -28,7 +28,7 @@ function ExportBanner({ notes }: { notes: string[] }): JSX.Element {
   );
 }
 
-function LiveBanner({ hasGrown }: { hasGrown: boolean }): JSX.Element {
+function LiveBanner({ hasChanged }: { hasChanged: boolean }): JSX.Element {
   const [isLoading, setLoading] = useState(false);
   const [problem, setProblem] = useState<Problem>();
   const reopen = (): void => {
@@ -38,13 +38,13 @@ function LiveBanner({ hasGrown }: { hasGrown: boolean }): JSX.Element {
       setLoading(false);
     });
   };
-  const text = hasGrown
-    ? "More has been recorded since this was opened."
+  const text = hasChanged
+    ? "The recording has changed since it was opened."
     : "This recording is unfinished: it is still being written, or its recorder was killed.";
   return (
     <div class="banner" role="status">
       <span class="cut">{problem ? `${sentence(problem.message)} ${problem.remedy}` : text}</span>
-      {hasGrown && (
+      {hasChanged && (
         <button disabled={isLoading} onClick={reopen}>
           {isLoading ? "Loading…" : "Load it"}
         </button>
@@ -53,8 +53,14 @@ function LiveBanner({ hasGrown }: { hasGrown: boolean }): JSX.Element {
   );
 }
 
-export function Banner({ hasGrown }: { hasGrown: boolean }): JSX.Element | null {
+export function Banner({ hasChanged }: { hasChanged: boolean }): JSX.Element | null {
   const { source, run } = useSession();
   if (source.exportNotes) return <ExportBanner notes={source.exportNotes} />;
-  return run.is_unfinished ? <LiveBanner hasGrown={hasGrown} /> : null;
+  if (run.is_unfinished || hasChanged) return <LiveBanner hasChanged={hasChanged} />;
+  const damage = run.losses.find((loss) => loss.source === "recording");
+  return damage ? (
+    <div class="banner" role="status">
+      <span class="cut">{sentence(damage.text)} A gap here may be lost data.</span>
+    </div>
+  ) : null;
 }

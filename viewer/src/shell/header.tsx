@@ -12,6 +12,7 @@ import { KeysDialog } from "./keys";
 
 function SearchBox({ hint }: { hint?: string }): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
+  const isTyping = useRef(false);
   const text = useParameter("q") ?? "";
   useKeys({
     "/": () => {
@@ -24,11 +25,15 @@ function SearchBox({ hint }: { hint?: string }): JSX.Element {
       ref={input}
       type="search"
       aria-label="Search"
-      placeholder={`${hint ?? "Search"}  /`}
-      disabled={hint === undefined}
+      placeholder={`${hint ?? "Find a function"}  /`}
       spellcheck={false}
       value={text}
-      onInput={(event) => navigate({ q: event.currentTarget.value }, text === "" ? "push" : "replace")}
+      onBlur={() => (isTyping.current = false)}
+      onInput={(event) => {
+        const patch = { q: event.currentTarget.value, ...(hint === undefined && { view: "flat" }) };
+        navigate(patch, isTyping.current && text !== "" ? "replace" : "push");
+        isTyping.current = true;
+      }}
       onKeyDown={(event) => {
         if (event.key === "Enter") searchSteps.set({ isBack: event.shiftKey });
         if (event.key !== "Escape") return;
@@ -43,10 +48,9 @@ export function Header({ current }: { current: Panel }): JSX.Element {
   const { run } = useSession();
   const [showsKeys, setShowsKeys] = useState(false);
   const isSplit = useParameter("split") !== undefined;
-  const search = useParameter("q");
   const toggleSplit = (): void => navigate({ split: isSplit ? undefined : 1 });
   const open = (panel: Panel): void => {
-    if (panel !== current) goTo(panel.id, { q: search });
+    if (panel !== current) goTo(panel.id);
   };
   useKeys({
     "?": () => setShowsKeys(true),

@@ -41,19 +41,22 @@ interface Opening {
   problem?: Problem;
 }
 
-/** Asks for the status while there is a reason to: the opening, a slow answer, or a live recording. */
+/** Asks for the status while there is a reason to: the opening, a slow answer, a live recording, or the user coming back. */
 async function followServer(show: (opening: Opening) => void): Promise<never> {
   let opening: Opening = {};
+  let isBack = true;
+  addEventListener("focus", () => (isBack = true));
   for (;;) {
     const { session } = opening;
-    if (!session || session.run.is_unfinished || awaited.value > 0) {
+    if (!session || session.run.is_unfinished || awaited.value > 0 || isBack || opening.status?.has_changed) {
+      isBack = false;
       try {
         const status = await askStatus();
         opening = { ...opening, status, problem: undefined };
         if (status.generation !== 0 && status.generation !== opening.generation) {
           const next = await startSession(new ServerSource());
           if (session) carryAddress(session.run, next.run);
-          opening = { session: next, generation: status.generation };
+          opening = { session: next, generation: status.generation, status };
         }
       } catch (thrown) {
         opening = { ...opening, status: undefined, problem: Problem.of(thrown) };
@@ -99,7 +102,7 @@ export function Opener(): JSX.Element {
     );
   return (
     <SessionContext.Provider value={session}>
-      <App key={generation} hasGrown={status?.has_grown ?? false} />
+      <App key={generation} hasChanged={status?.has_changed ?? false} />
       {status?.task && awaited.value > 0 && (
         <div class="activity" role="status">
           <Activity status={status} />

@@ -7,7 +7,7 @@ import { useKeys } from "../ui/hooks";
 
 /** Says what every view is of. */
 export function SelectionBox(): JSX.Element {
-  const { run, layout } = useSession();
+  const { run, layout, source } = useSession();
   const { from, to, tracks } = useSelection();
   const hasTime = from !== undefined || to !== undefined;
   const [start, end] = [from ?? layout.start, to ?? layout.end];
@@ -38,7 +38,7 @@ export function SelectionBox(): JSX.Element {
       <div>
         <span class={tracks ? "cut" : "cut faint"}>
           {!tracks
-            ? hasTime
+            ? hasTime || source.exportNotes
               ? "All tracks"
               : "Drag on the right to select time"
             : chosen.length === 1 && chosen[0]

@@ -45,6 +45,7 @@ export interface Asked<Data> {
   data?: Data;
   problem?: Problem;
   isLoading: boolean;
+  retry?: () => void;
 }
 
 /** Asks whenever the parameters change, and takes the last question back. With none it asks nothing. */
@@ -57,6 +58,7 @@ export function useAnswer<Name extends QuestionName>(
   const latest = useRef(parameters);
   latest.current = parameters;
   const [result, setResult] = useState<{ key?: string; data?: Answer<Name>; problem?: Problem }>({});
+  const [attempt, setAttempt] = useState(0);
   useEffect(() => {
     if (!latest.current) return;
     const controller = new AbortController();
@@ -66,7 +68,9 @@ export function useAnswer<Name extends QuestionName>(
       (thrown) => signal.aborted || setResult({ key, problem: Problem.of(thrown) }),
     );
     return () => controller.abort();
-  }, [source, name, key]);
+  }, [source, name, key, attempt]);
   if (key === undefined) return { isLoading: false };
-  return result.key === key ? { ...result, isLoading: false } : { data: result.data, isLoading: true };
+  return result.key === key
+    ? { ...result, isLoading: false, retry: () => setAttempt(attempt + 1) }
+    : { data: result.data, isLoading: true };
 }

@@ -112,7 +112,8 @@ export function Grid<Row>(props: GridProps<Row>): JSX.Element {
   const { height } = useSize(scroller);
   const [scrolledRows, setScrolledRows] = useState(0);
   const [widths, setWidths] = useState<Record<string, number>>({});
-  const sort = useParameter("sort") ?? props.usualSort;
+  const chosenSort = useParameter("sort");
+  const sort = columns.some(({ id }) => id === chosenSort?.replace(/^-/, "")) ? chosenSort : props.usualSort;
   const pageRows = Math.ceil(height / ROW_HEIGHT);
   const selectedIndex = selected === undefined ? -1 : rows.indexOf(selected);
   useRowKeys(props, pageRows - 2);

@@ -30,7 +30,8 @@ export function keyOf(event: KeyboardEvent): string {
 
 /** Whether it is meant for the page, and not for a text box, a dialog or the browser. */
 export function isShortcut(event: KeyboardEvent): boolean {
-  const isTaken = event.target instanceof Element && event.target.closest("input, select, textarea, dialog");
+  const takers = `input, select, textarea, dialog${event.key === "Enter" ? ", button" : ""}`;
+  const isTaken = event.target instanceof Element && event.target.closest(takers);
   return !isTaken && !event.ctrlKey && !event.metaKey && !event.altKey && !event.defaultPrevented;
 }
 
@@ -40,6 +41,8 @@ export function useKeys(actions: Record<string, (() => void) | undefined>): void
       const action = isShortcut(event) && actions[keyOf(event)];
       if (!action) return;
       event.preventDefault();
+      // The keys have moved on from a button that was clicked, and Enter is to follow them.
+      if (event.target instanceof HTMLButtonElement) event.target.blur();
       action();
     };
     addEventListener("keydown", onKey);

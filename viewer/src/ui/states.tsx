@@ -1,6 +1,6 @@
 // What a view shows in place of its content.
 import type { ComponentChildren, JSX } from "preact";
-import { NotExported, type Problem } from "../api/source";
+import { NotExported, type Problem, Unreachable } from "../api/source";
 import type { Asked } from "../state/session";
 import { sentence } from "./format";
 
@@ -13,11 +13,16 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
-export function Failure({ problem }: { problem: Problem }): JSX.Element {
+export function Failure({ problem, retry }: { problem: Problem; retry?: () => void }): JSX.Element {
   return (
     <div class={problem instanceof NotExported ? "state" : "state failure"} role="alert">
       <strong>{sentence(problem.message)}</strong>
       <div>{problem.remedy}</div>
+      {retry && problem instanceof Unreachable && (
+        <p>
+          <button onClick={retry}>Try again</button>
+        </p>
+      )}
     </div>
   );
 }
@@ -30,7 +35,7 @@ export function Answered<Data>({
   asked: Asked<Data>;
   children: (data: Data) => ComponentChildren;
 }): JSX.Element {
-  if (asked.problem) return <Failure problem={asked.problem} />;
+  if (asked.problem) return <Failure problem={asked.problem} retry={asked.retry} />;
   if (asked.data === undefined) return <div class="state late">Loading…</div>;
   return <div class={asked.isLoading ? "answered stale" : "answered"}>{children(asked.data)}</div>;
 }

@@ -76,6 +76,7 @@ export function FunctionName({ fn, recursion = 1, isBare }: NameProps): JSX.Elem
     <span class="function" title={fn.name}>
       <span class="swatch" style={{ background: functionColor(fn) }} />
       <span class="cut">{shortName(fn)}</span>
+      {fn.name === "<module>" && <span class="tag">{fn.module}</span>}
       {fn.kind === "inline" && <span class="tag">inlined</span>}
       {fn.kind === "gpu" && !isBare && <span class="tag">GPU</span>}
       {recursion > 1 && <span class="tag">{recursion} deep</span>}

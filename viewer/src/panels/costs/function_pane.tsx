@@ -50,7 +50,7 @@ export function FunctionPane({ fn, row }: Props): JSX.Element {
       key: "i",
       label: "Timeline",
       hint: "Find it on the timeline",
-      act: () => goTo("timeline", { q: fn.name, window: undefined }),
+      act: () => goTo("timeline", { q: fn.name, seek: fn.key }),
     },
   ];
   useKeys(Object.fromEntries(actions.map(({ key, act, isOff }) => [key, isOff ? undefined : act])));

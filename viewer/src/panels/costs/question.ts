@@ -1,14 +1,19 @@
 import type { CostQuestion } from "../../api/profile";
 import { navigate, numbersIn, parameter, useParameter } from "../../state/address";
-import { useScope } from "../../state/selection";
+import { idsIn, useScope } from "../../state/selection";
+import { useSession } from "../../state/session";
 
 export const RESHAPINGS = ["focus", "merge", "hide"] as const;
 export type Reshaping = (typeof RESHAPINGS)[number];
 
 export function useCostQuestion(): CostQuestion {
+  const { run } = useSession();
+  const scope = useScope();
+  const kinds = new Set([...idsIn(scope.tracks, run.tracks.length)].map((id) => run.tracks[id]?.kind));
+  const isGpuAlone = kinds.has("gpu_queue") && !kinds.has("thread");
   return {
-    ...useScope(),
-    metric: useParameter("metric") ?? "cpu_time",
+    ...scope,
+    metric: useParameter("metric") ?? (isGpuAlone ? "gpu_time" : "cpu_time"),
     focus: useParameter("focus"),
     merge: useParameter("merge"),
     hide: useParameter("hide"),

@@ -94,10 +94,11 @@ interface Props {
   measured?: Measured;
   /** The view of `report` to download. */
   csv: string;
+  fn?: number;
   children?: ComponentChildren;
 }
 
-export function CostToolbar({ measured, csv, children }: Props): JSX.Element {
+export function CostToolbar({ measured, csv, fn, children }: Props): JSX.Element {
   const question = useCostQuestion();
   const main = measured && at(measured.measures, 0);
   return (
@@ -116,7 +117,7 @@ export function CostToolbar({ measured, csv, children }: Props): JSX.Element {
       ))}
       <span class="grow" />
       {children}
-      <CsvButton question={{ ...question, view: csv }} />
+      <CsvButton question={{ ...question, view: csv, fn }} />
     </div>
   );
 }
@@ -128,7 +129,7 @@ export function NoCosts(): JSX.Element {
     (focus ?? hide)
       ? "Undo a focus or a hiding above."
       : isSelected
-        ? "Select more, or press Esc for the whole run."
+        ? "Choose another metric, select more, or press Esc for the whole run."
         : "Choose another metric.";
   return (
     <Empty title={`Nothing ${isSelected ? "in the selection" : "here"} has any ${metric}.`}>{hint}</Empty>

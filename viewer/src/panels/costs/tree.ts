@@ -3,8 +3,7 @@ import { useMemo, useReducer } from "preact/hooks";
 import { at } from "../../api/common";
 import type { Direction, Tree } from "../../api/profile";
 import { Problem } from "../../api/source";
-import { navigate, numbersIn, useNumber, useParameter } from "../../state/address";
-import { functionMatches, useSearchStep } from "../../state/search";
+import { navigate, numbersIn } from "../../state/address";
 import { type Asked, useAnswer, useSession } from "../../state/session";
 import { type Costed } from "./columns";
 import { useCostQuestion } from "./question";
@@ -146,28 +145,4 @@ export function nodeAt(tree: CallTree, path: string | undefined): TreeNode | und
 
 export function select(node: TreeNode, how: "push" | "replace" = "push"): void {
   navigate(node.parent ? { path: pathOf(node), fn: node.fn.key } : { path: undefined, fn: undefined }, how);
-}
-
-function heaviestFirst(root: TreeNode, isWanted: (node: TreeNode) => boolean): TreeNode[] {
-  return descendants(root)
-    .filter(isWanted)
-    .sort((a, b) => b.weight - a.weight || a.depth - b.depth);
-}
-
-/** The row in the address, or else the heaviest of the function that another view selected. Enter in the search box moves it. */
-export function useSelectedNode(tree: CallTree, search: string): TreeNode | undefined {
-  const path = useParameter("path");
-  const key = useNumber("fn");
-  const selected =
-    nodeAt(tree, path) ??
-    (path === undefined && key !== undefined
-      ? heaviestFirst(tree.root, ({ fn }) => fn.key === key)[0]
-      : undefined);
-  useSearchStep((isBack) => {
-    const found = heaviestFirst(tree.root, ({ fn }) => search !== "" && functionMatches(search, fn));
-    const place = selected ? found.indexOf(selected) : -1;
-    const next = found.at(isBack ? Math.max(place, 0) - 1 : (place + 1) % found.length);
-    if (next) select(next);
-  });
-  return selected;
 }
