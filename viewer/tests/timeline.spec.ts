@@ -207,7 +207,11 @@ test("a dragged area has the totals that query gives, and its edges move", async
   };
   await checkTotals(0.2, 0.6);
 
-  const edge = await across(page.getByRole("separator", { name: "End of the selection" }), 0.5, 100);
+  const edge = await across(
+    page.getByRole("main").getByRole("separator", { name: "End of the selection" }),
+    0.5,
+    100,
+  );
   await dragBetween(page, edge, await across(canvas(page), 0.9));
   await checkTotals(0.2, 0.9);
   await page.goBack();
@@ -279,20 +283,24 @@ test("two fingers zoom", async ({ page, view }) => {
   await expect(details(page)).toHaveCount(0);
 });
 
-test("the minimap sets the window on the timeline, and selects time elsewhere", async ({ page, view }) => {
+test("the minimap selects time in every view, and its handles move the window", async ({ page, view }) => {
   await view(native(), "view=timeline");
   const whole = await shown(page);
   const minimap = page.getByRole("group", { name: "Minimap" });
-  const sweep = async (a: number, b: number) =>
-    dragBetween(page, await across(minimap, a), await across(minimap, b));
+  const sweep = async (a: number, b: number, down = 35) =>
+    dragBetween(page, await across(minimap, a, down), await across(minimap, b, down));
   const tenths = ({ from, to }: { from: number; to: number }) =>
     [from, to].map((ts) => Math.round((10 * (ts - whole.from)) / whole.length));
+  await sweep(0.1, 0.6);
   await sweep(0.2, 0.4);
+  expect(tenths(await selectedTime(page))).toEqual([2, 4]);
   expect(tenths(await shown(page))).toEqual([2, 4]);
-  await sweep(0.3, 0.6);
+  await sweep(0.3, 0.6, 8);
   expect(tenths(await shown(page))).toEqual([5, 7]);
-  await sweep(0.7, 0.9);
+  const handle = await across(minimap.getByRole("separator", { name: "End of the window" }), 0.5);
+  await dragBetween(page, handle, await across(minimap, 0.9));
   expect(tenths(await shown(page))).toEqual([5, 9]);
+  expect(tenths(await selectedTime(page))).toEqual([2, 4]);
   await page.goBack();
   await expect.poll(async () => tenths(await shown(page))).toEqual([5, 7]);
 
@@ -448,8 +456,20 @@ test("many tracks scroll below a pinned one, and deep stacks unfold", async ({ p
   const scroller = page.locator(".tracks-scroller");
   const height = () => scroller.evaluate((element) => element.scrollHeight);
   const folded = await height();
+  const levels = parseInt((await stacks.getByText(/ of 2\d\d levels/).textContent()) ?? "");
+  await button(stacks, "More levels").click();
+  await expect.poll(height).toBe(folded + levels * LEVEL_HEIGHT);
   await stacks.getByRole("button", { name: /^Show all 2\d\d levels/ }).click();
   await expect.poll(height).toBeGreaterThan(folded + 180 * LEVEL_HEIGHT);
+
+  const scrollTop = () => scroller.evaluate((element) => element.scrollTop);
+  await button(page, "Close the details").click();
+  await scroller.evaluate((element) => element.scrollBy(0, 1500));
+  await expect.poll(async () => (await boxOf(deep)).y).toBe(y);
+  const before = await scrollTop();
+  await page.getByRole("tab", { name: "Flat" }).click();
+  await page.goBack();
+  await expect.poll(scrollTop).toBe(before);
 });
 
 test("dense mode fits every thread, at the chosen depth", async ({ page, view }) => {
@@ -465,6 +485,10 @@ test("dense mode fits every thread, at the chosen depth", async ({ page, view })
   const legend = page.getByRole("list", { name: "Legend" });
   await expect(legend.getByRole("listitem").first()).toHaveText("descend");
   await settled(page);
+  const colors = await legend
+    .locator(".swatch")
+    .evaluateAll((all) => all.map(({ style }) => style.background));
+  expect(new Set(colors).size).toBe(colors.length);
 
   const plot = await boxOf(canvas(page));
   const axisHeight = 28;

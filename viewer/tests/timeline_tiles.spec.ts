@@ -106,6 +106,21 @@ test("neighbours are asked for after what is on the screen, and are not waited f
   expect(cache.revision.value).toBe(revision + 1);
 });
 
+test("what is anticipated is asked for in place of the neighbours, and is not waited for", async () => {
+  const { cache, draw, answer, newlyAsked } = setUp(true);
+  draw(5, 0);
+  expect(cache.isFilling).toBe(true);
+  await answer("5/0");
+  newlyAsked();
+  const scale = new Scale({ from: 0, to: TILE_BUCKETS * 2 ** 5 }, TILE_BUCKETS);
+  cache.inFrame(() => {
+    cache.cover({}, scale);
+    cache.anticipate({ lane: 1 }, scale);
+  });
+  expect(newlyAsked()).toEqual(["5/0"]);
+  expect([cache.isWaiting, cache.isFilling]).toEqual([false, false]);
+});
+
 test("a tile that was not exported gives way to the nearest that was", async () => {
   const { cache, draw, answer, refuse } = setUp();
   for (const name of ["4/9", "5/4"]) {

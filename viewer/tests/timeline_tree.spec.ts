@@ -26,16 +26,25 @@ function outline(...processes: Process[]) {
   }
   const lines = ({ name, startsOpen, children }: TreeNode): string[] =>
     startsOpen ? [name, ...children.flatMap(lines).map((line) => ` ${line}`)] : [`${name} +`];
-  return buildTree({ tracks } as Run, { lanes } as Layout).roots.flatMap(lines);
+  return buildTree({ tracks } as Run, { lanes, start: 0, end: 1000 } as Layout).roots.flatMap(lines);
 }
 
-test("GPU queues come first, then the busy threads in their order, and the idle ones share a row", () => {
+test("GPU queues come first, then the busy threads in their order, and the minor ones share a row", () => {
   expect(
     outline(
       { name: "cpu", threads: [30] },
       { name: "gpu", threads: [0, 20, 900, 1000, 0, 1, 2], hasQueue: true },
     ),
-  ).toEqual(["gpu", " queue", " t2", " t3", " t1 +", " 4 idle threads +", "cpu +"]);
+  ).toEqual(["gpu", " queue", " t2", " t3", " t1 +", " 4 minor threads +", "cpu +"]);
+});
+
+test("among many processes, the brief ones start closed", () => {
+  const brief = Array.from({ length: 10 }, () => ({ name: "cc", threads: [10] }));
+  expect(outline({ name: "ld", threads: [100] }, ...brief)).toEqual([
+    "ld",
+    " t0",
+    ...brief.map(() => "cc +"),
+  ]);
 });
 
 test("ranks are in their order, and one of several processes is a group", () => {

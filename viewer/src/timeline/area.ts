@@ -1,5 +1,5 @@
 // The selected time and tracks, while they are being dragged and after.
-import { navigate } from "../state/address";
+import { navigate, type Patch } from "../state/address";
 import { useSelection } from "../state/selection";
 import { useSession } from "../state/session";
 import { Store, useStore } from "../state/store";
@@ -13,13 +13,15 @@ export interface Area {
 /** It reaches the address only when the drag ends, as every view would otherwise ask again at each step. */
 export const draftArea = new Store<Area | undefined>(undefined);
 
-export function selectArea({ time, tracks }: Area): void {
-  navigate({ from: time?.from, to: time?.to, tracks, span: undefined, sample: undefined });
+export function selectArea({ time, tracks }: Area, more?: Patch): void {
+  navigate({ from: time?.from, to: time?.to, tracks, span: undefined, sample: undefined, ...more });
 }
 
-export function finishDraft(end: PointerEvent): void {
+/** What `more` returns is part of the same step of the history. */
+export function finishDraft(end: PointerEvent, more?: (time: Interval) => Patch): void {
   const draft = draftArea.value;
-  if (draft?.time && draft.time.from < draft.time.to && end.type === "pointerup") selectArea(draft);
+  if (draft?.time && draft.time.from < draft.time.to && end.type === "pointerup")
+    selectArea(draft, more?.(draft.time));
   draftArea.set(undefined);
 }
 

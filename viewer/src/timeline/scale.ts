@@ -8,6 +8,17 @@ export const between = (a: number, b: number): Interval => ({ from: Math.min(a, 
 export const clamp = (value: number, low: number, high: number): number =>
   Math.min(Math.max(value, low), high);
 
+/** In order, with those that touch made one. */
+export function united(intervals: Interval[]): Interval[] {
+  const result: Interval[] = [];
+  for (const { from, to } of intervals.toSorted((a, b) => a.from - b.from)) {
+    const last = result.at(-1);
+    if (last && from <= last.to) last.to = Math.max(last.to, to);
+    else result.push({ from, to });
+  }
+  return result;
+}
+
 /** Lays an interval of time over a width in pixels. */
 export class Scale {
   readonly nsPerPixel: number;

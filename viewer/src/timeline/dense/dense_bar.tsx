@@ -1,14 +1,13 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import type { FunctionInfo } from "../../api/common";
 import { navigate, useParameter } from "../../state/address";
 import { useSession } from "../../state/session";
-import { functionColor } from "../../ui/colors";
 import { shortName } from "../../ui/format";
 import { useKeys } from "../../ui/hooks";
 import { clamp } from "../scale";
 import { Gesture } from "../window";
 import { deepestOf } from "./depth";
+import type { Entry } from "./legend";
 
 /** With more, one pixel would be several steps. The button goes on from there. */
 const SLIDER_DEPTHS = 60;
@@ -41,15 +40,15 @@ function DepthControl({ depth }: { depth: number }): JSX.Element {
   );
 }
 
-export function DenseBar({ depth, legend }: { depth: number; legend: FunctionInfo[] }): JSX.Element {
+export function DenseBar({ depth, legend }: { depth: number; legend: Entry[] }): JSX.Element {
   const search = useParameter("q");
   return (
     <div class="dense-bar">
       <DepthControl depth={depth} />
       <ul class="dense-legend" aria-label="Legend">
-        {legend.map((fn) => (
+        {legend.map(({ fn, color }) => (
           <li key={fn.key}>
-            <span class="swatch" style={{ background: functionColor(fn) }} />
+            <span class="swatch" style={{ background: color }} />
             <button
               class="link"
               title={`Pick out ${fn.name}`}
@@ -60,7 +59,11 @@ export function DenseBar({ depth, legend }: { depth: number; legend: FunctionInf
           </li>
         ))}
       </ul>
-      <span class="faint">Pale is waiting, dashed is runnable</span>
+      <span class="faint">
+        Grey is any other function
+        <br />
+        Pale is waiting, dashed is runnable
+      </span>
     </div>
   );
 }

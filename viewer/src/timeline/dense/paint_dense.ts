@@ -2,12 +2,13 @@
 import type { FunctionInfo } from "../../api/common";
 import { BLOCK_LANES, COLUMN_BUCKETS, type DenseTile } from "../../api/timeline";
 import { fitted } from "../../ui/canvas";
-import { functionColor, INK } from "../../ui/colors";
+import { INK } from "../../ui/colors";
 import { shortName } from "../../ui/format";
 import { AXIS_HEIGHT, type Easel } from "../axis";
 import type { Dimming } from "../dimming";
 import type { Interval } from "../scale";
 import { type Piece, tileTime } from "../tile_cache";
+import { type Entry, OTHERS_COLOR, type Tally } from "./legend";
 import type { ThreadRows } from "./threads";
 
 /** By block. */
@@ -58,20 +59,21 @@ export function cellsOf(tiles: DenseTiles, row: number): Cell[] {
   return cells;
 }
 
-/** How a function is drawn in this frame, and how many pixels it ran in. */
-export interface Ink {
-  fn: FunctionInfo;
+/** How a function is drawn in this frame, and how much. */
+interface Ink extends Tally {
   /** As the low bytes of a pixel. */
   rgb: number;
   isDim: boolean;
-  runningPixels: number;
 }
 
 class Inks {
   readonly byKey = new Map<number, Ink>();
   private readonly byTile = new Map<DenseTile, Ink[]>();
 
-  constructor(private readonly dimming: Dimming) {}
+  constructor(
+    private readonly dimming: Dimming,
+    private readonly legend: Entry[],
+  ) {}
 
   of(tile: DenseTile): Ink[] {
     let inks = this.byTile.get(tile);
@@ -82,9 +84,10 @@ class Inks {
   private inkOf(fn: FunctionInfo): Ink {
     const known = this.byKey.get(fn.key);
     if (known) return known;
-    const hex = parseInt(functionColor(fn).slice(1), 16);
+    const color = this.legend.find((entry) => entry.fn.key === fn.key)?.color ?? OTHERS_COLOR;
+    const hex = parseInt(color.slice(1), 16);
     const rgb = (hex >> 16) | (hex & 0xff00) | ((hex & 0xff) << 16);
-    const ink = { fn, rgb, isDim: this.dimming.isDimmed(fn.name), runningPixels: 0 };
+    const ink = { fn, rgb, isDim: this.dimming.isDimmed(fn.name), pixels: 0, runningPixels: 0 };
     this.byKey.set(fn.key, ink);
     return ink;
   }
@@ -100,7 +103,9 @@ function fillLine({ scale }: Easel, line: Uint32Array, tiles: DenseTiles, row: n
       const left = Math.max(Math.round(scale.x(from)), 0);
       const right = Math.min(Math.round(scale.x(to)), line.length);
       for (let x = left; x < right; x++) line[x] = ink.rgb | ((opacities[x & 3] ?? 0) << 24);
-      if (state === 0 && right > left) ink.runningPixels += right - left;
+      if (right <= left) return;
+      ink.pixels += right - left;
+      if (state === 0) ink.runningPixels += right - left;
     });
   }
 }
@@ -120,13 +125,19 @@ function letterRows(easel: Easel, dimming: Dimming, rows: ThreadRows, tiles: Den
 
 const bitmap = document.createElement("canvas");
 
-export function paintDense(easel: Easel, dimming: Dimming, rows: ThreadRows, tiles: DenseTiles): Ink[] {
+export function paintDense(
+  easel: Easel,
+  dimming: Dimming,
+  rows: ThreadRows,
+  tiles: DenseTiles,
+  legend: Entry[],
+): Tally[] {
   const { context, scale } = easel;
   const count = rows.tracks.length;
   const { lineCount } = rows;
   const image = new ImageData(scale.width, lineCount);
   const pixels = new Uint32Array(image.data.buffer);
-  const inks = new Inks(dimming);
+  const inks = new Inks(dimming, legend);
   for (let i = 0; i < lineCount; i++) {
     const line = pixels.subarray(i * image.width, (i + 1) * image.width);
     fillLine(easel, line, tiles, rows.rowOfLine(i), inks);

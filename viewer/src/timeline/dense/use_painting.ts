@@ -1,6 +1,5 @@
 // Draws dense mode after every render, from whatever tiles have come.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { FunctionInfo } from "../../api/common";
 import type { Problem, Source } from "../../api/source";
 import { BLOCK_LANES, type DenseTile } from "../../api/timeline";
 import { idsIn } from "../../state/selection";
@@ -13,10 +12,9 @@ import { useLook } from "../look";
 import type { Scale } from "../scale";
 import type { TileKind } from "../tile_cache";
 import { useTiles } from "../use_tiles";
-import { type Cell, cellsOf, type DenseTiles, type Ink, paintDense } from "./paint_dense";
+import { type Entry, nextLegend } from "./legend";
+import { type Cell, cellsOf, type DenseTiles, paintDense } from "./paint_dense";
 import type { ThreadRows } from "./threads";
-
-const LEGEND_LENGTH = 8;
 
 const denseTiles = (source: Source): TileKind<{ block: number; depth: number }, DenseTile> => ({
   ask: (parameters, signal) => source.ask("dense", parameters, signal),
@@ -25,15 +23,7 @@ const denseTiles = (source: Source): TileKind<{ block: number; depth: number }, 
   isPrefetched: false,
 });
 
-function legendOf(inks: Ink[]): FunctionInfo[] {
-  return inks
-    .filter(({ runningPixels }) => runningPixels > 0)
-    .sort((a, b) => b.runningPixels - a.runningPixels)
-    .slice(0, LEGEND_LENGTH)
-    .map(({ fn }) => fn);
-}
-
-const keysOf = (functions: FunctionInfo[]): string => functions.map(({ key }) => key).join();
+const keysOf = (legend: Entry[]): string => legend.map(({ fn }) => fn.key).join();
 
 function useSelectionPainter(rows: ThreadRows): (easel: Easel) => void {
   const { run } = useSession();
@@ -50,7 +40,7 @@ function useSelectionPainter(rows: ThreadRows): (easel: Easel) => void {
 export interface DensePainting {
   canvas: { current: HTMLCanvasElement | null };
   cellsOf: (row: number) => Cell[];
-  legend: FunctionInfo[];
+  legend: Entry[];
   problem?: Problem;
   retry: () => void;
 }
@@ -63,7 +53,7 @@ export function useDensePainting(
 ): DensePainting {
   const canvas = useRef<HTMLCanvasElement>(null);
   const drawn = useRef<{ tiles: DenseTiles; wholeDepth: number }>({ tiles: [], wholeDepth: depth });
-  const [legend, setLegend] = useState<FunctionInfo[]>([]);
+  const [legend, setLegend] = useState<Entry[]>([]);
   const [problem, setProblem] = useState<Problem>();
   const [cache, look, dimming] = [useTiles(denseTiles), useLook(), useDimming()];
   const paintSelection = useSelectionPainter(rows);
@@ -84,10 +74,11 @@ export function useDensePainting(
       height,
     };
     paintGrid(easel);
-    const next = legendOf(paintDense(easel, dimming, rows, tiles));
+    const next = nextLegend(legend, paintDense(easel, dimming, rows, tiles, legend));
     paintSelection(easel);
+    const isNew = (!cache.isWaiting || legend.length === 0) && keysOf(next) !== keysOf(legend);
     canvas.current.setAttribute("aria-busy", String(cache.isWaiting));
-    if (!cache.isWaiting && keysOf(next) !== keysOf(legend)) setLegend(next);
+    if (isNew) setLegend(next);
     setProblem(cache.problem);
   };
   useLayoutEffect(paint);

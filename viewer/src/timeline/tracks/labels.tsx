@@ -8,7 +8,7 @@ import { amount, duration, grouped } from "../../ui/format";
 import { AXIS_HEIGHT, type Band } from "../axis";
 import { between, clamp } from "../scale";
 import { flipIn } from "./outline";
-import { HEAD_HEIGHT, type Outline, type Row, type Viewport } from "./rows";
+import { doublingIds, HEAD_HEIGHT, type Outline, type Row, type Viewport } from "./rows";
 import type { TreeNode } from "./tree";
 
 const INDENT = 12;
@@ -23,7 +23,7 @@ interface LabelProps {
 /** A closed track of several counters draws one of them, and says which. */
 function summaryNote({ node, isOpen }: Row, lanes: Lane[]): string {
   const lane = lanes[node.summary[0] ?? -1];
-  if (node.children.length > 0) return "";
+  if (node.children.length > 0) return node.summedBusy ? duration(node.summedBusy) : "";
   if (node.busy > 0) return duration(node.busy);
   return !isOpen && lane && lane.kind !== "stacks" ? lane.name : "";
 }
@@ -39,7 +39,10 @@ function HeadLabel({ row, outline: { tree, lanes, pinned } }: LabelProps): JSX.E
     <div class="label-line" title={node.parent ? `${node.name}, in ${node.parent.name}` : node.name}>
       <button class="opener" aria-label={isOpen ? "Close" : "Open"} onClick={flip("toggled")} />
       <span class="cut name">{node.name}</span>
-      <span class={node.busy > 0 ? "faint note" : "faint note cut"} title={NOTE_TITLES[node.kind]}>
+      <span
+        class={node.busy > 0 ? "faint note" : "faint note cut"}
+        title={node.summedBusy ? "Their CPU time" : NOTE_TITLES[node.kind]}
+      >
         {summaryNote(row, lanes)}
       </span>
       <button
@@ -53,24 +56,49 @@ function HeadLabel({ row, outline: { tree, lanes, pinned } }: LabelProps): JSX.E
   );
 }
 
-function LaneLabel({ row, outline }: LabelProps): JSX.Element {
-  const id = row.lane ?? 0;
-  const { kind, name, depth, max, unit = "" } = at(outline.lanes, id);
-  const flip = (event: MouseEvent): void => {
-    event.stopPropagation();
-    flipIn(outline.tree, "toggled", outline.tree.firstLaneId + id);
+function LevelSteps({ row, outline: { tree, lanes, toggled } }: LabelProps): JSX.Element {
+  const lane = row.lane ?? 0;
+  const [depth, allId, doublings] = [
+    grouped(at(lanes, lane).depth),
+    tree.firstLaneId + lane,
+    doublingIds(tree, lane),
+  ];
+  const more = doublings.find((id) => !toggled.has(id)) ?? allId;
+  const fewer = [...doublings, allId].findLast((id) => toggled.has(id));
+  const step = (text: string, name: string, id: number): JSX.Element => {
+    const flip = (event: MouseEvent): void => {
+      event.stopPropagation();
+      flipIn(tree, "toggled", id);
+    };
+    return (
+      <button key={text} class="link action" aria-label={name} onClick={flip}>
+        {text}
+      </button>
+    );
   };
+  return (
+    <>
+      <div class="faint note">
+        {row.isFolded ? `${grouped(row.levels)} of ${depth}` : `All ${depth}`} levels
+      </div>
+      <div class="level-steps">
+        {row.isFolded && step("More levels", "More levels", more)}
+        {row.isFolded && step("All", `Show all ${depth} levels`, allId)}
+        {fewer !== undefined && step("Fewer", "Fewer levels", fewer)}
+      </div>
+    </>
+  );
+}
+
+function LaneLabel({ row, outline }: LabelProps): JSX.Element {
+  const { kind, name, max, unit = "" } = at(outline.lanes, row.lane ?? 0);
   return (
     <div class="lane-label">
       <div class="cut faint" title={name}>
         {name}
       </div>
       {kind === "counter" && max !== undefined && <div class="faint note">up to {amount(max, unit)}</div>}
-      {row.isDeep && (
-        <button class="link action" onClick={flip}>
-          {row.isFolded ? `Show all ${grouped(depth)} levels` : "Show fewer levels"}
-        </button>
-      )}
+      {row.isDeep && <LevelSteps row={row} outline={outline} />}
     </div>
   );
 }

@@ -2,7 +2,7 @@
 import { at } from "../../api/common";
 import type { Lane } from "../../api/timeline";
 import { AXIS_HEIGHT } from "../axis";
-import type { Tree, TreeNode } from "./tree";
+import { MOST_DOUBLINGS, type Tree, type TreeNode } from "./tree";
 
 export const HEAD_HEIGHT = 22;
 /** Of one frame or span. */
@@ -49,13 +49,22 @@ type Shape = Pick<Row, "lane" | "levels" | "isDeep" | "isFolded" | "height">;
 
 const SHALLOW = { levels: 1, isDeep: false, isFolded: false };
 
+export const doublingIds = ({ firstDoublingId }: Tree, lane: number): number[] =>
+  Array.from({ length: MOST_DOUBLINGS }, (_, i) => firstDoublingId + lane * MOST_DOUBLINGS + i);
+
+function wantedLevels({ tree, toggled }: Outline, lane: number, atFirst: number): number {
+  if (toggled.has(tree.firstLaneId + lane)) return Infinity;
+  return atFirst * 2 ** doublingIds(tree, lane).filter((id) => toggled.has(id)).length;
+}
+
 function laneShape(outline: Outline, id: number): Shape {
   const { kind, depth } = at(outline.lanes, id);
   if (kind === "counter") return { ...SHALLOW, lane: id, height: COUNTER_HEIGHT };
   const most = kind === "stacks" ? outline.mostStackLevels : MOST_SPAN_LEVELS;
   const isDeep = depth > most + SPARE_LEVELS;
-  const isFolded = isDeep && !outline.toggled.has(outline.tree.firstLaneId + id);
-  const levels = isFolded ? most : Math.max(depth, 1);
+  const wanted = isDeep ? wantedLevels(outline, id, most) : most;
+  const isFolded = depth > wanted + SPARE_LEVELS;
+  const levels = isFolded ? wanted : Math.max(depth, 1);
   return { lane: id, levels, isDeep, isFolded, height: levels * LEVEL_HEIGHT + 2 * LANE_PADDING };
 }
 

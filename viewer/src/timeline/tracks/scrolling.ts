@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useKeys } from "../../ui/hooks";
 import { AXIS_HEIGHT } from "../axis";
 import type { Place } from "../pick";
@@ -9,6 +9,24 @@ import { HEAD_HEIGHT, type Row, type Viewport } from "./rows";
 type Scroller = { current: HTMLElement | null };
 
 const KEY_STEP = 3 * HEAD_HEIGHT;
+
+/** They outlive the view. The compact timeline has rows of other heights, and so its own. */
+const lastTops = { full: 0, compact: 0 };
+
+export function useScrollTop(scroller: Scroller, isCompact: boolean): number {
+  const kind = isCompact ? "compact" : "full";
+  const [top, setTop] = useState(lastTops[kind]);
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    if (!element) return;
+    const note = (): void => setTop((lastTops[kind] = Math.round(element.scrollTop)));
+    element.scrollTop = lastTops[kind];
+    note();
+    element.addEventListener("scroll", note);
+    return () => element.removeEventListener("scroll", note);
+  }, [scroller, kind]);
+  return top;
+}
 
 /** Scrolls as little as it can, once for each pick. It waits for the pane, which opens with the pick. */
 export function useScrollToPick(scroller: Scroller, viewport: Viewport, place?: Place, row?: Row): void {

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { idsIn } from "../../state/selection";
 import { useSize } from "../../ui/hooks";
 import { useArea } from "../area";
@@ -14,7 +14,7 @@ import { Labels, tracksIn } from "./labels";
 import { markAt, pickSubject } from "./marks";
 import { bottomOf, HEAD_HEIGHT, listRows, type Outline, type Row, rowFinder, Viewport } from "./rows";
 import type { Mark } from "./scene";
-import { useScrollKeys, useScrollToPick } from "./scrolling";
+import { useScrollKeys, useScrollToPick, useScrollTop } from "./scrolling";
 import { Tip } from "./tips";
 import { usePainting } from "./use_painting";
 
@@ -30,7 +30,7 @@ export function TracksView({ outline, pick, isCompact, controls, onZoomToPick }:
   const { tree, lanes } = outline;
   const scroller = useRef<HTMLDivElement>(null);
   const size = useSize(scroller);
-  const [scrollTop, setScrollTop] = useState(0);
+  const scrollTop = useScrollTop(scroller, isCompact);
   const area = useArea();
   const rows = useMemo(() => listRows(outline), [outline]);
   const rowOf = useMemo(() => rowFinder(tree, rows), [tree, rows]);
@@ -66,11 +66,7 @@ export function TracksView({ outline, pick, isCompact, controls, onZoomToPick }:
   };
   return (
     <div class="timeline-body">
-      <div
-        ref={scroller}
-        class="tracks-scroller"
-        onScroll={(event) => setScrollTop(Math.round(event.currentTarget.scrollTop))}
-      >
+      <div ref={scroller} class="tracks-scroller">
         <div style={{ height: `${AXIS_HEIGHT + bottomOf(rows.at(-1)) + HEAD_HEIGHT}px`, minHeight: "100%" }}>
           <div class="timeline-stage" style={{ height: `${size.height}px` }}>
             <div class="label-column">

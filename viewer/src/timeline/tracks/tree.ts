@@ -15,7 +15,10 @@ export interface TreeNode {
   lanes: number[];
   children: TreeNode[];
   parent?: TreeNode;
+  /** Of a group, that of its busiest member. */
   busy: number;
+  /** Only of a group of minor ones, whose time would otherwise go unseen. */
+  summedBusy?: number;
   /** The lanes that stand for it when it is closed. */
   summary: number[];
   startsOpen: boolean;
@@ -27,13 +30,19 @@ export interface Tree {
   owners: TreeNode[];
   /** A lane is in `toggled`, as this plus its id, to show all its rows. */
   firstLaneId: number;
+  /** From here, each lane has MOST_DOUBLINGS ids. Each one in `toggled` doubles the rows that it shows. */
+  firstDoublingId: number;
   idCount: number;
   openThreads: number;
 }
 
 /** Shares of the busiest one's time. */
 const BUSY_SHARE = 0.05;
-const IDLE_SHARE = 0.01;
+const MINOR_SHARE = 0.01;
+/** Of the run. Among many processes, a thread with less time than this would open as a sliver. */
+const BRIEF_SHARE = 0.05;
+const MANY_PROCESSES = 9;
+export const MOST_DOUBLINGS = 10;
 const FEWEST_TO_GROUP = 4;
 const MOST_OPEN_THREADS = 4;
 const MOST_OPEN_QUEUES = 16;
@@ -43,6 +52,13 @@ const busiest = (nodes: TreeNode[]): number => nodes.reduce((most, { busy }) => 
 const leavesOf = (node: TreeNode): TreeNode[] =>
   node.children.length > 0 ? node.children.flatMap(leavesOf) : [node];
 const hasGpu = (node: TreeNode): boolean => node.kind === "gpu_queue" || node.children.some(hasGpu);
+
+function leafName(track: Track): string {
+  if (track.kind === "host" || track.kind === "command")
+    return `Counters of ${track.name || `the ${track.kind}`}`;
+  if (track.kind !== "device") return trackName(track);
+  return `${track.parent === undefined ? "Whole" : "Its use of"} ${trackName(track)}`;
+}
 
 class TreeBuilder {
   readonly owners: TreeNode[] = [];
@@ -104,10 +120,9 @@ class TreeBuilder {
     const main = stacks ?? lanes.reduce((a, b) => (laneAt(b).busy > laneAt(a).busy ? b : a));
     const isWorker = track.kind === "thread" || track.kind === "gpu_queue";
     const busy = isWorker && laneAt(main).kind !== "counter" ? laneAt(main).busy : 0;
-    const isMachine = track.kind === "host" || track.kind === "command";
     const node: TreeNode = {
       id,
-      name: isMachine ? `Counters of ${track.name || `the ${track.kind}`}` : trackName(track),
+      name: leafName(track),
       kind: track.kind,
       tracks: [trackId],
       lanes,
@@ -140,7 +155,7 @@ class TreeBuilder {
   }
 
   /**
-   * GPU work and what launched it, the busy in the order they began in, the rest by their time, the idle in
+   * GPU work and what launched it, the busy in the order they began in, the rest by their time, the minor in
    * a group, and counters.
    */
   private arranged(nodes: TreeNode[]): TreeNode[] {
@@ -150,16 +165,21 @@ class TreeBuilder {
     const launchers = new Set(nodes.some(hasGpu) ? workers.filter((node) => this.hasSpans(node)) : []);
     const weight = (node: TreeNode): number => (launchers.has(node) ? most : Math.min(node.busy, most / 2));
     workers.sort((a, b) => weight(b) - weight(a));
-    const idle = workers.filter((node) => node.busy < most * IDLE_SHARE && !this.hasSpans(node));
+    const minor = workers.filter((node) => node.busy < most * MINOR_SHARE && !this.hasSpans(node));
     const others = nodes.filter((node) => !isWorker(node) && !hasGpu(node));
-    if (idle.length < FEWEST_TO_GROUP) return [...nodes.filter(hasGpu), ...workers, ...others];
-    const name =
-      idle[0]?.kind === "thread"
-        ? plural(idle.length, "idle thread")
-        : plural(idle.length, "minor process", "minor processes");
-    const grouped = new Set(idle);
+    if (minor.length < FEWEST_TO_GROUP) return [...nodes.filter(hasGpu), ...workers, ...others];
+    const grouped = new Set(minor);
     const active = workers.filter((node) => !grouped.has(node));
-    return [...nodes.filter(hasGpu), ...active, this.group(name, idle), ...others];
+    return [...nodes.filter(hasGpu), ...active, this.minorGroup(minor), ...others];
+  }
+
+  private minorGroup(members: TreeNode[]): TreeNode {
+    const name =
+      members[0]?.kind === "thread"
+        ? plural(members.length, "minor thread")
+        : plural(members.length, "minor process", "minor processes");
+    const summedBusy = members.flatMap(leavesOf).reduce((sum, { busy }) => sum + busy, 0);
+    return Object.assign(this.group(name, members), { summedBusy });
   }
 
   hasSpans(node: TreeNode): boolean {
@@ -169,18 +189,32 @@ class TreeBuilder {
   }
 }
 
+function withoutSlivers(threads: TreeNode[], run: Run, { start, end }: Layout): TreeNode[] {
+  const processes = new Set(threads.map(({ id }) => at(run.tracks, id).parent));
+  if (processes.size < MANY_PROCESSES) return threads;
+  return threads.filter(({ busy }) => busy >= (end - start) * BRIEF_SHARE);
+}
+
 export function buildTree(run: Run, layout: Layout): Tree {
   const builder = new TreeBuilder(run, layout);
   const roots = builder.roots();
   const leaves = roots.flatMap(leavesOf);
   const threads = leaves.filter(({ kind }) => kind === "thread");
   const least = busiest(threads) * BUSY_SHARE;
-  const busyThreads = threads.filter((node) => node.busy >= least || builder.hasSpans(node));
+  const notable = threads.filter((node) => node.busy >= least || builder.hasSpans(node));
+  const busyThreads = withoutSlivers(notable, run, layout);
   const queues = leaves.filter(({ kind }) => kind === "gpu_queue");
   const openThreads = busyThreads.slice(0, MOST_OPEN_THREADS);
   for (const node of [...openThreads, ...queues.slice(0, MOST_OPEN_QUEUES)]) node.startsOpen = true;
   for (const node of [...busyThreads, ...queues])
     for (let above = node.parent; above; above = above.parent) above.startsOpen = true;
   const { owners, nextId } = builder;
-  return { roots, owners, firstLaneId: run.tracks.length, idCount: nextId, openThreads: openThreads.length };
+  return {
+    roots,
+    owners,
+    firstLaneId: run.tracks.length,
+    firstDoublingId: nextId,
+    idCount: nextId + layout.lanes.length * MOST_DOUBLINGS,
+    openThreads: openThreads.length,
+  };
 }
