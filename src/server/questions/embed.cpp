@@ -141,7 +141,7 @@ class ProfileEmbedder {
 
 void embed_profiles(const Snapshot& snapshot, Embedding& embedding, size_t budget_bytes) {
   embedding.note("Numbers are of the whole run, and do not follow a selection.");
-  embedding.note("Formulas, focus, merge and hide are off.");
+  embedding.note("Formulas, focus, merge, hide and the CSV of callers are off.");
   embedding.note("The plot across threads is of a function as a whole, not of one call path.");
   const size_t start = embedding.bytes();
   embedding.add({"run"});
