@@ -13,6 +13,8 @@ export interface Piece<Data> extends Interval {
 export interface TileKind<Series, Data> {
   ask(parameters: Series & TileAddress, signal: AbortSignal): Promise<Data>;
   isExact(data: Data): boolean;
+  /** Whether it draws nothing. */
+  isBlank?(data: Data): boolean;
   /** About how many numbers it holds. */
   weigh(data: Data): number;
   /** Whether the tiles on either side of the window are asked for, once those in it have come. */
@@ -74,6 +76,7 @@ export class TileCache<Series extends object, Data> {
   private readonly requests = new Map<Entry<Data>, AbortController>();
   private neighbours: [Shelf<Series, Data>, TileAddress][] = [];
   private frame = 0;
+  private isFrameBlank = true;
   private drawnRevision = 0;
   private weight = 0;
 
@@ -96,6 +99,7 @@ export class TileCache<Series extends object, Data> {
     this.frame++;
     this.drawnRevision = this.revision.value;
     this.isWaiting = false;
+    this.isFrameBlank = true;
     this.problem = undefined;
     this.neighbours = [];
     const result = draw();
@@ -117,7 +121,9 @@ export class TileCache<Series extends object, Data> {
       else this.isWaiting = true;
     }
     for (const index of [first - 1, last + 1]) this.neighbours.push([shelf, { level, index }]);
-    return this.peek(series, scale);
+    const pieces = this.peek(series, scale);
+    this.isFrameBlank &&= pieces.every(({ data }) => this.kind.isBlank?.(data));
+    return pieces;
   }
 
   /** Asks for series that are about to be shown, in place of the neighbours of those that are. */
@@ -199,7 +205,8 @@ export class TileCache<Series extends object, Data> {
       entry.weight = ENTRY_WEIGHT + (outcome.data ? this.kind.weigh(outcome.data) : 0);
       this.weight += entry.weight;
       this.settled.add(entry);
-      if (entry.shownInFrame === this.frame) this.revision.set(this.revision.value + 1);
+      const isUnseen = this.isFrameBlank && outcome.data && this.kind.isBlank?.(outcome.data);
+      if (entry.shownInFrame === this.frame && !isUnseen) this.revision.set(this.revision.value + 1);
     };
     entries.set(entry.slot, entry);
     this.requests.set(entry, controller);

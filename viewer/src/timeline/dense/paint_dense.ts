@@ -6,6 +6,7 @@ import { INK } from "../../ui/colors";
 import { shortName } from "../../ui/format";
 import { AXIS_HEIGHT, type Easel } from "../axis";
 import type { Dimming } from "../dimming";
+import { bitmapOf, rgbOf } from "../pixels";
 import type { Interval } from "../scale";
 import { type Piece, tileTime } from "../tile_cache";
 import { type Entry, OTHERS_COLOR, type Tally } from "./legend";
@@ -85,9 +86,7 @@ class Inks {
     const known = this.byKey.get(fn.key);
     if (known) return known;
     const color = this.legend.find((entry) => entry.fn.key === fn.key)?.color ?? OTHERS_COLOR;
-    const hex = parseInt(color.slice(1), 16);
-    const rgb = (hex >> 16) | (hex & 0xff00) | ((hex & 0xff) << 16);
-    const ink = { fn, rgb, isDim: this.dimming.isDimmed(fn.name), pixels: 0, runningPixels: 0 };
+    const ink = { fn, rgb: rgbOf(color), isDim: this.dimming.isDimmed(fn.name), pixels: 0, runningPixels: 0 };
     this.byKey.set(fn.key, ink);
     return ink;
   }
@@ -123,8 +122,6 @@ function letterRows(easel: Easel, dimming: Dimming, rows: ThreadRows, tiles: Den
   }
 }
 
-const bitmap = document.createElement("canvas");
-
 export function paintDense(
   easel: Easel,
   dimming: Dimming,
@@ -135,17 +132,14 @@ export function paintDense(
   const { context, scale } = easel;
   const count = rows.tracks.length;
   const { lineCount } = rows;
-  const image = new ImageData(scale.width, lineCount);
-  const pixels = new Uint32Array(image.data.buffer);
+  const { width } = scale;
   const inks = new Inks(dimming, legend);
-  for (let i = 0; i < lineCount; i++) {
-    const line = pixels.subarray(i * image.width, (i + 1) * image.width);
-    fillLine(easel, line, tiles, rows.rowOfLine(i), inks);
-  }
-  Object.assign(bitmap, { width: image.width, height: lineCount });
-  bitmap.getContext("2d")?.putImageData(image, 0, 0);
+  const bitmap = bitmapOf(width, lineCount, (pixels) => {
+    for (let i = 0; i < lineCount; i++)
+      fillLine(easel, pixels.subarray(i * width, (i + 1) * width), tiles, rows.rowOfLine(i), inks);
+  });
   context.imageSmoothingEnabled = false;
-  context.drawImage(bitmap, 0, AXIS_HEIGHT, image.width, rows.height);
+  context.drawImage(bitmap, 0, AXIS_HEIGHT, width, rows.height);
   if (rows.rowHeight >= LOWEST_SPACED_ROW)
     for (let row = 1; row <= count; row++) context.clearRect(0, Math.round(rows.y(row)) - 1, scale.width, 1);
   if (rows.rowHeight >= LOWEST_LETTERED_ROW) letterRows(easel, dimming, rows, tiles);

@@ -1,11 +1,11 @@
 // What the painters of lanes share.
-import type { FunctionInfo } from "../../api/common";
+import { at, type FunctionInfo } from "../../api/common";
 import type { SpanPlace, StacksTile } from "../../api/timeline";
 import { fitted } from "../../ui/canvas";
 import { INK } from "../../ui/colors";
 import type { Easel } from "../axis";
 import type { Dimming } from "../dimming";
-import { groupedBy } from "../grouping";
+import { bitmapOf, rgbOf } from "../pixels";
 import type { Rectangle } from "../plot";
 import type { Interval } from "../scale";
 import type { Piece } from "../tile_cache";
@@ -57,6 +57,7 @@ export interface Block extends Mark {
 
 export const DIM_ALPHA = 0.16;
 const NARROWEST_TEXT = 22;
+const MOST_SINGLE_FILLS = 80;
 
 /** At least a pixel wide, and clear of the next one if there is room. */
 export function across({ scale }: Scene, from: number, to: number): { x: number; width: number } {
@@ -65,28 +66,38 @@ export function across({ scale }: Scene, from: number, to: number): { x: number;
   return { x, width: width > 4 ? width - 1 : Math.max(width, 1) };
 }
 
-/** Blocks that touch are filled as one. */
-function fillAlike(context: CanvasRenderingContext2D, blocks: Block[]): void {
-  let [left, right, top, height] = [0, 0, 0, 0];
-  for (const block of blocks) {
-    if (block.y !== top || block.x < left || block.x > right) {
-      context.fillRect(left, top, right - left, height);
-      left = right = block.x;
-      ({ y: top, height } = block);
-    }
-    right = Math.max(right, block.x + block.width);
-  }
-  context.fillRect(left, top, right - left, height);
+const rgbs = new Map<string, number>();
+
+function pixelOf({ color, isDim }: Block): number {
+  let rgb = rgbs.get(color);
+  if (rgb === undefined) rgbs.set(color, (rgb = rgbOf(color)));
+  return rgb | ((isDim ? Math.round(255 * DIM_ALPHA) : 255) << 24);
 }
 
-/** One colour at a time, as changing it costs more than a fill. */
-export function fillBlocks({ context }: Scene, blocks: Block[]): void {
-  for (const [isDim, equallyDim] of groupedBy(blocks, (block) => block.isDim)) {
-    context.globalAlpha = isDim ? DIM_ALPHA : 1;
-    for (const [color, alike] of groupedBy(equallyDim, (block) => block.color)) {
-      context.fillStyle = color;
-      fillAlike(context, alike);
+/** Each level is written as one line of pixels, which is then stretched to the blocks' height. */
+function fillAsLines({ context, scale: { width } }: Scene, blocks: Block[]): void {
+  const lines = new Map<number, number>();
+  for (const { y } of blocks) if (!lines.has(y)) lines.set(y, lines.size);
+  const bitmap = bitmapOf(width, lines.size, (pixels) => {
+    for (const block of blocks) {
+      const [start, pixel] = [(lines.get(block.y) ?? 0) * width, pixelOf(block)];
+      const end = Math.min(block.x + block.width, width);
+      for (let x = Math.max(block.x, 0); x < end; x++) pixels[start + x] = pixel;
     }
+  });
+  context.imageSmoothingEnabled = false;
+  for (const [y, line] of lines)
+    context.drawImage(bitmap, 0, line, width, 1, 0, y, width, at(blocks, 0).height);
+}
+
+/** They are of one lane, and so of one height. */
+export function fillBlocks(scene: Scene, blocks: Block[]): void {
+  if (blocks.length > MOST_SINGLE_FILLS) return fillAsLines(scene, blocks);
+  const { context } = scene;
+  for (const { x, y, width, height, color, isDim } of blocks) {
+    context.globalAlpha = isDim ? DIM_ALPHA : 1;
+    context.fillStyle = color;
+    context.fillRect(x, y, width, height);
   }
   context.globalAlpha = 1;
 }

@@ -30,6 +30,7 @@ export const laneTiles = (source: Source): TileKind<{ lane: number }, Tile> => (
 const arrowTiles = (source: Source): TileKind<object, Arrows> => ({
   ask: (parameters, signal) => source.ask("arrows", parameters, signal),
   isExact: (tile) => !tile.is_crowded,
+  isBlank: (tile) => tile.arrows.length === 0,
   weigh: (tile) => 24 * tile.arrows.length,
   isPrefetched: false,
 });
