@@ -46,7 +46,7 @@ export function columnsOf(list: TableList, functions: FunctionInfo[]): Column<Ta
     if (title === "" || list.rows.every(({ cells }) => cells[i] === null)) return [];
     const letters = Math.max(
       title.length + 2,
-      ...list.rows.slice(0, 100).map(({ cells }) => cellText(cells[i]).length),
+      ...list.rows.slice(0, 100).map(({ cells }) => cellText(cells[i]).replaceAll("×", "xx").length),
     );
     const grows = kind === "path" || kind === "function" || kind === "file";
     const cell = (row: TableRow): JSX.Element => {

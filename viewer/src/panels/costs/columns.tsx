@@ -75,8 +75,10 @@ export function FunctionName({ fn, recursion = 1, isBare }: NameProps): JSX.Elem
   return (
     <span class="function" title={fn.name}>
       <span class="swatch" style={{ background: functionColor(fn) }} />
-      <span class="cut">{shortName(fn)}</span>
-      {fn.name === "<module>" && <span class="tag">{fn.module}</span>}
+      <span class="cut">
+        {shortName(fn)}
+        {fn.name === "<module>" && <span class="tag"> {fn.module}</span>}
+      </span>
       {fn.kind === "inline" && <span class="tag">inlined</span>}
       {fn.kind === "gpu" && !isBare && <span class="tag">GPU</span>}
       {recursion > 1 && <span class="tag">{recursion} deep</span>}
@@ -93,6 +95,7 @@ export function functionColumns<Row extends Costed>(
       title,
       width: 200,
       grows: true,
+      widest: 1000,
       cell: ({ fn }) => <FunctionName fn={fn} />,
       sortKey: ({ fn }) => fn.name,
     },
@@ -100,6 +103,7 @@ export function functionColumns<Row extends Costed>(
       id: "module",
       title: "Module",
       width: 170,
+      grows: true,
       cell: ({ fn }) => (
         <span class="faint" title={fn.module}>
           {fn.module}
