@@ -65,7 +65,7 @@ def some_answers(path, *flags):
         whole = f"level={layout['coarsest_level']}&index=0"
         questions = [f"tile?lane={lane}&{whole}" for lane in range(len(layout["lanes"]))]
         questions += [f"dense?block=0&depth=3&{whole}", "arrows?level=16&index=1", "span?id=70", "stack?id=9"]
-        questions += ["histogram?category=region&name=step", "find?text=gemm_7&ts=0&lane=0"]
+        questions += ["histogram?group=regions&name=step", "find?text=gemm_7&ts=0&lane=0"]
         questions += ["run", "overview", "overview?to=99000000", "totals", "totals?from=99000000"]
         return [layout, *map(ask, questions)]
 
@@ -195,8 +195,12 @@ def test_an_exported_page_has_the_servers_answers_down_to_exact_tiles(made, tmp_
     with viewing(made.path) as ask:
         for name in ("tile?", "dense?", "arrows?", "span?", "stack?", "histogram?", "totals"):
             key = [key for key in answers if key.startswith(name)][-1]
-            assert json.loads(answers[key]) == ask(key)
-    assert sum(key.startswith("span?") for key in answers) == made.value("select count(*) from spans")
+            assert json.loads(answers[key]) == ask(key.replace(" ", "%20"))
+    spans = [json.loads(answer) for key, answer in answers.items() if key.startswith("span?")]
+    assert all(f"stack?id={span['stack']}" in answers for span in spans if "stack" in span)
+    names = {(layout["lanes"][span["lane"]]["name"], span["name"]) for span in spans}
+    assert all(f"histogram?group={group}&name={name}" in answers for group, name in names)
+    assert len(spans) == made.value("select count(*) from spans")
 
 
 def test_wrong_parameters_are_refused(made):
@@ -205,7 +209,8 @@ def test_wrong_parameters_are_refused(made):
         tile?lane=0&level=53&index=0 tile?lane=0&level=40&index=9999999 tile?lane=0&level=9
         dense?block=1&depth=0&level=9&index=0 dense?block=0&depth=-1&level=9&index=0
         arrows?level=0&index=9223372036854775807 span?id=0 span?id=9223372036854775807 stack?id=0
-        stack?id=4294967297 histogram?category=region&name=none totals?tracks=999 find?text=a&ts=x&lane=0"""
+        stack?id=4294967297 histogram?group=regions&name=none totals?tracks=999 find?text=a&ts=x&lane=0
+        find?text=a&ts=0&lane=0&seek=1 extent?lane=0&ts=0&dur=-1&stack=1&depth=0"""
     with viewing(made.path) as ask:
         for question in questions.split():
             assert ask(question)["error"]["remedy"], question

@@ -159,8 +159,11 @@ test("the flame chart shows what a thread ran, and tells waiting from running", 
   const track = trackId("middle");
   const [sample] = query(
     native(),
-    `SELECT ts FROM samples JOIN frames USING (stack) WHERE track = ${track}
-     AND metric = 'wait_time' AND function = 'publish' ORDER BY value DESC LIMIT 1`,
+    `SELECT ts FROM samples s JOIN frames USING (stack) WHERE track = ${track}
+     AND metric = 'wait_time' AND function = 'publish' ORDER BY min(value,
+       ts - (SELECT max(ts) FROM samples WHERE track = ${track} AND ts < s.ts)
+          - (SELECT total(value) FROM samples WHERE track = ${track} AND ts = s.ts AND metric = 'runnable_time')
+     ) DESC LIMIT 1`,
   );
   await view(native(), `view=timeline&window=${sample.ts - 25e6},${sample.ts + 25e6}`);
   const y = (await boxOf(lane(page, "middle", "call stacks"))).y + 4;
@@ -399,7 +402,7 @@ test("a link with a search goes to the first match, whose cause and effect are l
 }) => {
   const [copy] = spans(gpu(), "name = 'device to host'");
   const [call] = spans(gpu(), `id = (SELECT from_span FROM links WHERE to_span = ${copy.id})`);
-  await view(gpu(), `view=timeline&q=device to host&toggled=0`);
+  await view(gpu(), `view=timeline&q=device to host&seek=0&toggled=0`);
   await expectState(page, "span").toBe(String(copy.id));
   await expect(label(page, /queue 1$/)).toBeInViewport();
   await expect(fact(page, "Size")).toHaveText(bytes(copy.bytes));

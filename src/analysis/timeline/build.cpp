@@ -5,6 +5,7 @@
 
 #include "analysis/counter_rules.hpp"
 #include "analysis/timeline/gather.hpp"
+#include "analysis/timeline/sample_shaper.hpp"
 #include "analysis/timeline/span_groups.hpp"
 #include "analysis/timeline/strip_writer.hpp"
 #include "base/clock.hpp"
@@ -27,35 +28,6 @@ class RowShaper {
 
  private:
   std::vector<int64_t> free_from_ = std::vector<int64_t>(kMostRows, INT64_MIN);
-};
-
-// Makes the samples of one state lie side by side, and joins neighbours that have one stack.
-class SampleShaper {
- public:
-  explicit SampleShaper(ThreadState state) : state_(state) {}
-
-  void add(const Item& sample, const auto& emit) {
-    Item next{sample.ts - sample.end, sample.ts, sample.content};
-    if (open_) {
-      // A period counts only the thread's own time, so a busy thread's samples lie a little further apart.
-      const int64_t widest_closed_gap = state_ == ThreadState::kRunning ? sample.end / 2 : 0;
-      if (next.ts - open_->end <= widest_closed_gap) next.ts = open_->end;
-    }
-    if (next.ts == next.end) return;
-    if (open_ && open_->end == next.ts && open_->content == next.content) {
-      open_->end = next.end;
-      return;
-    }
-    finish(emit);
-    open_ = next;
-  }
-  void finish(const auto& emit) {
-    if (open_) emit(0, *open_);
-  }
-
- private:
-  ThreadState state_;
-  std::optional<Item> open_;
 };
 
 // Gives each value the time for which it holds. That of a first rate is not known.
@@ -120,12 +92,10 @@ class LaneWriter {
     lane.depth = static_cast<uint32_t>(lane.strips.size());
   }
 
-  void write_stacks(Lane& lane, size_t first_list) {
-    for (size_t state = 0; state < kThreadStates; ++state) {
-      const std::vector<StripPlace> strips = write_strips<SampleBlock>(
-          first_list + state, SampleShaper(static_cast<ThreadState>(state)), [](const Item&) {});
-      lane.strips.push_back(strips.empty() ? StripPlace() : strips[0]);
-    }
+  void write_stacks(Lane& lane, size_t list) {
+    const SampleShaper shaper(run_.paths, gathered_.times);
+    lane.strips = write_strips<SampleBlock>(list, shaper, [](const Item&) {});
+    lane.strips.resize(kThreadStates);
   }
 
   void write_counter(Lane& lane, size_t list) {
@@ -194,7 +164,7 @@ Contents build_timeline(const model::Run& run, IndexFile& file, IndexFile& spill
   Contents contents{gathered.times};
   LaneWriter writer(run, gathered, file);
   for (GatheredLane& entry : gathered.lanes) {
-    writer.write(entry.lane, entry.first_list);
+    writer.write(entry.lane, entry.list);
     if (!entry.lane.strips.empty()) contents.lanes.push_back(std::move(entry.lane));
   }
   contents.links = writer.write_links();

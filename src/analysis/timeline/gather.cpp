@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/timeline/sample_shaper.hpp"
 #include "analysis/timeline/span_groups.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -61,7 +62,6 @@ class Gatherer {
     if (is_new) {
       const SpanGroup group = describe();
       result_.lanes.push_back({{track, kind, std::string(group.name)}, group.rank, result_.items.add_list()});
-      for (size_t i = 1; i < kThreadStates && kind == LaneKind::kStacks; ++i) result_.items.add_list();
     }
     ++result_.lanes[id].lane.count;
     return result_.lanes[id];
@@ -73,7 +73,7 @@ class Gatherer {
     GatheredLane& to = lane(sample.track, LaneKind::kStacks, 0, [] { return SpanGroup{"call stacks"}; });
     const int64_t ts = near_time(sample.ts);
     const int64_t length = std::min(sample.value, ts - result_.times.start);
-    result_.items.add(to.first_list + static_cast<size_t>(*state), {ts, length, sample.stack});
+    result_.items.add(to.list, Stamp{ts, length, sample.stack, *state}.item());
     to.lane.depth = std::max(to.lane.depth, run_.paths.nodes[sample.stack].length);
     if (*state != ThreadState::kRunning) return;
     model::add_to(to.lane.busy, sample.value);
@@ -88,7 +88,7 @@ class Gatherer {
     if (group == kNotDrawn) return;
     GatheredLane& to = lane(span.track, LaneKind::kSpans, group, [&] { return groups_[group]; });
     const Interval times = times_of(span);
-    result_.items.add(to.first_list, {times.start, times.end, TaggedSpan::of(id, as_tag(kind)).bits});
+    result_.items.add(to.list, {times.start, times.end, TaggedSpan::of(id, as_tag(kind)).bits});
     model::add_to(to.lane.busy, times.length());
     if (span.cause == 0) return;
     const model::Span& cause = causes_.find(span.cause);
@@ -105,7 +105,7 @@ class Gatherer {
     if (!std::isfinite(counter.value)) return;
     const GatheredLane& to = lane(counter.track, LaneKind::kCounter, counter.name,
                                   [&] { return SpanGroup{run_.strings[counter.name]}; });
-    result_.items.add(to.first_list, {ts, -to.lane.count, std::bit_cast<uint64_t>(counter.value)});
+    result_.items.add(to.list, {ts, -to.lane.count, std::bit_cast<uint64_t>(counter.value)});
   }
 
   const Run& run_;

@@ -23,11 +23,11 @@ class LoadProfile {
 struct GatheredLane {
   Lane lane;  // with no strips yet
   size_t rank = 0;
-  size_t first_list = 0;  // in Gathered::items; stacks have one for each ThreadState
+  size_t list = 0;  // in Gathered::items
 };
 
-// A span's item is final. A sample's has the time that it was taken in `ts`, and its value in `end`. A
-// reading's `end` falls from each to the next, which keeps those of one instant in order.
+// A span's item is final. A sample's is a Stamp's. A reading's `end` falls from each to the next, which keeps
+// those of one instant in order.
 struct Gathered {
   Interval times;
   Sorter<Item> items;

@@ -4,6 +4,7 @@
 
 #include "analysis/timeline/span_groups.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace wavelens::analysis::timeline {
 namespace {
@@ -14,12 +15,32 @@ bool holds(std::string_view name, std::string_view text) {
                      [&](char a, char b) { return lower(a) == lower(b); }) != name.end();
 }
 
+bool span_matches(const model::Run& run, const SpanKind& kind, const Search& search) {
+  const std::string_view name = run.strings[kind.name];
+  if (!search.exactly) return holds(name, search.text);
+  if (*search.exactly == 0) return name == search.text || valid_utf8(name) == search.text;
+  return model::is_gpu_work(run.strings[kind.category]) &&
+         run.paths.frames[run.gpu_frames.at(kind.name)].function == *search.exactly;
+}
+
+bool function_matches(const model::Run& run, model::FunctionId id, const Search& search) {
+  if (search.exactly) return id != 0 && id == *search.exactly;
+  const model::Function& function = run.paths.functions[id];
+  return holds(run.strings[function.name], search.text) ||
+         (search.text.find_first_of("./") != std::string_view::npos &&
+          holds(run.strings[function.module], search.text));
+}
+
 class Searcher {
  public:
   Searcher(const model::Run& run, const Timeline& timeline, const Search& search)
-      : run_(run), timeline_(timeline), is_backwards_(search.is_backwards) {
-    mark_kinds(search.text);
-    mark_stacks(search.text);
+      : run_(run),
+        timeline_(timeline),
+        selection_(run, search.filter),
+        selected_{search.filter.time.low, std::min(search.filter.time.high, kFurthestTime) + 1},
+        is_backwards_(search.is_backwards) {
+    mark_kinds(search);
+    mark_stacks(search);
   }
 
   // It looks through ever longer stretches, so that a lane with no match is read no further than the others.
@@ -44,21 +65,21 @@ class Searcher {
   }
 
  private:
-  void mark_kinds(std::string_view text) {
+  void mark_kinds(const Search& search) {
     for (const SpanKind& kind : timeline_.kinds) {
-      kinds_.push_back(holds(run_.strings[kind.name], text));
+      kinds_.push_back(span_matches(run_, kind, search));
       if (!kinds_.back()) continue;
       if (const std::optional<SpanGroup> group = group_of(run_.strings[kind.category]))
         groups_.insert(group->name);
     }
   }
 
-  void mark_stacks(std::string_view text) {
+  void mark_stacks(const Search& search) {
     const model::CallPaths& paths = run_.paths;
     std::vector<bool> functions;
     functions.reserve(paths.functions.size());
-    for (const model::Function& function : paths.functions)
-      functions.push_back(holds(run_.strings[function.name], text));
+    for (model::FunctionId id = 0; id < paths.functions.size(); ++id)
+      functions.push_back(function_matches(run_, id, search));
     stacks_.resize(paths.nodes.size());
     for (size_t id = 1; id < stacks_.size(); ++id) {
       stacks_[id] =
@@ -67,7 +88,17 @@ class Searcher {
     }
   }
 
+  bool is_launched_in_selection(const Lane& lane, const Item& work) const {
+    const std::span<const Link> links = timeline_.all_links();
+    const Link wanted{work.ts, 0, TaggedSpan::of(TaggedSpan{work.content}.id(), lane.track)};
+    const auto link = std::lower_bound(links.begin(), links.end(), wanted);
+    if (link == links.end() || wanted < *link) return false;
+    if (link->cause.tag() >= run_.tracks.size()) refuse_damaged_index();
+    return selection_.has_track(link->cause.tag());
+  }
+
   bool may_match(const Lane& lane) const {
+    if (!selection_.has_track(lane.track) && lane.name != kGpuWorkGroup) return false;
     return lane.kind == LaneKind::kSpans ? groups_.contains(lane.name)
                                          : lane.kind == LaneKind::kStacks && has_stacks_;
   }
@@ -97,28 +128,43 @@ class Searcher {
 
   std::optional<Match> find_span(const Lane& lane, uint32_t row, Interval starts) const {
     const auto strip = timeline_.strip<SpanBlock>(lane.strips[row]);
-    const std::optional<size_t> found =
-        find_item(strip, starts, [&](size_t i) { return kinds_[timeline_.kind_place({strip[i].content})]; });
+    const std::optional<size_t> found = find_item(strip, starts.within(selected_), [&](size_t i) {
+      return kinds_[timeline_.kind_place({strip[i].content})] &&
+             (selection_.has_track(lane.track) || is_launched_in_selection(lane, strip[i]));
+    });
     if (!found) return std::nullopt;
     const Item& item = strip[*found];
     return Match{0, {item.ts, item.end}, TaggedSpan{item.content}.id(), row};
   }
 
+  // Joined samples that reach into the selection are in it.
+  Interval selected_starts(const Strip<SampleBlock>& strip) const {
+    const size_t first = strip.first_from(selected_.start);
+    const bool reaches_in = first > 0 && strip[first - 1].end > selected_.start;
+    return {reaches_in ? strip[first - 1].ts : selected_.start, selected_.end};
+  }
+
   std::optional<Match> find_samples(StripPlace place, Interval starts) const {
     const auto strip = timeline_.strip<SampleBlock>(place);
-    const auto matches = [&](size_t i) { return stacks_[checked_stack(run_, strip[i].content)]; };
+    const Interval selected = selected_starts(strip);
+    const auto matches = [&](size_t i) {
+      return strip[i].ts >= selected.start && strip[i].ts < selected.end &&
+             stacks_[checked_stack(run_, strip[i])];
+    };
     const auto touches_previous = [&](size_t i) { return i > 0 && strip[i - 1].end == strip[i].ts; };
-    const std::optional<size_t> found = find_item(
-        strip, starts, [&](size_t i) { return matches(i) && !(touches_previous(i) && matches(i - 1)); });
+    const std::optional<size_t> found = find_item(strip, starts.within(selected), [&](size_t i) {
+      return matches(i) && !(touches_previous(i) && matches(i - 1));
+    });
     if (!found) return std::nullopt;
     size_t last = *found;
     while (last + 1 < strip.size() && touches_previous(last + 1) && matches(last + 1)) ++last;
-    return Match{.times = {strip[*found].ts, strip[last].end},
-                 .stack = checked_stack(run_, strip[*found].content)};
+    return Match{.times = {strip[*found].ts, strip[last].end}, .stack = checked_stack(run_, strip[*found])};
   }
 
   const model::Run& run_;
   const Timeline& timeline_;
+  Selection selection_;
+  Interval selected_;
   bool is_backwards_;
   std::vector<bool> kinds_;
   std::set<std::string_view> groups_;  // of the kinds that match

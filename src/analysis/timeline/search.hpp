@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include "analysis/selection.hpp"
 #include "analysis/timeline/timeline.hpp"
 
 namespace wavelens::analysis::timeline {
@@ -17,10 +18,15 @@ struct Match {
 };
 
 struct Search {
-  std::string_view text;  // part of a span's or function's name, with ASCII letters in either case
+  // Part of a span's or function's name, with ASCII letters in either case. If it has a dot or a slash, it
+  // may be part of a function's module.
+  std::string_view text;
   int64_t ts = 0;
   int64_t lane = 0;
   bool is_backwards = false;
+  // Only this function, as a frame or as GPU work. If it is 0, only spans whose whole name is the text.
+  std::optional<model::FunctionId> exactly;
+  Filter filter;  // its names do not apply
 };
 
 // The nearest that starts strictly after, or before, (ts, lane). It wraps round.

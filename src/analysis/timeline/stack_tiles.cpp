@@ -11,24 +11,6 @@ Strip<SampleBlock> strip_of(const Timeline& timeline, const Lane& lane, ThreadSt
   return timeline.strip<SampleBlock>(lane.strips[static_cast<size_t>(state)]);
 }
 
-// Adds to `shown` the parts of `below` that it does not hide. Both are in order.
-std::vector<Column> laid_over(const std::vector<Column>& shown, const std::vector<Column>& below) {
-  std::vector<Column> result;
-  auto next = shown.begin();
-  for (Column rest : below) {
-    while (true) {
-      if (!result.empty()) rest.times.start = std::max(rest.times.start, result.back().times.end);
-      const bool is_cut = next != shown.end() && next->times.start < rest.times.end;
-      const Interval seen{rest.times.start, is_cut ? next->times.start : rest.times.end};
-      if (seen.length() > 0) result.push_back({seen, rest.stack, rest.state});
-      if (!is_cut) break;
-      result.push_back(*next++);
-    }
-  }
-  result.insert(result.end(), next, shown.end());
-  return result;
-}
-
 // It may count a few beyond the edges, so as not to read down to the items.
 size_t rough_count(const Timeline& timeline, const Lane& lane, TileAddress address) {
   const Interval times = address.times();
@@ -44,22 +26,22 @@ size_t rough_count(const Timeline& timeline, const Lane& lane, TileAddress addre
   return total;
 }
 
-// The neighbours outside the tile may hide the ends of what is in it.
 std::vector<Column> exact_columns(const model::Run& run, const Timeline& timeline, const Lane& lane,
                                   Interval times) {
-  std::vector<Column> shown;
+  std::vector<Column> columns;
   for (const ThreadState state : kByPrecedence) {
     const Strip<SampleBlock> strip = strip_of(timeline, lane, state);
     const size_t first = strip.first_from(times.start);
     const size_t last = strip.first_from(times.end);
-    if (last - first > kMostExactSamples) refuse_damaged_index();
-    std::vector<Column> columns;
-    for (size_t i = std::max<size_t>(first, 1) - 1; i < std::min(last + 1, strip.size()); ++i)
-      columns.push_back({{strip[i].ts, strip[i].end}, checked_stack(run, strip[i].content), state});
-    shown = laid_over(shown, columns);
+    if (last > first + kMostExactSamples) refuse_damaged_index();
+    for (size_t i = std::max<size_t>(first, 1) - 1; i < last; ++i) {
+      if (strip[i].end > times.start)
+        columns.push_back({{strip[i].ts, strip[i].end}, checked_stack(run, strip[i]), state});
+    }
   }
-  std::erase_if(shown, [&](const Column& column) { return column.times.within(times).length() == 0; });
-  return shown;
+  std::sort(columns.begin(), columns.end(),
+            [](const Column& a, const Column& b) { return a.times.start < b.times.start; });
+  return columns;
 }
 
 // Calls `visit(column, block)` with the sum of what the strip has in each column that has anything.

@@ -38,21 +38,11 @@ void count_in(Histogram& histogram, int64_t duration) {
 }
 
 void for_each_span_in(const Timeline& timeline, const std::set<std::string_view>& groups, const auto& visit) {
-  constexpr size_t kSpansBetweenUpdates = 1 << 18;
-  std::vector<StripPlace> places;
-  uint64_t total = 0;
   for (const Lane& lane : timeline.lanes) {
     if (lane.kind != LaneKind::kSpans || !groups.contains(lane.name)) continue;
-    places.insert(places.end(), lane.strips.begin(), lane.strips.end());
-    total += lane.count;
-  }
-  Progress progress("counting spans");
-  uint64_t done = 0;
-  for (const StripPlace place : places) {
-    const auto strip = timeline.strip<SpanBlock>(place);
-    for (size_t i = 0; i < strip.size(); ++i) {
-      if (done++ % kSpansBetweenUpdates == 0) progress.update(done, total);
-      visit(strip[i]);
+    for (const StripPlace place : lane.strips) {
+      const auto strip = timeline.strip<SpanBlock>(place);
+      for (size_t i = 0; i < strip.size(); ++i) visit(strip[i]);
     }
   }
 }

@@ -14,8 +14,8 @@ Block joined(std::span<const Block> parts) {
 }
 
 // Boyer and Moore's vote: if any stack has more than half, it is this one.
-uint64_t leading_stack(std::span<const SampleBlock> parts) {
-  uint64_t leader = 0;
+model::StackId leading_stack(std::span<const SampleBlock> parts) {
+  model::StackId leader = 0;
   int64_t lead = 0;
   for (const SampleBlock& part : parts) {
     lead += part.stack == leader ? part.covered : -part.covered;
@@ -42,10 +42,11 @@ CounterBlock CounterBlock::of(std::span<const CounterBlock> parts) {
 }
 
 SampleBlock SampleBlock::of(std::span<const SampleBlock> parts) {
-  SampleBlock whole{parts.front().ts, parts.back().end, 0, leading_stack(parts)};
+  SampleBlock whole{parts.front().ts, parts.back().end, 0, leading_stack(parts), UINT32_MAX};
   int64_t leaders_time = 0;
   for (const SampleBlock& part : parts) {
     whole.covered += part.covered;
+    whole.least_shared = std::min(whole.least_shared, part.least_shared);
     if (part.stack == whole.stack) leaders_time += part.covered;
   }
   if (2 * leaders_time > whole.covered || whole.covered <= 0) return whole;

@@ -22,7 +22,7 @@ constexpr size_t kFanOut = size_t{1} << kFanOutBits;
 struct Item {
   int64_t ts = 0;
   int64_t end = 0;
-  uint64_t content = 0;  // a TaggedSpan, a stack, or the bits of a counter's value
+  uint64_t content = 0;  // a TaggedSpan, a LinkedStack, or the bits of a counter's value
 
   // Outer before inner. A span is stored when it ends, so of two that coincide the later one is the outer.
   bool operator<(const Item& other) const {
@@ -42,6 +42,13 @@ struct TaggedSpan {
   }
   model::SpanId id() const { return static_cast<model::SpanId>(bits >> kTagBits); }
   uint32_t tag() const { return bits & ((1U << kTagBits) - 1); }
+};
+
+struct LinkedStack {
+  model::StackId stack;
+  uint32_t shared;  // how many functions, from the root, are those of the thread's item before, in any state
+
+  static LinkedStack of(const Item& item) { return std::bit_cast<LinkedStack>(item.content); }
 };
 
 // Each kind of block sums up one item, or adjacent blocks.
@@ -70,9 +77,13 @@ struct SampleBlock {
   int64_t ts = 0;
   int64_t end = 0;
   int64_t covered = 0;
-  uint64_t stack = 0;
+  model::StackId stack = 0;
+  uint32_t least_shared = 0;
 
-  static SampleBlock of(const Item& item) { return {item.ts, item.end, item.end - item.ts, item.content}; }
+  static SampleBlock of(const Item& item) {
+    const LinkedStack linked = LinkedStack::of(item);
+    return {item.ts, item.end, item.end - item.ts, linked.stack, linked.shared};
+  }
   // Its stack is the one that has most of the time. Failing that, each has a chance as large as its share.
   static SampleBlock of(std::span<const SampleBlock> parts);
 };
@@ -131,6 +142,20 @@ class Strip {
     }
     const std::span<const Item> items = children(items_, first);
     return first + (std::partition_point(items.begin(), items.end(), is_before) - items.begin());
+  }
+
+  // The first wanted item from that place on, or the last before it. `is_wanted` must hold of a block if it
+  // does of an item in it.
+  const Item* nearest(size_t place, bool is_backwards, const auto& is_wanted) const {
+    while (is_backwards ? place > 0 : place < size()) {
+      const size_t index = is_backwards ? place - 1 : place;
+      if (is_wanted(Block::of((*this)[index]))) return &items_[index];
+      size_t level = 0;
+      while (level < height_ && !is_wanted(levels_[level][index >> ((level + 1) * kFanOutBits)])) ++level;
+      const size_t bits = level * kFanOutBits;
+      place = ((index >> bits) + (is_backwards ? 0 : 1)) << bits;
+    }
+    return nullptr;
   }
 
   // Calls `visit(block, count of its items)` for all that overlaps the stretch, in order. It looks into a

@@ -52,7 +52,7 @@ Tile<Box> spans_tile(const Timeline& timeline, const Lane& lane, TileAddress add
 
 Tile<CounterBlock> counter_tile(const Timeline& timeline, const Lane& lane, TileAddress address);
 
-// In order, and not overlapping. Where samples do, running hides runnable, which hides waiting.
+// In order, and not overlapping.
 Tile<Column> stacks_tile(const model::Run& run, const Timeline& timeline, const Lane& lane,
                          TileAddress address);
 

@@ -106,9 +106,13 @@ class Timeline : public Contents {
   Mapping file_;
 };
 
-inline model::StackId checked_stack(const model::Run& run, uint64_t stack) {
+inline model::StackId checked_stack(const model::Run& run, model::StackId stack) {
   if (stack == 0 || stack >= run.paths.nodes.size()) refuse_damaged_index();
-  return static_cast<model::StackId>(stack);
+  return stack;
+}
+
+inline model::StackId checked_stack(const model::Run& run, const Item& samples) {
+  return checked_stack(run, LinkedStack::of(samples).stack);
 }
 
 // Where the index has the span.

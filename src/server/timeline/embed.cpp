@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "analysis/render/wording.hpp"
+#include "analysis/timeline/span_groups.hpp"
 #include "analysis/timeline/spans.hpp"
 #include "analysis/timeline/weightiest.hpp"
 #include "base/log.hpp"
@@ -112,8 +113,13 @@ class TimelineEmbedder {
 
   void add_histograms(size_t limit) {
     constexpr size_t kUsualBytes = 600;
+    const auto group_of = [&](size_t kind) {
+      return timeline::group_of(snapshot_.run.strings[index_.kinds[kind].category]);
+    };
     std::vector<size_t> kinds(index_.kinds.size());
     std::iota(kinds.begin(), kinds.end(), 0);
+    std::erase_if(kinds, [&](size_t kind) { return !group_of(kind); });
+    const size_t count = kinds.size();
     std::stable_sort(kinds.begin(), kinds.end(),
                      [&](size_t a, size_t b) { return index_.kinds[a].total > index_.kinds[b].total; });
     kinds.resize(std::min(kinds.size(), room(limit) / kUsualBytes));
@@ -123,12 +129,12 @@ class TimelineEmbedder {
       const timeline::SpanKind& kind = index_.kinds[kinds[added]];
       Draft draft;
       draft.add(Question{"histogram"}
-                    .with("category", valid_utf8(snapshot_.run.strings[kind.category]))
+                    .with("group", valid_utf8(group_of(kinds[added]).value_or(timeline::SpanGroup()).name))
                     .with("name", valid_utf8(snapshot_.run.strings[kind.name])),
-                [&](Json& json) { write_bins(kind, histograms[added], json); });
+                [&](Json& json) { write_bins(snapshot_.run, kind, histograms[added], json); });
       draft.add_to(embedding_);
     }
-    note_thinning("Histograms", added, index_.kinds.size(), "names of spans, those with the most time");
+    note_thinning("Histograms", added, count, "names of spans, those with the most time");
   }
 
   void add_stacks(size_t limit) {
@@ -152,7 +158,7 @@ class TimelineEmbedder {
       std::sort(chosen.begin(), chosen.end());
       for (const model::SpanId id : chosen) {
         progress.update(std::min(embedding_.bytes(), limit) - start, limit - start);
-        embedding_.add(Question{"span"}.with("id", id));
+        add_span(id);
       }
       added += chosen.size();
       const size_t fitting = room(limit) / ((embedding_.bytes() - start) / added + 1);
@@ -175,6 +181,15 @@ class TimelineEmbedder {
   };
 
   size_t room(size_t limit) const { return limit - std::min(limit, embedding_.bytes()); }
+
+  void add_span(model::SpanId id) {
+    model::StackId stack = 0;
+    Draft draft;
+    draft.add(Question{"span"}.with("id", id),
+              [&](Json& json) { stack = write_span_details(snapshot_, id, json); });
+    draft.add_to(embedding_);
+    if (stack != 0) embedding_.add(Question{"stack"}.with("id", stack));
+  }
 
   void add_within_run(int64_t owner, TileAddress first, int64_t last_index, Tiles& tiles) const {
     const int level = first.level;
@@ -231,14 +246,15 @@ class TimelineEmbedder {
 
 void embed_timeline(const Snapshot& snapshot, Embedding& embedding, size_t budget_bytes) {
   embedding.add({"totals"});
-  // What one step leaves of its share goes to the next.
-  const auto until_percent = [budget_bytes, start = embedding.bytes()](size_t percent) {
-    return start + budget_bytes / 100 * percent;
-  };
+  const size_t end = embedding.bytes() + budget_bytes;
   TimelineEmbedder embedder(snapshot, embedding);
-  embedder.add_histograms(until_percent(3));
-  embedder.add_dense_rows(until_percent(10));
-  embedder.add_arrows(until_percent(22));
+  embedder.add_histograms(embedding.bytes() + budget_bytes / 6);
+  // What one step leaves of its share goes to the next.
+  const auto until_percent = [end, start = std::min(embedding.bytes(), end)](size_t percent) {
+    return start + (end - start) / 100 * percent;
+  };
+  embedder.add_dense_rows(until_percent(8));
+  embedder.add_arrows(until_percent(20));
   embedder.add_tiles(until_percent(70));
   embedder.add_stacks(until_percent(82));
   embedder.add_spans(until_percent(100));

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "analysis/timeline/build.hpp"
+#include "analysis/timeline/frames.hpp"
 #include "analysis/timeline/search.hpp"
 #include "analysis/timeline/spans.hpp"
 #include "analysis/timeline/statistics.hpp"
@@ -169,7 +170,7 @@ TEST_F(TimelineTest, TheLastRowTakesAllThatOverlapInOneBox) {
   EXPECT_FALSE(tile.is_exact);
 }
 
-TEST_F(TimelineTest, RunningHidesTheOtherStatesAndSmallGapsClose) {
+TEST_F(TimelineTest, OtherStatesLieAroundRunningAndSmallGapsClose) {
   sample("cpu_time", "a", 100, 100);
   sample("cpu_time", "a", 210, 100);
   sample("cpu_time", "b", 330, 100);
@@ -185,6 +186,72 @@ TEST_F(TimelineTest, RunningHidesTheOtherStatesAndSmallGapsClose) {
   EXPECT_EQ(described(tile({0, 0}).parts), "a 0-210;b 210-330;wait 330-700;");
   EXPECT_TRUE(tile({1, 0}).is_exact);
   EXPECT_EQ(lane("call stacks").busy, 400);
+}
+
+TEST_F(TimelineTest, TimeThatIsStampedLateFillsTheGapsBeforeIt) {
+  sample("cpu_time", "a", 100, 100);
+  sample("cpu_time", "b", 500, 100);
+  sample("runnable_time", "queue", 900, 400);
+  sample("runnable_time", "late", 901, 201);
+  sample("wait_time", "wait", 1000, 49);
+  sample("runnable_time", "last", 1000, 150);
+  index();
+  EXPECT_EQ(
+      described(stacks_tile(run_, timeline_, lane("call stacks"), {1, 0}).parts),
+      "a 0-100;last 100-200;late 200-400;b 400-500;queue 500-900;late 900-901;last 901-951;wait 951-1000;");
+}
+
+TEST_F(TimelineTest, TimeThatIsStampedEarlyGoesAfterAndNotBeforeTheThreadBegan) {
+  sample("runnable_time", "first", 200, 100);
+  sample("runnable_time", "early", 300, 300);
+  sample("cpu_time", "a", 500, 50);
+  sample("wait_time", "wait", 900, 400);
+  maker_.span("mark", "end", 1000, 0);
+  index();
+  EXPECT_EQ(described(stacks_tile(run_, timeline_, lane("call stacks"), {1, 0}).parts),
+            "first 100-200;early 200-450;a 450-500;wait 500-900;early 900-950;");
+}
+
+TEST_F(TimelineTest, AFrameReachesAsFarAsItsSamplesInAnyState) {
+  constexpr int64_t kCount = 30'000;
+  for (int64_t i = 0; i < kCount; ++i) {
+    const bool is_other = i == 0 || i == 777 || i == 20'001;
+    const char* path = i % 2 == 0 ? "main:1;solve:1;a" : "main:2;solve:2;b";
+    sample(i % 3 == 0 ? "wait_time" : "cpu_time", is_other ? "main:3;other;a" : path, 10 * i + 10, 10);
+  }
+  index();
+  const auto extent = [&](Interval seen, uint32_t depth) {
+    const model::StackId stack = stacks_tile(run_, timeline_, lane("call stacks"), {0, 10}).parts.at(0).stack;
+    const Interval found = frame_extent(run_, timeline_, lane("call stacks"), {seen, stack, depth});
+    return std::pair(found.start, found.end);
+  };
+  EXPECT_EQ(extent({50'005, 50'100}, 0), std::pair(0L, 10 * kCount));
+  EXPECT_EQ(extent({50'005, 50'100}, 1), std::pair(7780L, 200'010L));
+  EXPECT_EQ(extent({7775, 8000}, 1), std::pair(7780L, 200'010L));
+  EXPECT_EQ(extent({50'002, 50'005}, 2), std::pair(50'000L, 50'010L));
+  EXPECT_EQ(extent({7772, 7775}, 1), std::pair(7772L, 7775L));
+}
+
+TEST_F(TimelineTest, SearchKeepsToASelectionOrToOneFunctionOrName) {
+  maker_.span("range", "gemm twice", 5, 1);
+  maker_.span("range", "gemm", 50, 1);
+  maker_.launch(1, "main", 10, 1);
+  maker_.launch(2, "main", 20, 2);
+  maker_.gpu_work(1, "gemm", 5, 30);
+  maker_.gpu_work(2, "gemm", 5, 40);
+  sample("cpu_time", "gemm_host", 1000, 900);
+  index();
+  const auto start = [&](std::optional<model::FunctionId> exactly, const Filter& filter) {
+    const auto match = find_match(run_, timeline_, {"gemm", -1, 0, false, exactly, filter});
+    return match ? match->times.start : -1;
+  };
+  const model::FunctionId kernel = run_.paths.frames[run_.gpu_frames.begin()->second].function;
+  EXPECT_EQ(start({}, {}), 5);
+  EXPECT_EQ(start(0, {}), 30);
+  EXPECT_EQ(start(0, {.time = {41, 60}}), 50);
+  EXPECT_EQ(start(kernel, {.time = {41, 2000}}), -1);
+  EXPECT_EQ(start(kernel, {.tracks = {spans_[4].track}}), 40);
+  EXPECT_EQ(start({}, {.time = {500, 600}}), 100);
 }
 
 TEST_F(TimelineTest, CoarseColumnsGoByTimeAndNotByTheLongestSample) {

@@ -105,13 +105,16 @@ export interface SpanDetails extends SpanPlace {
   category: string;
   bytes?: number;
   values: [name: string, value: number][];
-  path: PathFrame[];
-  /** For GPU work: itself, as a function of the metric gpu_time. */
-  fn?: number;
+  /** Where it was called or launched from. */
+  stack?: number;
   cause?: SpanPlace & { name: string };
   /** The first hundred. */
   effects: (SpanPlace & { name: string })[];
-  functions: FunctionInfo[];
+}
+
+export interface Extent {
+  ts: number;
+  dur: number;
 }
 
 export interface StackDetails {
@@ -121,6 +124,7 @@ export interface StackDetails {
 
 /** Of the whole run's spans with one category and name. Bin i is from edges[i] to before edges[i + 1]. */
 export interface Histogram {
+  category: string;
   count: number;
   total: number;
   min: number;
@@ -137,9 +141,11 @@ export interface Totals {
   left_out: number;
 }
 
-/** A span whose name, or a stretch of samples with a function whose name, holds the text in any case. */
+/** A span, or a stretch of samples with a function, that the text matches as in state/search.ts. */
 export interface Match {
   match?: { lane: number; ts: number; dur: number; span?: number; row?: number; stack?: number };
+  /** Nothing in the selection matches, so this is of the whole run. */
+  is_outside?: true;
 }
 
 export interface TimelineQuestions {
@@ -150,8 +156,14 @@ export interface TimelineQuestions {
   arrows: [TileAddress, Arrows];
   span: [{ id: number }, SpanDetails];
   stack: [{ id: number }, StackDetails];
-  histogram: [{ category: string; name: string }, Histogram];
+  /** Widens a frame as it was drawn to all the samples around it, in any state, with its functions to that depth. */
+  extent: [Extent & { lane: number; stack: number; depth: number }, Extent];
+  /** `group` is the name of the span's lane. */
+  histogram: [{ group: string; name: string }, Histogram];
   totals: [Scope, Totals];
-  /** The nearest that starts strictly after, or with `back` before, (ts, lane). It wraps round. */
-  find: [{ text: string; ts: number; lane: number; back?: 1 }, Match];
+  /**
+   * The nearest that starts strictly after, or with `back` before, (ts, lane). It wraps round. With `seek` only the
+   * function of that key matches, or with 0 a span whose whole name is the text.
+   */
+  find: [Scope & { text: string; ts: number; lane: number; back?: 1; seek?: number }, Match];
 }

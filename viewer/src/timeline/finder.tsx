@@ -3,9 +3,10 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { NotExported, Problem } from "../api/source";
 import type { Match } from "../api/timeline";
-import { navigate, parameter, useParameter } from "../state/address";
+import { navigate, parameter, useNumber, useParameter } from "../state/address";
 import { useSearchStep } from "../state/search";
-import { useAnswer, useSession } from "../state/session";
+import { useSelection } from "../state/selection";
+import { type Asked, useAnswer, useSession } from "../state/session";
 import { sentence } from "../ui/format";
 import type { Place } from "./pick";
 import { revealPatch } from "./tracks/outline";
@@ -23,6 +24,7 @@ function placeOf({ match }: Match): Place | undefined {
 /** Steps are taken one after another, so that quick presses of Enter each count. */
 function useSteps(tree: Tree, picked: Place | undefined, onProblem: (problem?: Problem) => void): Step {
   const { source, layout } = useSession();
+  const scope = useSelection();
   const cursor = useRef(picked);
   const [queue] = useState({ last: Promise.resolve(), length: 0, isOpen: true });
   if (queue.length === 0 && (picked ?? parameter("span") === undefined)) cursor.current = picked;
@@ -33,7 +35,9 @@ function useSteps(tree: Tree, picked: Place | undefined, onProblem: (problem?: P
     const shown = currentWindow(layout);
     const edge = isBack ? { ts: shown.to + 1, lane: 0 } : { ts: shown.from - 1, lane: 0 };
     const { ts, lane } = cursor.current ?? edge;
-    const place = placeOf(await source.ask("find", { text, ts, lane, back: isBack ? 1 : undefined }));
+    const place = placeOf(
+      await source.ask("find", { ...scope, text, ts, lane, back: isBack ? 1 : undefined }),
+    );
     if (!place || !queue.isOpen || text !== parameter("q")) return;
     cursor.current = place;
     navigate(revealPatch(tree, layout, place));
@@ -50,22 +54,26 @@ function useSteps(tree: Tree, picked: Place | undefined, onProblem: (problem?: P
   };
 }
 
-export function Finder({ tree, picked }: { tree: Tree; picked?: Place }): JSX.Element | null {
+/** Other views link here with `seek`, which is used up by going to the first match. */
+function useFirstMatch(tree: Tree, text: string | undefined): Asked<Match> {
   const { layout } = useSession();
+  const scope = useSelection();
+  const seek = useNumber("seek");
+  const first = useAnswer("find", text ? { ...scope, text, seek, ts: layout.start - 1, lane: 0 } : undefined);
+  useEffect(() => {
+    if (seek === undefined || first.isLoading) return;
+    const place = first.data && placeOf(first.data);
+    navigate({ ...(place && revealPatch(tree, layout, place)), seek: undefined }, "replace");
+  }, [tree, layout, seek, first.isLoading, first.data]);
+  return first;
+}
+
+export function Finder({ tree, picked }: { tree: Tree; picked?: Place }): JSX.Element | null {
   const text = useParameter("q");
   const [stepProblem, setStepProblem] = useState<Problem>();
-  const first = useAnswer("find", text ? { text, ts: layout.start - 1, lane: 0 } : undefined);
+  const first = useFirstMatch(tree, text);
   const step = useSteps(tree, picked, setStepProblem);
   useSearchStep(step);
-
-  // Other views link here with a search and no window.
-  const linkedText = useRef(parameter("window") === undefined ? text : undefined);
-  useEffect(() => {
-    if (first.isLoading || linkedText.current === undefined) return;
-    const place = linkedText.current === text && first.data && placeOf(first.data);
-    linkedText.current = undefined;
-    if (place) navigate(revealPatch(tree, layout, place), "replace");
-  });
 
   if (!text) return null;
   const problem = first.problem ?? stepProblem;
@@ -79,6 +87,7 @@ export function Finder({ tree, picked }: { tree: Tree; picked?: Place }): JSX.El
         </span>
       ) : first.data?.match ? (
         <>
+          {first.data.is_outside && <span class="cut">Only outside the selection.</span>}
           <button title="Shift+Enter in the search box" onClick={() => step(true)}>
             Previous match
           </button>

@@ -14,6 +14,8 @@ export interface SamplePlace {
   /** These two are known of one that was clicked: the thread's state, and the depth of the frame. */
   state?: number;
   row?: number;
+  /** It may go on beyond the tiles that it was clicked in. */
+  mayBeCut?: boolean;
 }
 
 export type Place = SpanPlace | SamplePlace;
@@ -45,12 +47,23 @@ export interface Pick {
   place?: Place;
 }
 
-function useSample(): SamplePlace | undefined {
+function useAddressedSample(): SamplePlace | undefined {
   const { layout } = useSession();
   const [lane = -1, ts = 0, dur = 0, stack, state, row] = numbersIn(useParameter("sample"));
   return stack !== undefined && layout.lanes[lane]?.kind === "stacks"
     ? { lane, ts, dur, stack, state, row }
     : undefined;
+}
+
+function useSample(): SamplePlace | undefined {
+  const seen = useAddressedSample();
+  const frame =
+    seen?.row === undefined
+      ? undefined
+      : { lane: seen.lane, ts: seen.ts, dur: seen.dur, stack: seen.stack, depth: seen.row };
+  const { data, problem, isLoading } = useAnswer("extent", frame);
+  if (!seen || isLoading) return seen;
+  return { ...seen, ...data, mayBeCut: problem !== undefined };
 }
 
 export function usePick(): Pick {

@@ -86,7 +86,7 @@ class Inks {
     const known = this.byKey.get(fn.key);
     if (known) return known;
     const color = this.legend.find((entry) => entry.fn.key === fn.key)?.color ?? OTHERS_COLOR;
-    const ink = { fn, rgb: rgbOf(color), isDim: this.dimming.isDimmed(fn.name), pixels: 0, runningPixels: 0 };
+    const ink = { fn, rgb: rgbOf(color), isDim: this.dimming.isDimmed(fn), pixels: 0, runningPixels: 0 };
     this.byKey.set(fn.key, ink);
     return ink;
   }
@@ -116,7 +116,7 @@ function letterRows(easel: Easel, dimming: Dimming, rows: ThreadRows, tiles: Den
       const left = Math.max(scale.x(from), 0);
       const room = Math.min(scale.x(to), scale.width) - left;
       if (room < 30) continue;
-      context.fillStyle = state === 0 && !dimming.isDimmed(fn.name) ? INK : look.text;
+      context.fillStyle = state === 0 && !dimming.isDimmed(fn) ? INK : look.text;
       context.fillText(fitted(context, shortName(fn), room - 6), left + 3, rows.y(row + 0.5));
     }
   }

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { Scope } from "../../api/common";
+import { NotExported } from "../../api/source";
 import type { Totals } from "../../api/timeline";
 import { navigate } from "../../state/address";
 import { idsIn } from "../../state/selection";
@@ -99,7 +100,13 @@ export function AreaPane({ scope, onZoom }: { scope: Scope; onZoom: () => void }
           </button>
         ))}
       </Heading>
-      <Answered asked={asked}>{(totals) => <AreaTotals {...totals} />}</Answered>
+      {asked.problem instanceof NotExported ? (
+        <Empty title="Totals of a selection need 'wavelens view'.">
+          This file has them only for the whole run.
+        </Empty>
+      ) : (
+        <Answered asked={asked}>{(totals) => <AreaTotals {...totals} />}</Answered>
+      )}
     </>
   );
 }

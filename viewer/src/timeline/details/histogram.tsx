@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import { at } from "../../api/common";
-import type { Histogram, SpanDetails } from "../../api/timeline";
-import { useAnswer } from "../../state/session";
+import type { Histogram } from "../../api/timeline";
+import { type Asked, useAnswer, useSession } from "../../state/session";
 import { duration, plural } from "../../ui/format";
 import { Answered } from "../../ui/states";
+import type { NamedSpan } from "../pick";
 import { Part } from "./parts";
 
 function Bars({ histogram, marked }: { histogram: Histogram; marked: number }): JSX.Element {
@@ -33,11 +34,17 @@ function Bars({ histogram, marked }: { histogram: Histogram; marked: number }): 
   );
 }
 
-export function Durations({ span: { category, name, dur } }: { span: SpanDetails }): JSX.Element {
-  const asked = useAnswer("histogram", { category, name });
+/** It needs no more of the span than a tile knows. */
+export function useHistogram(span: NamedSpan | undefined): Asked<Histogram> {
+  const group = useSession().layout.lanes[span?.lane ?? -1]?.name;
+  return useAnswer("histogram", span && group !== undefined ? { group, name: span.name } : undefined);
+}
+
+export function Durations({ asked, span }: { asked: Asked<Histogram>; span: NamedSpan }): JSX.Element {
+  const marked = (span.count ?? 1) > 1 ? -1 : span.dur;
   return (
     <Part title="Durations of this name">
-      <Answered asked={asked}>{(histogram) => <Bars histogram={histogram} marked={dur} />}</Answered>
+      <Answered asked={asked}>{(histogram) => <Bars histogram={histogram} marked={marked} />}</Answered>
     </Part>
   );
 }

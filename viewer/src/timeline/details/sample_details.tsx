@@ -3,7 +3,7 @@ import { at } from "../../api/common";
 import { NotExported } from "../../api/source";
 import type { StackDetails } from "../../api/timeline";
 import { navigate } from "../../state/address";
-import { matches, useSearch } from "../../state/search";
+import { functionMatches, useSearch } from "../../state/search";
 import { type Asked, useAnswer, useSession } from "../../state/session";
 import { useStore } from "../../state/store";
 import { CallPath } from "../../ui/call_path";
@@ -29,7 +29,11 @@ export function SamplePane({ sample, onZoom }: { sample: SamplePlace; onZoom: ()
   const stack = asked.isLoading ? undefined : asked.data;
   const path = stack?.path.map(([place]) => at(stack.functions, place)) ?? [];
   // One that was not clicked was found by the search, or is the leaf's.
-  const fn = path[sample.row ?? -1] ?? path.findLast(({ name }) => matches(search, name)) ?? path.at(-1);
+  const fn =
+    path[sample.row ?? -1] ??
+    path.findLast(({ name }) => name.toLowerCase() === search) ??
+    path.findLast((one) => functionMatches(search, one)) ??
+    path.at(-1);
   return (
     <>
       <Heading title={fn ? shortName(fn) : "Samples"} onClose={() => navigate(pickPatch(undefined))}>
@@ -39,7 +43,7 @@ export function SamplePane({ sample, onZoom }: { sample: SamplePlace; onZoom: ()
         <Part title="Values">
           <Facts
             facts={[
-              ["Sampled for", `about ${duration(sample.dur)}`],
+              ["Sampled for", `${sample.mayBeCut ? "at least" : "about"} ${duration(sample.dur)}`],
               ["Start", instant(sample.ts, sample.dur / 100)],
               ["Track", trackOf(session, sample)],
               ["Module", fn?.module || "none"],

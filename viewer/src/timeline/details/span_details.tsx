@@ -2,15 +2,18 @@ import type { ComponentChildren, JSX } from "preact";
 import { NotExported } from "../../api/source";
 import type { SpanDetails } from "../../api/timeline";
 import { navigate } from "../../state/address";
-import { type Session, useSession } from "../../state/session";
+import { type Session, useAnswer, useSession } from "../../state/session";
 import { CallPath, goTo } from "../../ui/call_path";
 import { amount, bytes, duration, instant, plural } from "../../ui/format";
-import { Failure } from "../../ui/states";
+import { Answered, Failure } from "../../ui/states";
 import { type NamedSpan, type Pick, pickPatch, type Place } from "../pick";
-import { Durations } from "./histogram";
+import { Durations, useHistogram } from "./histogram";
 import { Facts, Heading, Part, PlaceActions, tableOf, trackOf } from "./parts";
+import { valueFacts } from "./values";
 
 type Fact = [string, ComponentChildren];
+
+const GPU_WORK = ["kernel", "copy", "memset"];
 
 function factsOf(session: Session, span: NamedSpan, details: SpanDetails | undefined): Fact[] {
   const { count = 1, ts, dur } = span;
@@ -24,7 +27,7 @@ function factsOf(session: Session, span: NamedSpan, details: SpanDetails | undef
   if (details.bytes !== undefined) facts.push(["Size", bytes(details.bytes)]);
   if (details.bytes && details.category === "copy" && dur > 0)
     facts.push(["Bandwidth", amount((details.bytes * 1e9) / dur, "bytes/s")]);
-  return [...facts, ...details.values.map(([name, value]): Fact => [name, amount(value, "")])];
+  return [...facts, ...valueFacts(details.values)];
 }
 
 function linksOf({ cause, effects, ts }: SpanDetails, onReveal: (place: Place) => void): Fact[] {
@@ -44,6 +47,17 @@ function linksOf({ cause, effects, ts }: SpanDetails, onReveal: (place: Place) =
   return links;
 }
 
+function Caller({ stack, category }: { stack: number; category: string }): JSX.Element {
+  const asked = useAnswer("stack", { id: stack });
+  const isGpuWork = GPU_WORK.includes(category);
+  const metric = isGpuWork || category === "gpu_api" ? "gpu_time" : undefined;
+  return (
+    <Part title={isGpuWork ? "Launched from" : "Called from"}>
+      <Answered asked={asked}>{(data) => <CallPath {...data} metric={metric} />}</Answered>
+    </Part>
+  );
+}
+
 interface Props {
   pick: Pick;
   onReveal: (place: Place) => void;
@@ -53,13 +67,15 @@ interface Props {
 export function SpanPane({ pick: { span, details }, onReveal, onZoom }: Props): JSX.Element {
   const session = useSession();
   const { data, problem } = details;
-  const table = data && tableOf(session.run, data.category);
+  const histogram = useHistogram(span);
+  const category = data?.category ?? (histogram.isLoading ? undefined : histogram.data?.category);
+  const table = span && category && tableOf(session.run, category);
   const links = data ? linksOf(data, onReveal) : [];
   return (
     <>
       <Heading title={span?.name ?? "Span"} onClose={() => navigate(pickPatch(undefined))}>
         {span && <PlaceActions place={span} onZoom={onZoom} />}
-        {table && <button onClick={() => goTo(table, { row: data.name })}>In its table</button>}
+        {table && <button onClick={() => goTo(table, { row: span.name })}>In its table</button>}
       </Heading>
       <div class="details-parts">
         {span && (
@@ -67,20 +83,12 @@ export function SpanPane({ pick: { span, details }, onReveal, onZoom }: Props): 
             <Facts facts={factsOf(session, span, data).toSpliced(3, 0, ...links)} />
           </Part>
         )}
-        {data && data.path.length > 0 && (
-          <Part title={data.fn === undefined ? "Called from" : "Launched from"}>
-            <CallPath path={data.path} functions={data.functions} metric={metricOf(data)} />
-          </Part>
-        )}
-        {data && data.dur > 0 && <Durations span={data} />}
+        {data?.stack !== undefined && <Caller stack={data.stack} category={data.category} />}
+        {span && span.dur > 0 && <Durations asked={histogram} span={span} />}
         {problem && !(span && problem instanceof NotExported) && <Failure problem={problem} />}
         {span && problem instanceof NotExported && <div class="state">This file holds no more about it.</div>}
         {details.isLoading && <div class="state late">Loading…</div>}
       </div>
     </>
   );
-}
-
-function metricOf({ fn, category }: SpanDetails): string | undefined {
-  return fn !== undefined || category === "gpu_api" ? "gpu_time" : undefined;
 }

@@ -55,7 +55,7 @@ function foldMatches(scene: Scene, columns: Column[], levelCount: number): boole
   return columns.some(({ leaf }) =>
     pathTo(leaf)
       .slice(fold, fold + 1 - levelCount)
-      .some(({ fn }) => !scene.isDimmed(fn.name)),
+      .some(({ fn }) => !scene.isDimmed(fn)),
   );
 }
 
@@ -127,7 +127,7 @@ export function paintStacks(
       height: levels.height - 1,
       color: frame?.color ?? (isFoundInFold ? look.runnable : look.faint),
       text: frame ? shortName(frame.fn) : "⋯",
-      isDim: frame ? scene.isDimmed(frame.fn.name) : !isFoundInFold,
+      isDim: frame ? scene.isDimmed(frame.fn) : !isFoundInFold,
       subject: { kind: "frame", lane, frame, time, isCut, columns },
     });
   }

@@ -11,8 +11,7 @@ const STATE_HEIGHTS = [1, 0.15, 0.5];
 /** By node, whether the search matches a frame on the way to it. */
 function matchingNodes({ isDimmed }: Scene, tile: StacksTile): boolean[] {
   const result: boolean[] = [];
-  for (const [parent, fn] of tile.nodes)
-    result.push(result[parent] || !isDimmed(at(tile.functions, fn).name));
+  for (const [parent, fn] of tile.nodes) result.push(result[parent] || !isDimmed(at(tile.functions, fn)));
   return result;
 }
 
