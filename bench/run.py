@@ -39,7 +39,7 @@ BENCHMARKS = {
     "python": (python_cost.measure, 12),
     "heap": (heap.measure, 8),
     "regions": (regions.measure, 8),
-    "viewer": (viewer.measure, 6),
+    "viewer": (viewer.measure, 3),
 }
 # These need an NVIDIA GPU, and run only when they are named. `gpu` stands for all of them.
 GPU_BENCHMARKS = {
