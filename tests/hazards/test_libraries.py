@@ -22,7 +22,8 @@ def test_a_library_is_not_named_after_the_one_that_was_there_before(trial, build
 
 def load_apart(way):
     library = program("crash_handler.c", "-shared", "-fPIC")
-    return program("load_apart.c", "-ldl", f"-Wl,--enable-new-dtags,-rpath,{library.parent}"), way, library.name
+    loader = program("load_apart.c", "-ldl", f"-Wl,--enable-new-dtags,-rpath,{library.parent}")
+    return loader, way, library.name
 
 
 @pytest.mark.parametrize("way", ["dlmopen", "deepbind"])
