@@ -106,8 +106,9 @@ struct StackRecord {
 struct SampleRecord {
   static constexpr Kind kKind = Kind::kSample;
   enum Flags : uint64_t {
-    kGuessed = 1,          // see unwind::Outcome
-    kIncludesOldImage = 2  // the time is all that the thread has used, before its exec too
+    kGuessed = 1,           // see unwind::Outcome
+    kIncludesOldImage = 2,  // the time is all that the thread has used, before its exec too
+    kLikeTheLast = 4,       // of the last sample's stack instead, as the current one may be an event's
   };
   uint64_t ticks;
   int64_t cpu_ns;

@@ -101,25 +101,32 @@ bool RingTranslator::on(const ring::StackRecord& record, std::string_view frames
 }
 
 bool RingTranslator::on(const ring::SampleRecord& record, std::string_view) {
-  static const format::Metric kCpuTime{std::string(format::kCpuTime), "ns", "sum"};
-  constexpr int64_t kLongestShortThread = 30 * kMillisecond;
   if (record.cpu_ns < 0 || record.cpu_ns > kMostCredible) return false;
+  const bool is_like_last = (record.flags & ring::SampleRecord::kLikeTheLast) != 0 && !sampled_.empty();
+  if (!is_like_last) {
+    sampled_ = stack_;
+    is_sampled_guessed_ = (record.flags & ring::SampleRecord::kGuessed) != 0;
+  }
   const bool includes_old_image = (record.flags & ring::SampleRecord::kIncludesOldImage) != 0;
   const int64_t cpu_ns = record.cpu_ns - (includes_old_image ? out_.inherited_cpu_ns : 0);
   if (cpu_ns <= 0) return true;
+  add_sample(record.ticks, cpu_ns, is_like_last ? out_.paths.store(sampled_) : current_stack());
+  return true;
+}
 
+void RingTranslator::add_sample(uint64_t ticks, int64_t cpu_ns, format::StackId stack) {
+  static const format::Metric kCpuTime{std::string(format::kCpuTime), "ns", "sum"};
+  constexpr int64_t kLongestShortThread = 30 * kMillisecond;
   format::BatchBuilder& builder = out_.builder;
-  builder.batch().samples.push_back(
-      {thread_track(), builder.metric(kCpuTime), record.ticks, cpu_ns, current_stack()});
+  builder.batch().samples.push_back({thread_track(), builder.metric(kCpuTime), ticks, cpu_ns, stack});
   out_.cpu_ns += cpu_ns;
-  watch_.on_cpu_sample(thread_.key, record.ticks, stack_);
-  if (is_label(0, ring::Label::kIncompleteStack)) builder.add_loss(losses::cut_stack(cpu_ns));
-  if (is_label(0, ring::Label::kSignalBlocked)) builder.add_loss(losses::blocked_signal(cpu_ns));
-  if (cpu_ns > kLongestShortThread && is_label(stack_.size() - 1, ring::Label::kTooShort)) {
+  watch_.on_cpu_sample(thread_.key, ticks, sampled_);
+  if (has_sampled_label(0, ring::Label::kIncompleteStack)) builder.add_loss(losses::cut_stack(cpu_ns));
+  if (has_sampled_label(0, ring::Label::kSignalBlocked)) builder.add_loss(losses::blocked_signal(cpu_ns));
+  if (cpu_ns > kLongestShortThread && has_sampled_label(sampled_.size() - 1, ring::Label::kTooShort)) {
     builder.add_loss(losses::missed_thread(cpu_ns));
   }
-  if ((record.flags & ring::SampleRecord::kGuessed) != 0) builder.add_loss(losses::guessed_stack(cpu_ns));
-  return true;
+  if (is_sampled_guessed_) builder.add_loss(losses::guessed_stack(cpu_ns));
 }
 
 bool RingTranslator::on(const ring::LossRecord& record, std::string_view texts) {
@@ -176,8 +183,8 @@ format::StackId RingTranslator::current_stack() {
   return node;
 }
 
-bool RingTranslator::is_label(size_t depth, ring::Label label) const {
-  return depth < stack_.size() && stack_[depth].is_label(kLabels[static_cast<size_t>(label)]);
+bool RingTranslator::has_sampled_label(size_t depth, ring::Label label) const {
+  return depth < sampled_.size() && sampled_[depth].is_label(kLabels[static_cast<size_t>(label)]);
 }
 
 }  // namespace wavelens::record

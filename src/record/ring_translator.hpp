@@ -53,7 +53,8 @@ class RingTranslator {
   bool on(const ring::ThreadEndRecord& record, std::string_view rest);
 
   Frame frame_of(uint64_t word);
-  bool is_label(size_t depth, ring::Label label) const;
+  void add_sample(uint64_t ticks, int64_t cpu_ns, format::StackId stack);
+  bool has_sampled_label(size_t depth, ring::Label label) const;
 
   ring::Reader reader_;
   ProcessBatch& out_;
@@ -67,6 +68,8 @@ class RingTranslator {
   Path stack_;
   std::vector<format::StackId> nodes_;  // of as many of those frames as have been stored in the batch
   uint64_t nodes_batch_number_ = 0;
+  Path sampled_;  // the last sample's stack
+  bool is_sampled_guessed_ = false;
 };
 
 }  // namespace wavelens::record

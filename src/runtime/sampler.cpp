@@ -19,7 +19,7 @@ void Sampler::begin() {
   ledger_.begin(process.settings.session.period_ns);
   is_stream_in_use_ = false;
   deferred_periods_ = 0;
-  has_sampled_ = false;
+  has_sampled_ = is_last_sample_sent_ = false;
   interrupt_count_ = stopped_ticks_ = 0;
   last_cost_ticks_ = rest_ticks_ = 0;
 }
@@ -159,7 +159,8 @@ void Sampler::take_sample(const ucontext_t& context, uint64_t now) {
 
 void Sampler::write_due(uint64_t now, Patience patience, uint64_t flags) {
   if (ledger_.due_ns() <= 0 || drops_due()) return;
-  if (stream_.write_sample(now, ledger_.due_ns(), flags, patience)) {
+  is_last_sample_sent_ = stream_.write_sample(now, ledger_.due_ns(), flags, patience);
+  if (is_last_sample_sent_) {
     ledger_.settle();
   } else {
     process.channel.count(ring::Mishap::kSampleDelayed);
@@ -182,6 +183,7 @@ int64_t Sampler::charge_remainder(const void* routine) {
   if (!use) return cpu_ns;
   stream_.check_thread_name();
   ledger_.take_all(cpu_ns);
+  uint64_t flags = 0;
   if (ledger_.due_ns() > ledger_.longest_silence()) {
     stream_.choose_label(ring::Label::kSignalBlocked);
   } else if (!has_sampled_) {
@@ -190,8 +192,10 @@ int64_t Sampler::charge_remainder(const void* routine) {
     stream_.keep_outermost(routine == nullptr ? 1 : kThreadStartFrames);
     stream_.add_innermost_function(routine);
     stream_.add_innermost(ring::label_frame(ring::Label::kTooShort));
+  } else if (is_last_sample_sent_) {
+    flags = ring::SampleRecord::kLikeTheLast;
   }
-  write_due(process.ticks(), Patience::kLastWord);
+  write_due(process.ticks(), Patience::kLastWord, flags);
   return cpu_ns;
 }
 

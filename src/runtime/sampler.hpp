@@ -18,8 +18,8 @@ class Sampler {
 
   // Charges the time that the process took to get as far as the runtime.
   void charge_loading();
-  // Charges what the thread has used since its last sample, and returns its CPU clock. If it never had a
-  // sample, that goes to `routine`, the function that it was started with, if there is one.
+  // Charges what the thread has used since its last sample to that sample's stack, and returns its CPU clock.
+  // If it never had a sample, that goes to `routine`, the function that it was started with, if there is one.
   int64_t charge_remainder(const void* routine);
   // For when the interrupts are about to be stopped and started again. That begins a new period, so a thread
   // that does it often would otherwise get no sample until it leaves off.
@@ -67,6 +67,7 @@ class Sampler {
   volatile bool is_stream_in_use_ = false;
   std::atomic<uint32_t> deferred_periods_ = 0;
   bool has_sampled_ = false;
+  bool is_last_sample_sent_ = false;
   uint32_t interrupt_count_ = 0;
   uint32_t stopped_ticks_ = 0;
   uint64_t last_period_ticks_ = 0;

@@ -8,7 +8,8 @@ import time
 
 import pytest
 
-from hazards.harness import MS, TICK_MS, Profile, program
+from hazards.harness import MS, TICK_MS, Profile, Trial, program
+from support.modes import PERF
 from support.product import ROOT, Recording, run, wavelens
 
 ENDINGS = {
@@ -116,3 +117,10 @@ def test_names_survive_a_kill_and_the_loss_of_binary_and_source(once):
         f"where function = 'steady_work' and file like '%/steady.c' and line = {hot_line}"
     )
     assert on_line / MS > 0.97 * safe_ms
+
+
+@pytest.mark.parametrize("extras", [(), ("--heap=exact",), ("--io",), ("--event", "page-faults@5")], ids=str)
+def test_the_time_after_the_last_sample_does_not_go_to_the_last_event(tmp_path, extras):
+    # At this rate a third of the work comes after its only sample.
+    profile = Trial(tmp_path, PERF, 10, extras).record(program("last_words.c"))
+    profile.expect("main work", ms=150)
