@@ -22,7 +22,9 @@ def report(recording, view, *flags):
 
 
 def total(recording, metric):
-    return recording.value(f"select sum(value) from samples where metric = '{metric}'")
+    """A run in which no thread had to queue has no samples of runnable_time."""
+    nothing = 0 if metric == "runnable_time" else "null"
+    return recording.value(f"select ifnull(sum(value), {nothing}) from samples where metric = '{metric}'")
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,13 @@
 // Allocates before main, on two threads and in a child. With an argument, it then overruns a block.
 #include "hazard.h"
 
+// With the usual quarantine no block is used twice, and most of the time is page faults, which only ticks
+// see. NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizer chose the
+// name
+const char* __asan_default_options(void) {
+  return "quarantine_size_mb=1";
+}
+
 FRAME void allocate(void) {
   FOR_MS(kWork) {
     for (size_t size = 1; size < 20000; size += 97) {
