@@ -18,10 +18,10 @@ def shares(nanoseconds):
 
 
 def record_split(directory, mode, plan, *flags):
-    """The true percentages, and the recorded ones. Timers give a quarter of the samples, so get more time."""
-    recording = mode.record(
-        directory, build("tests/e2e/accuracy/split.c"), plan, 6 if mode.uses_timers else 3, flags=flags
-    )
+    """The true percentages, and the recorded ones."""
+    # Ticks give a quarter of the samples, and they alone divide kernel time between two functions.
+    seconds = 6 if mode.uses_timers or plan == "faulting" else 3
+    recording = mode.record(directory, build("tests/e2e/accuracy/split.c"), plan, seconds, flags=flags)
     truth = {name: int(value) for name, value in map(str.split, recording.result.stdout.splitlines())}
     stacks = recording.stacks()
     return shares(truth), shares({name: cpu_under(stacks, name) for name in truth})

@@ -10,7 +10,7 @@
 
 #include "cpu_clock.h"
 
-enum { kRounds = 5000000, kFaultedBytes = 16 << 20 };
+enum { kRounds = 5000000, kFaultedBytes = 16 << 20, kTickNs = 4000000 };
 
 static int zeros;
 static char* pages;
@@ -42,6 +42,12 @@ KEPT void discarding(void) {
   if (madvise(pages, kFaultedBytes, MADV_DONTNEED) != 0) abort();
 }
 
+// Rounds of one length can keep step with the kernel's tick, which then finds the same part each time.
+KEPT void fall_out_of_step(void) {
+  const int64_t until = cpu_ns() + random() % kTickNs;
+  while (cpu_ns() < until) spin(kRounds / 50);
+}
+
 struct Part {
   const char* plan;
   const char* name;
@@ -66,6 +72,7 @@ int main(int count, char** words) {
       part->function();
       part->ns += cpu_ns() - start;
     }
+    if (strcmp(words[1], "faulting") == 0) fall_out_of_step();
   }
   for (struct Part* part = parts; part != end; ++part) {
     if (part->ns != 0) printf("%s %lld\n", part->name, (long long)part->ns);
