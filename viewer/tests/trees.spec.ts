@@ -217,8 +217,24 @@ test("a double click at the foot of a view is not taken by the pane that it open
   await expect(page).toHaveURL(/view=source/);
 });
 
+function bushy() {
+  return recorded("bushy", () => ["--heap=exact", "--", compile("viewer/tests/programs/bushy.c")]);
+}
+
+test("Enter counts even if the matches are still on their way", async ({ page, view }) => {
+  await view(bushy(), "view=top-down&metric=alloc_count");
+  let release = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route("**/api/ask", (route) => released.then(() => route.continue()));
+  await press(page, "/");
+  await page.keyboard.type("rarely");
+  await page.keyboard.press("Enter");
+  release();
+  await expect(selectedRow(page)).toContainText("rarely");
+});
+
 test("a tree too large for one answer is fetched branch by branch", async ({ page, view }) => {
-  const recording = recorded("bushy", () => ["--heap=exact", "--", compile("viewer/tests/programs/bushy.c")]);
+  const recording = bushy();
   await view(recording, "view=top-down&metric=alloc_count");
   await press(page, "/");
   await page.keyboard.type("rarely");

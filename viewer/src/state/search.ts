@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { FunctionInfo } from "../api/common";
 import { useParameter } from "./address";
 import { Store } from "./store";
@@ -6,8 +6,19 @@ import { Store } from "./store";
 /** Enter in the search box, or with Shift for the match before. */
 export const searchSteps = new Store({ isBack: false });
 
-export function useSearchStep(step: (isBack: boolean) => void): void {
-  useEffect(() => searchSteps.listen(() => step(searchSteps.value.isBack)));
+/** A press that comes while the matches are awaited is kept for them, unless the search changes. */
+export function useSearchStep(step: (isBack: boolean) => void, isAwaited = false): void {
+  const search = useSearch();
+  const kept = useRef<{ search: string; isBack: boolean } | undefined>(undefined);
+  useLayoutEffect(() => {
+    const press = kept.current?.search === search ? kept.current : undefined;
+    kept.current = isAwaited ? press : undefined;
+    if (press && !isAwaited) step(press.isBack);
+    return searchSteps.listen(() => {
+      if (isAwaited) kept.current = { search, ...searchSteps.value };
+      else step(searchSteps.value.isBack);
+    });
+  });
 }
 
 /** In lower case; empty if there is none. */

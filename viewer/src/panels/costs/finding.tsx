@@ -58,7 +58,7 @@ export function Matched({ tree }: { tree: CallTree }): JSX.Element | null {
     const place = paths.indexOf(path ?? "");
     const next = paths.at(isBack ? Math.max(place, 0) - 1 : (place + 1) % paths.length);
     if (next) navigate({ path: next, fn: numbersIn(next).at(-1) });
-  });
+  }, !found);
   if (!found) return null;
   const none = found.isPartial ? "None of the heavier rows matches" : "Nothing matches";
   const some = `${found.isPartial ? "At least " : ""}${share(found.weight, tree.root.weight)} matches`;
