@@ -107,10 +107,12 @@ void Sampler::follow_pauses() {
 }
 
 // The ledger runs on through a pause, so that the time of the pause is not charged after it.
-bool Sampler::drops_due() {
-  if (process.channel.pauses() == 0) return false;
+// Ask once, before choosing a stack: a pause can begin at any moment, and a chosen stack must be written.
+bool Sampler::has_time_to_write() {
+  if (ledger_.due_ns() <= 0) return false;
+  if (process.channel.pauses() == 0) return true;
   ledger_.settle();
-  return true;
+  return false;
 }
 
 void Sampler::on_period(const ucontext_t& context, uint64_t now) {
@@ -129,6 +131,7 @@ void Sampler::on_tick(const ucontext_t& context, uint64_t now) {
     case TimeLedger::Verdict::kSample:
       return take_sample(context, now);
     case TimeLedger::Verdict::kSignalWasBlocked:
+      if (!has_time_to_write()) return;
       stream_.choose_label(ring::Label::kSignalBlocked);
       return write_due(now, Patience::kNone);
   }
@@ -146,7 +149,7 @@ bool Sampler::is_near_period_end(uint64_t now) const {
 // A very deep stack can take longer to unwind than a period lasts. Resting in proportion keeps the program
 // running, and the time is carried to the next sample. One slow sample alone was only preempted, or cold.
 void Sampler::take_sample(const ucontext_t& context, uint64_t now) {
-  if (ledger_.due_ns() <= 0 || drops_due() || now - last_sample_ticks_ < rest_ticks_) return;
+  if (!has_time_to_write() || now - last_sample_ticks_ < rest_ticks_) return;
   stream_.choose_stack(unwind::Registers::of_context(context));
   write_due(now, Patience::kNone);
   has_sampled_ = true;
@@ -158,7 +161,6 @@ void Sampler::take_sample(const ucontext_t& context, uint64_t now) {
 }
 
 void Sampler::write_due(uint64_t now, Patience patience, uint64_t flags) {
-  if (ledger_.due_ns() <= 0 || drops_due()) return;
   is_last_sample_sent_ = stream_.write_sample(now, ledger_.due_ns(), flags, patience);
   if (is_last_sample_sent_) {
     ledger_.settle();
@@ -171,6 +173,7 @@ void Sampler::charge_loading() {
   const int64_t cpu_ns = thread_cpu_ns();
   ledger_.on_tick({cpu_ns, raw_clock_ns(kThreadUserClock), false, false}, false);
   ledger_.take_all(cpu_ns);
+  if (!has_time_to_write()) return;
   stream_.choose_stack(unwind::Registers::here());
   stream_.keep_outermost(1);
   stream_.add_innermost(ring::label_frame(ring::Label::kLoading));
@@ -183,6 +186,7 @@ int64_t Sampler::charge_remainder(const void* routine) {
   if (!use) return cpu_ns;
   stream_.check_thread_name();
   ledger_.take_all(cpu_ns);
+  if (!has_time_to_write()) return cpu_ns;
   uint64_t flags = 0;
   if (ledger_.due_ns() > ledger_.longest_silence()) {
     stream_.choose_label(ring::Label::kSignalBlocked);
@@ -210,7 +214,7 @@ void Sampler::charge_deferred() {
   if (has_due_events()) write_due_events();
   if (deferred_periods_.load(std::memory_order_relaxed) == 0) return;
   for (uint32_t count = deferred_periods_.exchange(0); count > 0; --count) ledger_.on_period();
-  write_due(process.ticks(), Patience::kNone);
+  if (has_time_to_write()) write_due(process.ticks(), Patience::kNone);
 }
 
 }  // namespace wavelens::runtime

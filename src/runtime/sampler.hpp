@@ -58,7 +58,7 @@ class Sampler {
   void take_sample(const ucontext_t& context, uint64_t now);
   void write_due(uint64_t now, Patience patience, uint64_t flags = 0);
   void follow_pauses();
-  bool drops_due();
+  bool has_time_to_write();
   bool is_near_period_end(uint64_t now) const;
 
   Stream& stream_;

@@ -26,7 +26,8 @@ enum class Patience {
 // One thread's side of its ring. It remembers what the recorder has been told, and sends only what is new: of
 // a call stack, the frames that differ from the one before.
 //
-// To write about a stack, first choose it, then call a write function.
+// To write about a stack, first choose it, then call a write function. The write must follow at once, and
+// always: it reads from the stack's new libraries and Python code, which stay only until the thread goes on.
 class Stream {
  public:
   void attach(const Channel& channel, const ring::Writer& writer);

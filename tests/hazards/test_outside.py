@@ -54,3 +54,15 @@ def test_in_windows(name, flags, tmp_path):
     trial = Trial(tmp_path, PERF, 10_000, ("--heap", "--io", "--locks", *flags))
     profile = trial.compare(*PROGRAMS[name][0]())
     assert (profile.ms() == 0) == (flags == ("--paused",))
+
+
+def test_windows_that_close_while_a_new_library_is_being_unwound(tmp_path):
+    """The library may be gone by the next sample. Each run has a few hundred closings."""
+    trial = Trial(tmp_path, PERF, 10_000, ("--every", "2ms", "--duration", "1ms"))
+    command = (
+        program("load_libraries.c", "-DCHURN_MS=400"),
+        plugin("in_first", 5000),
+        plugin("in_other", 5001),
+    )
+    for _ in range(5):
+        assert trial.record(*command).ms("churn") > 0

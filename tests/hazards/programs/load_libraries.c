@@ -3,6 +3,10 @@
 
 #include <dlfcn.h>
 
+#ifndef CHURN_MS
+#define CHURN_MS kWork
+#endif
+
 static char** paths;
 
 typedef void Enter(int rounds);
@@ -16,7 +20,7 @@ FRAME void use_second(Enter* enter) {
 
 FRAME void* churn(void* unused) {
   int which = 0;
-  FOR_MS(kWork) {
+  FOR_MS(CHURN_MS) {
     void* library = dlopen(paths[which], RTLD_NOW);
     CHECK(library != NULL);
     (which == 0 ? use_first : use_second)((Enter*)dlsym(library, "enter"));
