@@ -121,6 +121,6 @@ def test_names_survive_a_kill_and_the_loss_of_binary_and_source(once):
 
 @pytest.mark.parametrize("extras", [(), ("--heap=exact",), ("--io",), ("--event", "page-faults@5")], ids=str)
 def test_the_time_after_the_last_sample_does_not_go_to_the_last_event(tmp_path, extras):
-    # At this rate a third of the work comes after its only sample.
+    # At this rate 60 ms of the work come after the last of its three samples.
     profile = Trial(tmp_path, PERF, 10, extras).record(program("last_words.c"))
-    profile.expect("main work", ms=150)
+    profile.expect("main work", ms=360)

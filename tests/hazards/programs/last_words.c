@@ -2,7 +2,7 @@
 #include "hazard.h"
 
 FRAME void work(void) {
-  spin(150);
+  spin(360);
 }
 
 FRAME void last_words(void) {
