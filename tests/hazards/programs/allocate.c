@@ -1,9 +1,7 @@
 // Allocates before main, on two threads and in a child. With an argument, it then overruns a block.
 #include "hazard.h"
 
-// With the usual quarantine no block is used twice, and most of the time is page faults, which only ticks
-// see. NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizer chose the
-// name
+// The usual quarantine reuses no block, so most of the time would be page faults, which only ticks see.
 const char* __asan_default_options(void) {
   return "quarantine_size_mb=1";
 }
