@@ -1,22 +1,23 @@
 """NVTX's annotations, which need its headers but no GPU."""
 
 import os
-import shutil
+import re
 from pathlib import Path
 
 import pytest
 
-from support.product import ROOT, WAVELENS, record, run
+from support.product import BUILD, ROOT, WAVELENS, record, run
 from support.programs import build
 from support.pythons import VERSIONS, python
 
 
 @pytest.fixture(scope="module")
 def nvtx_flags():
-    nvcc = shutil.which("nvcc")
-    if nvcc is None or not (WAVELENS.parents[1] / "lib/wavelens/libwavelens_nvtx.so").exists():
+    if not (WAVELENS.parents[1] / "lib/wavelens/libwavelens_nvtx.so").exists():
         pytest.skip("the CUDA toolkit is not installed")
-    return f"-I{Path(nvcc).resolve().parents[1]}/include", "-ldl"
+    # The nvcc on the path may be a script far from the toolkit, so the build is asked instead.
+    [include] = re.findall(r"^WAVELENS_NVTX_INCLUDE:PATH=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)
+    return f"-I{include}", "-ldl"
 
 
 @pytest.fixture(scope="module")
