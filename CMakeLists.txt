@@ -15,7 +15,7 @@ include(Dependencies)
 add_custom_target(product)  # all that is installed
 
 # In the order of docs/architecture.md: a folder may use only those before it.
-foreach(folder base format unwind python runtime probes binary record model analysis export server cli)
+foreach(folder base format unwind python runtime probes binary import record model analysis export server cli)
   add_subdirectory(src/${folder})
 endforeach()
 add_dependencies(product wavelens)

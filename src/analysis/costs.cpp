@@ -8,10 +8,11 @@
 namespace wavelens::analysis {
 
 bool is_derived(const model::Run& run, const std::string& metric) {
-  return !run.find_metric(metric) && !Formula(metric).is_one_name();
+  return !metric.empty() && !run.find_metric(metric) && !Formula(metric).is_one_name();
 }
 
 Metric find_plain_metric(const model::Run& run, const std::string& metric) {
+  if (metric.empty()) return find_metric(run, default_metric(run));
   if (is_derived(run, metric))
     throw UsageError("a formula cannot be used here, as its values do not add up along call paths",
                      "Name one metric.");
@@ -33,7 +34,10 @@ Costs::Costs(const Selection& selection, const std::string& metric) {
   } else {
     metrics.push_back(find_plain_metric(run, metric));
   }
-  for (const Metric& operand : metrics) profiles.push_back(make_profile(selection, operand));
+  for (const Metric& operand : metrics) {
+    check_has_times(selection, operand);
+    profiles.push_back(make_profile(selection, operand));
+  }
 }
 
 std::optional<double> Costs::value(std::span<const int64_t> operands) const {

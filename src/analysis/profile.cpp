@@ -55,12 +55,24 @@ std::string hint_for(std::string_view absent, const std::vector<std::string>& kn
 
 }  // namespace
 
-std::vector<std::string> metric_names(const model::Run& run) {
-  std::vector<std::string> names = {std::string(format::kCpuTime)};
-  for (const model::Metric& metric : run.metrics) {
-    if (metric.name != format::kCpuTime) names.push_back(metric.name);
+std::string default_metric(const model::Run& run) {
+  if (!run.is_imported()) return std::string(format::kCpuTime);
+  for (const std::string_view name : {format::kCpuTime, format::metric::kWallTime, kGpuTime}) {
+    if (run.find_metric(name)) return std::string(name);
   }
-  if (!run.gpu_frames.empty()) names.insert(names.end(), {std::string(kGpuTime), std::string(kGpuIdleTime)});
+  if (!run.gpu_frames.empty()) return std::string(kGpuTime);
+  return run.metrics.empty() ? std::string(format::metric::kWallTime) : run.metrics[0].name;
+}
+
+std::vector<std::string> metric_names(const model::Run& run) {
+  std::vector<std::string> names = {default_metric(run)};
+  const auto add = [&](std::string_view name) {
+    if (std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
+  };
+  for (const model::Metric& metric : run.metrics) add(metric.name);
+  if (run.gpu_frames.empty()) return names;
+  add(kGpuTime);
+  add(kGpuIdleTime);
   return names;
 }
 
@@ -69,7 +81,7 @@ Metric find_metric(const model::Run& run, std::string_view name) {
     return {std::string(name), run.metrics[*id].unit, id};
   }
   const bool has_gpu_work = !run.gpu_frames.empty();
-  if (name == format::kCpuTime || ((name == kGpuTime || name == kGpuIdleTime) && has_gpu_work))
+  if (name == default_metric(run) || ((name == kGpuTime || name == kGpuIdleTime) && has_gpu_work))
     return {std::string(name), "ns", std::nullopt};
   const auto about_event = [&](std::string_view key) { return run.fact(std::string(key).append(name)); };
   if (!about_event(format::fact::kEventPeriod).empty())
@@ -84,6 +96,15 @@ Metric find_metric(const model::Run& run, std::string_view name) {
   for (const std::string& choice : known) choices += (choices.empty() ? "" : ", ") + choice;
   throw Error(fmt::format("the recording has no metric '{}'", name),
               fmt::format("{}Choose from: {}.", hint_for(name, known), choices));
+}
+
+void check_has_times(const Selection& selection, const Metric& metric) {
+  const model::Run& run = selection.run();
+  if (!metric.sampled || !run.metrics[*metric.sampled].lacks_times) return;
+  if (selection.filter().time == model::TimeRange::all()) return;
+  throw Error(fmt::format("the files have only totals of {}, and do not say when it was spent", metric.name),
+              run.find_metric(format::metric::kTraceTime) ? "Choose the whole run, or the metric trace_time."
+                                                          : "Choose the whole run.");
 }
 
 std::vector<model::StackTotal> stack_totals(const Selection& selection, model::MetricId metric) {

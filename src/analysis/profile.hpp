@@ -24,11 +24,17 @@ struct Metric {
   bool is_gpu_idle_time() const { return !sampled && name == kGpuIdleTime; }
 };
 
-// Those that have call paths in this run, CPU time first.
+// What is shown unless another is asked for: CPU time, or the nearest thing that an imported run has.
+std::string default_metric(const model::Run& run);
+
+// Those that have call paths in this run, the default first.
 std::vector<std::string> metric_names(const model::Run& run);
 
-// Throws Error, with the choices, if the run has no such metric. Every run has CPU time.
+// Throws Error, with the choices, if the run has no such metric. Every run has its default.
 Metric find_metric(const model::Run& run, std::string_view name);
+
+// Throws Error if a part of the run's time is selected, and the metric has only totals.
+void check_has_times(const Selection& selection, const Metric& metric);
 
 struct Weight {
   model::StackId stack = 0;

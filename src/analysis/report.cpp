@@ -52,7 +52,9 @@ Sheet explained_sheet(const SheetView& view, const Selection& selection, const R
 
 }  // namespace
 
-Report make_report(const model::Run& run, const ReportRequest& request) {
+Report make_report(const model::Run& run, const ReportRequest& asked) {
+  ReportRequest request = asked;
+  if (request.metric.empty()) request.metric = default_metric(run);
   const Selection selection(run, request.filter);
   if (const SheetView* sheet = find_view(request.view).sheet)
     return sheet_report(run, request, explained_sheet(*sheet, selection, request));
@@ -64,6 +66,7 @@ Report make_report(const model::Run& run, const ReportRequest& request) {
   const Metric gpu_time{std::string(kGpuTime), "ns", std::nullopt};
   Report report{run, request,
                 request.view == views::kKernels ? gpu_time : find_plain_metric(run, request.metric)};
+  check_has_times(selection, report.metric);
   if (request.view == views::kSummary) {
     Summary summary = summarize(selection, report.metric, request.order, request.limits);
     set_content(report, summary.total, summary.events, summary.functions.left_out, summary);

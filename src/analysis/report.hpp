@@ -12,7 +12,7 @@ namespace wavelens::analysis {
 
 struct ReportRequest {
   std::string_view view = views::kSummary;
-  std::string metric{format::kCpuTime};  // or a formula; only for the views that take one
+  std::string metric;  // or a formula, or empty for the run's default; only for the views that take one
   Filter filter;
   Order order = Order::kByExclusive;  // of lists of functions and lines
   Limits limits;
@@ -31,6 +31,6 @@ struct Report {
 
 // With a formula, the summary gives way to the flat view. Throws Error if the metric or an entry of the
 // filter is not in the run.
-Report make_report(const model::Run& run, const ReportRequest& request);
+Report make_report(const model::Run& run, const ReportRequest& asked);
 
 }  // namespace wavelens::analysis

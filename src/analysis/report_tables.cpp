@@ -74,7 +74,7 @@ Table flat_table(const Report& report, const FlatView& view) {
 }
 
 Table threads_table(const Run& run, const ThreadsView& view) {
-  const auto if_busy = [](const ThreadRow& row, Value value) { return row.events == 0 ? Value() : value; };
+  const auto if_busy = [](const ThreadRow& row, Value value) { return row.times.empty() ? Value() : value; };
   return TableMaker(view.rows)
       .add("track", [](const ThreadRow& row) { return int64_t{row.track}; })
       .add("pid", [&run](const ThreadRow& row) { return at_least(1, run.process_of(row.track).pid); })
@@ -217,25 +217,26 @@ void add_summary(const Report& report, const Summary& summary, ReportTables& res
     const std::optional<int64_t> value = run.number_fact(key);
     return value ? Value(*value) : Value();
   };
-  result.fields.insert(result.fields.end(),
-                       {{"command", text_or_null(run.fact(fact::kCommand))},
-                        {"host", text_or_null(run.fact(fact::kHost))},
-                        {"exit_code", number(fact::kExitCode)},
-                        {"exit_signal", number(fact::kExitSignal)},
-                        {"wall_time", number(fact::kWallNs)},
-                        {"cpu_time", summary.cpu_time},
-                        {"user_time", number(fact::kUserNs)},
-                        {"system_time", number(fact::kSystemNs)},
-                        {"gpu_time", run.gpu_frames.empty() ? Value() : Value(summary.gpu.total)},
-                        {"incomplete", summary.incomplete},
-                        {"processes", summary.processes},
-                        {"threads", summary.threads},
-                        {"sampler", text_or_null(run.fact(fact::kSampler))},
-                        {"rate_hz", number(fact::kRateHz)},
-                        {"wait_time", at_least(0, summary.wait_time)},
-                        {"runnable_time", at_least(0, summary.runnable_time)},
-                        {"gil_wait_time", at_least(0, summary.gil_wait_time)},
-                        {"window_time", number(fact::kWindowNs)}});
+  result.fields.insert(
+      result.fields.end(),
+      {{"command", text_or_null(run.fact(fact::kCommand))},
+       {"host", text_or_null(run.fact(fact::kHost))},
+       {"exit_code", number(fact::kExitCode)},
+       {"exit_signal", number(fact::kExitSignal)},
+       {"wall_time", number(fact::kWallNs)},
+       {"cpu_time", report.run.is_imported() && summary.cpu_samples == 0 ? Value() : summary.cpu_time},
+       {"user_time", number(fact::kUserNs)},
+       {"system_time", number(fact::kSystemNs)},
+       {"gpu_time", run.gpu_frames.empty() ? Value() : Value(summary.gpu.total)},
+       {"incomplete", summary.incomplete},
+       {"processes", summary.processes},
+       {"threads", summary.threads},
+       {"sampler", text_or_null(run.fact(fact::kSampler))},
+       {"rate_hz", number(fact::kRateHz)},
+       {"wait_time", at_least(0, summary.wait_time)},
+       {"runnable_time", at_least(0, summary.runnable_time)},
+       {"gil_wait_time", at_least(0, summary.gil_wait_time)},
+       {"window_time", number(fact::kWindowNs)}});
   result.tables = {{"functions", flat_table(report, summary.functions)},
                    {"hot_path", tree_table(report, summary.hot_path)},
                    {"kernels", kernels_table(run, summary.gpu)}};

@@ -87,14 +87,17 @@ Selection::Selection(const Run& run, Filter filter) : run_(run), filter_(std::mo
   select_tracks();
   if (!filter_.names.empty()) select_names();
   for (const model::Metric& metric : run.metrics) {
-    is_off_cpu_.push_back(metric.name == format::metric::kWaitTime ||
-                          metric.name == format::metric::kGilWaitTime ||
-                          metric.name == format::metric::kRunnableTime);
+    is_stretch_.push_back(
+        metric.name == format::metric::kWaitTime || metric.name == format::metric::kGilWaitTime ||
+        metric.name == format::metric::kRunnableTime || metric.name == format::metric::kWallTime ||
+        metric.name == format::metric::kTraceTime);
   }
 }
 
 std::optional<model::Sample> Selection::part_of(model::Sample sample) const {
-  if (!is_off_cpu_[sample.metric] || sample.value <= 0 || filter_.time == model::TimeRange::all())
+  if (filter_.time == model::TimeRange::all()) return sample;
+  if (sample.ts == model::kNoTime) return std::nullopt;
+  if (!is_stretch_[sample.metric] || sample.value <= 0)
     return filter_.time.contains(sample.ts) ? std::optional(sample) : std::nullopt;
   const int64_t start = std::max(model::saturating_sum(sample.ts, -sample.value), filter_.time.low);
   sample.ts = std::min(sample.ts, model::saturating_sum(filter_.time.high, 1));
@@ -105,8 +108,8 @@ std::optional<model::Sample> Selection::part_of(model::Sample sample) const {
 
 model::TimeRange Selection::sample_times() const {
   int64_t longest = 0;
-  for (size_t id = 0; id < is_off_cpu_.size(); ++id) {
-    if (is_off_cpu_[id]) longest = std::max(longest, run_.metrics[id].largest);
+  for (size_t id = 0; id < is_stretch_.size(); ++id) {
+    if (is_stretch_[id]) longest = std::max(longest, run_.metrics[id].largest);
   }
   return {filter_.time.low, model::saturating_sum(filter_.time.high, longest)};
 }
@@ -140,6 +143,26 @@ void Selection::select_tracks() {
   }
   require_all(filter_.threads, threads, "thread");
   if (!filter_.tracks.empty()) keep_listed_tracks();
+  if (!filter_.ranks.empty()) keep_listed_ranks();
+}
+
+void Selection::keep_listed_ranks() {
+  model::Range<int64_t> known;
+  std::vector<bool> is_met(filter_.ranks.size());
+  for (TrackId id = 0; id < tracks_.size(); ++id) {
+    const int32_t rank = run_.process_of(id).rank;
+    if (rank >= 0) known.include(rank);
+    bool is_listed = false;
+    for (size_t i = 0; i < is_met.size(); ++i) {
+      if (filter_.ranks[i].contains(rank)) is_met[i] = is_listed = true;
+    }
+    tracks_[id] = tracks_[id] && is_listed;
+  }
+  const auto unmet = std::find(is_met.begin(), is_met.end(), false);
+  if (unmet == is_met.end()) return;
+  throw Error(fmt::format("the recording has no rank {}", filter_.ranks[unmet - is_met.begin()].low),
+              known.empty() ? "Its processes have no ranks. Choose among them with --process."
+                            : fmt::format("Its lowest is {}, and its highest {}.", known.low, known.high));
 }
 
 void Selection::keep_listed_tracks() {
@@ -190,7 +213,7 @@ void Selection::for_each_segment(
   for (size_t done = 0; done < infos.size(); ++done) {
     const size_t index = is_backwards ? infos.size() - 1 - done : done;
     const model::SegmentInfo& info = infos[index];
-    if (!info.times.overlaps(times) || !may_hold(info)) continue;
+    if (!info.may_have_times(times) || !may_hold(info)) continue;
     if (std::none_of(info.tracks.begin(), info.tracks.end(), [&](TrackId id) { return has_track(id); }))
       continue;
     progress.update(done, infos.size());

@@ -17,9 +17,12 @@ struct Filter {
   model::TimeRange time = model::TimeRange::all();  // when it starts; see Selection::part_of
   bool has_own_threads = true;                      // those that wavelens starts in the program
   std::vector<model::TrackId> tracks;               // a process's stands for that track alone
+  std::vector<model::Range<int64_t>> ranks;
 
   bool operator==(const Filter&) const = default;
-  bool keeps_all_tracks() const { return processes.empty() && threads.empty() && tracks.empty(); }
+  bool keeps_all_tracks() const {
+    return processes.empty() && threads.empty() && tracks.empty() && ranks.empty();
+  }
   bool keeps_all_tracks_and_times() const {
     return keeps_all_tracks() && time == model::TimeRange::all() && has_own_threads;
   }
@@ -59,8 +62,8 @@ class Selection {
   bool has_track(model::TrackId track) const { return track != model::kNoTrack && tracks_[track]; }
   bool has_stack(model::StackId stack) const { return filter_.names.empty() || stacks_[stack]; }
 
-  // A sample of time off the CPU stands for the stretch that ends with it, and is cut to the selected time.
-  // Any other is in that time or not.
+  // A sample of time off the CPU, or of an imported trace, stands for the stretch that ends with it, and is
+  // cut to the selected time. Any other is in that time or not. One with no time is only in the whole run.
   std::optional<model::Sample> part_of(model::Sample sample) const;
   // When the samples that have such a part can have been taken.
   model::TimeRange sample_times() const;
@@ -83,6 +86,7 @@ class Selection {
   void visit_spans(std::string_view category, const SpanVisitor& visit, bool is_backwards) const;
   void select_tracks();
   void keep_listed_tracks();
+  void keep_listed_ranks();
   void select_names();
   bool has_kernel(model::StringId name) const;
   bool has_name(model::StringId name) const;
@@ -92,7 +96,7 @@ class Selection {
   std::vector<bool> tracks_;
   std::vector<bool> functions_;
   std::vector<bool> stacks_;
-  std::vector<bool> is_off_cpu_;  // by metric
+  std::vector<bool> is_stretch_;  // by metric
 };
 
 }  // namespace wavelens::analysis

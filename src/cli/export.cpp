@@ -47,8 +47,8 @@ bool belongs_to_recording(const std::string& path, const std::string& recording)
 void export_folded(const Arguments& arguments, const analysis::Filter& filter, const std::string& path,
                    const std::string& target) {
   const model::Run run = open_run(path, arguments);
-  const analysis::Metric metric =
-      analysis::find_plain_metric(run, arguments.value("metric").value_or(std::string(format::kCpuTime)));
+  const analysis::Metric metric = analysis::find_plain_metric(run, arguments.value("metric").value_or(""));
+  analysis::check_has_times({run, filter}, metric);
   const analysis::Profile profile = analysis::make_profile({run, filter}, metric);
   tell_losses(run);
 
@@ -80,12 +80,17 @@ void export_html(const Arguments& arguments, const std::string& path, const std:
 int export_recording(const Arguments& arguments) {
   if (!arguments.has("format")) throw UsageError("export needs --format", "Choose from: folded, html.");
   const analysis::Filter filter = filter_from(arguments);
-  const std::string path =
-      recording_path(arguments.operands.empty() ? std::nullopt : std::optional(arguments.operands[0]));
+  const Source source = source_from(arguments.operands);
+  const std::string& path = source.recording;
   const std::string target = arguments.value("output").value_or("-");
   if (target != "-" && belongs_to_recording(target, path)) {
     throw Error("will not write to " + shell_quoted(target) + ", which is the name of a part of a recording",
                 "Give -o another name.");
+  }
+  for (const std::string& file : source.files) {
+    if (target != "-" && is_same_file(target, file))
+      throw Error("will not write over " + shell_quoted(target) + ", which is being read",
+                  "Give -o another name.");
   }
   if (arguments.value("format") == "html") {
     export_html(arguments, path, target);
@@ -105,8 +110,10 @@ Command export_command() {
       python_internals_option(),
   };
   for (Option& option : filter_options()) options.push_back(std::move(option));
-  return {"export",        "Write a recording in another tool's format", "[REC]", 1, false, options, kFooter,
-          export_recording};
+  return {"export",   "Write a recording in another tool's format",
+          "[REC...]", kAnyNumberOfOperands,
+          false,      options,
+          kFooter,    export_recording};
 }
 
 }  // namespace wavelens::cli

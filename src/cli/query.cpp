@@ -35,11 +35,10 @@ Examples:
 
 int query(const Arguments& arguments) {
   const std::vector<std::string>& operands = arguments.operands;
-  if (operands.empty() || (operands.size() == 1 && is_directory(operands[0]))) {
+  if (operands.empty() || access(operands.back().c_str(), F_OK) == 0) {
     throw UsageError("query needs an SQL statement", "Try: wavelens query \"SELECT * FROM tracks\"");
   }
-  const model::Run run =
-      open_run(recording_path(operands.size() == 2 ? std::optional(operands[0]) : std::nullopt), arguments);
+  const model::Run run = open_run(source_from({operands.begin(), operands.end() - 1}).recording, arguments);
   analysis::sql::Query statement(run, operands.back());
   tell_losses(run);
 
@@ -62,8 +61,8 @@ int query(const Arguments& arguments) {
 }  // namespace
 
 Command query_command() {
-  return {"query", "Ask a recording anything, in SQL",           "[REC] SQL", 2,
-          false,   {format_option(), python_internals_option()}, kFooter,     query};
+  return {"query", "Ask a recording anything, in SQL",           "[REC...] SQL", kAnyNumberOfOperands,
+          false,   {format_option(), python_internals_option()}, kFooter,        query};
 }
 
 }  // namespace wavelens::cli

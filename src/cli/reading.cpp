@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <csignal>
 #include <cstdlib>
 
@@ -12,6 +13,8 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "format/directory.hpp"
+#include "import/import.hpp"
 
 namespace wavelens::cli {
 namespace {
@@ -24,6 +27,27 @@ std::string_view environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+std::vector<model::Range<int64_t>> ranks_from(const Arguments& arguments) {
+  const auto number = [](std::string_view text) {
+    int32_t rank = -1;
+    text = trimmed(text);
+    return std::from_chars(text.data(), text.data() + text.size(), rank).ptr == text.data() + text.size()
+               ? rank
+               : -1;
+  };
+  std::vector<model::Range<int64_t>> ranks;
+  for (const std::string& list : arguments.values("rank")) {
+    for (const std::string_view entry : split(list, ',')) {
+      const std::vector<std::string_view> ends = split(entry, '-');
+      ranks.push_back({number(ends.front()), number(ends.back())});
+      if (ends.size() <= 2 && ranks.back().low >= 0 && !ranks.back().empty()) continue;
+      throw UsageError(fmt::format("{} cannot be '{}'", arguments.spelling("rank"), list),
+                       "Give ranks and rising ranges of them, as in 0,4-7.");
+    }
+  }
+  return ranks;
+}
+
 }  // namespace
 
 std::string recording_path(const std::optional<std::string>& given) {
@@ -31,6 +55,14 @@ std::string recording_path(const std::optional<std::string>& given) {
   std::string newest = model::newest_recording(".");
   tell("reading " + shell_quoted(newest));
   return newest;
+}
+
+Source source_from(const std::vector<std::string>& operands) {
+  const std::string first = operands.empty() ? recording_path(std::nullopt) : operands[0];
+  if (operands.size() <= 1 && format::is_recording(first)) return {first, first};
+  prepare_to_read();
+  importers::Imported imported = importers::import_files(operands);
+  return {std::move(imported.recording), operands.size() == 1 ? first : "REC", std::move(imported.files)};
 }
 
 void prepare_to_read() {
@@ -79,6 +111,7 @@ Option python_internals_option() {
 
 std::vector<Option> filter_options() {
   return {
+      {"rank", 0, "RANKS", "Only these ranks, as in 0,4-7 (repeatable)", {}, true},
       {"process", 0, "PID|NAME", "Only this process (repeatable)", {}, true},
       {"thread", 0, "TID|NAME", "Only this thread or GPU queue (repeatable)", {}, true},
       {"name",
@@ -94,6 +127,7 @@ std::vector<Option> filter_options() {
 
 analysis::Filter filter_from(const Arguments& arguments) {
   analysis::Filter filter{arguments.values("process"), arguments.values("thread"), arguments.values("name")};
+  filter.ranks = ranks_from(arguments);
   if (const std::optional<int64_t> from = arguments.duration_ns("from", 0)) filter.time.low = *from;
   if (const std::optional<int64_t> to = arguments.duration_ns("to", 0)) filter.time.high = *to - 1;
   if (filter.time.empty()) {

@@ -15,6 +15,18 @@ namespace wavelens::cli {
 // The one that the user named, or else the newest in the current directory, which is then announced.
 std::string recording_path(const std::optional<std::string>& given);
 
+constexpr size_t kAnyNumberOfOperands = SIZE_MAX;
+
+// What a reading command's operands stand for.
+struct Source {
+  std::string recording;           // into which other tools' files have been imported, if they are such
+  std::string operand;             // for the commands that are suggested
+  std::vector<std::string> files;  // those of other tools
+};
+
+// With no operands, it is the newest recording. Throws Error unless they can be read.
+Source source_from(const std::vector<std::string>& operands);
+
 // Sets the process up for reading recordings. open_run does so itself.
 void prepare_to_read();
 model::OpenOptions open_options(const Arguments& arguments);

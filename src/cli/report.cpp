@@ -23,6 +23,7 @@ namespace views = analysis::views;
 namespace render = analysis::render;
 
 constexpr const char* kFooter = R"(
+REC is a recording, or files or a folder that another profiler wrote.
 Without REC, the newest recording in the current directory is read.
 Text shows the heaviest rows. CSV and JSON show all, unless you set a limit.
 
@@ -87,15 +88,14 @@ analysis::ReportRequest request_from(const Arguments& arguments, bool is_text) {
 int report(const Arguments& arguments) {
   const std::string format = arguments.value("format").value_or("text");
   const analysis::ReportRequest request = request_from(arguments, format == "text");
-  const std::string path =
-      recording_path(arguments.operands.empty() ? std::nullopt : std::optional(arguments.operands[0]));
-  const model::Run run = open_run(path, arguments);
+  const Source source = source_from(arguments.operands);
+  const model::Run run = open_run(source.recording, arguments);
   const analysis::Report result = analysis::make_report(run, request);
 
   Output output;
   const analysis::Sink sink = [&](std::string_view text) { output.write(text); };
   if (format == "text") {
-    sink(render::report_text(result, path, style_of(STDOUT_FILENO)));
+    sink(render::report_text(result, source.operand, style_of(STDOUT_FILENO)));
   } else {
     tell_losses(run);
     if (result.left_out.rows != 0 && result.request.view != views::kSummary)
@@ -132,7 +132,8 @@ Command report_command() {
       python_internals_option(),
   };
   for (Option& option : filter_options()) options.push_back(std::move(option));
-  return {"report", "Show where the time went", "[REC]", 1, false, options, footer + kFooter, report};
+  return {"report", "Show where the time went", "[REC...]", kAnyNumberOfOperands, false,
+          options,  footer + kFooter,           report};
 }
 
 }  // namespace wavelens::cli

@@ -71,8 +71,7 @@ void announce(const server::Addresses& addresses, bool may_open_browser) {
 int view(const Arguments& arguments) {
   const double port = arguments.number("port", 0, UINT16_MAX).value_or(0);
   if (port != std::floor(port)) arguments.refuse("port", "Give a whole number.");
-  const std::string path =
-      recording_path(arguments.operands.empty() ? std::nullopt : std::optional(arguments.operands[0]));
+  const std::string path = source_from(arguments.operands).recording;
   prepare_to_read();
   // That is its usual end, and it holds nothing that must be written.
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { _exit(kExitSuccess); });
@@ -89,7 +88,9 @@ Command view_command() {
       {"no-browser", 0, "", "Only print the address"},
       python_internals_option(),
   };
-  return {"view", "Explore a recording in a browser", "[REC]", 1, false, options, kFooter, view};
+  return {
+      "view", "Explore a recording in a browser", "[REC...]", kAnyNumberOfOperands, false, options, kFooter,
+      view};
 }
 
 }  // namespace wavelens::cli

@@ -16,7 +16,7 @@ std::string harmless(std::string_view name) {
 }
 
 // Frames that are written alike get one key, so that no path appears twice.
-analysis::FrameKeys keys_by_text(const model::Run& run, model::StringPool& texts) {
+analysis::FrameKeys keys_by_text(const model::Run& run, StringPool& texts) {
   std::vector<model::StringId> text_of_function;
   text_of_function.reserve(run.paths.functions.size());
   for (const model::Function& function : run.paths.functions) {
@@ -30,7 +30,7 @@ analysis::FrameKeys keys_by_text(const model::Run& run, model::StringPool& texts
 }  // namespace
 
 void write_folded(const model::Run& run, const analysis::Profile& profile, const analysis::Sink& sink) {
-  model::StringPool texts;
+  StringPool texts;
   const analysis::CallTree tree =
       analysis::make_call_tree(run.paths, profile, keys_by_text(run, texts), analysis::Recursion::kKeep);
 

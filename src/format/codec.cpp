@@ -48,7 +48,8 @@ void require(bool condition) {
 void check_stacks(const Batch& batch) {
   for (const Module& row : batch.modules) require(is_module_id(row.id));
   for (const Location& row : batch.locations) {
-    require(row.name < batch.strings.size());
+    require(row.name < batch.strings.size() && row.file < batch.strings.size());
+    require(row.kind != LocationKind::kNamed || row.module < batch.strings.size());
     const bool has_module = row.kind == LocationKind::kCode || row.kind == LocationKind::kPython;
     require(!has_module || row.module < batch.modules.size());
   }
@@ -72,6 +73,10 @@ void check(const Batch& batch) {
   }
   for (const SpanValue& row : batch.span_values) require(row.span < batch.spans.size() && row.name < strings);
   for (const Counter& row : batch.counters) require(row.track < tracks && row.name < strings);
+  for (const Instruction& row : batch.instructions) {
+    require(std::max({row.module, row.function, row.text, row.file, row.metric}) < strings &&
+            row.stack < nodes);
+  }
 }
 
 void check(const Names& names) {

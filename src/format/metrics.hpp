@@ -12,6 +12,10 @@ constexpr std::string_view kWaitTime = "wait_time";          // blocked
 constexpr std::string_view kRunnableTime = "runnable_time";  // ready, but with no processor
 constexpr std::string_view kGilWaitTime = "gil_wait_time";   // a part of kWaitTime
 
+// Of imported runs. Each sample stands for the stretch that ends with it.
+constexpr std::string_view kWallTime = "wall_time";    // in a thread's innermost span, so spans imply it
+constexpr std::string_view kTraceTime = "trace_time";  // on a call path, in a trace of call paths
+
 // Both end in a label that names the kind of lock: [mutex], [rwlock], [spin lock], [condition] or [barrier].
 constexpr std::string_view kLockWaitTime = "lock_wait_time";    // on the waiter's path
 constexpr std::string_view kLockBlameTime = "lock_blame_time";  // the same time, on the holder's
@@ -35,9 +39,10 @@ namespace category {
 // A wait has link_in, and lasts as long as it did. What ended it is a span with that link_out, on the
 // holder's thread and path. Both are named by the lock's kind and address.
 constexpr std::string_view kLock = "lock";
-constexpr std::string_view kIo = "io";          // named by the file
-constexpr std::string_view kRegion = "region";  // nested properly within a thread
-constexpr std::string_view kMark = "mark";      // of no length
+constexpr std::string_view kIo = "io";              // named by the file
+constexpr std::string_view kRegion = "region";      // nested properly within a thread
+constexpr std::string_view kFunction = "function";  // a call, or an operator of a framework
+constexpr std::string_view kMark = "mark";          // of no length
 // On a process's track: it was not recorded. Time outside the region that --region chose has no such span.
 constexpr std::string_view kPause = "pause";
 }  // namespace category

@@ -31,6 +31,7 @@ void batch_tables(BatchType& batch, auto&& table) {
   table(13, batch.spans);
   table(14, batch.span_values);
   table(15, batch.counters);
+  table(16, batch.instructions);
 }
 
 template <class NamesType>
@@ -98,6 +99,8 @@ void describe(const Location*, auto& column) {
   column(2, &Location::module);
   column(3, &Location::address, Delta{});
   column(4, &Location::name);
+  column(5, &Location::file);
+  column(6, &Location::frame_kind);
 }
 
 void describe(const Node*, auto& column) {
@@ -129,6 +132,7 @@ void describe(const SpanValue*, auto& column) {
   column(1, &SpanValue::span, Delta{});
   column(2, &SpanValue::name);
   column(3, &SpanValue::value, Signed{});
+  column(4, &SpanValue::fraction);
 }
 
 void describe(const Counter*, auto& column) {
@@ -136,6 +140,18 @@ void describe(const Counter*, auto& column) {
   column(2, &Counter::name);
   column(3, &Counter::ticks, Delta{});
   column(4, &Counter::value);
+}
+
+void describe(const Instruction*, auto& column) {
+  column(1, &Instruction::module);
+  column(2, &Instruction::function);
+  column(3, &Instruction::address, Delta{});
+  column(4, &Instruction::text);
+  column(5, &Instruction::file);
+  column(6, &Instruction::line, Delta{});
+  column(7, &Instruction::stack);
+  column(8, &Instruction::metric);
+  column(9, &Instruction::value, Signed{});
 }
 
 void describe(const FunctionRange*, auto& column) {

@@ -65,10 +65,19 @@ struct Module {
   std::string path;
 };
 
+enum class FrameKind : uint8_t { kNative = 0, kInline = 1, kLabel = 2, kGpu = 3, kPython = 4, kLoop = 5 };
+
+constexpr std::string_view kFrameKindNames[] = {"native", "inline", "label", "gpu", "python", "loop"};
+
+constexpr std::string_view name_of(FrameKind kind) {
+  return kFrameKindNames[static_cast<size_t>(kind)];
+}
+
 enum class LocationKind : uint32_t {
   kCode = 0,    // `module` and `address`; sealing finds the names
   kLabel = 1,   // `name` is a remark in brackets, such as kIncompleteStack
   kPython = 2,  // `module` is the file, `address` the line, and `name` the function's qualified name
+  kNamed = 3,   // one frame, as another tool named it: `module` is a string, and `address` the line
 };
 
 // The root of every stack whose unwinding stopped before the end marker.
@@ -90,6 +99,8 @@ struct Location {
   // calling: a return address is stored less one.
   uint64_t address = 0;
   StringId name = 0;
+  StringId file = 0;                          // of kNamed
+  FrameKind frame_kind = FrameKind::kNative;  // likewise
 };
 
 // A call path is a chain of nodes. A parent always precedes its children.
@@ -105,6 +116,9 @@ struct Metric {
 };
 
 constexpr std::string_view kCpuTime = "cpu_time";
+
+// The ticks of a sample that is a total over the whole run, as in another tool's profile.
+constexpr uint64_t kNoTicks = uint64_t{1} << 63;
 
 struct Sample {
   uint32_t track = 0;
@@ -140,6 +154,7 @@ struct SpanValue {
   uint32_t span = 0;
   StringId name = 0;
   int64_t value = 0;
+  double fraction = 0;  // to be added to it
 };
 
 struct Counter {
@@ -147,6 +162,19 @@ struct Counter {
   StringId name = 0;
   uint64_t ticks = 0;
   double value = 0;
+};
+
+// The cost of one machine instruction, over the whole run.
+struct Instruction {
+  StringId module = 0;
+  StringId function = 0;
+  int64_t address = -1;  // within the module; -1 if unknown
+  StringId text = 0;     // its disassembly
+  StringId file = 0;
+  uint32_t line = 0;
+  StackId stack = 0;
+  StringId metric = 0;
+  int64_t value = 0;
 };
 
 // Something that was not measured. Rows with the same source and reason add up.
@@ -189,6 +217,11 @@ constexpr std::string_view kWindowNs = "window_ns";  // how long the recorder ha
 constexpr std::string_view kUserNs = "user_ns";      // the kernel's own account, as from getrusage
 constexpr std::string_view kSystemNs = "system_ns";
 constexpr std::string_view kProcessStreams = "process_streams";  // how many the recorder had finished
+// Of a run that another tool recorded.
+constexpr std::string_view kImportedFrom = "imported_from";  // the files and their formats, in words
+constexpr std::string_view kImportedName = "imported_name";  // of the file or folder
+constexpr std::string_view kImportSkipped =
+    "import_skipped";  // files beside them that were not read, and why
 }  // namespace fact
 
 // The content of one chunk. It refers to nothing outside itself, so damage to a file costs only the chunks
@@ -206,6 +239,7 @@ struct Batch {
   std::vector<Span> spans;
   std::vector<SpanValue> span_values;  // by span
   std::vector<Counter> counters;
+  std::vector<Instruction> instructions;
   std::vector<Loss> losses;
   std::vector<Fact> facts;
   bool is_last = false;  // the writer closed the stream with this batch

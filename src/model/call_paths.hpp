@@ -5,9 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "model/string_pool.hpp"
+#include "base/string_pool.hpp"
+#include "format/vocabulary.hpp"
 
 namespace wavelens::model {
+
+using format::FrameKind;
+using wavelens::StringId;
 
 using FunctionId = uint32_t;
 using FrameId = uint32_t;  // 0 is no frame
@@ -16,13 +20,6 @@ using StackId = uint32_t;  // the leaf's node; 0 is no stack
 // The path of samples that came without one: a single label. It keeps their value in every view and join.
 constexpr StackId kMissingStack = 1;
 constexpr std::string_view kMissingStackLabel = "[no stack]";
-
-enum class FrameKind : uint8_t { kNative, kInline, kLabel, kGpu, kPython };
-
-constexpr std::string_view name_of(FrameKind kind) {
-  constexpr std::string_view kNames[] = {"native", "inline", "label", "gpu", "python"};
-  return kNames[static_cast<size_t>(kind)];
-}
 
 // A function is the same wherever its module inlines it.
 struct Function {

@@ -26,6 +26,7 @@ std::vector<uint32_t> PathBuilder::add(const format::Batch& batch) {
     if (row.kind == format::LocationKind::kLabel) locations[i] = add_label(batch.strings[row.name]);
     if (row.kind == format::LocationKind::kPython)
       locations[i] = add_python(modules[row.module], batch.strings[row.name], row.address);
+    if (row.kind == format::LocationKind::kNamed) locations[i] = add_named(row, batch.strings);
   }
 
   std::vector<uint32_t> ids(batch.nodes.size());
@@ -74,6 +75,17 @@ uint32_t PathBuilder::add_label(std::string_view label) {
   return entry->second;
 }
 
+uint32_t PathBuilder::add_named(const format::Location& row, const std::vector<std::string>& texts) {
+  const bool is_known = static_cast<size_t>(row.frame_kind) < std::size(format::kFrameKindNames);
+  const Function function{strings_.intern(row.name == 0 ? "[unnamed]" : std::string_view(texts[row.name])),
+                          strings_.intern(base_name(texts[row.module]))};
+  const FrameId named = frame(is_known ? row.frame_kind : FrameKind::kNative, function,
+                              strings_.intern(texts[row.file]), static_cast<uint32_t>(row.address));
+  const auto [entry, is_new] = named_ids_.try_emplace(named, locations_.size());
+  if (is_new) locations_.push_back({.named = named});
+  return entry->second;
+}
+
 uint32_t PathBuilder::add_node(uint32_t parent, uint32_t location) {
   const auto [id, is_new] = node_ids_.intern(parent, location, nodes_.size());
   if (is_new) nodes_.push_back({parent, location});
@@ -94,6 +106,7 @@ FrameId PathBuilder::frame(FrameKind kind, const Function& function, StringId fi
 
 void PathBuilder::append_frames(const Location& location, const format::NameIndex* names,
                                 std::vector<FrameId>& frames) {
+  if (location.named != 0) return frames.push_back(location.named);
   if (location.module == kNone) return frames.push_back(frame(FrameKind::kLabel, {location.name, 0}));
 
   const StringId module = modules_[location.module].name;

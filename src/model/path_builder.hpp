@@ -45,12 +45,14 @@ class PathBuilder {
     uint32_t module = kNone;  // none for a label
     StringId name = 0;        // of a label or a Python function
     uint64_t address = 0;     // or a Python line
+    FrameId named = 0;        // in place of all these
   };
 
   uint32_t add_module(const format::Module& module);
   uint32_t add_code(uint32_t module, uint64_t address);
   uint32_t add_python(uint32_t module, std::string_view function, uint64_t line);
   uint32_t add_label(std::string_view label);
+  uint32_t add_named(const format::Location& row, const std::vector<std::string>& texts);
   uint32_t add_node(uint32_t parent, uint32_t location);
   bool is_python(const Location& location) const {
     return location.module != kNone && modules_[location.module].python_file != 0;
@@ -64,12 +66,13 @@ class PathBuilder {
   std::map<std::string, uint32_t> module_ids_;
   std::vector<Location> locations_;
   std::map<StringId, uint32_t> label_ids_;
+  tsl::robin_map<uint64_t, uint32_t, MixedHash> named_ids_;  // by frame
   std::vector<format::Node> nodes_{format::Node{}};
   PairIds node_ids_;
   PairIds function_ids_;
   PairIds line_ids_;
   size_t line_count_ = 0;
-  PairIds frame_ids_[5];  // by kind
+  PairIds frame_ids_[std::size(format::kFrameKindNames)];  // by kind
   bool keeps_interpreter_ = false;
   bool has_python_ = false;
 };

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/string_pool.hpp"
 #include "format/vocabulary.hpp"
 #include "model/call_paths.hpp"
 #include "model/segment_store.hpp"
-#include "model/string_pool.hpp"
 
 namespace wavelens::model {
 
@@ -45,6 +45,7 @@ struct Metric {
   std::string aggregation;
   std::vector<StackTotal> totals;  // over the whole run; a stack may have several rows
   int64_t largest = 0;             // of its samples
+  bool lacks_times = false;        // some samples are totals over the whole run
 };
 
 struct Run {
@@ -56,7 +57,8 @@ struct Run {
   std::vector<format::Process> hosts;      // for the tracks of no process; only `host` is set
   std::vector<Track> tracks;
   std::vector<Metric> metrics;
-  SegmentStore segments;  // their times are nanoseconds since the run began
+  std::vector<format::Instruction> instructions;  // with the run's strings and stacks
+  SegmentStore segments;                          // their times are nanoseconds since the run began
   std::set<StringId> span_categories;
   int64_t last_event_ns = 0;
   std::vector<format::Loss> losses;
@@ -67,6 +69,7 @@ struct Run {
   std::string_view fact(std::string_view key) const;  // empty if absent
   std::optional<int64_t> number_fact(std::string_view key) const;
   std::optional<MetricId> find_metric(std::string_view name) const;
+  bool is_imported() const { return facts.contains(format::fact::kImportedFrom); }
   bool has_spans(std::string_view category) const;
   // Without the unwinder's, where they concern too little time to change any conclusion.
   std::vector<format::Loss> notable_losses() const;

@@ -23,8 +23,13 @@ void transfer_row(auto& archive, Track& track) {
 }
 
 void transfer_row(auto& archive, Metric& metric) {
-  auto& [name, unit, aggregation, totals, largest] = metric;
-  archive(name, unit, aggregation, totals, largest);
+  auto& [name, unit, aggregation, totals, largest, lacks_times] = metric;
+  archive(name, unit, aggregation, totals, largest, lacks_times);
+}
+
+void transfer_row(auto& archive, format::Instruction& instruction) {
+  auto& [module, function, address, text, file, line, stack, metric, value] = instruction;
+  archive(module, function, address, text, file, line, stack, metric, value);
 }
 
 void transfer_row(auto& archive, SegmentInfo& info) {
@@ -47,8 +52,8 @@ void transfer_rows(Unpacker& unpacker, std::vector<Row>& rows) {
 
 // All but the strings and the segments.
 void transfer_tables(auto& archive, auto& run) {
-  auto& [strings, paths, stacks, gpu_frames, processes, hosts, tracks, metrics, segments, span_categories,
-         last_event_ns, losses, facts, sources, is_unfinished] = run;
+  auto& [strings, paths, stacks, gpu_frames, processes, hosts, tracks, metrics, instructions, segments,
+         span_categories, last_event_ns, losses, facts, sources, is_unfinished] = run;
   auto& [functions, frames, nodes] = paths;
   archive(functions, frames, nodes, stacks, gpu_frames, span_categories, last_event_ns, facts, sources,
           is_unfinished);
@@ -56,6 +61,7 @@ void transfer_tables(auto& archive, auto& run) {
   transfer_rows(archive, hosts);
   transfer_rows(archive, tracks);
   transfer_rows(archive, metrics);
+  transfer_rows(archive, instructions);
   transfer_rows(archive, losses);
 }
 

@@ -46,13 +46,15 @@ void RunBuilder::add(const format::Batch& batch, std::function<format::Batch()> 
   SegmentInfo info{std::move(read_again), stream_, next_span_, std::move(place)};
   for (const format::Track& track : batch.tracks) info.tracks.push_back(add_track(track));
   for (const format::Metric& metric : batch.metrics) info.metrics.push_back(add_metric(metric));
-  if (batch.samples.empty() && batch.spans.empty() && batch.counters.empty()) return;
+  if (batch.samples.empty() && batch.spans.empty() && batch.counters.empty() && batch.instructions.empty())
+    return;
 
   info.strings = add_strings(batch, info.gpu_work_count);
   // Until finish(), stacks are paths of addresses and times count from 1970.
   const std::vector<uint32_t> paths = paths_.add(batch);
   for (const format::StackId node : stacks_in_use(batch)) info.stacks.push_back(paths[node]);
   info.stacks.shrink_to_fit();
+  add_instructions(batch, info, paths);
   add_totals(Segment(info, batch, 0), info);
   next_span_ += static_cast<SpanId>(info.span_count);
   segments_.push_back(std::move(info));
@@ -136,6 +138,16 @@ std::vector<StringId> RunBuilder::add_strings(const format::Batch& batch, size_t
   return ids;
 }
 
+void RunBuilder::add_instructions(const format::Batch& batch, const SegmentInfo& info,
+                                  const std::vector<uint32_t>& paths) {
+  for (format::Instruction row : batch.instructions) {
+    for (StringId* text : {&row.module, &row.function, &row.text, &row.file, &row.metric})
+      *text = info.strings[*text];
+    row.stack = paths[row.stack];
+    run_.instructions.push_back(row);
+  }
+}
+
 void RunBuilder::add_totals(const Segment& segment, SegmentInfo& info) {
   info.sample_count = segment.samples.size();
   info.span_count = segment.spans.size();
@@ -143,8 +155,9 @@ void RunBuilder::add_totals(const Segment& segment, SegmentInfo& info) {
   info.counter_count = segment.counters.size();
 
   for (const Sample& sample : segment.samples) {
-    info.times.include(sample.ts);
     Metric& metric = run_.metrics[sample.metric];
+    metric.lacks_times |= sample.ts == kNoTime;
+    if (sample.ts != kNoTime) info.times.include(sample.ts);
     metric.largest = std::max(metric.largest, sample.value);
     std::vector<StackTotal>& totals = metric.totals;
     std::vector<uint32_t>& places = total_places_[sample.metric];
@@ -184,6 +197,7 @@ void RunBuilder::resolve_stacks(const std::vector<StackId>& stacks) {
       is_used[stack] = true;
     }
   }
+  for (format::Instruction& row : run_.instructions) row.stack = stacks[row.stack];
   for (StackId stack = 1; stack < is_used.size(); ++stack) {
     if (is_used[stack]) run_.stacks.push_back(stack);
   }

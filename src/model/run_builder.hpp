@@ -35,6 +35,8 @@ class RunBuilder {
   TrackId add_recorder_track(const format::Track& track, TrackKind kind);
   MetricId add_metric(const format::Metric& metric);
   std::vector<StringId> add_strings(const format::Batch& batch, size_t& gpu_work_count);
+  void add_instructions(const format::Batch& batch, const SegmentInfo& info,
+                        const std::vector<uint32_t>& paths);
   void add_totals(const Segment& segment, SegmentInfo& info);
   void resolve_stacks(const std::vector<StackId>& stacks);
   int64_t move_to_origin();

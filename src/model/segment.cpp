@@ -45,6 +45,7 @@ std::vector<format::StackId> stacks_in_use(const format::Batch& batch) {
   std::vector<uint8_t> is_used(batch.nodes.size());
   for (const format::Sample& row : batch.samples) is_used[row.stack] = 1;
   for (const format::Span& row : batch.spans) is_used[row.stack] = 1;
+  for (const format::Instruction& row : batch.instructions) is_used[row.stack] = 1;
   std::vector<format::StackId> stacks;
   for (format::StackId id = 1; id < is_used.size(); ++id) {
     if (is_used[id] != 0) stacks.push_back(id);
@@ -54,13 +55,16 @@ std::vector<format::StackId> stacks_in_use(const format::Batch& batch) {
 
 Segment::Segment(const SegmentInfo& info, const format::Batch& batch, int64_t origin_unix_ns) {
   const std::vector<StackId> stacks = stacks_by_node(info, batch);
-  const auto time = [&](uint64_t ticks) { return saturating_sum(batch.unix_ns(ticks), -origin_unix_ns); };
+  const auto time = [&](uint64_t ticks) {
+    return std::max(saturating_sum(batch.unix_ns(ticks), -origin_unix_ns), kNoTime + 1);
+  };
 
   samples.reserve(batch.samples.size());
   for (const format::Sample& row : batch.samples) {
     if (info.tracks[row.track] == kNoTrack) continue;
     const StackId stack = stacks[row.stack] == 0 ? kMissingStack : stacks[row.stack];
-    samples.push_back({time(row.ticks), row.value, info.tracks[row.track], info.metrics[row.metric], stack});
+    const int64_t ts = row.ticks == format::kNoTicks ? kNoTime : time(row.ticks);
+    samples.push_back({ts, row.value, info.tracks[row.track], info.metrics[row.metric], stack});
   }
 
   spans.reserve(batch.spans.size());
@@ -77,7 +81,7 @@ Segment::Segment(const SegmentInfo& info, const format::Batch& batch, int64_t or
   span_values.reserve(batch.span_values.size());
   for (const format::SpanValue& row : batch.span_values) {
     if (span_ids[row.span] != 0)
-      span_values.push_back({span_ids[row.span], row.value, info.strings[row.name]});
+      span_values.push_back({span_ids[row.span], row.value, row.fraction, info.strings[row.name]});
   }
   const auto by_span = [](const SpanValue& a, const SpanValue& b) { return a.span < b.span; };
   if (!std::is_sorted(span_values.begin(), span_values.end(), by_span)) {

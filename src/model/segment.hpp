@@ -19,6 +19,9 @@ using SpanId = int64_t;  // 0 is no span
 
 constexpr TrackId kNoTrack = UINT32_MAX;
 
+// The time of a sample that is a total over the whole run.
+constexpr int64_t kNoTime = INT64_MIN;
+
 struct Sample {
   int64_t ts = 0;
   int64_t value = 0;
@@ -45,7 +48,10 @@ struct Span {
 struct SpanValue {
   SpanId span = 0;
   int64_t value = 0;
+  double fraction = 0;
   StringId name = 0;
+
+  double number() const { return static_cast<double>(value) + fraction; }
 };
 
 struct Counter {
@@ -84,9 +90,12 @@ struct SegmentInfo {
   std::vector<StackId> stacks;  // only those that stacks_in_use() lists
   // Takes the place of `stacks` in an unpacked run, as they are most of what grows with its length.
   std::function<std::vector<StackId>()> read_stacks;
+
+  // Samples that have no time belong only to the whole run.
+  bool may_have_times(TimeRange range) const { return range == TimeRange::all() || times.overlaps(range); }
 };
 
-// The nodes at which a sample or span of the batch ends, in rising order.
+// The nodes at which a sample, span or instruction of the batch ends, in rising order.
 std::vector<format::StackId> stacks_in_use(const format::Batch& batch);
 
 class Segment {

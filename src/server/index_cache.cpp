@@ -10,9 +10,9 @@
 #include "base/clock.hpp"
 #include "binary/cache.hpp"
 #include "binary/content_hash.hpp"
+#include "binary/draft_file.hpp"
 #include "format/directory.hpp"
 #include "model/run_archive.hpp"
-#include "server/draft_file.hpp"
 
 namespace wavelens::server {
 namespace {
@@ -60,7 +60,7 @@ uint64_t row_count(const model::Run& run) {
 }
 
 void append_head(const Snapshot& snapshot, const timeline::Contents& contents, uint64_t fingerprint,
-                 timeline::IndexFile& file) {
+                 IndexFile& file) {
   model::Packer packer;
   model::pack_run(snapshot.run, packer,
                   [&](std::string_view bytes) { return file.append(std::as_bytes(std::span(bytes))); });
@@ -105,7 +105,7 @@ bool IndexCache::load(Snapshot& snapshot) const {
   const std::string directory = binary::cache_directory(kFolder);
   Fd file = directory.empty() ? Fd() : open_regular_file(fmt::format("{}/{}", directory, name_));
   if (!file) return false;
-  timeline::Mapping mapping(file.get());
+  Mapping mapping(file.get());
   const std::optional<std::string_view> head = intact_head(mapping.bytes(), fingerprint());
   if (!head) return false;
   futimens(file.get(), nullptr);
@@ -121,23 +121,25 @@ void IndexCache::build(Snapshot& snapshot) const {
   const uint64_t rows = row_count(snapshot.run);
   const bool is_small = rows < kFewestKeptRows;
   const std::string directory = is_small ? "" : binary::cache_directory(kFolder);
-  const auto new_file = [&] { return is_small ? DraftFile::in_memory() : DraftFile::on_disk(directory); };
-  DraftFile draft = new_file();
+  const auto new_file = [&] {
+    return is_small ? binary::DraftFile::in_memory() : binary::DraftFile::on_disk(directory);
+  };
+  binary::DraftFile draft = new_file();
   const bool is_kept = !snapshot.run.is_unfinished && draft.is_in(directory);
   if (is_kept) binary::make_room(directory, rows * kUsualBytesPerRow, kMaxIndexCacheBytes);
 
-  timeline::IndexFile file(draft.fd());
+  IndexFile file(draft.fd());
   timeline::Contents contents;
   {
-    const DraftFile spilled = new_file();
-    timeline::IndexFile spill(spilled.fd());
+    const binary::DraftFile spilled = new_file();
+    IndexFile spill(spilled.fd());
     contents = timeline::build_timeline(snapshot.run, file, spill);
   }
   if (is_kept) {
     append_head(snapshot, contents, fingerprint(), file);
     draft.publish(name_);
   }
-  snapshot.timeline = {std::move(contents), timeline::Mapping(draft.fd())};
+  snapshot.timeline = {std::move(contents), Mapping(draft.fd())};
 }
 
 }  // namespace wavelens::server

@@ -74,7 +74,7 @@ std::string threads_text(const Report& report, const ThreadsView& view, const St
   for (const ThreadRow& row : view.rows) {
     const model::Track& track = run.tracks[row.track];
     const format::Process& process = run.process_of(row.track);
-    const auto time = [&](int64_t ts) { return row.events == 0 ? "" : human_duration(ts); };
+    const auto time = [&](int64_t ts) { return row.times.empty() ? "" : human_duration(ts); };
     grid.add_row({amount_text(row.value, report.metric.unit), share_text(row.value, view.total),
                   grouped(row.events), number_or_nothing(process.pid), printable(process.name),
                   track.device >= 0 ? std::to_string(track.device) : number_or_nothing(track.tid),

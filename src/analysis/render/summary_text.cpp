@@ -117,12 +117,30 @@ std::string brief_losses(const Run& run) {
                             counted(losses.size() - kMostLosses, "more loss", "more losses"));
 }
 
+using Facts = std::vector<std::pair<std::string_view, std::string>>;
+
+// Only what the files said: they tell nothing of how the program ended, and often nothing of its CPU time.
+Facts imported_facts(const Report& report, const Summary& summary) {
+  const Run& run = report.run;
+  Facts facts = {{"Read", printable(run.fact(fact::kImportedFrom))},
+                 {"Not read", printable(run.fact(fact::kImportSkipped))},
+                 {"Command", printable(run.fact(fact::kCommand))},
+                 {"Covers", run.last_event_ns > 0 ? human_duration(run.last_event_ns) : ""},
+                 {"Only", filter_text(report.request.filter)},
+                 {"Threads", summary.threads > 0 ? threads_count_text(summary) : ""},
+                 {"CPU time", summary.cpu_samples > 0 ? human_duration(summary.cpu_time) : ""},
+                 {"GPU time", summary.gpu.events > 0 ? gpu_text(summary.gpu) : ""}};
+  std::erase_if(facts, [](const auto& entry) { return entry.second.empty(); });
+  return facts;
+}
+
 }  // namespace
 
 std::vector<std::pair<std::string_view, std::string>> summary_facts(const Report& report,
                                                                     const Summary& summary) {
   const Run& run = report.run;
-  std::vector<std::pair<std::string_view, std::string>> facts = {{"Command", command_text(run)}};
+  if (run.is_imported()) return imported_facts(report, summary);
+  Facts facts = {{"Command", command_text(run)}};
   const auto add = [&](std::string_view label, const std::string& value) {
     if (!value.empty()) facts.emplace_back(label, value);
   };

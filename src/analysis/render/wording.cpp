@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "format/metrics.hpp"
 
 namespace wavelens::analysis::render {
 
@@ -35,6 +36,7 @@ std::string share_text(int64_t part, int64_t whole) {
 
 std::string metric_text(const Metric& metric) {
   if (metric.name == format::kCpuTime) return "CPU time";
+  if (metric.name == format::metric::kWallTime) return "wall time";
   if (metric.is_gpu_idle_time()) return "GPU idle time";
   return metric.name == kGpuTime ? "GPU time" : printable(metric.name);
 }
@@ -55,6 +57,11 @@ std::string filter_text(const Filter& filter) {
       text += fmt::format("{} {}", is_first ? lead : " or", printable(entry));
     }
   };
+  std::vector<std::string> ranks;
+  ranks.reserve(filter.ranks.size());
+  for (const auto& [low, high] : filter.ranks)
+    ranks.push_back(low == high ? std::to_string(low) : fmt::format("{} to {}", low, high));
+  add("rank", ranks);
   add("process", filter.processes);
   add("thread", filter.threads);
   if (!filter.tracks.empty()) add("the selected", {"tracks"});

@@ -23,7 +23,7 @@ class SampleCursor : public SegmentCursor {
       metric_ = run().find_metric(*name).value_or(UINT32_MAX);
   }
   bool may_match(const SegmentInfo& info) const override {
-    return info.sample_count != 0 && info.times.overlaps(hint(kTs).range) &&
+    return info.sample_count != 0 && info.may_have_times(hint(kTs).range) &&
            any_track_matches(info, kTrack) &&
            (!metric_ || std::count(info.metrics.begin(), info.metrics.end(), *metric_) != 0);
   }
@@ -38,7 +38,7 @@ class SampleCursor : public SegmentCursor {
   }
   Value value(size_t column) const override {
     const model::Sample& sample = segment().samples[row()];
-    if (column == kTs) return sample.ts;
+    if (column == kTs) return at_least(model::kNoTime + 1, sample.ts);
     if (column == kMetric) return run().metrics[sample.metric].name;
     if (column == kValue) return sample.value;
     if (column == kStack) return int64_t{sample.stack};
@@ -106,7 +106,8 @@ class SpanValueCursor : public SegmentCursor {
   Value value(size_t column) const override {
     const model::SpanValue& entry = segment().span_values[row()];
     if (column == kName) return run().strings[entry.name];
-    return column == kSpan ? entry.span : entry.value;
+    if (column == kSpan) return entry.span;
+    return entry.fraction == 0 ? Value(entry.value) : Value(entry.number());
   }
 
   std::optional<model::StringId> name_;

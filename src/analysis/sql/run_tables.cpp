@@ -98,8 +98,7 @@ TableDefinition metrics_table(const Run& run) {
                     });
 }
 
-// No source of instruction metrics exists in this format version, so the table has its columns and no rows.
-TableDefinition instructions_table() {
+TableDefinition instructions_table(const Run& run) {
   return list_table("instructions",
                     {{"module", kText},
                      {"function", kText},
@@ -110,7 +109,15 @@ TableDefinition instructions_table() {
                      {"stack"},
                      {"metric", kText},
                      {"value"}},
-                    0, {});
+                    run.instructions.size(), [&run](size_t id) -> std::vector<Value> {
+                      const format::Instruction& row = run.instructions[id];
+                      const auto text = [&](model::StringId string) {
+                        return text_or_null(run.strings[string]);
+                      };
+                      return {text(row.module),       text(row.function), at_least(0, row.address),
+                              text(row.text),         text(row.file),     at_least(1, row.line),
+                              at_least(1, row.stack), text(row.metric),   row.value};
+                    });
 }
 
 TableDefinition losses_table(const Run& run) {

@@ -20,7 +20,7 @@ TableDefinition frames_table(const model::Run& run);
 // In run_tables.cpp: read from memory.
 TableDefinition tracks_table(const model::Run& run);
 TableDefinition metrics_table(const model::Run& run);
-TableDefinition instructions_table();
+TableDefinition instructions_table(const model::Run& run);
 TableDefinition losses_table(const model::Run& run);
 TableDefinition facts_table(const model::Run& run);
 TableDefinition projections_table(const model::Run& run);  // worked out on first use

@@ -69,7 +69,7 @@ class Gatherer {
 
   void add(const model::Sample& sample) {
     const std::optional<ThreadState> state = states_[sample.metric];
-    if (!state || sample.value <= 0) return;
+    if (!state || sample.value <= 0 || sample.ts == model::kNoTime) return;
     GatheredLane& to = lane(sample.track, LaneKind::kStacks, 0, [] { return SpanGroup{"call stacks"}; });
     const int64_t ts = near_time(sample.ts);
     const int64_t length = std::min(sample.value, ts - result_.times.start);

@@ -1,8 +1,8 @@
 // The first step in making the index: one pass over the events, which deals them out to lanes.
 #pragma once
 
-#include "analysis/timeline/sorter.hpp"
 #include "analysis/timeline/timeline.hpp"
+#include "base/sorter.hpp"
 
 namespace wavelens::analysis::timeline {
 

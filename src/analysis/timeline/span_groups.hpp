@@ -22,12 +22,21 @@ constexpr std::string_view kGpuWorkGroup = "GPU work";
 inline std::optional<SpanGroup> group_of(std::string_view category) {
   namespace known = format::category;
   if (category == known::kHandoff) return std::nullopt;
-  constexpr std::pair<std::string_view, std::string_view> kGroups[] = {
-      {known::kPause, "pauses"},         {known::kRegion, "regions"},         {known::kMark, "regions"},
-      {known::kRange, "ranges"},         {known::kCollective, "collectives"}, {known::kGpuApi, "GPU calls"},
-      {known::kKernel, kGpuWorkGroup},   {known::kCopy, kGpuWorkGroup},       {known::kMemset, kGpuWorkGroup},
-      {known::kGpuAlloc, "allocations"}, {known::kGpuFree, "allocations"},    {known::kIo, "I/O"},
-      {known::kLock, "locks"},           {known::kCodeObject, "code objects"}};
+  constexpr std::pair<std::string_view, std::string_view> kGroups[] = {{known::kPause, "pauses"},
+                                                                       {known::kRegion, "regions"},
+                                                                       {known::kMark, "regions"},
+                                                                       {known::kRange, "ranges"},
+                                                                       {known::kFunction, "calls"},
+                                                                       {known::kCollective, "collectives"},
+                                                                       {known::kGpuApi, "GPU calls"},
+                                                                       {known::kKernel, kGpuWorkGroup},
+                                                                       {known::kCopy, kGpuWorkGroup},
+                                                                       {known::kMemset, kGpuWorkGroup},
+                                                                       {known::kGpuAlloc, "allocations"},
+                                                                       {known::kGpuFree, "allocations"},
+                                                                       {known::kIo, "I/O"},
+                                                                       {known::kLock, "locks"},
+                                                                       {known::kCodeObject, "code objects"}};
   std::string_view name = category;
   for (const auto& [member, group] : kGroups) {
     if (member == category) name = group;

@@ -83,7 +83,7 @@ class SelectedSums {
  private:
   bool may_hold(const model::SegmentInfo& info) const {
     const auto is_selected = [&](model::TrackId track) { return selection_.has_track(track); };
-    return info.times.overlaps(selection_.sample_times()) &&
+    return info.may_have_times(selection_.sample_times()) &&
            (info.gpu_work_count != 0 || std::any_of(info.tracks.begin(), info.tracks.end(), is_selected));
   }
 

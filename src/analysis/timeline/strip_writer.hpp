@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "analysis/timeline/index_file.hpp"
 #include "analysis/timeline/strip.hpp"
+#include "base/index_file.hpp"
 
 namespace wavelens::analysis::timeline {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/timeline/index_file.hpp"
 #include "analysis/timeline/strip.hpp"
+#include "base/index_file.hpp"
 #include "format/metrics.hpp"
 #include "model/run.hpp"
 
@@ -21,7 +21,7 @@ enum class ThreadState : uint8_t { kRunning, kWaiting, kRunnable };
 constexpr size_t kThreadStates = 3;
 
 inline std::optional<ThreadState> state_of(std::string_view metric) {
-  if (metric == format::kCpuTime) return ThreadState::kRunning;
+  if (metric == format::kCpuTime || metric == format::metric::kTraceTime) return ThreadState::kRunning;
   if (metric == format::metric::kWaitTime) return ThreadState::kWaiting;
   if (metric == format::metric::kRunnableTime) return ThreadState::kRunnable;
   return std::nullopt;

@@ -58,13 +58,12 @@ Summary summarize(const Selection& selection, const Metric& metric, Order order,
   add_waiting(program, summary);
 
   const Profile profile = make_profile(selection, metric);
-  const Profile cpu = metric.name == format::kCpuTime
-                          ? Profile{{}, profile.total, profile.events}
-                          : make_profile(selection, find_metric(run, format::kCpuTime));
+  const Metric cpu_time{std::string(format::kCpuTime), "ns", run.find_metric(format::kCpuTime)};
+  const Profile cpu = metric.name == format::kCpuTime ? Profile{{}, profile.total, profile.events}
+                                                      : make_profile(selection, cpu_time);
   summary.cpu_time = cpu.total;
-  summary.program_cpu_time = program.filter().has_own_threads
-                                 ? cpu.total
-                                 : make_profile(program, find_metric(run, format::kCpuTime)).total;
+  summary.program_cpu_time =
+      program.filter().has_own_threads ? cpu.total : make_profile(program, cpu_time).total;
   summary.cpu_samples = cpu.events;
   summary.total = profile.total;
   summary.events = profile.events;

@@ -18,7 +18,7 @@ class TrackTotals {
     ThreadRow& row = rows_[track];
     model::add_to(row.value, value);
     ++row.events;
-    row.times.include(ts);
+    if (ts != model::kNoTime) row.times.include(ts);
     const auto [place, is_new] = places_.intern(track, run_.paths.frames[leaf].function, functions_.size());
     if (is_new) functions_.push_back({track, leaf, 0});
     model::add_to(functions_[place].value, value);

@@ -3,8 +3,8 @@
 #include <map>
 #include <tuple>
 
+#include "base/recent_map.hpp"
 #include "format/gpu_records.hpp"
-#include "record/gpu/recent_map.hpp"
 #include "record/paths.hpp"
 
 namespace wavelens::record {

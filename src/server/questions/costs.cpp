@@ -30,7 +30,7 @@ std::optional<double> formula_of(const analysis::Costs& costs, const std::vector
 }  // namespace
 
 std::string metric_of(const Question& question) {
-  return std::string(question.text("metric").empty() ? format::kCpuTime : question.text("metric"));
+  return std::string(question.text("metric"));
 }
 
 analysis::Reshaping reshaping_of(const model::Run& run, const Question& question) {

@@ -16,6 +16,7 @@ using model::Run;
 
 // A track's id changes as a recording grows, and this does not.
 std::string track_key(const Run& run, model::TrackId id) {
+  if (run.is_imported()) return std::to_string(id);
   const model::Track& track = run.tracks[id];
   const format::Process& process = run.process_of(id);
   const bool is_named_for_good =
@@ -70,7 +71,8 @@ void write_gpu(const analysis::Selection& selection, const Summary& summary, Fun
 void write_run(const Snapshot& snapshot, const Question&, Json& json) {
   const Run& run = snapshot.run;
   const std::string_view path = snapshot.path;
-  json.field("name", base_name(path.substr(0, path.find_last_not_of('/') + 1)));
+  json.field("name", run.is_imported() ? run.fact(format::fact::kImportedName)
+                                       : base_name(path.substr(0, path.find_last_not_of('/') + 1)));
   json.field("is_unfinished", run.is_unfinished);
   write_tracks(run, json);
   json.objects("metrics", analysis::metric_names(run), [&](const std::string& name) {

@@ -56,8 +56,10 @@ model::StackId write_span_details(const Snapshot& snapshot, model::SpanId id, Js
   write_named(details.place);
   json.field("category", run.strings[span.category]);
   if (span.bytes >= 0) json.field("bytes", span.bytes);
-  json.list("values", details.values,
-            [&](const model::SpanValue& value) { json.tuple(run.strings[value.name], value.value); });
+  json.list("values", details.values, [&](const model::SpanValue& value) {
+    if (value.fraction == 0) return json.tuple(run.strings[value.name], value.value);
+    json.tuple(run.strings[value.name], value.number());
+  });
   if (span.stack != 0) json.field("stack", span.stack);
   if (details.cause) json.field("cause", [&] { json.object([&] { write_named(*details.cause); }); });
   json.objects("effects", details.effects, write_named);

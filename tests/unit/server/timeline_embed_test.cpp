@@ -22,10 +22,10 @@ TEST(TimelineEmbedding, KeepsToItsBudgetAndSaysWhatItThinned) {
   snapshot.run = maker.finish();
   const Fd file = binary::memory_file();
   const Fd spilled = binary::memory_file();
-  timeline::IndexFile index(file.get());
-  timeline::IndexFile spill(spilled.get());
+  IndexFile index(file.get());
+  IndexFile spill(spilled.get());
   timeline::Contents contents = timeline::build_timeline(snapshot.run, index, spill);
-  snapshot.timeline = {std::move(contents), timeline::Mapping(file.get())};
+  snapshot.timeline = {std::move(contents), Mapping(file.get())};
 
   constexpr size_t kBudget = 300'000;
   Embedding tight(snapshot);

@@ -1,4 +1,4 @@
-#include "analysis/timeline/index_file.hpp"
+#include "base/index_file.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 
-namespace wavelens::analysis::timeline {
+namespace wavelens {
 namespace {
 
 template <class Byte>
@@ -20,7 +20,7 @@ void transfer_all(auto transfer, int fd, uint64_t offset, std::span<Byte> bytes)
       const Error error = system_error("cannot write the index of the recording", number);
       throw Error(error.what(), number == EFBIG
                                     ? error.remedy()
-                                    : "It takes about 60 bytes an event while it is made. Free some space, "
+                                    : "It takes up to 100 bytes an event while it is made. Free some space, "
                                       "or set XDG_CACHE_HOME to a directory on another disk.");
     }
     bytes = bytes.subspan(count);
@@ -56,4 +56,4 @@ Mapping::~Mapping() {
   if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
-}  // namespace wavelens::analysis::timeline
+}  // namespace wavelens

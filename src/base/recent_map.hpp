@@ -6,10 +6,10 @@
 
 #include "base/hash.hpp"
 
-namespace wavelens::record {
+namespace wavelens {
 
-// For what a vendor never says that it has finished with. It keeps at least the `capacity` entries that were
-// last set or found, and at most twice as many.
+// For keys of which nobody says when they are finished with. It keeps at least the `capacity` entries that
+// were last set or found, and at most twice as many.
 template <class Value>
 class RecentMap {
  public:
@@ -39,4 +39,4 @@ class RecentMap {
   tsl::robin_map<uint64_t, Value, MixedHash> older_;
 };
 
-}  // namespace wavelens::record
+}  // namespace wavelens

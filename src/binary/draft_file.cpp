@@ -1,4 +1,4 @@
-#include "server/draft_file.hpp"
+#include "binary/draft_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "binary/cache.hpp"
 
-namespace wavelens::server {
+namespace wavelens::binary {
 namespace {
 
 constexpr const char* kCannotMake = "cannot make a file for the index of the recording";
@@ -18,7 +18,7 @@ constexpr const char* kCannotMake = "cannot make a file for the index of the rec
 }  // namespace
 
 DraftFile DraftFile::in_memory() {
-  Fd file = binary::memory_file();
+  Fd file = memory_file();
   if (!file) throw system_error(kCannotMake, errno);
   return {std::move(file), "", ""};
 }
@@ -58,4 +58,4 @@ void DraftFile::publish(const std::string& name) {
       linkat(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), AT_SYMLINK_FOLLOW);
 }
 
-}  // namespace wavelens::server
+}  // namespace wavelens::binary

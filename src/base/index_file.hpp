@@ -7,7 +7,7 @@
 
 #include "base/file.hpp"
 
-namespace wavelens::analysis::timeline {
+namespace wavelens {
 
 // A new file that is written in any order. All but `reserve` throw Error if they fail.
 class IndexFile {
@@ -71,4 +71,4 @@ class Mapping {
   std::string_view bytes_;
 };
 
-}  // namespace wavelens::analysis::timeline
+}  // namespace wavelens

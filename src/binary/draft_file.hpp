@@ -4,7 +4,7 @@
 
 #include "base/file.hpp"
 
-namespace wavelens::server {
+namespace wavelens::binary {
 
 // A new file that only its owner can read, and that goes away unless it is published.
 class DraftFile {
@@ -33,4 +33,4 @@ class DraftFile {
   std::string path_;  // only where the file system has no files without names
 };
 
-}  // namespace wavelens::server
+}  // namespace wavelens::binary

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "analysis/timeline/index_file.hpp"
+#include "base/index_file.hpp"
 
-namespace wavelens::analysis::timeline {
+namespace wavelens {
 
 // Sorts many lists of records at once in bounded memory, by spilling sorted runs to a file.
 template <class Record>
@@ -108,4 +108,4 @@ class Sorter {
   std::vector<List> lists_;
 };
 
-}  // namespace wavelens::analysis::timeline
+}  // namespace wavelens

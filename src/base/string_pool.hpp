@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace wavelens::model {
+namespace wavelens {
 
 using StringId = uint32_t;  // 0 is the empty string
 
@@ -58,4 +58,4 @@ class StringPool {
                                                                              Equal{strings_.get()}};
 };
 
-}  // namespace wavelens::model
+}  // namespace wavelens

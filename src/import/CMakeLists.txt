@@ -1,0 +1,1 @@
+wavelens_library(import PUBLIC wavelens_binary PRIVATE PkgConfig::compression SQLite::SQLite3 Threads::Threads)

@@ -1,0 +1,25 @@
+#include "import/readers.hpp"
+
+namespace wavelens::importers {
+
+std::span<const Reader* const> all_readers() {
+  // clang-format off
+  static const Reader* const kReaders[] = {
+      // &kRocpd,
+      // &kRocprofJson,
+      // &kRocprofCsv,
+
+      // &kHpctoolkit,
+
+      // &kPerfetto,
+
+      // &kTimemory,
+
+      // &kChrome,
+      &kFolded,
+  };
+  // clang-format on
+  return kReaders;
+}
+
+}  // namespace wavelens::importers
