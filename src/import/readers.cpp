@@ -9,13 +9,13 @@ std::span<const Reader* const> all_readers() {
       // &kRocprofJson,
       // &kRocprofCsv,
 
-      // &kHpctoolkit,
+      &kHpctoolkit,
 
       // &kPerfetto,
 
       // &kTimemory,
 
-      // &kChrome,
+      &kChrome,
       &kFolded,
   };
   // clang-format on

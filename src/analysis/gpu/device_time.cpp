@@ -131,13 +131,21 @@ void divide(DeviceTime& device, const std::deque<Work>& work, const Interval& wi
   device.all_copy = by_use[static_cast<size_t>(Use::kCopy)].length();
 }
 
+// Other tools' files may not name the machine. Two ranks' "GPU 0" are then not known to be the same one.
+std::string host_of(const model::Run& run, model::TrackId track) {
+  const format::Process& process = run.process_of(track);
+  if (!run.is_imported() || !process.host.empty() || run.processes.size() == 1) return process.host;
+  return process.rank >= 0 ? "rank " + std::to_string(process.rank)
+                           : "process " + std::to_string(run.tracks[track].process + 1);
+}
+
 // The longest, as a process may not have said which model it is.
 std::string name_of_device(const model::Run& run, const DeviceTime& device) {
   std::string name = "GPU " + std::to_string(device.device);
   for (model::TrackId id = 0; id < run.tracks.size(); ++id) {
     const model::Track& track = run.tracks[id];
     if (track.kind == model::TrackKind::kDevice && track.device == device.device &&
-        run.process_of(id).host == device.host && track.name.size() > name.size())
+        host_of(run, id) == device.host && track.name.size() > name.size())
       name = track.name;
   }
   return name;
@@ -155,7 +163,7 @@ std::vector<DeviceTime> device_times(const Selection& selection) {
   Selection(run, {}).for_each_gpu_work([&](const model::Span& span, const SpanValues& values) {
     DeviceWork*& work = by_track[span.track];
     if (work == nullptr) {
-      work = &by_device[{run.process_of(span.track).host, run.tracks[span.track].device}];
+      work = &by_device[{host_of(run, span.track), run.tracks[span.track].device}];
       work->processes.insert(run.tracks[span.track].process);
     }
     work->add(work_of(run, span, values, launches), window);

@@ -67,12 +67,14 @@ std::vector<std::vector<Account>> accounts_of(const Selection& selection,
 
   // A wait is stamped with its end, which may be after the selected time.
   const Selection all(run, {.time = {selection.filter().time.low, INT64_MAX}});
-  for (const std::string_view name :
-       {format::kCpuTime, format::metric::kWaitTime, format::metric::kRunnableTime}) {
+  std::vector<std::string_view> names = {format::kCpuTime, format::metric::kWaitTime,
+                                         format::metric::kRunnableTime};
+  if (run.is_imported() && !run.find_metric(format::kCpuTime)) names = {format::metric::kWallTime};
+  for (const std::string_view name : names) {
     const std::optional<model::MetricId> metric = run.find_metric(name);
     if (!metric) continue;
     all.for_each_sample(metric, [&](const model::Sample& sample) {
-      if (sample.value <= 0) return;
+      if (sample.value <= 0 || sample.ts == model::kNoTime) return;
       for (Account& account : accounts[sample.track]) {
         const int64_t part =
             name == format::kCpuTime ? account.part_of_moment(sample) : account.part_of_wait(sample);

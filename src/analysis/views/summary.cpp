@@ -13,13 +13,15 @@ void count_tracks(const Selection& selection, Summary& summary) {
   using ProcessKey = std::tuple<std::string_view, uint64_t, uint32_t, uint64_t>;
   const model::Run& run = selection.run();
   std::set<ProcessKey> processes;
-  std::set<std::pair<ProcessKey, uint32_t>> threads;
+  std::set<std::pair<ProcessKey, int64_t>> threads;  // an imported one may have no tid
   for (model::TrackId id = 0; id < run.tracks.size(); ++id) {
     if (!selection.has_track(id) || !run.tracks[id].is_of_process()) continue;
     const format::Process& process = run.process_of(id);
     const ProcessKey key{process.host, process.pid_namespace, process.pid, process.start_time};
     processes.insert(key);
-    if (run.tracks[id].kind == model::TrackKind::kThread) threads.emplace(key, run.tracks[id].tid);
+    const model::Track& track = run.tracks[id];
+    if (track.kind == model::TrackKind::kThread)
+      threads.emplace(key, track.tid != 0 ? int64_t{track.tid} : -int64_t{id});
   }
   summary.processes = std::ssize(processes);
   summary.threads = std::ssize(threads);

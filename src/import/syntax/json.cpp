@@ -78,10 +78,7 @@ bool has_json_key(std::string_view head, std::string_view key) {
 }
 
 JsonReader::JsonReader(const Input& input)
-    : stream_(input), buffer_(kFirstBufferBytes + kPaddingBytes, '"'), at_(buffer_.data()), end_(at_) {
-  refill();
-  if (std::string_view(at_, end_).starts_with(kByteOrderMark)) at_ += kByteOrderMark.size();
-}
+    : stream_(input), buffer_(kFirstBufferBytes + kPaddingBytes, '"'), at_(buffer_.data()), end_(at_) {}
 
 bool JsonReader::refill() {
   const auto kept = static_cast<size_t>(end_ - at_);
@@ -97,6 +94,8 @@ bool JsonReader::refill() {
   buffer_[kept + count] = '"';
   at_ = buffer_.data();
   end_ = at_ + kept + count;
+  if (buffer_offset_ + kept == 0 && std::string_view(at_, end_).starts_with(kByteOrderMark))
+    at_ += kByteOrderMark.size();
   return count != 0;
 }
 

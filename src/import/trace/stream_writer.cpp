@@ -42,6 +42,7 @@ void StreamWriter::Places::clear() {
 void StreamWriter::begin(std::string path, ProcessId process) {
   path_ = std::move(path);
   process_ = &tables_.processes[process];
+  for (const TrackId device : process_->devices) track(device);
 }
 
 void StreamWriter::end() {

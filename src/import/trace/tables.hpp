@@ -66,6 +66,7 @@ struct ProcessRow {
   format::Process process;
   int64_t time_shift = 0;
   std::vector<format::Instruction> instructions;
+  std::vector<TrackId> devices;
 };
 
 struct TrackRow {

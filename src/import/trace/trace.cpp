@@ -73,6 +73,8 @@ ProcessId Trace::add_process(format::Process process) {
 
 TrackId Trace::add_track(ProcessId process, format::Track track) {
   check_limit(tables_.tracks.size(), kMostTracks, "tracks");
+  if (track.kind == format::TrackKind::kDevice)
+    tables_.processes[process].devices.push_back(static_cast<TrackId>(tables_.tracks.size()));
   tables_.tracks.push_back({process, std::move(track)});
   return static_cast<TrackId>(tables_.tracks.size() - 1);
 }

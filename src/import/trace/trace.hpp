@@ -49,7 +49,8 @@ class Trace {
   StringId string(std::string_view text) { return tables_.strings.intern(text.substr(0, kLongestText)); }
   std::string_view text(StringId id) const { return tables_.strings[id]; }
 
-  // Each call adds one. One that gets no event is left out. Both can be changed until the end.
+  // Each call adds one. One that gets no event is left out, unless it is a device. Both can be changed until
+  // the end.
   ProcessId add_process(format::Process process = {});
   TrackId add_track(ProcessId process, format::Track track);  // its key is ignored
   format::Process& process(ProcessId id) { return tables_.processes[id].process; }
