@@ -16,6 +16,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 import gpu
 import heap
+import importing
 import memory
 import python_cost
 import regions
@@ -40,6 +41,7 @@ BENCHMARKS = {
     "heap": (heap.measure, 8),
     "regions": (regions.measure, 8),
     "viewer": (viewer.measure, 3),
+    "import": (importing.measure, 8),
 }
 # These need an NVIDIA GPU, and run only when they are named. `gpu` stands for all of them.
 GPU_BENCHMARKS = {

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace wavelens::format::columns {
@@ -21,6 +22,8 @@ inline void put_varint(std::string& out, uint64_t value) {
 }
 
 inline uint64_t take_varint(std::string_view& in) {
+  if (!in.empty() && static_cast<uint8_t>(in.front()) < 0x80)
+    return static_cast<uint8_t>(std::exchange(in, in.substr(1)).front());
   uint64_t value = 0;
   for (unsigned shift = 0; shift < 64 && !in.empty(); shift += 7) {
     const auto byte = static_cast<uint8_t>(in.front());
@@ -149,7 +152,8 @@ struct ColumnReader {
   template <class Value, class Coding = Plain>
   void operator()(uint32_t id, Value Row::*member, Coding coding = {}) {
     if (id != stored_id) return;
-    for (Row& row : rows) take_value(bytes, row.*member, coding);
+    std::string_view rest = bytes;  // a copy, which can stay in registers
+    for (Row& row : rows) take_value(rest, row.*member, coding);
   }
 };
 

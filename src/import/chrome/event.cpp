@@ -25,9 +25,7 @@ constexpr std::string_view kDropped[] = {"External id",
 }  // namespace
 
 Identifier Identifier::of(std::string_view text, Trace& trace) {
-  if (const std::optional<int64_t> number = scaled_integer(text);
-      number && text.find_first_of(".eE") == std::string_view::npos)
-    return {*number};
+  if (const std::optional<int64_t> number = whole_number(text)) return {*number};
   return {trace.string(text), true};
 }
 
@@ -102,15 +100,26 @@ bool EventParser::take_known_argument(std::string_view key, Event& event) {
   return true;
 }
 
-void EventParser::take_argument(std::string_view key, Event& event) {
-  if (std::find(std::begin(kDropped), std::end(kDropped), key) != std::end(kDropped)) return;
-  if (take_known_argument(key, event)) return;
-  const bool is_bytes = key == "bytes";
+const EventParser::Argument& EventParser::argument_named(std::string_view key) {
+  const size_t slot =
+      key.empty()
+          ? 0
+          : (key.size() * 31 + static_cast<size_t>(key.front()) * 7 + static_cast<size_t>(key.back())) %
+                recent_arguments_.size();
+  Argument& argument = recent_arguments_[slot];
+  if (argument.key == key) return argument;
   const StringId name = trace_.string(key);
+  return argument = {trace_.text(name), name,
+                     std::find(std::begin(kDropped), std::end(kDropped), key) != std::end(kDropped)};
+}
+
+void EventParser::take_argument(std::string_view key, Event& event) {
+  const Argument& argument = argument_named(key);
+  if (argument.is_dropped || take_known_argument(key, event)) return;
   const char first = json_.peek();
   if (first != '-' && (first < '0' || first > '9')) return;
-  take_value(name);
-  if (is_bytes && !values_.empty()) event.bytes = std::max<int64_t>(values_.back().whole, -1);
+  take_value(argument.name);
+  if (argument.key == "bytes" && !values_.empty()) event.bytes = std::max<int64_t>(values_.back().whole, -1);
 }
 
 void EventParser::take_shape(const std::array<StringId, 3>& names) {
@@ -123,9 +132,7 @@ void EventParser::take_shape(const std::array<StringId, 3>& names) {
 void EventParser::take_value(StringId name) {
   const std::string_view text = json_.text();
   if (values_.size() >= Trace::kMostValues) return;
-  const std::optional<int64_t> whole =
-      text.find_first_of(".eE") == std::string_view::npos ? scaled_integer(text) : std::nullopt;
-  if (whole) return values_.push_back({name, *whole});
+  if (const std::optional<int64_t> whole = whole_number(text)) return values_.push_back({name, *whole});
   if (const std::optional<double> real = real_number(text)) values_.push_back(Value::real(name, *real));
 }
 

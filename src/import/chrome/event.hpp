@@ -54,6 +54,13 @@ class EventParser {
   const GpuValueNames& names() const { return names_; }
 
  private:
+  struct Argument {
+    std::string_view key;
+    StringId name = 0;
+    bool is_dropped = false;
+  };
+
+  const Argument& argument_named(std::string_view key);
   void take_field(std::string_view key, Event& event);
   void take_argument(std::string_view key, Event& event);
   bool take_known_argument(std::string_view key, Event& event);
@@ -65,6 +72,7 @@ class EventParser {
   Trace& trace_;
   GpuValueNames names_;
   std::vector<Value> values_;
+  std::array<Argument, 251> recent_arguments_;  // as a trace repeats a few
   StringId last_category_ = 0;
 };
 

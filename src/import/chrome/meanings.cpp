@@ -66,6 +66,8 @@ Meaning Meanings::work_out(const Event& event) {
   const std::string_view written = trace_.text(event.category);
   const std::string_view name = trace_.text(event.name);
   if (written == "Trace" && name.starts_with("PyTorch Profiler")) return {Side::kLeftOut};
+  // Steps are numbered, but their costs should add up.
+  const StringId function = name.starts_with("ProfilerStep#") ? trace_.string("ProfilerStep") : event.name;
   const auto* known = std::find_if(std::begin(kCategories), std::end(kCategories), [&](const Category& row) {
     return row.written == written && (row.trait != kOnGpuWithDevice || event.device);
   });
@@ -73,12 +75,12 @@ Meaning Meanings::work_out(const Event& event) {
     const Frame frame =
         written == "python_function"
             ? python_frame(event.name)
-            : Frame{.function = event.name, .module = written == category::kFunction ? 0 : event.category};
+            : Frame{.function = function, .module = written == category::kFunction ? 0 : event.category};
     return {Side::kHost, trace_.string(category::kFunction), event.name, trace_.frame(frame)};
   }
   if (known->trait == kOnGpu || known->trait == kOnGpuWithDevice) return of_gpu_work(known->ours, event.name);
   Meaning meaning{Side::kHost, trace_.string(known->ours), event.name};
-  if (known->trait == kCall) meaning.frame = trace_.frame_named(event.name);
+  if (known->trait == kCall) meaning.frame = trace_.frame_named(function);
   if (known->ours == category::kGpuApi && is_synchronizing_call(name))
     meaning.mark = {names_.synchronizes, 1};
   return meaning;

@@ -137,6 +137,8 @@ class TreeReader {
   }
 
   StringId loop_name(const Place& place, StringId function) {
+    if (place.file == 0 && place.address == 0)
+      return trace_.string(fmt::format("loop in {}", short_text(function)));
     const std::string where = place.file != 0 ? fmt::format("{}:{}", short_name(place.file), place.line)
                                               : fmt::format("{:#x}", place.address);
     return trace_.string(fmt::format("loop at {} in {}", where, short_text(function)));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 namespace wavelens::importers {
 namespace {
@@ -49,9 +50,50 @@ std::optional<Number> parsed(std::string_view text) {
   return error == std::errc() && stop == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
+constexpr size_t kSafeDigits = 18;
+
+// Of no more than kSafeDigits.
+std::optional<int64_t> plain_digits(std::string_view text) {
+  int64_t number = 0;
+  for (const char c : text) {
+    const auto digit = static_cast<unsigned char>(c - '0');
+    if (digit > 9) return std::nullopt;
+    number = number * 10 + digit;
+  }
+  return text.empty() ? std::nullopt : std::optional(number);
+}
+
+// Nearly every number is such: it has no sign or exponent, and can neither overflow nor need rounding.
+std::optional<int64_t> exact_and_short(std::string_view text, int power) {
+  if (text.size() > kSafeDigits + 1) return std::nullopt;
+  uint64_t number = 0;
+  size_t point = text.size();
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto digit = static_cast<unsigned char>(text[i] - '0');
+    if (digit <= 9) {
+      number = number * 10 + digit;
+    } else if (text[i] != '.' || std::exchange(point, i) != text.size()) {
+      return std::nullopt;
+    }
+  }
+  const int places = point == text.size() ? 0 : static_cast<int>(text.size() - point - 1);
+  if (point == 0 || places > power || point + power > kSafeDigits) return std::nullopt;
+  for (int missing = power - places; missing > 0; --missing) number *= 10;
+  return number;
+}
+
 }  // namespace
 
+std::optional<int64_t> whole_number(std::string_view text) {
+  const bool is_negative = take(text, '-');
+  const std::optional<int64_t> size = text.size() <= kSafeDigits ? plain_digits(text)
+                                      : text[0] == '-'           ? std::nullopt
+                                                                 : parsed<int64_t>(text);
+  return size && is_negative ? -*size : size;
+}
+
 std::optional<int64_t> scaled_integer(std::string_view text, int power) {
+  if (const std::optional<int64_t> usual = exact_and_short(text, power)) return usual;
   const bool is_negative = take(text, '-');
   if (!is_negative) take(text, '+');
   Decimal number{.power = power};

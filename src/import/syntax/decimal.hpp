@@ -7,6 +7,9 @@
 
 namespace wavelens::importers {
 
+// Only digits, perhaps after a minus.
+std::optional<int64_t> whole_number(std::string_view text);
+
 // The number times ten to the `power`, rounded, and with no loss of digits on the way: a time in microseconds
 // since 1970 has more than a double. It may have a fraction and an exponent. Empty beyond 64 bits too.
 std::optional<int64_t> scaled_integer(std::string_view text, int power = 0);

@@ -27,7 +27,7 @@ constexpr auto kInWords = set_of("0123456789+-.abcdefghijklmnopqrstuvwxyzABCDEFG
 constexpr auto kStructure = set_of("{}[]\"");
 
 // The first quote or backslash, eight bytes at a time.
-const char* find_quote_or_escape(const char* at) {
+inline const char* find_quote_or_escape(const char* at) {
   static_assert(std::endian::native == std::endian::little);
   constexpr uint64_t kOnes = 0x0101010101010101;
   const auto zero_bytes = [](uint64_t word) { return (word - kOnes) & ~word & (kOnes << 7); };
@@ -148,7 +148,14 @@ std::string_view JsonReader::take_raw_string(bool& has_escapes) {
   }
 }
 
-std::string_view JsonReader::take_string() {
+inline std::string_view JsonReader::take_string() {
+  const char* stop = find_quote_or_escape(at_ + 1);
+  if (stop == end_ || *stop != '"') return take_awkward_string();
+  return {std::exchange(at_, stop + 1) + 1, stop};
+}
+
+// It has escapes, or goes on beyond the buffer.
+std::string_view JsonReader::take_awkward_string() {
   bool has_escapes = false;
   std::string_view raw = take_raw_string(has_escapes);
   if (!has_escapes) return raw;

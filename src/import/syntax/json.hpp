@@ -81,7 +81,8 @@ class JsonReader {
   bool ends_here();
   std::string_view take_key();
   std::string_view take_raw_string(bool& has_escapes);
-  std::string_view take_string();
+  inline std::string_view take_string();
+  std::string_view take_awkward_string();
   std::string_view take_word();
   void skip_container();
   // Keeps the text from at_ on. Returns whether there was more.

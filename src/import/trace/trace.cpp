@@ -17,7 +17,7 @@
 namespace wavelens::importers {
 namespace {
 
-constexpr size_t kMostHeldEvents = 1 << 20;
+constexpr size_t kMostHeldEvents = 1 << 17;
 constexpr size_t kMostHeldValues = 1 << 14;
 constexpr size_t kMostLosses = 1000;
 constexpr int64_t kLastOfItsTime = 1;
