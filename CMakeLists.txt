@@ -6,6 +6,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 option(WAVELENS_TESTS "Build the tests and benchmarks" OFF)
+option(WAVELENS_FUZZ "Build the fuzz targets, as ./dev fuzz does" OFF)
 option(WAVELENS_WERROR "Treat compiler warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
@@ -25,6 +26,9 @@ if(WAVELENS_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
   add_subdirectory(bench)
+endif()
+if(WAVELENS_TESTS OR WAVELENS_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 
 wavelens_print_features()

@@ -65,7 +65,9 @@ def measure(bench: Bench) -> Iterator[Figure]:
         again.append(open_large(is_first=False).seconds)
         return first
 
-    runs = bench.alternate({"small": open_small, "python": partial(load_in_python, bench, small), "large": open_large_twice})
+    runs = bench.alternate(
+        {"small": open_small, "python": partial(load_in_python, bench, small), "large": open_large_twice}
+    )
     seconds = {name: [run.seconds for run in each] for name, each in runs.items()}
     growth = large.stat().st_size / small.stat().st_size
     yield Figure("first open of 200 MB", seconds["small"], "s")

@@ -1,4 +1,4 @@
-"""Writes a made-up Chrome trace, laid out as PyTorch's profiler does it: all operators, then the GPU's side."""
+"""Writes a made-up Chrome trace, laid out as PyTorch does it: all operators, then the GPU's side."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -37,7 +37,9 @@ def host_side(number: int) -> str:
     text = ""
     if number % OPERATORS_IN_STEP == 0:
         name = f"ProfilerStep#{number // OPERATORS_IN_STEP}"
-        text = span("user_annotation", name, number * OPERATOR_NS, OPERATORS_IN_STEP * OPERATOR_NS, common, place)
+        text = span(
+            "user_annotation", name, number * OPERATOR_NS, OPERATORS_IN_STEP * OPERATOR_NS, common, place
+        )
     outer = f'{common}, "Sequence number": {number}, "Fwd thread id": 0, {shapes}'
     text += span("cpu_op", f"aten::layer_{number % 97}", start + 100, 30_000 + number % 1013, outer, place)
     return text + span("cpu_op", "aten::empty", start + 1000, 2_000 + number % 211, common, place)
@@ -51,11 +53,13 @@ def gpu_side(number: int) -> str:
         '      "shared memory": 400,\n      "blocks per SM": 4.740741,\n      "warps per SM": 75.851852,\n'
         '      "grid": [512, 1, 1],\n      "block": [512, 1, 1],\n      "est. achieved occupancy %": 75'
     )
-    name = f"void at::native::vectorized_elementwise_kernel<4, Functor{number % 97}<float>, Array<char*, 3> >(int)"
+    name = f"void at::native::vectorized_elementwise_kernel<4, Functor{number % 97}<float>, char*>(int)"
     return (
         span("kernel", name, start + 15_000, KERNEL_NS, f"{common}, {shape}", stream)
         + flow("f", number + 1, start + 15_000, stream)
-        + span("cuda_runtime", "cudaLaunchKernel", start, 5_000 + number % 307, f'{common}, "cbid": 211', host)
+        + span(
+            "cuda_runtime", "cudaLaunchKernel", start, 5_000 + number % 307, f'{common}, "cbid": 211', host
+        )
         + flow("s", number + 1, start, host)
     )
 
@@ -69,5 +73,7 @@ def write(path: Path, size: int) -> int:
         file.write('{\n  "schemaVersion": 1,\n  "traceEvents": [\n')
         for side in sides:
             file.writelines(map(side, range(kernels)))
-        file.write(f'  {{"name": "process_name", "ph": "M", "pid": {PID}, "args": {{"name": "python"}}}}\n  ]\n}}\n')
+        file.write(
+            f'  {{"name": "process_name", "ph": "M", "pid": {PID}, "args": {{"name": "python"}}}}\n  ]\n}}\n'
+        )
     return kernels

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "binary/demangle.hpp"
+#include "format/metrics.hpp"
 
 namespace wavelens::model {
 namespace {
@@ -158,6 +159,9 @@ void RunBuilder::add_totals(const Segment& segment, SegmentInfo& info) {
     Metric& metric = run_.metrics[sample.metric];
     metric.lacks_times |= sample.ts == kNoTime;
     if (sample.ts != kNoTime) info.times.include(sample.ts);
+    // Nothing else marks where an imported trace of call paths begins.
+    if (metric.name == format::metric::kTraceTime && sample.ts != kNoTime && sample.value > 0)
+      unix_times_.include(saturating_sum(sample.ts, -sample.value));
     metric.largest = std::max(metric.largest, sample.value);
     std::vector<StackTotal>& totals = metric.totals;
     std::vector<uint32_t>& places = total_places_[sample.metric];

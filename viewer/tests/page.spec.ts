@@ -2,42 +2,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Page } from "@playwright/test";
 import { expect, settled, test } from "./support/fixtures";
-import { asShown, downloaded, grid, press, rowsOf, totalOf } from "./support/grids";
+import { downloaded, grid, press, totalOf } from "./support/grids";
 import { report, startViewer, WAVELENS, wavelens } from "./support/product";
 import { exported, gpu, native, recorded, SCRATCH } from "./support/recordings";
-
-const colorsOn = (page: Page) =>
-  page
-    .locator("main canvas")
-    .first()
-    .evaluate((canvas: HTMLCanvasElement) => {
-      const pixels = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data.buffer;
-      return new Set(new Uint32Array(pixels ?? [])).size;
-    });
-
-async function visitEveryView(page: Page, recording: string) {
-  await settled(page);
-  for (const tab of await page.getByRole("tab").all()) {
-    await tab.click();
-    await settled(page);
-    await expect(page.getByRole("alert")).toHaveCount(0);
-    if (/Timeline|Flame/.test((await tab.textContent()) ?? ""))
-      await expect.poll(() => colorsOn(page)).toBeGreaterThan(20);
-  }
-  for (const table of await page.getByRole("group", { name: "Tables" }).getByRole("button").all()) {
-    await table.click();
-    await settled(page);
-    await page.getByRole("row").nth(1).click();
-    await settled(page);
-    await expect(page.getByRole("alert")).toHaveCount(0);
-  }
-  await page.getByRole("tab", { name: "Flat" }).click();
-  expect((await rowsOf(grid(page, "Functions")))[0]).toEqual(
-    asShown(report(recording, "--view", "flat").rows[0]),
-  );
-}
+import { visitEveryView } from "./support/views";
 
 for (const recording of [native, gpu]) {
   test(`the exported page of the ${recording.name} run has every view, and asks for nothing`, async ({

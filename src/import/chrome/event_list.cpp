@@ -79,6 +79,7 @@ void EventList::add_span(const Event& event) {
             meaning.name,
             event.bytes,
             meaning.frame};
+  if (meaning.frame != 0 && meaning.category != region_) tracks_.note_call_on(span.track);
   if (event.stack) span.stack = stacks_.find(event.stack);
   if (event.correlation) (is_on_gpu ? span.link_in : span.link_out) = launch_link(*event.correlation);
   if (event.id && event.flows_in) span.link_in = flow_link(*event.id, 0);

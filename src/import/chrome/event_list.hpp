@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "format/metrics.hpp"
 #include "import/chrome/meanings.hpp"
 #include "import/chrome/stack_table.hpp"
 #include "import/chrome/tracks.hpp"
@@ -18,7 +19,8 @@ class EventList {
         stacks_(stacks),
         parser_(json, trace),
         meanings_(trace),
-        bytes_(trace.string("bytes")) {}
+        bytes_(trace.string("bytes")),
+        region_(trace.string(format::category::kRegion)) {}
 
   void read(bool may_stay_open);
   void finish();
@@ -47,6 +49,7 @@ class EventList {
   EventParser parser_;
   Meanings meanings_;
   StringId bytes_;
+  StringId region_;
   std::multimap<AsyncKey, Half> halves_;
   uint64_t without_time_ = 0;
   uint64_t of_unknown_phase_ = 0;

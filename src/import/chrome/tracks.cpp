@@ -54,11 +54,17 @@ TrackId Tracks::of_thread(const Event& event) {
   });
 }
 
-// PyTorch traces one process, and gives each of its GPUs a pid: the device's number.
+// PyTorch gives each GPU a pid, the device's number, and writes its work after the operators of its process.
+ProcessId Tracks::owner_of_gpu(Identifier pid) {
+  const auto [entry, is_new] = gpu_owners_.try_emplace(pid);
+  if (is_new) entry->second = latest_caller_ ? trace_.process_of(*latest_caller_) : first_process();
+  return entry->second;
+}
+
 TrackId Tracks::of_gpu(const Event& event) {
   return find({event.pid, event.tid, true}, [&] {
     const bool is_pytorchs = event.correlation || event.has_stream || !event.device;
-    const ProcessId owner = is_pytorchs ? first_process() : process(event.pid);
+    const ProcessId owner = is_pytorchs ? owner_of_gpu(event.pid) : process(event.pid);
     const int32_t device = as_index(event.device.value_or(event.pid.is_text ? -1 : event.pid.number));
     if (device >= 0 && !devices_.contains({owner, device}))
       devices_[{owner, device}] =

@@ -13,6 +13,7 @@ class Tracks {
   explicit Tracks(Trace& trace) : trace_(trace) {}
 
   TrackId of_thread(const Event& event);
+  void note_call_on(TrackId thread) { latest_caller_ = thread; }
   TrackId of_gpu(const Event& event);
   // Where a flow or counter belongs, which does not say whether it is on a GPU.
   TrackId of_either(const Event& event);
@@ -43,10 +44,13 @@ class Tracks {
   TrackId find(const Key& key, const auto& make);
   ProcessId process(Identifier pid);
   ProcessId first_process();
+  ProcessId owner_of_gpu(Identifier pid);
 
   Trace& trace_;
   std::map<Identifier, ProcessId> processes_;
   std::optional<ProcessId> first_process_;
+  std::optional<TrackId> latest_caller_;
+  std::map<Identifier, ProcessId> gpu_owners_;
   std::map<Key, TrackId> tracks_;
   std::optional<std::pair<Key, TrackId>> latest_;
   std::map<Identifier, TrackId> process_tracks_;

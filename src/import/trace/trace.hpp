@@ -55,6 +55,7 @@ class Trace {
   TrackId add_track(ProcessId process, format::Track track);  // its key is ignored
   format::Process& process(ProcessId id) { return tables_.processes[id].process; }
   format::Track& track(TrackId id) { return tables_.tracks[id].track; }
+  ProcessId process_of(TrackId id) const { return tables_.tracks[id].process; }
   // Is added to all of the process's times, whenever they were given.
   void set_time_shift(ProcessId id, int64_t shift);
 

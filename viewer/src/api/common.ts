@@ -7,7 +7,7 @@ export interface FunctionInfo {
   /** Only if the name is long. */
   short?: string;
   module: string;
-  kind: "native" | "inline" | "label" | "gpu" | "python";
+  kind: "native" | "inline" | "label" | "gpu" | "python" | "loop";
 }
 
 /** `fn` is a place in the answer's `functions`. The file is empty and the line 0 where they are unknown. */

@@ -8,6 +8,7 @@ import { goTo } from "../ui/call_path";
 import { duration, plural, sentence, share, trackName } from "../ui/format";
 import { Answered } from "../ui/states";
 import { FunctionName, Value } from "./costs/columns";
+import { metricTitle, useDefaultMetric } from "./costs/question";
 
 function Card({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
   return (
@@ -67,31 +68,35 @@ function Division({ title, parts }: { title: string; parts: Part[] }): JSX.Eleme
   );
 }
 
-function WallTime({ overview }: { overview: Overview }): JSX.Element {
+function WallTime({ overview }: { overview: Overview }): JSX.Element | null {
+  const hasCpuTime = useDefaultMetric().name === "cpu_time";
+  if (!hasCpuTime && overview.devices.length === 0) return null;
   const flame = (metric: string) => (): void => showCosts("flame", metric);
   const table = (name: string) => (): void => goTo(`tables/${name}`);
   const gil = overview.gil_wait_time ?? 0;
   return (
     <Card title="How wall time divides">
-      <Division
-        title="All threads"
-        parts={[
-          { title: "On a CPU", value: overview.cpu_time, color: "--running", open: flame("cpu_time") },
-          {
-            title: "Runnable",
-            value: overview.runnable_time,
-            color: "--runnable",
-            open: flame("runnable_time"),
-          },
-          { title: "Waiting for the GIL", value: gil, color: "--gil", open: flame("gil_wait_time") },
-          {
-            title: gil ? "Other waiting" : "Waiting",
-            value: (overview.wait_time ?? gil) - gil,
-            color: "--waiting",
-            open: flame("wait_time"),
-          },
-        ]}
-      />
+      {hasCpuTime && (
+        <Division
+          title="All threads"
+          parts={[
+            { title: "On a CPU", value: overview.cpu_time, color: "--running", open: flame("cpu_time") },
+            {
+              title: "Runnable",
+              value: overview.runnable_time,
+              color: "--runnable",
+              open: flame("runnable_time"),
+            },
+            { title: "Waiting for the GIL", value: gil, color: "--gil", open: flame("gil_wait_time") },
+            {
+              title: gil ? "Other waiting" : "Waiting",
+              value: (overview.wait_time ?? gil) - gil,
+              color: "--waiting",
+              open: flame("wait_time"),
+            },
+          ]}
+        />
+      )}
       {overview.devices.map((device, i) => (
         <Division
           key={i}
@@ -113,7 +118,9 @@ function Ranking({
   total,
   functions,
   open,
+  unit = "ns",
 }: {
+  unit?: string;
   costs: Cost[];
   total: number;
   functions: FunctionInfo[];
@@ -123,7 +130,7 @@ function Ranking({
     <ol class="ranking">
       {costs.map(([place, value], i) => (
         <li key={i}>
-          <Value value={value} unit="ns" total={total} />
+          <Value value={value} unit={unit} total={total} />
           <button class="link" onClick={() => open(at(functions, place), i)}>
             <FunctionName fn={at(functions, place)} isBare />
           </button>
@@ -136,6 +143,8 @@ function Ranking({
 
 function TopCosts({ overview }: { overview: Overview }): JSX.Element {
   const { top, top_gpu, hot_path, total, functions } = overview;
+  const { name: metric, unit } = useDefaultMetric();
+  const title = metricTitle(metric).replace(/^[A-Z](?=[a-z]+ time$)/, (first) => first.toLowerCase());
   const skipped = Math.max(hot_path.length - 12, 0);
   const pathTo = (place: number): string =>
     hot_path
@@ -154,13 +163,14 @@ function TopCosts({ overview }: { overview: Overview }): JSX.Element {
           />
         </Card>
       )}
-      <Card title="Top functions by their own CPU time">
-        {top.length === 0 && <span class="faint">No CPU time was sampled here.</span>}
+      <Card title={`Top functions by their own ${title}`}>
+        {top.length === 0 && <span class="faint">No {title} was sampled here.</span>}
         <Ranking
           costs={top}
+          unit={unit}
           total={total}
           functions={functions}
-          open={({ key }) => showCosts("callers", "cpu_time", { fn: key })}
+          open={({ key }) => showCosts("callers", metric, { fn: key })}
         />
       </Card>
       {hot_path.length > 0 && (
@@ -171,9 +181,10 @@ function TopCosts({ overview }: { overview: Overview }): JSX.Element {
         >
           <Ranking
             costs={hot_path.slice(skipped)}
+            unit={unit}
             total={total}
             functions={functions}
-            open={({ key }, place) => showCosts("top-down", "cpu_time", { fn: key, path: pathTo(place) })}
+            open={({ key }, place) => showCosts("top-down", metric, { fn: key, path: pathTo(place) })}
           />
         </Card>
       )}
@@ -193,8 +204,8 @@ function Processes(): JSX.Element | null {
     const process = processes.get(run.tracks[track]?.parent ?? -1);
     if (process && kind === "stacks") process.busy += busy;
   }
-  if (processes.size < 2) return null;
   const total = [...processes.values()].reduce((sum, { busy }) => sum + busy, 0);
+  if (processes.size < 2 || total === 0) return null;
   const busiest = [...processes].sort(([, a], [, b]) => b.busy - a.busy).slice(0, mostListed);
   return (
     <Card

@@ -1,3 +1,4 @@
+import { at, type Run } from "../../api/common";
 import type { CostQuestion } from "../../api/profile";
 import { navigate, numbersIn, parameter, useParameter } from "../../state/address";
 import { idsIn, useScope } from "../../state/selection";
@@ -6,14 +7,19 @@ import { useSession } from "../../state/session";
 export const RESHAPINGS = ["focus", "merge", "hide"] as const;
 export type Reshaping = (typeof RESHAPINGS)[number];
 
+/** CPU time, unless the run is another tool's and has none. */
+export const useDefaultMetric = (): Run["metrics"][number] => at(useSession().run.metrics, 0);
+
 export function useCostQuestion(): CostQuestion {
   const { run } = useSession();
   const scope = useScope();
   const kinds = new Set([...idsIn(scope.tracks, run.tracks.length)].map((id) => run.tracks[id]?.kind));
-  const isGpuAlone = kinds.has("gpu_queue") && !kinds.has("thread");
+  const usual = useDefaultMetric().name;
+  const isGpuAlone =
+    kinds.has("gpu_queue") && !kinds.has("thread") && run.metrics.some(({ name }) => name === "gpu_time");
   return {
     ...scope,
-    metric: useParameter("metric") ?? (isGpuAlone ? "gpu_time" : "cpu_time"),
+    metric: useParameter("metric") ?? (isGpuAlone ? "gpu_time" : usual),
     focus: useParameter("focus"),
     merge: useParameter("merge"),
     hide: useParameter("hide"),
@@ -32,6 +38,8 @@ export function reshape(how: Reshaping, key: number): void {
 
 const TITLES = new Map([
   ["cpu_time", "CPU time"],
+  ["wall_time", "Wall time"],
+  ["trace_time", "Traced time"],
   ["wait_time", "Waiting"],
   ["runnable_time", "Runnable"],
   ["gil_wait_time", "Waiting for the GIL"],

@@ -85,7 +85,10 @@ export function AreaPane({ scope, onZoom }: { scope: Scope; onZoom: () => void }
   const where = tracks ? plural(idsIn(tracks, run.tracks.length).size, "track") : "all tracks";
   // A selection of GPU queues alone has no CPU time to show.
   const metrics = asked.data?.metrics.filter(({ value }) => value !== 0).map(({ name }) => name) ?? [];
-  const patch = metrics.includes("gpu_time") && !metrics.includes("cpu_time") ? { metric: "gpu_time" } : {};
+  const patch =
+    metrics.includes("gpu_time") && !metrics.includes(run.metrics[0]?.name ?? "")
+      ? { metric: "gpu_time" }
+      : {};
   return (
     <>
       <Heading title={`${time} on ${where}`} onClose={() => selectArea({})}>

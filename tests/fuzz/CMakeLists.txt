@@ -1,0 +1,16 @@
+# One libFuzzer target for each reader: see scripts/fuzz.py. Other builds only check that the source compiles.
+if(NOT WAVELENS_FUZZ)
+  add_library(reader_fuzzer OBJECT reader_fuzzer.cpp)
+  target_compile_definitions(reader_fuzzer PRIVATE WAVELENS_READER="folded")
+  target_link_libraries(reader_fuzzer PRIVATE wavelens_import)
+  return()
+endif()
+
+file(GLOB makers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/formats/makers/[a-z]*.py")
+foreach(maker ${makers})
+  get_filename_component(reader "${maker}" NAME_WE)
+  add_executable(fuzz_${reader} reader_fuzzer.cpp)
+  target_compile_definitions(fuzz_${reader} PRIVATE WAVELENS_READER="${reader}")
+  target_link_libraries(fuzz_${reader} PRIVATE wavelens_import)
+  target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+endforeach()
