@@ -98,7 +98,7 @@ class Server:
 @contextmanager
 def serving(bench: Bench, recording: Path) -> Iterator[Server]:
     start = time.perf_counter()
-    with bench.started([WAVELENS, "view", recording, "--no-browser"]) as process:
+    with bench.started([WAVELENS, "view", recording, "--no-open"]) as process:
         yield Server(bench, process, start)
 
 

@@ -77,7 +77,7 @@ int view(const Arguments& arguments) {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { _exit(kExitSuccess); });
   server::serve(
       path, open_options(arguments), static_cast<int>(port),
-      [&](const server::Addresses& addresses) { announce(addresses, !arguments.has("no-browser")); });
+      [&](const server::Addresses& addresses) { announce(addresses, !arguments.has("no-open")); });
 }
 
 }  // namespace
@@ -85,7 +85,7 @@ int view(const Arguments& arguments) {
 Command view_command() {
   const std::vector<Option> options = {
       {"port", 0, "NUMBER", "The port to listen on (default: any free one)"},
-      {"no-browser", 0, "", "Only print the address"},
+      {"no-open", 0, "", "Only print the address"},
       python_internals_option(),
   };
   return {

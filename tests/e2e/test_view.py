@@ -158,11 +158,11 @@ def test_large_responses_are_compressed_on_request(server):
 
 
 def test_bad_arguments(server, recording, tmp_path):
-    taken = wavelens("view", recording, "--no-browser", "--port", server.port, status=1)
+    taken = wavelens("view", recording, "--no-open", "--port", server.port, status=1)
     assert "in use" in taken.stderr and "--port" in taken.stderr and taken.stdout == ""
     assert "is not a recording" in wavelens("view", tmp_path, status=1).stderr
     (tmp_path / "empty.wlstream").touch()
-    assert "nothing readable" in wavelens("view", tmp_path, "--no-browser", status=1).stderr
+    assert "nothing readable" in wavelens("view", tmp_path, "--no-open", status=1).stderr
     for port in ("65536", "80.5", "web"):
         wavelens("view", recording, "--port", port, status=2)
 

@@ -42,7 +42,7 @@ def indexes(tmp_path, monkeypatch):
 @contextmanager
 def viewing(path, *flags):
     """Gives a function that asks a question."""
-    command = [WAVELENS, "view", path, "--no-browser", *flags]
+    command = [WAVELENS, "view", path, "--no-open", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = server.stdout.readline().strip()
@@ -138,7 +138,7 @@ def test_an_index_that_does_not_fit_is_explained(made, indexes):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
-    result = wavelens("view", made.path, "--no-browser", status=1, preexec_fn=limit_files)
+    result = wavelens("view", made.path, "--no-open", status=1, preexec_fn=limit_files)
     assert "cannot write the index" in result.stderr
     assert "ulimit -f" in result.stderr
     assert not list(indexes.iterdir())

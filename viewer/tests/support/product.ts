@@ -33,7 +33,7 @@ export function query(recording: string, sql: string) {
 }
 
 export async function startViewer(recording: string, ...words: string[]) {
-  const child = spawn(WAVELENS, ["view", recording, "--no-browser", ...words], {
+  const child = spawn(WAVELENS, ["view", recording, "--no-open", ...words], {
     env: ENVIRONMENT,
     stdio: ["ignore", "pipe", "ignore"],
   });
