@@ -6,7 +6,7 @@ To open is to print the summary. Python is given only the smaller one, as the la
 import json
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -65,9 +65,12 @@ def measure(bench: Bench) -> Iterator[Figure]:
         again.append(open_large(is_first=False).seconds)
         return first
 
-    runs = bench.alternate(
-        {"small": open_small, "python": partial(load_in_python, bench, small), "large": open_large_twice}
-    )
+    jobs: dict[str, Callable[[], Opening]] = {
+        "small": open_small,
+        "python": partial(load_in_python, bench, small),
+        "large": open_large_twice,
+    }
+    runs = bench.alternate(jobs)
     seconds = {name: [run.seconds for run in each] for name, each in runs.items()}
     growth = large.stat().st_size / small.stat().st_size
     yield Figure("first open of 200 MB", seconds["small"], "s")
