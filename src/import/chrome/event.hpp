@@ -19,7 +19,10 @@ struct Identifier {
 
   static Identifier of(std::string_view text, Trace& trace);
   uint64_t hash() const { return mix_bits(static_cast<uint64_t>(number)) + static_cast<uint64_t>(is_text); }
-  auto operator<=>(const Identifier&) const = default;
+  bool operator==(const Identifier&) const = default;
+  bool operator<(const Identifier& other) const {
+    return std::tie(number, is_text) < std::tie(other.number, other.is_text);
+  }
 };
 
 struct Event {

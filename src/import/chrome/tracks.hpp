@@ -38,7 +38,10 @@ class Tracks {
     Identifier tid;
     bool is_gpu = false;
 
-    auto operator<=>(const Key&) const = default;
+    bool operator==(const Key&) const = default;
+    bool operator<(const Key& other) const {
+      return std::tie(pid, tid, is_gpu) < std::tie(other.pid, other.tid, other.is_gpu);
+    }
   };
 
   TrackId find(const Key& key, const auto& make);
