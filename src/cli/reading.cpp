@@ -59,7 +59,11 @@ std::string recording_path(const std::optional<std::string>& given) {
 
 Source source_from(const std::vector<std::string>& operands) {
   const std::string first = operands.empty() ? recording_path(std::nullopt) : operands[0];
-  if (operands.size() <= 1 && format::is_recording(first)) return {first, first};
+  if (format::is_recording(first)) {
+    if (operands.size() <= 1) return {first, first};
+    throw UsageError(fmt::format("did not expect '{}' after a recording", operands[1]),
+                     "Name it alone. Only other tools' files can be opened together.");
+  }
   prepare_to_read();
   importers::Imported imported = importers::import_files(operands);
   return {std::move(imported.recording), operands.size() == 1 ? first : "REC", std::move(imported.files)};

@@ -49,8 +49,8 @@ class Finder {
     if (access(path.c_str(), is_directory(path) ? R_OK | X_OK : F_OK) != 0)
       throw system_error("cannot open " + shell_quoted(path), errno);
     if (format::is_recording(path)) {
-      throw Error(shell_quoted(path) + " is a recording, which cannot be opened together with others",
-                  "Name it alone.");
+      throw UsageError(shell_quoted(path) + " is a recording, which cannot be opened together with others",
+                       "Name it alone.");
     }
     if (!is_new(path)) return;
     if (is_directory(path)) {

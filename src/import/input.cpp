@@ -22,7 +22,8 @@ Fd open_input(const std::string& path) {
   if (Fd file = open_regular_file(path)) return file;
   const int error = errno;
   if (access(path.c_str(), R_OK) != 0) throw system_error("cannot open " + shell_quoted(path), error);
-  throw Error(shell_quoted(path) + " is not a regular file", "Save what it gives to a file, and name that.");
+  throw Error(shell_quoted(path) + " is not a recording, and not a regular file",
+              "Save what it gives to a file, and name that.");
 }
 
 }  // namespace

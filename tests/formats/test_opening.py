@@ -66,7 +66,8 @@ def test_what_cannot_be_opened_says_why(tmp_path):
     (tmp_path / "empty.json").write_text('{"traceEvents": []}')
     assert "no events in empty.json" in wavelens("report", tmp_path / "empty.json", status=1).stderr
     both = record(tmp_path, "true").path, write_rank(tmp_path / "a.json", 0)
-    assert "Name it alone" in wavelens("report", *both, status=1).stderr
+    for operands in (both, both[::-1]):
+        assert "Name it alone" in wavelens("report", *operands, status=2).stderr
 
 
 def test_an_export_does_not_replace_its_input(tmp_path):
