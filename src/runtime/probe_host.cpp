@@ -45,6 +45,13 @@ void write_loss(std::string_view source, std::string_view reason, std::string_vi
   with_gpu_stream([&](Stream& stream) { return stream.write_loss(count, texts); });
 }
 
+// Readers know our thread by its name, and it may never be sampled.
+void count_and_name_own_thread(int change) {
+  count_own_thread(change);
+  if (change > 0 && Thread::current() != nullptr)
+    with_gpu_stream([](Stream& stream) { return stream.tell_thread_name(); });
+}
+
 void attach(void (*flush)(bool)) {
   for (auto& slot : process.probe_flushes) {
     if (void (*none)(bool) = nullptr; slot.compare_exchange_strong(none, flush)) break;
@@ -123,7 +130,7 @@ extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_pro
     write_gpu_event,
     write_loss,
     attach,
-    count_own_thread,
+    count_and_name_own_thread,
     only_own_threads_remain,
     claim_cupti,
     followed_handoff,

@@ -54,6 +54,13 @@ void Stream::check_thread_name() {
   is_thread_sent_ = false;
 }
 
+bool Stream::tell_thread_name() {
+  check_thread_name();
+  const bool is_sent = send_thread(Patience::kLastWord);
+  writer_.publish();
+  return is_sent;
+}
+
 void Stream::choose_stack(const unwind::Registers& registers) {
   finish_stack(unwind(registers));
 }

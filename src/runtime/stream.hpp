@@ -34,6 +34,7 @@ class Stream {
   void begin_thread(uint32_t tid, const StackBounds& stack, const ring::ThreadClocks& start);
   void end_thread(const ring::ThreadClocks& end);
   void check_thread_name();
+  bool tell_thread_name();  // now, and not only with its next record
 
   void choose_stack(const unwind::Registers& registers);
   void choose_label(ring::Label label);

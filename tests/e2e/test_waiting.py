@@ -129,3 +129,9 @@ def test_a_process_that_may_not_be_read_still_has_its_totals(tmp_path):
     recording = UNPRIVILEGED.record(tmp_path, python("system"), "-c", code)
     assert recording.stacks("wait_time")[("[stack not readable]",)] == pytest.approx(400e6, rel=0.05)
     assert "may not read" in recording.losses()
+
+
+def test_a_thread_that_only_waits_has_the_name_that_it_took(tmp_path):
+    recording = record(tmp_path, build("tests/e2e/waiting/named.c"), flags=("-F", "1"))
+    names = recording.query("select name from tracks where kind = 'thread' order by tid")
+    assert {row["name"] for row in names} == {"named", "idler"}

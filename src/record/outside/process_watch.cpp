@@ -139,8 +139,12 @@ bool ProcessWatch::look_at(Entry& entry, int64_t now_ns) {
   const TaskPosition position = thread.files->position();
   if (position.state == TaskPosition::kGone) return false;
   if (position.is_blocked()) entry.current_ns = now_ns;
-  if (position.is_blocked() && !std::exchange(entry.has_blocked, true) &&
-      process_name(thread.remote.tid) == ring::kOwnThreadName) {
+  // One that names itself and then only waits is never sampled, and so cannot tell its name. The first
+  // thread's may already be that of the next program.
+  if (position.is_blocked() && thread.remote.tid != process_.identity.pid &&
+      !std::exchange(entry.has_blocked, true))
+    follow_name(thread);
+  if (thread.track.name == ring::kOwnThreadName) {
     entry.waits.reset();
     return false;
   }
