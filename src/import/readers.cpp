@@ -5,15 +5,15 @@ namespace wavelens::importers {
 std::span<const Reader* const> all_readers() {
   // clang-format off
   static const Reader* const kReaders[] = {
-      // &kRocpd,
-      // &kRocprofJson,
-      // &kRocprofCsv,
+      &kRocpd,
+      &kRocprofJson,
+      &kRocprofCsv,
 
       &kHpctoolkit,
 
       // &kPerfetto,
 
-      // &kTimemory,
+      &kTimemory,
 
       &kChrome,
       &kFolded,

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "import/amd/process_tracks.hpp"
+
+namespace wavelens::importers::amd {
+
+// Adds one process's allocations and frees, given in any order, and the memory in use that follows from them.
+void add_memory_changes(std::vector<MemoryChange> changes, ProcessTracks& tracks, Trace& trace);
+
+}  // namespace wavelens::importers::amd

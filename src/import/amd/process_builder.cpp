@@ -1,0 +1,172 @@
+#include "import/amd/process_builder.hpp"
+
+#include "format/gpu_names.hpp"
+#include "format/metrics.hpp"
+#include "import/amd/memory_changes.hpp"
+#include "import/amd/words.hpp"
+
+namespace wavelens::importers::amd {
+namespace {
+
+namespace category = format::category;
+
+int64_t blocks_in(int64_t work_items, int64_t block) {
+  if (work_items < 0 || block <= 0) return kUntold;
+  return work_items / block + static_cast<int64_t>(work_items % block != 0);
+}
+
+int64_t registers_of(const Kernel& kernel) {
+  if (kernel.vector_registers < 0 || kernel.vector_registers > INT32_MAX) return kUntold;
+  return kernel.vector_registers + std::clamp<int64_t>(kernel.accumulation_registers, 0, INT32_MAX);
+}
+
+}  // namespace
+
+ProcessBuilder::ProcessBuilder(Trace& trace, format::Process process, bool may_be_pass)
+    : trace_(trace),
+      id_(trace.add_process(std::move(process))),
+      tracks_(trace, id_),
+      pc_samples_(trace, id_, tracks_),
+      names_(trace),
+      is_holding_(may_be_pass) {}
+
+void ProcessBuilder::add_value(StringId name, int64_t value) {
+  if (value >= 0) values_.push_back({name, value});
+}
+
+void ProcessBuilder::add_values(Counters& counters) {
+  for (const Counter& counter : counters.summed())
+    values_.push_back(Value::real(counter.name, counter.value));
+}
+
+void ProcessBuilder::add(Dispatch dispatch) {
+  if (is_holding_) return held_.push_back(std::move(dispatch));
+  add_kernel(dispatch);
+}
+
+void ProcessBuilder::add_kernel(Dispatch& dispatch) {
+  // Without times, only the order is known.
+  if (!dispatch.has_times) {
+    const int64_t start = std::max(dispatch.times.start, latest_start_ + 1);
+    dispatch.times = {start, start};
+    ++untimed_;
+  }
+  latest_start_ = std::min(dispatch.times.start, Trace::kFurthestTime);
+  backward_ += static_cast<uint64_t>(dispatch.times.duration() < 0);
+
+  values_.clear();
+  for (size_t axis = 0; axis < dispatch.block.size(); ++axis) {
+    add_value(names_.grid[axis], blocks_in(dispatch.work_items[axis], dispatch.block[axis]));
+    if (dispatch.block[axis] > 0) add_value(names_.block[axis], dispatch.block[axis]);
+  }
+  const Kernel& kernel = dispatch.kernel;
+  add_value(names_.registers, registers_of(kernel));
+  add_value(names_.scalar_registers, kernel.scalar_registers);
+  add_value(names_.shared_bytes, dispatch.shared_bytes);
+  add_value(names_.scratch_bytes, dispatch.scratch_bytes);
+  const auto [entry, is_new] = is_communication_.try_emplace(kernel.name);
+  if (is_new) entry->second = format::is_communication_kernel(trace_.text(kernel.name));
+  if (entry->second) add_value(names_.communication, 1);
+  if (dispatch.is_from_graph) add_value(trace_.string(format::span_value::kFromGraph), 1);
+  add_values(dispatch.counters);
+
+  const TrackId track = tracks_.queue(dispatch.agent, dispatch.queue);
+  trace_.add_span({.track = track,
+                   .start = dispatch.times.start,
+                   .duration = dispatch.times.duration(),
+                   .category = trace_.string(category::kKernel),
+                   .name = kernel.name,
+                   .link_in = dispatch.correlation},
+                  values_);
+  if (expects_pc_samples_) pc_samples_.add_dispatch(dispatch.id, kernel.name, track);
+}
+
+std::string_view ProcessBuilder::category_of(const Call& call) {
+  auto known = categories_.find(call.domain);
+  if (known == categories_.end())
+    known = categories_.emplace(call.domain, category_of_domain(call.domain)).first;
+  if (known->second == category::kGpuApi && is_collective_call(call.operation)) return category::kCollective;
+  if (known->second != category::kRegion) return known->second;
+  if (call.times.duration() == 0) return category::kMark;
+  // One that any thread may end is of thread 0 in CSV.
+  const bool is_range =
+      call.thread == 0 || call.operation == "roctxProcessRangeA" || call.operation == "roctxRangeStartA";
+  return is_range ? category::kRange : category::kRegion;
+}
+
+void ProcessBuilder::add(Call call) {
+  if (is_dropped_) return;
+  backward_ += static_cast<uint64_t>(call.times.duration() < 0);
+  const std::string_view kind = category_of(call);
+  const StringId name = trace_.string(call.message.empty() ? call.operation : call.message);
+  const bool nests = kind != category::kMark && kind != category::kRange;
+  values_.clear();
+  if (kind == category::kGpuApi && is_synchronizing_call(call.operation)) add_value(names_.synchronizes, 1);
+  add_values(call.counters);
+  trace_.add_span({.track = tracks_.thread(call.thread),
+                   .start = call.times.start,
+                   .duration = call.times.duration(),
+                   .category = trace_.string(kind),
+                   .name = name,
+                   .frame = nests ? trace_.frame_named(name) : 0,
+                   .link_out = call.correlation},
+                  values_);
+}
+
+void ProcessBuilder::add(const Copy& copy) {
+  namespace direction = format::direction;
+  if (is_dropped_) return;
+  backward_ += static_cast<uint64_t>(copy.times.duration() < 0);
+  std::string_view name = copy_direction(copy.direction);
+  const bool is_between_gpus =
+      copy.source.is_gpu() && copy.target.is_gpu() && copy.source.device != copy.target.device;
+  if (name == direction::kInDevice && is_between_gpus) name = direction::kToPeer;
+  const bool is_targets = name == direction::kToDevice || !copy.source.is_gpu();
+  trace_.add_span({.track = tracks_.copies(is_targets ? copy.target : copy.source),
+                   .start = copy.times.start,
+                   .duration = copy.times.duration(),
+                   .category = trace_.string(category::kCopy),
+                   .name = trace_.string(name),
+                   .bytes = std::max(copy.bytes, kUntold),
+                   .link_in = copy.correlation});
+}
+
+void ProcessBuilder::add(const MemoryChange& change) {
+  if (!is_dropped_) memory_changes_.push_back(change);
+}
+
+void ProcessBuilder::add(const PcSample& sample) {
+  if (!is_dropped_) pc_samples_.add(sample);
+}
+
+void ProcessBuilder::add_reading(TrackId track, StringId counter, int64_t time, double value) {
+  if (!is_dropped_) trace_.add_counter(track, counter, time, value);
+}
+
+void ProcessBuilder::release_held() {
+  is_holding_ = false;
+  for (Dispatch& dispatch : std::exchange(held_, {})) add_kernel(dispatch);
+}
+
+void ProcessBuilder::drop() {
+  held_ = std::vector<Dispatch>();
+  is_dropped_ = true;
+}
+
+void ProcessBuilder::finish() {
+  add_memory_changes(std::move(memory_changes_), tracks_, trace_);
+  pc_samples_.finish();
+  if (untimed_ != 0) {
+    trace_.add_loss(
+        "a kernel's times are not known, so its length shows as 0",
+        "Open it together with a kernel trace or timestamps.csv, or give rocprof '--timestamp on'.",
+        untimed_);
+  }
+  if (backward_ == 0) return;
+  trace_.add_loss(
+      "a kernel, copy or call ends before it starts, and was given no length",
+      "If the file was edited, open the profiler's own. Otherwise a newer ROCm may mend its clocks.",
+      backward_);
+}
+
+}  // namespace wavelens::importers::amd

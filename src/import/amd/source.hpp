@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+
+#include "import/amd/process_builder.hpp"
+
+namespace wavelens::importers::amd {
+
+// What one run of a profiler wrote for a process, or for several: a file, or files that share a prefix.
+class Source {
+ public:
+  Source(Trace& trace, std::string path) : trace_(trace), path_(std::move(path)) {}
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  // Called once each, in this order. The second is not called if all its processes were dropped.
+  virtual void read_dispatches() = 0;
+  virtual void read_rest() = 0;
+  // As far as is known before it is read.
+  virtual bool has_counters() const { return false; }
+
+  const std::string& path() const { return path_; }
+  std::deque<ProcessBuilder>& processes() { return processes_; }
+  void expect_other_passes() { may_be_pass_ = true; }
+
+ protected:
+  Trace& trace() const { return trace_; }
+  // Takes a name and a rank from the path, if it has none.
+  ProcessBuilder& add_process(format::Process process);
+
+ private:
+  Trace& trace_;
+  std::string path_;
+  std::deque<ProcessBuilder> processes_;
+  bool may_be_pass_ = false;
+};
+
+using Sources = std::vector<std::unique_ptr<Source>>;
+
+// Reads them all. Those that are counter passes of one program become one process.
+void read_sources(Sources sources, Trace& trace);
+
+}  // namespace wavelens::importers::amd
