@@ -37,11 +37,7 @@ struct CsvDispatches::Columns {
   Column scalar_registers = table.find({"sgprcount", "sgpr"});
 };
 
-std::optional<CsvDispatches::Counted> CsvDispatches::read_row(CsvTable& table, const Columns& columns) {
-  if (table.text(columns.name).empty()) {
-    table.leave_out(columns.name, "kernel's name");
-    return std::nullopt;
-  }
+CsvDispatches::Counted CsvDispatches::read_row(CsvTable& table, const Columns& columns) {
   Dispatch dispatch{
       .kernel = {trace_.string(plain_kernel_name(table.text(columns.name))),
                  table.number(columns.vector_registers), table.number(columns.accumulation_registers),
@@ -58,7 +54,7 @@ std::optional<CsvDispatches::Counted> CsvDispatches::read_row(CsvTable& table, c
     dispatch.block[axis] = table.number(columns.block[axis]);
   }
   table.take_times(dispatch);
-  return Counted{&processes_.of_row(table, columns.owner), std::move(dispatch)};
+  return {&processes_.of_row(table, columns.owner), std::move(dispatch)};
 }
 
 std::pair<ProcessBuilder*, int64_t> CsvDispatches::key_of(const Counted& row) const {
@@ -69,11 +65,10 @@ void CsvDispatches::read_counters(CsvTable& table) {
   const Columns columns{table};
   const Column name = table.find({"countername"});
   const Column value = table.find({"countervalue"});
-  while (table.next_row()) {
-    std::optional<Counted> row = read_row(table, columns);
-    if (!row) continue;
-    const auto [place, is_new] = places_.try_emplace(key_of(*row), counted_.size());
-    if (is_new) counted_.push_back(std::move(*row));
+  while (table.next_row(columns.name)) {
+    Counted row = read_row(table, columns);
+    const auto [place, is_new] = places_.try_emplace(key_of(row), counted_.size());
+    if (is_new) counted_.push_back(std::move(row));
     if (const std::optional<double> number = table.counter_value(value))
       counted_[place->second].dispatch.counters.add(trace_.string(table.text(name)), *number);
   }
@@ -84,22 +79,21 @@ void CsvDispatches::read_dispatches(CsvTable& table) {
   std::map<StringId, Column> counters;
   for (const Column column : counter_columns(table.header()))
     counters.emplace(trace_.string(counter_name(table, column)), column);
-  while (table.next_row()) {
-    std::optional<Counted> row = read_row(table, columns);
-    if (!row) continue;
-    Dispatch& dispatch = row->dispatch;
+  while (table.next_row(columns.name)) {
+    Counted row = read_row(table, columns);
+    Dispatch& dispatch = row.dispatch;
     for (const auto& [name, column] : counters) {
       if (const std::optional<double> number = table.counter_value(column))
         dispatch.counters.add(name, *number);
     }
-    const auto place = places_.find(key_of(*row));
+    const auto place = places_.find(key_of(row));
     if (place != places_.end() && counted_[place->second].dispatch.kernel.name == dispatch.kernel.name) {
       Counted& counted = counted_[place->second];
       dispatch.counters.complete_from(counted.dispatch.counters);
       if (dispatch.kernel.vector_registers == kUntold) dispatch.kernel = counted.dispatch.kernel;
       counted = {};
     }
-    row->process->add(std::move(dispatch));
+    row.process->add(std::move(dispatch));
   }
 }
 

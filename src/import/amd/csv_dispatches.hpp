@@ -26,7 +26,7 @@ class CsvDispatches {
     Dispatch dispatch;
   };
 
-  std::optional<Counted> read_row(CsvTable& table, const Columns& columns);
+  Counted read_row(CsvTable& table, const Columns& columns);
   std::pair<ProcessBuilder*, int64_t> key_of(const Counted& row) const;
 
   CsvProcesses& processes_;

@@ -9,7 +9,7 @@ void read_calls(CsvTable& table, CsvProcesses& processes) {
   const auto domain = table.find({"domain"});
   const auto function = table.find({"function"});
   const auto thread = table.find({"threadid", "tid"});
-  while (table.next_row()) {
+  while (table.next_row(domain)) {
     const std::optional<Times> times = table.times();
     if (!times) continue;
     processes.of_row(table, owner)
@@ -24,7 +24,7 @@ void read_copies(CsvTable& table, CsvProcesses& processes) {
   const auto source = table.find({"sourceagentid"});
   const auto target = table.find({"destinationagentid"});
   const auto bytes = table.find({"bytes", "size"});
-  while (table.next_row()) {
+  while (table.next_row(direction)) {
     const std::optional<Times> times = table.times();
     if (!times) continue;
     processes.of_row(table, owner)
@@ -40,7 +40,7 @@ void read_memory(CsvTable& table, CsvProcesses& processes) {
   const auto address = table.find({"address"});
   const auto queue = table.find({"queueid"});
   const auto bytes = table.find({"allocationsize"});
-  while (table.next_row()) {
+  while (table.next_row(operation)) {
     const std::optional<Times> times = table.times();
     if (!times) continue;
     const std::string words = name_key(table.text(operation));

@@ -48,7 +48,7 @@ void read_stats(CsvTable& table, CsvProcesses& processes, Trace& trace) {
   const auto name = table.find({"name"});
   const auto calls = table.find({"calls"});
   const auto total = table.find({"totaldurationns"});
-  while (table.next_row()) {
+  while (table.next_row(name)) {
     const std::optional<int64_t> time = table.total(total);
     if (!time) continue;
     const Subject subject = of_file.value_or(subject_of_row(table.text(name)));

@@ -14,8 +14,12 @@ constexpr std::string_view kOpenOriginal =
 constexpr std::string_view kMendRow = "Mend or delete the row, or make the file again.";
 
 bool stands_for_nothing(std::string_view cell) {
-  const std::string word = name_key(cell);
-  return word.empty() || word == "nan" || word == "na" || word == "none" || word == "null";
+  const std::string word = lower_case(cell);
+  return word.empty() || word == "nan" || word == "n/a" || word == "none" || word == "null";
+}
+
+bool is_sum_label(std::string_view cell) {
+  return cell == "Total" || cell == "TOTAL" || cell == "Grand Total";
 }
 
 }  // namespace
@@ -55,11 +59,18 @@ void CsvTable::leave_out(Column column, std::string_view what_belongs) {
   note(fmt::format("a row has no {}, and was left out", what_belongs), column, kMendRow);
 }
 
-bool CsvTable::next_row() {
+bool CsvTable::next_row(Column name) {
   while (next()) {
-    if (!has_extra_cells()) return true;
-    note("a row has more cells than the header, and was left out", CsvHeader::kAbsent,
-         "Put quotes round each cell that holds the separator.");
+    if (has_extra_cells()) {
+      note("a row has more cells than the header, and was left out", CsvHeader::kAbsent,
+           "Put quotes round each cell that holds the separator.");
+    } else if (is_sum_label(text(0))) {
+      note("a row sums the others, and was left out", 0, "Delete it.");
+    } else if (name != CsvHeader::kAbsent && text(name).empty()) {
+      leave_out(name, "name");
+    } else {
+      return true;
+    }
   }
   return false;
 }
@@ -117,14 +128,14 @@ void CsvTable::take_times(Dispatch& dispatch) {
   const std::optional<int64_t> start = integer(start_);
   const std::optional<int64_t> end = integer(end_);
   const bool is_coarse = is_rounded(start_) || is_rounded(end_);
-  dispatch.times = {start.value_or(0), end.value_or(0)};
+  dispatch.times = {start.value_or(end.value_or(0)), end.value_or(0)};
   dispatch.has_times = start && end && !is_coarse;
   if (is_coarse) {
     note("a spreadsheet has rounded a kernel's times, so they are unknown",
          is_rounded(start_) ? start_ : end_, kOpenOriginal);
   } else if (end_ != CsvHeader::kAbsent) {
     check_is_whole(dispatch.times);
-    for (const Column column : {start_, end_}) number(column);
+    if (!dispatch.has_times) note("a kernel has no times", start ? end_ : start_, kMendRow);
   }
 }
 

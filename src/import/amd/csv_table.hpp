@@ -17,8 +17,8 @@ class CsvTable : public CsvReader {
   Column find(std::initializer_list<std::string_view> keys) const { return header().find(keys); }
   const Input& input() const { return input_; }
 
-  // Passes over rows that have more cells than the header.
-  bool next_row();
+  // Passes over rows that have more cells than the header, sum the others, or have nothing in that column.
+  bool next_row(Column name = CsvHeader::kAbsent);
 
   // kUntold for an empty cell, and for any other that is no number.
   int64_t number(Column column);
@@ -32,8 +32,6 @@ class CsvTable : public CsvReader {
   // A kernel still has its name, shape and counters.
   void take_times(Dispatch& dispatch);
 
-  void leave_out(Column column, std::string_view what_belongs);
-
  private:
   struct Fault {
     std::string reason;
@@ -44,6 +42,7 @@ class CsvTable : public CsvReader {
   explicit CsvTable(const Input& input);
 
   void note(std::string_view effect, Column column, std::string_view remedy);
+  void leave_out(Column column, std::string_view what_belongs);
   void check_is_whole(const Times& times) const;
 
   const Input& input_;

@@ -29,7 +29,8 @@ void take_groups(std::string_view& text, char decimal_mark, std::string& plain) 
 std::optional<std::string> plain_number(std::string_view text, char decimal_mark) {
   const auto sign = static_cast<size_t>(text.starts_with('-') || text.starts_with('+'));
   const size_t digits = leading_digits(text.substr(sign));
-  const bool may_have_groups = digits >= 1 && digits <= 3 && text[sign] != '0';
+  const bool has_exponent = text.find_first_of("eE") != std::string_view::npos;
+  const bool may_have_groups = digits >= 1 && digits <= 3 && text[sign] != '0' && !has_exponent;
   std::string plain(text.substr(0, sign + digits));
   text.remove_prefix(plain.size());
   if (may_have_groups) take_groups(text, decimal_mark, plain);
