@@ -9,8 +9,11 @@ from decimal import ROUND_HALF_UP, Decimal
 
 import pytest
 
-from support.amd_run import corpus
+from support.corpus import CORPUS, needs_corpus
 from support.product import Recording, wavelens
+
+pytestmark = needs_corpus
+corpus = CORPUS.joinpath
 
 FOLDERS = ("rocprofv3_csv", "rocprofv2_csv", "rocprofv1", "pmc_perf")
 NO_EVENTS = ("agent_info.csv", "sysinfo.csv", "roofline.csv")

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import pytest
-
-from support.product import ROOT, Recording
+from support.product import Recording
 
 START = 1_550_151_853_029_637
 GPU_NODES = (2, 3)  # nodes 0 and 1 are CPUs
@@ -16,13 +14,6 @@ MODEL = "AMD Instinct MI300X"
 KERNELS = ("scale(float*, int)", 'say<"a;b">(int)', "-negate", "ncclDevKernel_Generic(ncclDevKernelArgs)")
 STALL = "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_WAITCNT"
 Row = dict[str, Any]
-
-
-def corpus(relative: str) -> Path:
-    path: Path = ROOT.parent / "shared/corpus" / relative
-    if not path.exists():
-        pytest.skip(f"the corpus of other tools' files is not at {path}")
-    return path
 
 
 @dataclass
