@@ -11,6 +11,7 @@
 #include "import/amd/timemory_file.hpp"
 #include "import/amd/words.hpp"
 #include "import/readers.hpp"
+#include "import/syntax/csv.hpp"
 
 namespace wavelens::importers {
 namespace {
@@ -30,7 +31,7 @@ Unit unit_of(const TimemoryMetric& metric) {
   constexpr std::pair<std::string_view, double> kTimes[] = {{"hr", 3600e9}, {"min", 60e9}, {"sec", 1e9},
                                                             {"msec", 1e6},  {"usec", 1e3}, {"nsec", 1}};
   for (const auto& [name, nanoseconds] : kTimes) {
-    if (metric.unit == name) return {"ns", nanoseconds};
+    if (name_key(metric.unit) == name) return {"ns", nanoseconds};
   }
   for (const std::string_view size : {"B", "KB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB"}) {
     if (metric.unit == size) return {"bytes", metric.unit_value};

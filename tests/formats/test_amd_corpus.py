@@ -17,7 +17,9 @@ corpus = CORPUS.joinpath
 
 FOLDERS = ("rocprofv3_csv", "rocprofv2_csv", "rocprofv1", "pmc_perf")
 NO_EVENTS = ("agent_info.csv", "sysinfo.csv", "roofline.csv")
-NO_COUNTER = re.compile(r"(?i)(wave_size|obj|correlation_id|kernel_id|xcc_index)(_\d+)?|(dispatch|complete)ns|.*timestamp")
+NO_COUNTER = re.compile(
+    r"(?i)(wave_size|obj|correlation_id|kernel_id|xcc_index)(_\d+)?|(dispatch|complete)ns|.*timestamp"
+)
 
 
 def rows_of(path):
@@ -27,7 +29,8 @@ def rows_of(path):
 
 def duration(row):
     start, end = (
-        int(Decimal(row.get(key, 0)).to_integral(ROUND_HALF_UP)) for key in ("Start_Timestamp", "End_Timestamp")
+        int(Decimal(row.get(key, 0)).to_integral(ROUND_HALF_UP))
+        for key in ("Start_Timestamp", "End_Timestamp")
     )
     return end - start
 
@@ -52,7 +55,9 @@ def wide_counters(path):
     rows = rows_of(path)
     names = list(rows[0])
     described = max(names.index(name) for name in ("Kernel_Name", "wave_size", "sig") if name in names)
-    totals = {n: sum(float(row[n]) for row in rows) for n in names[described + 1 :] if not NO_COUNTER.fullmatch(n)}
+    totals = {
+        n: sum(float(row[n]) for row in rows) for n in names[described + 1 :] if not NO_COUNTER.fullmatch(n)
+    }
     if path.stem in totals and "SQ_ACCUM_PREV_HIRES" in totals:
         totals[f"{path.stem}_ACCUM"] = totals.pop("SQ_ACCUM_PREV_HIRES")
     return totals
@@ -66,8 +71,12 @@ def count_and_time(recording, condition="1"):
 def check_samples(recording, rows):
     by_text = sums(recording, "select text, sum(value) from instructions where metric = 'samples' group by 1")
     assert by_text == Counter(row["Instruction"] for row in rows)
-    sql = "select file || ':' || line, sum(value) from samples join frames using (stack) where line group by 1"
-    assert sums(recording, sql) == Counter(row["Instruction_Comment"] for row in rows if row["Instruction_Comment"])
+    sql = (
+        "select file || ':' || line, sum(value) from samples join frames using (stack) where line group by 1"
+    )
+    assert sums(recording, sql) == Counter(
+        row["Instruction_Comment"] for row in rows if row["Instruction_Comment"]
+    )
     stalls = Counter(
         "stalled_" + row["Stall_Reason"].split("REASON_")[1].lower()
         for row in rows
@@ -114,7 +123,8 @@ def test_kernels_match_rocprofs_own_summary(folder):
     [summary] = path.glob("*kernel_stats.csv")
     sql = "select name, count(*), sum(dur), min(dur), max(dur) from spans group by 1"
     assert {tuple(map(str, row.values())) for row in Recording(path).query(sql)} == {
-        tuple(row[key] for key in ("Name", "Calls", "TotalDurationNs", "MinNs", "MaxNs")) for row in rows_of(summary)
+        tuple(row[key] for key in ("Name", "Calls", "TotalDurationNs", "MinNs", "MaxNs"))
+        for row in rows_of(summary)
     }
     assert Recording(summary).stacks("gpu_time") == {
         path[-1:]: time for path, time in Recording(path).stacks("gpu_time").items()
@@ -139,11 +149,14 @@ def test_twelve_passes_are_one_kernel():
     count, time = count_and_time(Recording(path))
     assert (len(passes), count) == (12, 1)
     assert time in [duration(rows[0]) for rows in passes]
-    assert counter_sums(Recording(path)) == pytest.approx(long_counters(row for rows in passes for row in rows))
+    assert counter_sums(Recording(path)) == pytest.approx(
+        long_counters(row for rows in passes for row in rows)
+    )
 
 
 @pytest.mark.parametrize(
-    ("folder", "count"), [("rocprofv3_csv/hipkittens-counters", 241 + 3), ("rocprofv1/aiter-counters", 2 * 104)]
+    ("folder", "count"),
+    [("rocprofv3_csv/hipkittens-counters", 241 + 3), ("rocprofv1/aiter-counters", 2 * 104)],
 )
 def test_two_programs_in_a_folder_stay_apart(folder, count):
     assert sums(Recording(corpus(folder)), "select count(distinct pid), count(*) from spans") == {2: count}
@@ -156,7 +169,10 @@ def test_workloads_of_the_compute_profiler(folder):
         recording = Recording(path)
         timed = path / "timestamps.csv" if (path / "timestamps.csv").exists() else path / "pmc_perf.csv"
         assert count_and_time(recording) == (3, sum(map(duration, rows_of(timed))))
-        assert recording.value("select distinct name from spans") == "vecCopy(double*, double*, double*, int, int)"
+        assert (
+            recording.value("select distinct name from spans")
+            == "vecCopy(double*, double*, double*, int, int)"
+        )
         found = counter_sums(recording)
         passes = [wide_counters(path / name) for name in ("SQ_LEVEL_WAVES.csv", "pmc_perf.csv")]
         assert found.keys() == passes[0].keys() | passes[1].keys()
@@ -178,7 +194,9 @@ def test_json_of_a_training_run():
     time, blocks = Counter(), 0
     for record in process["buffer_records"]["kernel_dispatch"]:
         info = record["dispatch_info"]
-        time[names[info["kernel_id"]].removesuffix(".kd")] += record["end_timestamp"] - record["start_timestamp"]
+        time[names[info["kernel_id"]].removesuffix(".kd")] += (
+            record["end_timestamp"] - record["start_timestamp"]
+        )
         blocks += -(-info["grid_size"]["x"] // info["workgroup_size"]["x"])
     recording = Recording(path)
     assert count_and_time(recording)[0] == 43_915

@@ -127,3 +127,25 @@ def test_other_databases_are_refused(tmp_path):
     assert "no known format" in wavelens("report", tmp_path / "other.db", status=1).stderr
     change(tmp_path / "old.rpd", "create table rocpd_string (a); create table rocpd_op (a)")
     assert "no table rocpd_info_process" in wavelens("report", tmp_path / "old.rpd", status=1).stderr
+
+
+def test_what_an_export_adds_comes_back_once(tmp_path, run):
+    tables = rocpd_tables(run)
+    queue = tables.add("info_thread", id=9, pid=1, tid=9, name="GPU 1 stream 7")
+    event = tables.event("memset", 2)
+    tables.interval("region", START, START + 5, event, name_id=tables.string("fill"))
+    tables.rows["region"][-1]["tid"] = tables.rows["info_thread"][queue - 1]["id"]
+    tables.add("arg", event_id=event, name="bytes", value="64")
+    for row in tables.rows["memory_allocate"]:
+        row.update(address=0, agent_id=2, size=run.memory[0].size)
+    add_readings(tables, "gpu_allocated_bytes", {START: 3})
+    registers = tables.add("info_pmc", name="registers", agent_id=2)
+    tables.add("pmc_event", event_id=1, pmc_id=registers, value=16)
+    expected = {
+        "select bytes + device from spans join tracks on track = tracks.id where category = 'memset'": 65,
+        "select count(stack) from spans where category = 'memset' and name = 'fill'": 1,
+        "select bytes from spans where category = 'gpu_free'": run.memory[0].size,
+        "select count(*) from counters": 1,
+        "select count(*) from span_values where name = 'registers'": len(run.kernels),
+    }
+    assert answers(write_rocpd(tmp_path / "r.db", tables), expected) == expected

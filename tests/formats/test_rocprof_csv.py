@@ -56,7 +56,9 @@ def test_ranks_with_the_same_ids_stay_apart(tmp_path):
 def test_default_paths_tell_hosts_and_pids(tmp_path):
     for host, pid in [("n1", 31), ("n2", 32)]:
         write(tmp_path / host / f"{pid}_kernel_trace.csv", kernel_rows(counted_run({}).kernels))
-    found = Recording(tmp_path).query("select distinct host, pid from tracks where pid is not null order by 1")
+    found = Recording(tmp_path).query(
+        "select distinct host, pid from tracks where pid is not null order by 1"
+    )
     assert found == [{"host": "n1", "pid": 31}, {"host": "n2", "pid": 32}]
 
 
@@ -66,7 +68,9 @@ def test_guids_in_one_file_are_processes(tmp_path):
         rows = [{"Guid": guid} | row for guid, run in runs.items() for row in csv_tables(run)[table]]
         write(tmp_path / f"out_{table}.csv", rows)
     sql = "select pid, count(stack) as n from spans where category = 'kernel' group by 1"
-    assert Recording(tmp_path).query(sql) == [{"pid": run.pid, "n": len(run.kernels)} for run in runs.values()]
+    assert Recording(tmp_path).query(sql) == [
+        {"pid": run.pid, "n": len(run.kernels)} for run in runs.values()
+    ]
 
 
 def test_early_traces_join_counters_by_correlation(tmp_path):
@@ -99,7 +103,9 @@ def test_passes_that_differ_match_by_name_and_say_so(tmp_path):
     assert "one counter pass was not launched" in Recording(tmp_path).losses()
 
 
-@pytest.mark.parametrize("other", [counted_run({"A": 1}), counted_run({"B": 1}, "xyz")], ids=["rank", "program"])
+@pytest.mark.parametrize(
+    "other", [counted_run({"A": 1}), counted_run({"B": 1}, "xyz")], ids=["rank", "program"]
+)
 def test_what_is_no_pass_does_not_merge(tmp_path, other):
     write(tmp_path / "1_counter_collection.csv", counter_rows(counted_run({"A": 1})))
     write(tmp_path / "2_counter_collection.csv", counter_rows(replace(other, pid=8)))
@@ -134,8 +140,12 @@ def test_totals_stand_in_for_a_trace_and_never_add_to_one(tmp_path):
     assert totals.stacks("calls") == {("hip_kernel",): 2, ("hipMalloc",): 3}
     assert totals.value("select count(ts) from samples") == 0
     write(tmp_path / "x_kernel_trace.csv", kernel_rows(counted_run({}).kernels))
-    assert totals.value("select count(*) from samples") == 0
+    assert totals.stacks("calls") == {("hipMalloc",): 3}
     assert sum(totals.stacks("gpu_time").values()) == 300
+    write(
+        tmp_path / "y_hip_api_trace.csv", [{"Domain": "HIP_RUNTIME_API", "Function": "hipFree"} | times(1, 9)]
+    )
+    assert totals.stacks("wall_time") == {("hipFree",): 8}
 
 
 def test_kinds_of_calls(tmp_path):
@@ -148,7 +158,8 @@ def test_kinds_of_calls(tmp_path):
         ("MARKER_CONTROL_API", "roctxProfilerPause", 5, 10, "gpu_api"),
     ]
     rows = [
-        {"Domain": domain, "Function": name, "Process_Id": 5, "Thread_Id": tid} | times(20 * n, 20 * n + length)
+        {"Domain": domain, "Function": name, "Process_Id": 5, "Thread_Id": tid}
+        | times(20 * n, 20 * n + length)
         for n, (domain, name, tid, length, _) in enumerate(calls)
     ]
     found = write(tmp_path / "calls.csv", rows).query("select category, tid from spans order by ts")

@@ -49,7 +49,7 @@ FORMS = {
     "thousands by spaces": respelled(lambda n: german(n).replace(".", "\u202f"), delimiter=";"),
     "exponents": respelled(lambda n: f"{n:.3E}" if n == 1024 else n),
     "title and empty rows": "sep=,\nMy run, again\n,,\n" + PLAIN.replace("\n", "\n\n,,,,,,,\n"),
-    "letter case": PLAIN.split("\n", 1)[0].lower().replace("_id", " id") + "\n" + PLAIN.split("\n", 1)[1],
+    "letter case": PLAIN.split("\n", 1)[0].lower().replace("_", " ") + "\n" + PLAIN.split("\n", 1)[1],
     "padding": respelled(lambda n: f"  {n}\u00a0").replace(',"f', ',  "f').replace('()",', '()" ,'),
     "defused": respelled(lambda n: f"'{n}").replace("-g", "'-g"),
     "repeated header": PLAIN + PLAIN.split("\n")[0] + "\n",

@@ -74,7 +74,9 @@ def test_a_cut_off_file_gives_what_it_holds_with_one_warning(tmp_path, run):
     path = tmp_path / "r.json"
     path.write_text(text[: text.index('"marker_api"', text.index('"hip_api"')) + 30])
     assert Recording(path).value(KERNEL_COUNT) == len(run.kernels)
-    assert Recording(path).value("select count(*) from spans where category = 'gpu_api'") == len(run.calls) - 2
+    assert (
+        Recording(path).value("select count(*) from spans where category = 'gpu_api'") == len(run.calls) - 2
+    )
     assert Recording(path).value("select sum(count) from losses where reason like '%is cut off%'") == 1
 
 

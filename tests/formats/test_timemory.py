@@ -8,7 +8,9 @@ from support.product import Recording
 from support.timemory import Node, document
 
 WORKER = Node("worker", 4, [Node("operator>>>", 0.125, thread=1)], thread=1)
-ROOT = Node("main", 0.5, [Node("solve", 2, [Node("_Z1fv", 1, laps=9)]), Node("pthread_create", 0.25, [WORKER])])
+ROOT = Node(
+    "main", 0.5, [Node("solve", 2, [Node("_Z1fv", 1, laps=9)]), Node("pthread_create", 0.25, [WORKER])]
+)
 SECONDS = {
     ("main",): 0.5,
     ("main", "solve"): 2,
@@ -48,7 +50,9 @@ def test_the_files_of_each_rank_share_a_process(tmp_path):
 
 
 def test_fractions_are_kept_beside_the_rounded_value(tmp_path):
-    recording = write(tmp_path / "rocprof-device-2-Hit.json", document("Hit", [Node("k [clone .kd]", 99.659561)]))
+    recording = write(
+        tmp_path / "rocprof-device-2-Hit.json", document("Hit", [Node("k [clone .kd]", 99.659561)])
+    )
     assert recording.stacks("Hit") == {("k",): 100}
     assert recording.stacks("Hit_millionths") == {("k",): 99_659_561}
     assert "--metric Hit_millionths" in recording.value("select remedy from losses")

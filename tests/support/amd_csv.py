@@ -76,7 +76,11 @@ def csv_tables(run: Run) -> dict[str, list[Row]]:
         "hip_api_trace": [row for row in calls if row["Domain"] != "MARKER_CORE_API"],
         "marker_api_trace": [row for row in calls if row["Domain"] == "MARKER_CORE_API"],
         "memory_copy_trace": [
-            {"Kind": "MEMORY_COPY", "Direction": "MEMORY_COPY_HOST_TO_DEVICE", "Correlation_Id": c.correlation}
+            {
+                "Kind": "MEMORY_COPY",
+                "Direction": "MEMORY_COPY_HOST_TO_DEVICE",
+                "Correlation_Id": c.correlation,
+            }
             | {"Source_Agent_Id": "Agent 1", "Destination_Agent_Id": "Agent 2"}
             | times(c.start, c.end)
             for c in run.copies

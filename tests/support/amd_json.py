@@ -45,7 +45,11 @@ def buffer_records(run: Run, functions: list[str]) -> Row:
         ],
         "memory_allocation": [
             record(run, m.time, m.time + 5, m.correlation, kind=3, operation=int(m.is_free))
-            | {"agent_id": agent(-1 if m.is_free else 2), "address": hex(m.address), "allocation_size": m.size}
+            | {
+                "agent_id": agent(-1 if m.is_free else 2),
+                "address": hex(m.address),
+                "allocation_size": m.size,
+            }
             for m in run.memory
         ],
         "pc_sample_stochastic": [
@@ -83,15 +87,22 @@ def json_process(run: Run) -> Row:
     return {
         "metadata": {"node": {"hostname": "node7"}, "pid": run.pid, "command": ["/bin/solve", "a b"]},
         "agents": [{"id": agent(n), "type": 1 + n // 2, "product_name": MODEL} for n in range(4)],
-        "counters": [{"id": {"handle": COUNTER_HANDLES + i}, "name": name} for i, name in enumerate(counters)],
+        "counters": [
+            {"id": {"handle": COUNTER_HANDLES + i}, "name": name} for i, name in enumerate(counters)
+        ],
         "strings": {
             "buffer_records": [
                 {"kind": "HIP_RUNTIME_API", "operations": functions},
                 {"kind": "MARKER_CORE_RANGE_API", "operations": ["roctxThreadRangeA"]},
                 {"kind": "MEMORY_COPY", "operations": ["MEMORY_COPY_HOST_TO_DEVICE"]},
-                {"kind": "MEMORY_ALLOCATION", "operations": ["MEMORY_ALLOCATION_ALLOCATE", "MEMORY_ALLOCATION_FREE"]},
+                {
+                    "kind": "MEMORY_ALLOCATION",
+                    "operations": ["MEMORY_ALLOCATION_ALLOCATE", "MEMORY_ALLOCATION_FREE"],
+                },
             ],
-            "marker_api": [{"key": c.correlation, "value": c.name} for c in run.calls if "MARKER" in c.domain],
+            "marker_api": [
+                {"key": c.correlation, "value": c.name} for c in run.calls if "MARKER" in c.domain
+            ],
             "pc_sample_instructions": [f"v_add v{line}, v0" for line in range(4)],
             "pc_sample_comments": [f"k.hip:{line}" for line in range(4)],
         },

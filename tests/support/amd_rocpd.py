@@ -54,7 +54,9 @@ def rocpd_tables(run: Run, rank: int | None = None) -> Tables:
     tables.add("info_process", nid=node, pid=run.pid, command="/bin/solve -n 2", environment=environment)
     tables.add("info_thread", id=PLACE["tid"], pid=PLACE["pid"], tid=run.pid, name="main")
     for n in range(4):
-        tables.add("info_agent", id=n, pid=1, type=["CPU", "GPU"][n // 2], type_index=n % 2, product_name=MODEL)
+        tables.add(
+            "info_agent", id=n, pid=1, type=["CPU", "GPU"][n // 2], type_index=n % 2, product_name=MODEL
+        )
     add_kernels(tables, run)
     for c in run.calls:
         is_marker = "MARKER" in c.domain

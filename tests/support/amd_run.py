@@ -129,7 +129,9 @@ def expectations(run: Run) -> dict[str, int]:
         "select cast(16 * sum(value) as int) from span_values where name = 'VALUBusy'": sum(
             int(16 * k.counters["VALUBusy"]) for k in kernels
         ),
-        "select count(*) from span_values where name = 'communication'": sum("nccl" in k.name for k in kernels),
+        "select count(*) from span_values where name = 'communication'": sum(
+            "nccl" in k.name for k in kernels
+        ),
         f"select dur from spans where name = 'host to device' and {on_path(1, 'hipMemcpy')}": (
             run.copies[0].end - run.copies[0].start
         ),

@@ -12,7 +12,9 @@ std::string counter_name(const CsvTable& table, Column column) {
   const std::string pass = prefix_of(table.input().name());
   const bool is_sum =
       table.header().keys[column] == "sqaccumprevhires" && table.header().has({name_key(pass)});
-  return is_sum ? pass + "_ACCUM" : table.header().names[column];
+  std::string name = is_sum ? pass + "_ACCUM" : table.header().names[column];
+  std::replace(name.begin(), name.end(), ' ', '_');
+  return name;
 }
 
 }  // namespace

@@ -1,11 +1,17 @@
 #include "import/amd/csv_processes.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "import/amd/words.hpp"
 #include "import/syntax/decimal.hpp"
 
 namespace wavelens::importers::amd {
 namespace {
+
+// Each process gets a copy of both.
+constexpr size_t kLongestDescription = 4096;
+constexpr size_t kMostAgents = 1024;
 
 std::optional<int64_t> number_of_agent(const CsvTable& table, CsvTable::Column column) {
   if (const std::optional<int64_t> number = table.integer(column)) return number;
@@ -17,8 +23,8 @@ std::optional<int64_t> number_of_agent(const CsvTable& table, CsvTable::Column c
 
 void CsvProcesses::read_system(CsvTable& table) {
   if (!table.next_row()) return;
-  common_.host = table.text(table.find({"hostname"}));
-  common_.command = table.text(table.find({"command"}));
+  common_.host = table.text(table.find({"hostname"})).substr(0, kLongestDescription);
+  common_.command = table.text(table.find({"command"})).substr(0, kLongestDescription);
   common_.name = base_name(split(common_.command, ' ').front());
   model_ = table.text(table.find({"gpumodel"}));
 }
@@ -31,10 +37,12 @@ void CsvProcesses::read_agents(CsvTable& table) {
   const auto target = table.find({"name"});
   while (table.next_row()) {
     const std::string_view model = table.text(table.text(product).empty() ? target : product);
-    by_guid_[std::string(table.text(owner.guid))].agents[table.number(node)] = {
-        name_key(table.text(type)) == "gpu" ? Agent::gpu(0) : Agent(), std::string(model)};
-  }
-  for (auto& [guid, machine] : by_guid_) {
+    Machine& machine = by_guid_[std::string(table.text(owner.guid))];
+    if (machine.agents.size() == kMostAgents)
+      throw Damage(fmt::format("lists more than {} agents", kMostAgents), "Open the files without it.");
+    machine.agents[table.number(node)] = {name_key(table.text(type)) == "gpu" ? Agent::gpu(0) : Agent(),
+                                          std::string(model)};
+    // A spreadsheet may have sorted the rows.
     int64_t count = 0;
     for (auto& [number, described] : machine.agents) {
       if (described.agent.is_gpu()) described.agent = Agent::gpu(count++);

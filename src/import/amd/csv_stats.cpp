@@ -42,6 +42,10 @@ bool is_domain_stats(std::string_view file_name) {
   return has_any(name_key(file_name), {"domainstats"});
 }
 
+bool is_call_stats(std::string_view file_name) {
+  return subject_of_file(file_name) == Subject::kCall;
+}
+
 void read_stats(CsvTable& table, CsvProcesses& processes, Trace& trace) {
   const CsvProcesses::Owner owner(table);
   const std::optional<Subject> of_file = subject_of_file(table.input().name());

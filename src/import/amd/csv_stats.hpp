@@ -7,6 +7,7 @@ namespace wavelens::importers::amd {
 
 // Whether the file sums the other files of totals.
 bool is_domain_stats(std::string_view file_name);
+bool is_call_stats(std::string_view file_name);
 
 void read_stats(CsvTable& table, CsvProcesses& processes, Trace& trace);
 

@@ -4,8 +4,10 @@
 
 namespace wavelens::importers::amd {
 
-// A free tells only its address, so its size and device are those of the allocation.
-void add_memory_changes(std::vector<MemoryChange> changes, ProcessTracks& tracks, Trace& trace) {
+// rocprofv3's frees tell only an address, so their size and device are those of the allocation. Those that
+// wavelens exports tell all but the address.
+void add_memory_changes(std::vector<MemoryChange> changes, bool adds_use, ProcessTracks& tracks,
+                        Trace& trace) {
   std::stable_sort(changes.begin(), changes.end(),
                    [](const MemoryChange& a, const MemoryChange& b) { return a.time < b.time; });
   std::map<TrackId, double> in_use;
@@ -20,7 +22,7 @@ void add_memory_changes(std::vector<MemoryChange> changes, ProcessTracks& tracks
          .name = trace.string(is_on_device ? kind : "pinned"),
          .bytes = std::max(block.bytes, kUntold),
          .link_in = change.correlation});
-    if (!is_on_device || block.bytes < 0) return;
+    if (!adds_use || !is_on_device || block.bytes < 0) return;
     in_use[track] += static_cast<double>(change.is_free ? -block.bytes : block.bytes);
     trace.add_counter(track, trace.string(format::counter::kGpuAllocatedBytes), change.time, in_use[track]);
   };
@@ -29,7 +31,11 @@ void add_memory_changes(std::vector<MemoryChange> changes, ProcessTracks& tracks
   for (const MemoryChange& change : changes) {
     const auto earlier = blocks.extract({change.is_scratch, change.block});
     if (change.is_free) {
-      if (!earlier.empty()) add(earlier.mapped(), change);
+      if (change.block == 0 && change.bytes > 0) {
+        add(change, change);
+      } else if (!earlier.empty()) {
+        add(earlier.mapped(), change);
+      }
       continue;
     }
     // An address that is still in use was freed unseen. 0 is no address.

@@ -35,8 +35,12 @@ void ProcessBuilder::add_value(StringId name, int64_t value) {
 }
 
 void ProcessBuilder::add_values(Counters& counters) {
-  for (const Counter& counter : counters.summed())
-    values_.push_back(Value::real(counter.name, counter.value));
+  const auto own_count = std::ssize(values_);
+  for (const Counter& counter : counters.summed()) {
+    const auto is_same = [&](const Value& value) { return value.name == counter.name; };
+    if (std::none_of(values_.begin(), values_.begin() + own_count, is_same))
+      values_.push_back(Value::real(counter.name, counter.value));
+  }
 }
 
 void ProcessBuilder::add(Dispatch dispatch) {
@@ -99,17 +103,17 @@ void ProcessBuilder::add(Call call) {
   backward_ += static_cast<uint64_t>(call.times.duration() < 0);
   const std::string_view kind = category_of(call);
   const StringId name = trace_.string(call.message.empty() ? call.operation : call.message);
-  const bool nests = kind != category::kMark && kind != category::kRange;
+  const bool nests = kind != category::kMark && kind != category::kRange && kind != category::kPause;
   values_.clear();
   if (kind == category::kGpuApi && is_synchronizing_call(call.operation)) add_value(names_.synchronizes, 1);
   add_values(call.counters);
-  trace_.add_span({.track = tracks_.thread(call.thread),
+  trace_.add_span({.track = kind == category::kPause ? tracks_.whole() : tracks_.thread(call.thread),
                    .start = call.times.start,
                    .duration = call.times.duration(),
                    .category = trace_.string(kind),
                    .name = name,
                    .frame = nests ? trace_.frame_named(name) : 0,
-                   .link_out = call.correlation},
+                   .link_out = nests ? call.correlation : 0},
                   values_);
 }
 
@@ -125,8 +129,8 @@ void ProcessBuilder::add(const Copy& copy) {
   trace_.add_span({.track = tracks_.copies(is_targets ? copy.target : copy.source),
                    .start = copy.times.start,
                    .duration = copy.times.duration(),
-                   .category = trace_.string(category::kCopy),
-                   .name = trace_.string(name),
+                   .category = trace_.string(copy.is_memset ? category::kMemset : category::kCopy),
+                   .name = trace_.string(copy.is_memset ? copy.direction : name),
                    .bytes = std::max(copy.bytes, kUntold),
                    .link_in = copy.correlation});
 }
@@ -140,7 +144,9 @@ void ProcessBuilder::add(const PcSample& sample) {
 }
 
 void ProcessBuilder::add_reading(TrackId track, StringId counter, int64_t time, double value) {
-  if (!is_dropped_) trace_.add_counter(track, counter, time, value);
+  if (is_dropped_) return;
+  has_memory_counter_ |= trace_.text(counter) == format::counter::kGpuAllocatedBytes;
+  trace_.add_counter(track, counter, time, value);
 }
 
 void ProcessBuilder::release_held() {
@@ -154,7 +160,7 @@ void ProcessBuilder::drop() {
 }
 
 void ProcessBuilder::finish() {
-  add_memory_changes(std::move(memory_changes_), tracks_, trace_);
+  add_memory_changes(std::move(memory_changes_), !has_memory_counter_, tracks_, trace_);
   pc_samples_.finish();
   if (untimed_ != 0) {
     trace_.add_loss(

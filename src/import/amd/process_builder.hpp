@@ -50,6 +50,7 @@ class ProcessBuilder {
   bool is_holding_;
   bool is_dropped_ = false;
   bool expects_pc_samples_ = false;
+  bool has_memory_counter_ = false;
   std::vector<Dispatch> held_;
   std::vector<MemoryChange> memory_changes_;
   std::vector<Value> values_;

@@ -43,7 +43,8 @@ TrackId ProcessTracks::device(Agent agent) {
   const int32_t number = number_of(agent);
   return find_or_add(devices_, number, [&] {
     const std::string& model = models_.try_emplace(number, usual_model_).first->second;
-    const std::string name = fmt::format("GPU {}", number) + (model.empty() ? "" : " (" + model + ")");
+    std::string name = fmt::format("GPU {}", number);
+    if (!model.empty()) name = model.starts_with(name) ? model : fmt::format("{} ({})", name, model);
     return trace_.add_track(process_, {.kind = TrackKind::kDevice, .name = name, .device = number});
   });
 }

@@ -97,6 +97,7 @@ struct Copy {
   int64_t bytes = kUntold;
   Times times;
   uint64_t correlation = 0;
+  bool is_memset = false;  // `direction` is then its name
 };
 
 struct MemoryChange {

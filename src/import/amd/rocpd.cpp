@@ -73,9 +73,8 @@ class RocpdSource final : public Source {
     for (const RocpdTables& tables : tables_) {
       const std::optional<Damage>& damage = tables.damage();
       if (!damage || std::exchange(has_reported_damage_, true)) continue;
-      trace().add_loss(
-          fmt::format("{} {}, so only a part of it was read", shell_quoted(input_.path), damage->what()),
-          damage->remedy());
+      trace().add_loss(fmt::format("{} {}, so rows are missing", shell_quoted(input_.path), damage->what()),
+                       damage->remedy());
     }
   }
 

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "format/metrics.hpp"
+#include "import/syntax/decimal.hpp"
 
 namespace wavelens::importers::amd {
 namespace {
@@ -102,6 +104,23 @@ void RocpdRecords::add_marks(RocpdRun& run) {
   }
 }
 
+// rocpd has no memsets, so wavelens exports each as a region, with its size as an argument, on a thread that
+// is named after its queue: "GPU 1 stream 7".
+void RocpdRecords::add_memset(RocpdRun& run, const Interval& interval, StringId name) {
+  if (!std::exchange(has_read_sizes_, true)) {
+    tables_.for_each("arg", {"event_id", "name", "value"}, [&](RocpdRun& owner, const Row& row) {
+      if (row.text(1) == "bytes") measured_[&owner].sizes.add(told(row, 0), told(row, 2));
+    });
+  }
+  ProcessBuilder& process = run.process(interval.place);
+  const std::vector<std::string_view> words =
+      split(trace_.track(process.tracks().thread(run.tid(interval.place))).name, ' ');
+  const Agent gpu =
+      Agent::gpu(words.size() > 1 && words[0] == "GPU" ? whole_number(words[1]).value_or(0) : 0);
+  process.add(Copy{trace_.text(name), gpu, gpu, measured_[&run].sizes.get(interval.event_id, kUntold),
+                   interval.times, interval.event.correlation, true});
+}
+
 void RocpdRecords::read_dispatches() {
   enum : uint8_t { kKernel, kId, kShared, kScratch, kGraph, kGrid, kBlock = kGrid + 3 };
   read_samples();
@@ -133,6 +152,8 @@ void RocpdRecords::read_dispatches() {
 
 void RocpdRecords::read_rest() {
   for_each_interval("region", {"name_id"}, [&](RocpdRun& run, const Interval& interval, const Row& row) {
+    if (trace_.text(interval.event.category) == format::category::kMemset)
+      return add_memset(run, interval, run.strings.get(row.integer(0)));
     run.process(interval.place)
         .add(Call{trace_.text(interval.event.category), trace_.text(run.strings.get(row.integer(0))),
                   trace_.text(interval.event.message), run.tid(interval.place), interval.times,

@@ -36,6 +36,7 @@ class RocpdRecords {
     ById<Sample> samples;
     ById<int64_t> sample_ids;                        // by event
     std::unordered_map<int64_t, Counters> counters;  // by event, of intervals
+    ById<int64_t> sizes;                             // by event
   };
   using Visit = std::function<void(RocpdRun&, const Interval&, const Row&)>;
 
@@ -45,11 +46,13 @@ class RocpdRecords {
   void read_counter_values(bool of_samples);
   void add_reading(RocpdRun& run, const Sample& sample, const RocpdRun::Pmc& pmc, double value);
   void add_marks(RocpdRun& run);
+  void add_memset(RocpdRun& run, const Interval& interval, StringId name);
 
   RocpdTables& tables_;
   Trace& trace_;
   std::map<const RocpdRun*, Measured> measured_;
   bool has_readings_ = false;
+  bool has_read_sizes_ = false;
   uint64_t without_times_ = 0;
 };
 

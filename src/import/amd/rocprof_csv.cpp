@@ -89,14 +89,22 @@ std::optional<File> look_at(const Input& input, Trace& trace) {
   return file;
 }
 
+// By any of the files.
+struct Traced {
+  bool anything = false;
+  bool calls = false;
+};
+
 // Totals would count a trace's time again, and as a metric they would hide that of any other process's trace.
-void drop_needless_stats(Files& files, bool has_any_trace, Trace& trace) {
+void drop_needless_stats(Files& files, const Traced& traced, Trace& trace) {
   const auto is_stats = [](const File& file) { return file.kind == CsvKind::kStats; };
   const auto is_sum = [&](const File& file) { return is_stats(file) && is_domain_stats(file.input->name()); };
   if (std::count_if(files.begin(), files.end(), is_stats) > std::count_if(files.begin(), files.end(), is_sum))
     std::erase_if(files, is_sum);
-  if (!has_any_trace) return;
-  if (const size_t count = std::erase_if(files, is_stats); count != 0 && !has_events(files)) {
+  const auto is_traced = [&](const File& file) {
+    return is_stats(file) && (is_call_stats(file.input->name()) ? traced.calls : traced.anything);
+  };
+  if (const size_t count = std::erase_if(files, is_traced); count != 0 && !has_events(files)) {
     trace.add_loss("a file of totals has no trace of its own, and was left out as others have",
                    "Open the *_stats.csv files alone.", count);
   }
@@ -114,13 +122,14 @@ void read(std::span<const Input> inputs, Trace& trace) {
   std::map<std::pair<std::string, std::string>, Files> by_prefix;
   std::map<std::string, File> systems;  // by folder
   std::set<std::string> folder_names;
-  bool has_any_trace = false;
+  Traced traced;
   for (const Input& input : inputs) {
     const std::optional<File> file = look_at(input, trace);
     if (!file) continue;
     const std::string folder(directory_name(input.path));
     folder_names.emplace(base_name(folder));
-    has_any_trace |= has_events({*file});
+    traced.anything |= has_events({*file});
+    traced.calls |= file->kind == CsvKind::kCalls;
     if (file->kind == CsvKind::kSystem) {
       systems[folder] = *file;
     } else {
@@ -130,7 +139,7 @@ void read(std::span<const Input> inputs, Trace& trace) {
   Sources sources;
   for (auto& [key, files] : by_prefix) {
     const auto& [folder, prefix] = key;
-    drop_needless_stats(files, has_any_trace, trace);
+    drop_needless_stats(files, traced, trace);
     if (files.empty()) continue;
     if (systems.contains(folder)) files.push_back(systems[folder]);
     sources.push_back(std::make_unique<CsvSource>(trace, std::move(files),

@@ -47,13 +47,14 @@ std::string_view plain_kernel_name(std::string_view symbol) {
 std::string_view category_of_domain(std::string_view domain) {
   namespace category = format::category;
   const std::string words = lower_case(domain);
-  for (const std::string_view ours : {category::kRegion, category::kRange, category::kMark, category::kIo,
-                                      category::kLock, category::kCollective, category::kHandoff}) {
+  for (const std::string_view ours :
+       {category::kRegion, category::kRange, category::kMark, category::kIo, category::kLock,
+        category::kCollective, category::kHandoff, category::kPause}) {
     if (words == ours) return ours;
   }
   if (has_any(words, {"marker_control", "marker_name"})) return category::kGpuApi;
   if (has_any(words, {"marker", "roctx"}) || words == "user") return category::kRegion;
-  if (has_any(words, {"kfd"})) return category::kRange;
+  if (has_any(words, {"kfd", "code_object", "gpu_annotation", "gpu_sync"})) return category::kRange;
   if (has_any(words, {"ompt", "openmp"})) return "openmp";
   if (words == "mpi") return "mpi";
   return has_any(words, {"api", "hip", "hsa", "rccl"}) ? category::kGpuApi : category::kFunction;

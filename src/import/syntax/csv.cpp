@@ -24,6 +24,15 @@ struct Splitter {
   bool is_in_quotes = false;
 
   void add_line(std::string_view line) {
+    std::string plain;  // text that went through a web page has no-break spaces
+    for (size_t at = line.find(kNoBreakSpace); at != kNowhere; at = line.find(kNoBreakSpace)) {
+      plain.append(line.substr(0, at)).push_back(' ');
+      line.remove_prefix(at + kNoBreakSpace.size());
+    }
+    add_cells(plain.empty() ? line : plain.append(line));
+  }
+
+  void add_cells(std::string_view line) {
     while (true) {
       if (!is_in_quotes) {
         const size_t first = line.find_first_not_of(' ');
@@ -58,9 +67,7 @@ struct Splitter {
 std::string_view cell_at(std::string_view cells, const std::vector<size_t>& ends, size_t column) {
   if (column >= ends.size()) return {};
   const size_t start = column == 0 ? 0 : ends[column - 1];
-  std::string_view cell = trimmed(cells.substr(start, ends[column] - start));
-  while (cell.starts_with(kNoBreakSpace)) cell = trimmed(cell.substr(kNoBreakSpace.size()));
-  while (cell.ends_with(kNoBreakSpace)) cell = trimmed(cell.substr(0, cell.size() - kNoBreakSpace.size()));
+  const std::string_view cell = trimmed(cells.substr(start, ends[column] - start));
   if (!cell.starts_with('\'')) return cell;
   const std::string_view rest = trimmed(cell.substr(1));
   return rest.find_first_of("=+-@") == 0 || real_number(rest) ? rest : cell;

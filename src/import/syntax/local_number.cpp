@@ -6,8 +6,8 @@ namespace wavelens::importers {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
-// Among them are two kinds of no-break space, and a typographic apostrophe.
-constexpr std::string_view kGroupMarks[] = {",", ".", " ", "'", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x99"};
+// Among them are a narrow no-break space and a typographic apostrophe.
+constexpr std::string_view kGroupMarks[] = {",", ".", " ", "'", "\xE2\x80\xAF", "\xE2\x80\x99"};
 
 size_t leading_digits(std::string_view text) {
   return std::min(text.find_first_not_of(kDigits), text.size());
