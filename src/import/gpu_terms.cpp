@@ -41,7 +41,7 @@ bool is_synchronizing_call(std::string_view name) {
 }
 
 std::string_view kernel_name(std::string_view symbol) {
-  for (const std::string_view suffix : {" [clone .kd]", ".kd"}) {
+  for (const std::string_view suffix : {" [clone .kd]", " (.kd)", ".kd"}) {
     if (symbol.ends_with(suffix)) symbol.remove_suffix(suffix.size());
   }
   return symbol;

@@ -15,7 +15,7 @@ std::string_view copy_direction(std::string_view name);
 // Whether the CUDA, HIP or HSA call waits for a device.
 bool is_synchronizing_call(std::string_view name);
 
-// Without the ".kd" or " [clone .kd]" of AMD's kernel descriptors.
+// Without the ".kd", " (.kd)" or " [clone .kd]" of AMD's kernel descriptors.
 std::string_view kernel_name(std::string_view symbol);
 
 // The names of format::span_value in a trace.

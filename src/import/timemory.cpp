@@ -10,6 +10,7 @@
 #include "format/metrics.hpp"
 #include "import/amd/timemory_file.hpp"
 #include "import/amd/words.hpp"
+#include "import/gpu_terms.hpp"
 #include "import/readers.hpp"
 #include "import/syntax/csv.hpp"
 
@@ -95,7 +96,7 @@ std::vector<Own> own_values(const std::vector<TimemoryNode>& nodes, bool are_ker
     Own* parent = open.empty() ? nullptr : &all[open.back()];
     if (parent != nullptr && parent->node->thread == node.thread) parent->value -= value;
     const Frame frame{are_kernels ? format::FrameKind::kGpu : format::FrameKind::kNative,
-                      trace.string(binary::demangle(amd::plain_kernel_name(node.name)))};
+                      trace.string(binary::demangle(kernel_name(node.name)))};
     const StackId stack = trace.stack(parent != nullptr ? parent->stack : 0, trace.frame(frame));
     open.push_back(all.size());
     all.push_back({&node, stack, value});

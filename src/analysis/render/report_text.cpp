@@ -75,6 +75,8 @@ std::string no_events_text(const Report& report) {
   const Coverage coverage(report.run);
   if (coverage.is_nothing) return coverage.explanation();
   if (!filter_text(report.request.filter).empty()) return "Nothing passes the filters.";
+  if (report.metric.is_gpu_time() && report.run.find_metric(kGpuTime))
+    return "The files have only totals of GPU work. See --view flat --metric gpu_time.";
   if (report.metric.is_gpu_time()) return "The recording has no GPU kernels or copies.";
   if (!coverage.extent().empty()) return "There are no samples. " + coverage.explanation();
   if (!report.run.losses.empty() || report.metric.name != format::kCpuTime) return "There are no samples.";

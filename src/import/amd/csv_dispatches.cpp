@@ -1,4 +1,5 @@
 #include "import/amd/csv_dispatches.hpp"
+#include "import/gpu_terms.hpp"
 
 #include "import/amd/words.hpp"
 
@@ -41,9 +42,8 @@ struct CsvDispatches::Columns {
 
 CsvDispatches::Counted CsvDispatches::read_row(CsvTable& table, const Columns& columns) {
   Dispatch dispatch{
-      .kernel = {trace_.string(plain_kernel_name(table.text(columns.name))),
-                 table.number(columns.vector_registers), table.number(columns.accumulation_registers),
-                 table.number(columns.scalar_registers)},
+      .kernel = {trace_.string(kernel_name(table.text(columns.name))), table.number(columns.vector_registers),
+                 table.number(columns.accumulation_registers), table.number(columns.scalar_registers)},
       .id = table.number(columns.id),
       .agent = processes_.gpu(table, columns.owner, columns.agent),
       .queue = std::max<int64_t>(table.number(columns.queue), 0),

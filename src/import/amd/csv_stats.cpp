@@ -1,4 +1,5 @@
 #include "import/amd/csv_stats.hpp"
+#include "import/gpu_terms.hpp"
 
 #include "binary/demangle.hpp"
 #include "format/gpu_names.hpp"
@@ -33,7 +34,7 @@ Subject subject_of_row(std::string_view name) {
 Frame frame_of(Subject subject, std::string_view name, Trace& trace) {
   if (subject == Subject::kCall) return {.function = trace.string(name)};
   if (subject == Subject::kCopy) return {format::FrameKind::kGpu, trace.string(copy_direction(name))};
-  return {format::FrameKind::kGpu, trace.string(binary::demangle(plain_kernel_name(name)))};
+  return {format::FrameKind::kGpu, trace.string(binary::demangle(kernel_name(name)))};
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "import/amd/json_tables.hpp"
+#include "import/gpu_terms.hpp"
 
 #include <fmt/core.h>
 
@@ -122,7 +123,7 @@ void JsonTables::read_kernel(JsonReader& json) {
       kernel.scalar_registers = json.integer().value_or(kUntold);
     }
   });
-  kernel.name = trace_.string(plain_kernel_name(formatted.empty() ? symbol : formatted));
+  kernel.name = trace_.string(kernel_name(formatted.empty() ? symbol : formatted));
   kernels_[id] = kernel;
 }
 

@@ -1,4 +1,5 @@
 #include "import/amd/rocpd_tables.hpp"
+#include "import/gpu_terms.hpp"
 
 #include <fmt/core.h>
 
@@ -121,10 +122,9 @@ void RocpdTables::read_names() {
   for_each("info_kernel_symbol",
            {"id", "display_name", "kernel_name", "arch_vgpr_count", "accum_vgpr_count", "sgpr_count"},
            [&](RocpdRun& run, const Row& row) {
-             run.kernels.add(id_of(row),
-                             {trace_.string(plain_kernel_name(row.text(row.text(1).empty() ? 2 : 1))),
-                              row.integer(3).value_or(kUntold), row.integer(4).value_or(kUntold),
-                              row.integer(5).value_or(kUntold)});
+             run.kernels.add(id_of(row), {trace_.string(kernel_name(row.text(row.text(1).empty() ? 2 : 1))),
+                                          row.integer(3).value_or(kUntold), row.integer(4).value_or(kUntold),
+                                          row.integer(5).value_or(kUntold)});
            });
   for_each("info_pmc", {"id", "name", "agent_id"}, [&](RocpdRun& run, const Row& row) {
     run.pmcs.add(id_of(row), {trace_.string(row.text(1)), run.agents.get(row.integer(2))});

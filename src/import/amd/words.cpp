@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
-#include "import/gpu_terms.hpp"
+#include "format/vocabulary.hpp"
 
 namespace wavelens::importers::amd {
 namespace {
@@ -36,12 +36,6 @@ std::string lower_case(std::string_view text) {
 bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::any_of(parts.begin(), parts.end(),
                      [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
-}
-
-std::string_view plain_kernel_name(std::string_view symbol) {
-  constexpr std::string_view kOfRocprofV2 = " (.kd)";
-  if (symbol.ends_with(kOfRocprofV2)) symbol.remove_suffix(kOfRocprofV2.size());
-  return kernel_name(symbol);
 }
 
 std::string_view category_of_domain(std::string_view domain) {

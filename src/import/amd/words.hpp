@@ -11,9 +11,6 @@ namespace wavelens::importers::amd {
 std::string lower_case(std::string_view text);
 bool has_any(std::string_view text, std::initializer_list<std::string_view> parts);
 
-// Without any spelling of the descriptor's ".kd".
-std::string_view plain_kernel_name(std::string_view symbol);
-
 // The category of a span from that domain, such as "HIP_RUNTIME_API_EXT" or "rocm_marker_api".
 std::string_view category_of_domain(std::string_view domain);
 
