@@ -11,7 +11,7 @@ std::span<const Reader* const> all_readers() {
 
       // &kHpctoolkit,
 
-      // &kPerfetto,
+      &kPerfetto,
 
       // &kTimemory,
 
