@@ -10,6 +10,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(compression REQUIRED IMPORTED_TARGET zlib liblzma)
 find_package(Threads REQUIRED)
+find_path(WAVELENS_PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+include_directories(SYSTEM "${WAVELENS_PROTOZERO_INCLUDE_DIR}")
 
 # For a library that is opened at run time, so that only its header is needed here. It makes the option
 # WAVELENS_<name>, and sets WAVELENS_HAS_<name> if that is on and WAVELENS_<name>_INCLUDE_DIR has the header.
@@ -47,6 +49,8 @@ wavelens_optional_header(LIBPFM libpfm4 perfmon/pfmlib_perf_event.h
   PURPOSE "Know the processor's own events by name" REMEDY "install libpfm4-dev")
 wavelens_optional_header(PAPI PAPI papi.h HINTS ENV PAPI_DIR ENV PAPI_ROOT
   PURPOSE "Know PAPI's events by name" REMEDY "install libpapi-dev")
+wavelens_optional_header(OTF2 OTF2 otf2/otf2.h HINTS ENV OTF2_ROOT
+  PURPOSE "Export OTF2 archives" REMEDY "install libotf2-trace-dev")
 wavelens_optional_header(NVML NVML nvml.h
   HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
         "${PROJECT_SOURCE_DIR}/build/nvml/targets/${CMAKE_SYSTEM_PROCESSOR}-linux"

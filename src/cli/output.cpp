@@ -20,11 +20,11 @@ Error write_error(const std::string& name, int error_number) {
 
 }  // namespace
 
-Output::Output(const std::string& path) {
+Output::Output(const std::string& path, const std::string& name) {
   if (path == "-") return;
-  name_ = path;
+  name_ = name;
   file_ = Fd(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!file_) throw system_error("cannot create " + path, errno);
+  if (!file_) throw system_error("cannot create " + name, errno);
 }
 
 void Output::write(std::string_view text) {

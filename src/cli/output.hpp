@@ -15,8 +15,8 @@ struct OutputClosed : std::exception {};
 class Output {
  public:
   Output() = default;  // stdout
-  // Creates or empties the file; "-" is stdout.
-  explicit Output(const std::string& path);
+  // Creates or empties the file; "-" is stdout. Messages call it `name`.
+  Output(const std::string& path, const std::string& name);
 
   void write(std::string_view text);
   // Must be called at the end: a destructor could not report a full disk.

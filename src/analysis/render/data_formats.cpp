@@ -30,15 +30,6 @@ std::string csv_cell(const Value& value) {
   return quoted + '"';
 }
 
-std::string csv_line(const std::vector<Value>& cells) {
-  std::string line;
-  for (const Value& cell : cells) {
-    if (&cell != cells.data()) line += ',';
-    line += csv_cell(cell);
-  }
-  return (line.empty() ? "\"\"" : line) + '\n';  // readers skip an empty line
-}
-
 // Escapes the C1 controls and DEL too, which JSON allows but a terminal obeys.
 std::string json_string(std::string_view raw) {
   const std::string text = valid_utf8(raw);
@@ -85,6 +76,15 @@ std::string to_json(const Value& value) {
   const bool is_null =
       std::holds_alternative<std::monostate>(value) || (real != nullptr && !std::isfinite(*real));
   return is_null ? "null" : to_plain_text(value);
+}
+
+std::string csv_line(const std::vector<Value>& cells) {
+  std::string line;
+  for (const Value& cell : cells) {
+    if (&cell != cells.data()) line += ',';
+    line += csv_cell(cell);
+  }
+  return (line.empty() ? "\"\"" : line) + '\n';  // readers skip an empty line
 }
 
 // Both writers ask for the first row before they write, so that a query which fails at once leaves no output.

@@ -21,6 +21,9 @@ RowStream rows_of(const Table& table);
 // formula.
 void write_csv(const RowStream& rows, const Sink& sink);
 
+// One such line, for rows that are not asked for but handed over.
+std::string csv_line(const std::vector<Value>& cells);
+
 // An array with one object for each row, and no final newline.
 void write_json_array(const RowStream& rows, const Sink& sink);
 
