@@ -40,8 +40,8 @@ function zoom(to) {
     const share = (right - left) / to.width, columns = share * document.documentElement.clientWidth / 6.7;
     frame.node.setAttribute("x", 100 * left / to.width + "%");
     frame.node.setAttribute("width", 100 * share + "%");
-    frame.node.lastChild.textContent =
-      columns < 4 ? "" : frame.label && frame.name.length > columns ? frame.label : frame.name;
+    const fits_label = frame.name.length > columns && frame.label.length > columns / 2;
+    frame.node.lastChild.textContent = columns < 4 ? "" : fits_label ? frame.label : frame.name;
   }
 }
 function find() {

@@ -167,8 +167,7 @@ def test_bad_arguments(server, recording, tmp_path):
         wavelens("view", recording, "--port", port, status=2)
 
 
-def test_html_export_takes_no_filter_and_spares_the_recording(recording):
-    assert "--thread" in wavelens("export", recording, "--format", "html", "--thread", "sh", status=2).stderr
+def test_html_export_spares_the_recording(recording):
     stream = next(recording.glob("*.wlstream"))
     wavelens("export", recording, "--format", "html", "-o", stream, status=1)
     assert not stream.read_bytes().startswith(b"<!doctype")

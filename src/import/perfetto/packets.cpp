@@ -42,6 +42,13 @@ bool is_typical(const Field& field) {
          field.number == packet::kZlibPackets || field.number == packet::kZstdPackets;
 }
 
+// It reads to the end, since much text starts as a packet might.
+bool is_typical_packet(std::string_view message) {
+  bool has_typical_field = false;
+  for (const Field& field : Fields(message)) has_typical_field |= is_typical(field);
+  return has_typical_field;
+}
+
 // `fill` gets the free part of the result, and returns whether there is more to come.
 std::string unpack(const auto& fill) {
   std::string result;
@@ -70,8 +77,7 @@ bool starts_with_packets(std::string_view head) {
     if (header->packet_size > head.size())
       return has_typical_field || head.starts_with(kZlibTag) || head.starts_with(kZstdTag);
     try {
-      for (const Field& field : Fields(head.substr(0, header->packet_size)))
-        has_typical_field = has_typical_field || is_typical(field);
+      has_typical_field |= is_typical_packet(head.substr(0, header->packet_size));
     } catch (const Malformed&) {
       return has_typical_field;
     }

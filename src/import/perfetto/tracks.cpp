@@ -158,7 +158,7 @@ Tracks::Place Tracks::new_place(uint64_t uuid, const Descriptor& track, int dept
   const std::optional<uint32_t> tid = tid_in_name(track.name);
   if (!tid) return {owner, trace_.add_track(owner, described_track(track.name, track.description))};
   const TrackId id = thread(owner, *tid);
-  if (trace_.track(id).name.empty()) trace_.track(id).name = track.name;
+  if (trace_.track(id).name.empty()) trace_.track(id).name = track.name.substr(0, track.name.find(" ("));
   return {owner, id};
 }
 
