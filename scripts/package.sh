@@ -45,7 +45,7 @@ copy_libraries "$build/bin/wavelens" "$tree/lib/wavelens"
 # Apart, so that the machine's libcurl, which debuginfod loads, does not get this OpenSSL.
 [[ ! -f $build/lib/wavelens/libwavelens_http.so ]] ||
   copy_libraries "$build/lib/wavelens/libwavelens_http.so" "$tree/lib/wavelens/http"
-for header_only in libcli11-dev robin-map-dev; do
+for header_only in libcli11-dev libprotozero-dev robin-map-dev; do
   cp "/usr/share/doc/$header_only/copyright" "$tree/share/doc/wavelens/licenses/$header_only" 2>/dev/null || true
 done
 for bundled in preact prismjs; do

@@ -37,8 +37,9 @@ void remove_at_signals(const char* path) {
 // It follows no links.
 void remove_tree(const std::string& path) {
   constexpr int kOpenDirectories = 8;
-  nftw(path.c_str(), [](const char* entry, const struct stat*, int, FTW*) { return std::remove(entry); },
-       kOpenDirectories, FTW_DEPTH | FTW_PHYS);
+  nftw(
+      path.c_str(), [](const char* entry, const struct stat*, int, FTW*) { return std::remove(entry); },
+      kOpenDirectories, FTW_DEPTH | FTW_PHYS);
 }
 
 std::string beside(const std::string& path, std::string_view name) {
@@ -64,17 +65,22 @@ Draft::Draft(const std::string& target, Kind kind) : target_(behind_links(target
   constexpr size_t kLongestName = 200;
   const std::string action = "cannot create " + shell_quoted(target);
   if (target.empty()) throw system_error(action, ENOENT);
-  if (kind == Kind::kFile && (is_directory(target_) || target.ends_with('/'))) throw system_error(action, EISDIR);
+  if (kind == Kind::kFile && (is_directory(target_) || target.ends_with('/')))
+    throw system_error(action, EISDIR);
   if (access(target_.c_str(), W_OK) != 0 && errno != ENOENT) throw system_error(action, errno);
 
-  path_ = beside(target_, fmt::format("{}.partial-{:08x}", base_name(target_).substr(0, kLongestName), std::random_device()()));
+  path_ = beside(target_, fmt::format("{}.partial-{:08x}", base_name(target_).substr(0, kLongestName),
+                                      std::random_device()()));
   // It must never be easier to read than the file that it replaces.
   struct stat old {};
   const bool is_replacing = stat(target_.c_str(), &old) == 0;
-  const mode_t mode = is_replacing ? (old.st_mode & 0777) | S_IRUSR | S_IWUSR : kind == Kind::kFile ? 0666 : 0777;
-  const bool is_made = kind == Kind::kDirectory
-                           ? mkdir(path_.c_str(), mode) == 0
-                           : static_cast<bool>(Fd(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)));
+  const mode_t mode = is_replacing          ? (old.st_mode & 0777) | S_IRUSR | S_IWUSR
+                      : kind == Kind::kFile ? 0666
+                                            : 0777;
+  const bool is_made =
+      kind == Kind::kDirectory
+          ? mkdir(path_.c_str(), mode) == 0
+          : static_cast<bool>(Fd(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)));
   if (!is_made) throw system_error(action, errno);
   if (kind == Kind::kFile) remove_at_signals(path_.c_str());
 }
@@ -107,7 +113,8 @@ void Draft::publish() {
 bool is_stream(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return false;
-  return !S_ISREG(status.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+  return !S_ISREG(status.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/");
 }
 
 }  // namespace wavelens::cli

@@ -5,8 +5,8 @@
 
 namespace wavelens::cli {
 
-// A new file or directory, which is removed unless it is published. A file is removed at a fatal signal too, so
-// only one of those may exist at a time.
+// A new file or directory, which is removed unless it is published. A file is removed at a fatal signal too,
+// so only one of those may exist at a time.
 class Draft {
  public:
   enum class Kind { kFile, kDirectory };
@@ -27,8 +27,8 @@ class Draft {
   Kind kind_;
 };
 
-// Whether it is something that cannot be replaced, but only written to: a device, a pipe, or an open file by a
-// name such as /dev/stdout.
+// Whether it is something that cannot be replaced, but only written to: a device, a pipe, or an open file by
+// a name such as /dev/stdout.
 bool is_stream(const std::string& path);
 
 }  // namespace wavelens::cli

@@ -39,7 +39,8 @@ struct Format {
 };
 
 void write_folded(Excerpt& excerpt, const analysis::Sink& sink) {
-  exporters::write_folded(excerpt.run(), analysis::make_profile(excerpt.selection(), excerpt.single_metric()), sink);
+  exporters::write_folded(excerpt.run(), analysis::make_profile(excerpt.selection(), excerpt.single_metric()),
+                          sink);
 }
 
 // clang-format off
@@ -102,7 +103,8 @@ void check_spares_input(const std::string& target, const Source& source) {
   }
   for (const std::string& file : source.files) {
     if (is_same_file(target, file))
-      throw Error("will not write over " + shell_quoted(target) + ", which is being read", "Give -o another name.");
+      throw Error("will not write over " + shell_quoted(target) + ", which is being read",
+                  "Give -o another name.");
   }
 }
 
@@ -113,15 +115,19 @@ void check_is_replaceable(const std::string& directory) {
   const auto has_only = [](const std::string& path, const auto& is_ours) {
     return std::ranges::all_of(list_directory(path), is_ours);
   };
-  const bool is_ours =
-      is_directory(directory) && access(directory.c_str(), R_OK) == 0 &&
-      has_only(directory, [&](const std::string& name) {
-        return name == archive + ".otf2" || name == archive + ".def" || (name == archive && is_directory(directory + "/" + name));
-      }) &&
-      has_only(directory + "/" + archive, [](const std::string& name) { return name.ends_with(".evt") || name.ends_with(".def"); });
+  const bool is_ours = is_directory(directory) && access(directory.c_str(), R_OK) == 0 &&
+                       has_only(directory,
+                                [&](const std::string& name) {
+                                  return name == archive + ".otf2" || name == archive + ".def" ||
+                                         (name == archive && is_directory(directory + "/" + name));
+                                }) &&
+                       has_only(directory + "/" + archive, [](const std::string& name) {
+                         return name.ends_with(".evt") || name.ends_with(".def");
+                       });
   if (is_ours && !is_same_file(directory, ".")) return;
-  throw Error("will not replace " + shell_quoted(directory) + ", which is in use or holds more than an OTF2 archive",
-              "Give -o the name of a new directory.");
+  throw Error(
+      "will not replace " + shell_quoted(directory) + ", which is in use or holds more than an OTF2 archive",
+      "Give -o the name of a new directory.");
 }
 
 bool is_terminal(const std::string& target) {
@@ -133,18 +139,21 @@ bool is_terminal(const std::string& target) {
 
 void check_usage(const Format& format, const Arguments& arguments, const std::string& target) {
   if (!format.takes_metric && arguments.has("metric")) {
-    throw UsageError(fmt::format("{} does not go with --format {}", arguments.spelling("metric"), format.name),
-                     format.shape == Shape::kPage ? "Leave it out: the page holds every metric."
-                                                  : "Leave it out: the format holds no samples.");
+    throw UsageError(
+        fmt::format("{} does not go with --format {}", arguments.spelling("metric"), format.name),
+        format.shape == Shape::kPage ? "Leave it out: the page holds every metric."
+                                     : "Leave it out: the format holds no samples.");
   }
   const std::string name_it = fmt::format("Add -o {}.", format.example);
   if (format.to_path != nullptr && (target == "-" || is_stream(target))) {
     throw UsageError(fmt::format("--format {} needs the name of a {}", format.name,
-                                 format.shape == Shape::kDirectory ? "directory" : "regular file"), name_it);
+                                 format.shape == Shape::kDirectory ? "directory" : "regular file"),
+                     name_it);
   }
   if (format.shape != Shape::kText && is_terminal(target)) {
     throw UsageError(fmt::format("will not write {} to the terminal",
-                                 format.shape == Shape::kPage ? "a web page" : "binary data"), name_it);
+                                 format.shape == Shape::kPage ? "a web page" : "binary data"),
+                     name_it);
   }
 }
 
@@ -159,7 +168,8 @@ void write_stream(const std::string& target, const std::function<void(const anal
 
 void export_page(const std::string& recording, const Arguments& arguments, const std::string& target) {
   prepare_to_read();
-  const server::ExportedPage page = server::export_page(*server::open_snapshot(recording, open_options(arguments)));
+  const server::ExportedPage page =
+      server::export_page(*server::open_snapshot(recording, open_options(arguments)));
   write_stream(target, [&](const analysis::Sink& sink) { sink(page.html); });
   for (const std::string& note : page.notes) tell(note);
 }
@@ -168,7 +178,8 @@ void export_page(const std::string& recording, const Arguments& arguments, const
 void export_cut_page(const std::string& recording, const Arguments& arguments, const std::string& target) {
   const std::string cache = binary::cache_directory("exports");
   const Draft scratch((cache.empty() ? "/tmp" : cache) + "/page", Draft::Kind::kDirectory);
-  const std::string_view name = base_name(std::string_view(recording).substr(0, recording.find_last_not_of('/') + 1));
+  const std::string_view name =
+      base_name(std::string_view(recording).substr(0, recording.find_last_not_of('/') + 1));
   const std::string cut = fmt::format("{}/{}", scratch.path(), name == "." || name == ".." ? "run" : name);
   if (mkdir(cut.c_str(), 0700) != 0) throw system_error("cannot create " + cut, errno);
   {
@@ -196,7 +207,8 @@ void export_events(const Format& format, const std::string& recording, const Arg
 }
 
 int export_recording(const Arguments& arguments) {
-  const Format* const format = std::ranges::find(kFormats, arguments.value("format").value_or(""), &Format::name);
+  const Format* const format =
+      std::ranges::find(kFormats, arguments.value("format").value_or(""), &Format::name);
   if (format == std::end(kFormats)) {
     std::string names;
     for (const Format& each : kFormats) names.append(names.empty() ? "" : ", ").append(each.name);
@@ -232,10 +244,14 @@ Command export_command() {
     options[0].choices.emplace_back(format.name);
     footer += fmt::format("  {:<12}{}\n", format.name, format.summary);
   }
-  return {"export",   "Write a recording in another tool's format",
-          "[REC...]", kAnyNumberOfOperands,
-          false,      options,
-          footer + kExamples,    export_recording};
+  return {"export",
+          "Write a recording in another tool's format",
+          "[REC...]",
+          kAnyNumberOfOperands,
+          false,
+          options,
+          footer + kExamples,
+          export_recording};
 }
 
 }  // namespace wavelens::cli

@@ -39,6 +39,7 @@ class ChromeWriter {
     begin_list("\n],\"stackFrames\":{");
     add_frames();
     sink_("\n}}\n");
+    excerpt_.note_totals_cut_away();
     excerpt_.note_instructions();
   }
 
@@ -65,8 +66,8 @@ class ChromeWriter {
 
   void add_names(TrackId id) {
     const auto add_metadata = [&](std::string_view kind, std::string_view key, const analysis::Value& value) {
-      add(fmt::format(R"({{"ph":"M","name":"{}","pid":{},"tid":{},"args":{{"{}":{}}}}})", kind, numbers_.pid(id),
-                      numbers_.tid(id), key, to_json(value)));
+      add(fmt::format(R"({{"ph":"M","name":"{}","pid":{},"tid":{},"args":{{"{}":{}}}}})", kind,
+                      numbers_.pid(id), numbers_.tid(id), key, to_json(value)));
     };
     const std::string name = track_name(run_, id);
     add_metadata("thread_name", "name", name);
@@ -98,8 +99,9 @@ class ChromeWriter {
 
   void add_link(const model::Span& effect, model::SpanId id) {
     const model::Span& cause = causes_.find(effect.cause);
-    const std::string flow = fmt::format(R"("cat":"{0}","name":"{0}","id":{1})",
-                                         model::is_gpu_work(run_.strings[effect.category]) ? "launch" : "cause", id);
+    const std::string flow =
+        fmt::format(R"("cat":"{0}","name":"{0}","id":{1})",
+                    model::is_gpu_work(run_.strings[effect.category]) ? "launch" : "cause", id);
     add(fmt::format(R"({{"ph":"s",{},{}}})", flow, place(cause.track, cause.ts)));
     add(fmt::format(R"({{"ph":"f","bp":"e",{},{}}})", flow, place(effect.track, effect.ts)));
   }
@@ -125,10 +127,11 @@ class ChromeWriter {
     uint64_t timeless = 0;
     excerpt_.for_each_timeline_sample([&](const model::Sample& sample) {
       if (sample.ts == model::kNoTime) return void(++timeless);
-      for (model::StackId node = sample.stack; node != 0 && !is_used_[node]; node = run_.paths.nodes[node].parent)
+      for (model::StackId node = sample.stack; node != 0 && !is_used_[node];
+           node = run_.paths.nodes[node].parent)
         is_used_[node] = true;
-      add(fmt::format(R"({{{},{},"sf":{},"weight":{}}})", place(sample.track, sample.ts), metrics[sample.metric],
-                      sample.stack, sample.value));
+      add(fmt::format(R"({{{},{},"sf":{},"weight":{}}})", place(sample.track, sample.ts),
+                      metrics[sample.metric], sample.stack, sample.value));
     });
     excerpt_.note_count(timeless, "total", "left out, as they have no time (--format pprof holds them)");
   }
@@ -138,7 +141,8 @@ class ChromeWriter {
       if (!is_used_[id]) continue;
       const model::PathNode& node = run_.paths.nodes[id];
       const model::Function& function = run_.function_row(node.frame);
-      add(fmt::format(R"("{}":{{"name":{},"category":{}{}}})", id, quoted(function.name), quoted(function.module),
+      add(fmt::format(R"("{}":{{"name":{},"category":{}{}}})", id, quoted(function.name),
+                      quoted(function.module),
                       node.parent == 0 ? "" : fmt::format(R"(,"parent":"{}")", node.parent)));
     }
   }

@@ -32,7 +32,8 @@ format::Batch batch_about(const Excerpt& excerpt) {
     if (!left_out.contains(key)) batch.facts.push_back({key, value});
   }
   batch.facts.push_back({std::string(fact::kStartUnixNs), std::to_string(excerpt.unix_ns(0))});
-  batch.losses.push_back({"export", "this page holds only the part of the run that its export's filters chose",
+  batch.losses.push_back({"export",
+                          "this page holds only the part of the run that its export's filters chose",
                           "Export again without them to see the rest.", 1});
   return batch;
 }
@@ -44,7 +45,8 @@ void keep_rows(std::vector<Row>& rows, const model::SegmentInfo& info, const aut
   std::vector<Row> kept;
   size_t in_segment = 0;
   for (size_t i = 0; i < rows.size(); ++i) {
-    if (info.tracks[rows[i].track] != model::kNoTrack && keeps(rows[i], i, in_segment++)) kept.push_back(rows[i]);
+    if (info.tracks[rows[i].track] != model::kNoTrack && keeps(rows[i], i, in_segment++))
+      kept.push_back(rows[i]);
   }
   rows = std::move(kept);
 }
@@ -116,7 +118,8 @@ class Cutter {
 void write_recording(const Excerpt& excerpt, const std::string& source, const std::string& directory) {
   char names[PATH_MAX];
   const std::string link = format::names_directory(directory);
-  if (realpath(format::names_directory(source).c_str(), names) != nullptr && symlink(names, link.c_str()) != 0)
+  if (realpath(format::names_directory(source).c_str(), names) != nullptr &&
+      symlink(names, link.c_str()) != 0)
     throw system_error("cannot create " + link, errno);
   append(directory, 0, batch_about(excerpt));
 
@@ -128,7 +131,8 @@ void write_recording(const Excerpt& excerpt, const std::string& source, const st
     const auto is_chosen = [&](model::TrackId id) { return id != model::kNoTrack && excerpt.has_track(id); };
     if (std::none_of(infos[index].tracks.begin(), infos[index].tracks.end(), is_chosen)) continue;
     const format::Batch batch = cutter.cut(index);
-    if (!batch.samples.empty() || !batch.spans.empty() || !batch.counters.empty() || !batch.instructions.empty())
+    if (!batch.samples.empty() || !batch.spans.empty() || !batch.counters.empty() ||
+        !batch.instructions.empty())
       append(directory, infos[index].stream + 1, batch);
   }
 }

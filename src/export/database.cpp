@@ -15,13 +15,15 @@ namespace {
 // Readers fail on text that is not UTF-8, and stop at a zero byte.
 int bind_text(sqlite3_stmt* statement, int place, std::string_view text) {
   if (std::all_of(text.begin(), text.end(), [](unsigned char c) { return c != 0 && c < 0x80; }))
-    return sqlite3_bind_text64(statement, place, text.empty() ? "" : text.data(), text.size(), SQLITE_STATIC, SQLITE_UTF8);
+    return sqlite3_bind_text64(statement, place, text.empty() ? "" : text.data(), text.size(), SQLITE_STATIC,
+                               SQLITE_UTF8);
   const std::string valid = text.find('\0') == std::string_view::npos ? valid_utf8(text) : printable(text);
   return sqlite3_bind_text64(statement, place, valid.data(), valid.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
 }
 
 int bind_value(sqlite3_stmt* statement, int place, const analysis::Value& value) {
-  if (const auto* integer = std::get_if<int64_t>(&value)) return sqlite3_bind_int64(statement, place, *integer);
+  if (const auto* integer = std::get_if<int64_t>(&value))
+    return sqlite3_bind_int64(statement, place, *integer);
   if (const auto* real = std::get_if<double>(&value)) return sqlite3_bind_double(statement, place, *real);
   if (const auto* text = std::get_if<std::string_view>(&value)) return bind_text(statement, place, *text);
   return sqlite3_bind_null(statement, place);

@@ -11,7 +11,8 @@ namespace wavelens::exporters {
 
 using analysis::SpanValues;
 
-Excerpt::Excerpt(const model::Run& run, const analysis::Filter& filter, std::optional<analysis::Metric> metric)
+Excerpt::Excerpt(const model::Run& run, const analysis::Filter& filter,
+                 std::optional<analysis::Metric> metric)
     : selection_(run, filter),
       metric_(std::move(metric)),
       has_all_spans_(filter.keeps_all_tracks_and_times() && filter.names.empty()) {
@@ -21,7 +22,8 @@ Excerpt::Excerpt(const model::Run& run, const analysis::Filter& filter, std::opt
 }
 
 analysis::Metric Excerpt::single_metric() const {
-  analysis::Metric metric = metric_ ? *metric_ : analysis::find_metric(run(), analysis::default_metric(run()));
+  analysis::Metric metric =
+      metric_ ? *metric_ : analysis::find_metric(run(), analysis::default_metric(run()));
   analysis::check_has_times(selection_, metric);
   return metric;
 }
@@ -84,7 +86,8 @@ void Excerpt::for_each_span(const analysis::SpanVisitor& visit) const {
 }
 
 void Excerpt::for_each_sample(const SampleVisitor& visit) const {
-  if (!metric_ || metric_->sampled) selection_.for_each_sample(metric_ ? metric_->sampled : std::nullopt, visit);
+  if (!metric_ || metric_->sampled)
+    selection_.for_each_sample(metric_ ? metric_->sampled : std::nullopt, visit);
 }
 
 void Excerpt::for_each_timeline_sample(const SampleVisitor& visit) const {
@@ -99,8 +102,15 @@ void Excerpt::note_count(uint64_t count, std::string_view noun, std::string_view
   if (count != 0) note(fmt::format("{}: {}", fate, counted(count, noun)));
 }
 
+void Excerpt::note_totals_cut_away() {
+  if (metric_ || selection_.filter().time == model::TimeRange::all()) return;
+  note_count(std::ranges::count_if(run().metrics, &model::Metric::lacks_times), "metric",
+             "left out, as the run has only their totals");
+}
+
 void Excerpt::note_instructions() {
-  if (!run().instructions.empty()) note("left out, as only --format sqlite holds them: the costs of instructions");
+  if (!run().instructions.empty())
+    note("left out, as only --format sqlite holds them: the costs of instructions");
 }
 
 }  // namespace wavelens::exporters

@@ -40,9 +40,11 @@ class Excerpt {
 
   // For the user, once the export has succeeded: what the format could not hold.
   void note(std::string text) { notes_.push_back(std::move(text)); }
-  // "<count> <things> <what happened>", unless the count is 0.
+  // "<fate>: <count> <nouns>", unless the count is 0.
   void note_count(uint64_t count, std::string_view noun, std::string_view fate);
   void note_instructions();
+  // Samples that have no time are in no part of the run.
+  void note_totals_cut_away();
   const std::vector<std::string>& notes() const { return notes_; }
 
  private:

@@ -1,4 +1,5 @@
-// One SVG file that loads nothing. Each frame is a nested <svg>, which clips its label and scales with the window.
+// One SVG file that loads nothing. Each frame is a nested <svg>, which clips its label and scales with the
+// window.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -86,7 +87,8 @@ std::string colour_of(model::FrameKind kind, std::string_view name) {
   for (const unsigned char c : name) shade = (shade * 31 + c) % 1009;
   if (kind == model::FrameKind::kLabel) return "#d4d4d4";
   const int hue = kind == model::FrameKind::kPython ? 195 : kind == model::FrameKind::kGpu ? 95 : 14;
-  return fmt::format("hsl({},{}%,{}%)", hue + shade % 34, kind == model::FrameKind::kGpu ? 55 : 85, 66 + shade % 11);
+  return fmt::format("hsl({},{}%,{}%)", hue + shade % 34, kind == model::FrameKind::kGpu ? 55 : 85,
+                     66 + shade % 11);
 }
 
 struct Box {
@@ -119,9 +121,11 @@ Layout lay_out(const model::Run& run, const CallTree& tree) {
       }
     }
     const auto name = [&](const Box& child) { return run.function_of(tree.nodes[child.node].frame); };
-    std::stable_sort(children.begin(), children.end(), [&](const Box& a, const Box& b) { return name(a) < name(b); });
+    std::stable_sort(children.begin(), children.end(),
+                     [&](const Box& a, const Box& b) { return name(a) < name(b); });
     int64_t x = box.x;
-    for (Box& child : children) child.x = std::exchange(x, model::saturating_sum(x, tree.nodes[child.node].inclusive));
+    for (Box& child : children)
+      child.x = std::exchange(x, model::saturating_sum(x, tree.nodes[child.node].inclusive));
     waiting.insert(waiting.end(), children.rbegin(), children.rend());
   }
   return layout;
@@ -135,7 +139,8 @@ std::string frame_text(const model::Run& run, const CallTree& tree, const Box& b
   const bool is_root = box.node == 0;
   const std::string_view name = is_root ? "all" : run.function_of(node.frame);
   const std::string_view module = is_root ? "" : run.module_of(node.frame);
-  const auto columns = static_cast<size_t>(std::min(percent(node.inclusive), 100.0) / 100 * kWidth / kColumnWidth);
+  const auto columns =
+      static_cast<size_t>(std::min(percent(node.inclusive), 100.0) / 100 * kWidth / kColumnWidth);
   return fmt::format(
       R"(<svg class="frame" x="{:.4f}%" y="{}" width="{:.4f}%" height="{}" data-x="{}" data-width="{}">)"
       "<title>{}\n{} ({:.2f}%){}{}</title>"
@@ -153,22 +158,26 @@ std::string frame_text(const model::Run& run, const CallTree& tree, const Box& b
 void write_flame_graph(Excerpt& excerpt, const analysis::Sink& sink) {
   const model::Run& run = excerpt.run();
   const analysis::Metric metric = excerpt.single_metric();
-  const CallTree tree = analysis::make_call_tree(run.paths, analysis::make_profile(excerpt.selection(), metric),
-                                                 analysis::keys_by_function(run.paths), analysis::Recursion::kKeep);
+  const CallTree tree =
+      analysis::make_call_tree(run.paths, analysis::make_profile(excerpt.selection(), metric),
+                               analysis::keys_by_function(run.paths), analysis::Recursion::kKeep);
   const int64_t total = std::max<int64_t>(tree.nodes[0].inclusive, 0);
   const Layout layout = total == 0 ? Layout() : lay_out(run, tree);
-  const std::string_view subject = run.fact(run.is_imported() ? format::fact::kImportedName : format::fact::kCommand);
+  const std::string_view subject =
+      run.fact(run.is_imported() ? format::fact::kImportedName : format::fact::kCommand);
 
-  sink(fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+  sink(fmt::format(
+      R"(<?xml version="1.0" encoding="UTF-8"?>
 <svg xmlns="http://www.w3.org/2000/svg" width="100%" height="{}">
 {}<rect width="100%" height="100%" fill="#fff"/>
 <text id="title" x="8" y="22">{} of {} in {}</text>
 <text id="hint" x="8" y="43">{}</text><text id="find" x="99%" y="43" text-anchor="end">Find</text>
 )",
-                   kHeadHeight + (layout.rows + 1) * kRowHeight, kStyle, amount(total, metric.unit),
-                   escaped(metric.name), escaped(subject),
-                   total == 0 ? "Nothing was measured in this part of the run."
-                              : "Callers are above their callees. Click a frame to zoom in, and the top one to zoom out."));
+      kHeadHeight + (layout.rows + 1) * kRowHeight, kStyle, amount(total, metric.unit), escaped(metric.name),
+      escaped(subject),
+      total == 0
+          ? "Nothing was measured in this part of the run."
+          : "Callers are above their callees. Click a frame to zoom in, and the top one to zoom out."));
   for (const Box& box : layout.boxes) sink(frame_text(run, tree, box, metric.unit));
   sink(kScript);
   sink("</svg>\n");

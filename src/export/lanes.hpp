@@ -7,7 +7,8 @@
 
 namespace wavelens::exporters {
 
-// Deals the spans of one track out to lanes, within each of which they nest. The first lane gets all that it can.
+// Deals the spans of one track out to lanes, within each of which they nest. The first lane gets all that it
+// can.
 class Lanes {
  public:
   struct Open {
@@ -18,7 +19,8 @@ class Lanes {
 
   explicit Lanes(EndVisitor on_end) : on_end_(std::move(on_end)) {}
 
-  // Spans must come by their starts, and the longer first. Returns the lane, after ending what has ended in it.
+  // Spans must come by their starts, and the longer first. Returns the lane, after ending what has ended in
+  // it.
   size_t begin(int64_t start, const Open& span);
   // So that something else can be put in the first lane at that time.
   void end_in_first_until(int64_t time) { end_until(0, time); }

@@ -24,8 +24,9 @@ Numbering::Numbering(Excerpt& excerpt) : pids_(excerpt.run().tracks.size()), tid
     tids_[id] = claim(pids_[id], track.tid);
     repeated_pids += track.kind == model::TrackKind::kProcess && own_pid != 0 && pids_[id] != own_pid;
   }
-  excerpt.note_count(repeated_pids, "pid",
-                     fmt::format("replaced by numbers from {} on, as other processes have them too", kFirstMadeUp));
+  excerpt.note_count(
+      repeated_pids, "pid",
+      fmt::format("replaced by numbers from {} on, as other processes have them too", kFirstMadeUp));
 }
 
 std::string track_name(const model::Run& run, model::TrackId id) {

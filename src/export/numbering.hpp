@@ -8,8 +8,8 @@
 namespace wavelens::exporters {
 
 // For formats that know a process only by its pid, and a track by its tid. Each keeps its own number where it
-// has one that is still free: pids repeat across hosts and after an exec. The rest get numbers that Linux never
-// gives. A track of no process has a pid to itself.
+// has one that is still free: pids repeat across hosts and after an exec. The rest get numbers that Linux
+// never gives. A track of no process has a pid to itself.
 class Numbering {
  public:
   static constexpr uint32_t kFirstMadeUp = 10'000'000;

@@ -1,4 +1,5 @@
-// profile.proto of google/pprof. A message's fields may come in any order, so each part is written when needed.
+// profile.proto of google/pprof. A message's fields may come in any order, so each part is written when
+// needed.
 #include <fmt/core.h>
 
 #include <protozero/pbf_writer.hpp>
@@ -41,23 +42,20 @@ std::vector<analysis::Metric> metrics_of(Excerpt& excerpt) {
   const model::Run& run = excerpt.run();
   const bool is_cut = excerpt.selection().filter().time != model::TimeRange::all();
   std::vector<analysis::Metric> metrics;
-  uint64_t timeless = 0;
   for (const std::string& name : analysis::metric_names(run)) {
     analysis::Metric metric = analysis::find_metric(run, name);
-    if (is_cut && metric.sampled && run.metrics[*metric.sampled].lacks_times) {
-      ++timeless;
-    } else {
+    if (!is_cut || !metric.sampled || !run.metrics[*metric.sampled].lacks_times)
       metrics.push_back(std::move(metric));
-    }
   }
   if (metrics.empty()) return {excerpt.single_metric()};
-  excerpt.note_count(timeless, "metric", "left out, as the run has only their totals");
+  excerpt.note_totals_cut_away();
   return metrics;
 }
 
 class PprofWriter {
  public:
-  PprofWriter(Excerpt& excerpt, const analysis::Sink& sink) : excerpt_(excerpt), run_(excerpt.run()), gzip_(sink) {}
+  PprofWriter(Excerpt& excerpt, const analysis::Sink& sink)
+      : excerpt_(excerpt), run_(excerpt.run()), gzip_(sink) {}
 
   void write() {
     const std::vector<analysis::Metric> metrics = metrics_of(excerpt_);
@@ -102,7 +100,8 @@ class PprofWriter {
     for (const analysis::Metric& metric : metrics) {
       add_message(profile::kSampleType, [&](pbf_writer& message) {
         message.add_int64(value_type::kType, strings_.intern(metric.name));
-        message.add_int64(value_type::kUnit, strings_.intern(metric.unit == "ns" ? "nanoseconds" : metric.unit));
+        message.add_int64(value_type::kUnit,
+                          strings_.intern(metric.unit == "ns" ? "nanoseconds" : metric.unit));
       });
     }
     const model::TimeRange chosen = excerpt_.selection().filter().time;
@@ -138,7 +137,8 @@ class PprofWriter {
     ++function_count_;
     add_message(profile::kFunction, [&](pbf_writer& message) {
       message.add_uint64(function::kId, function_count_);
-      message.add_int64(function::kName, strings_.intern(run_.strings[run_.paths.functions[frame.function].name]));
+      message.add_int64(function::kName,
+                        strings_.intern(run_.strings[run_.paths.functions[frame.function].name]));
       message.add_int64(function::kFile, strings_.intern(run_.strings[frame.file]));
     });
     return id;

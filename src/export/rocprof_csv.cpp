@@ -21,7 +21,9 @@ void for_each_kernel(Excerpt& excerpt, const analysis::SpanVisitor& visit) {
     has_kernels = true;
     visit(span, values);
   });
-  if (others != 0) excerpt.note(fmt::format("left out, as the format has only kernels: copies and memsets, {} in all", others));
+  if (others != 0)
+    excerpt.note(
+        fmt::format("left out, as the format has only kernels: copies and memsets, {} in all", others));
   if (!has_kernels) excerpt.note("there are no kernels to export, so the file has only its header");
 }
 
@@ -36,7 +38,7 @@ std::string time_text(double ns) {
 }
 
 std::string percent_text(double percent) {
-  return percent >= 1    ? fmt::format("{:.2f}", percent)
+  return percent >= 1     ? fmt::format("{:.2f}", percent)
          : percent > 0.01 ? fmt::format("{:.4f}", percent)
                           : fmt::format("{:.3e}", percent);
 }
@@ -45,10 +47,12 @@ std::string percent_text(double percent) {
 
 void write_kernel_csv(Excerpt& excerpt, const analysis::Sink& sink) {
   const model::Run& run = excerpt.run();
-  sink(csv_line({"Kind", "Agent_Id", "Queue_Id", "Stream_Id", "Thread_Id", "Dispatch_Id", "Kernel_Id", "Kernel_Name",
-                 "Correlation_Id", "Start_Timestamp", "End_Timestamp", "LDS_Block_Size", "Scratch_Size", "VGPR_Count",
-                 "Accum_VGPR_Count", "SGPR_Count", "Workgroup_Size_X", "Workgroup_Size_Y", "Workgroup_Size_Z",
-                 "Grid_Size_X", "Grid_Size_Y", "Grid_Size_Z"}));
+  sink(csv_line(
+      {"Kind",          "Agent_Id",         "Queue_Id",         "Stream_Id",        "Thread_Id",
+       "Dispatch_Id",   "Kernel_Id",        "Kernel_Name",      "Correlation_Id",   "Start_Timestamp",
+       "End_Timestamp", "LDS_Block_Size",   "Scratch_Size",     "VGPR_Count",       "Accum_VGPR_Count",
+       "SGPR_Count",    "Workgroup_Size_X", "Workgroup_Size_Y", "Workgroup_Size_Z", "Grid_Size_X",
+       "Grid_Size_Y",   "Grid_Size_Z"}));
   std::map<uint32_t, int64_t> queue_ids;
   std::map<uint32_t, int64_t> kernel_ids;
   int64_t dispatch_id = 0;
@@ -59,13 +63,31 @@ void write_kernel_csv(Excerpt& excerpt, const analysis::Sink& sink) {
     const std::string agent = fmt::format("Agent {}", agent_of(run.tracks[span.track]));
     const int64_t queue = ordinal(queue_ids, span.track);
     const int64_t thread = span.cause == 0 ? 0 : run.tracks[span.cause_track].tid;
-    sink(csv_line({"KERNEL_DISPATCH", agent, queue, queue, thread, ++dispatch_id, ordinal(kernel_ids, span.name),
-                   run.strings[span.name], span.cause == 0 ? values.id() : span.cause, excerpt.unix_ns(span.ts),
-                   excerpt.unix_ns(end_of(span)), kernel.shared_bytes, kernel.scratch_bytes, kernel.registers,
-                   int64_t{0}, kernel.scalar_registers, kernel.workgroup[0], kernel.workgroup[1],
-                   kernel.workgroup[2], kernel.grid[0], kernel.grid[1], kernel.grid[2]}));
+    sink(csv_line({"KERNEL_DISPATCH",
+                   agent,
+                   queue,
+                   queue,
+                   thread,
+                   ++dispatch_id,
+                   ordinal(kernel_ids, span.name),
+                   run.strings[span.name],
+                   span.cause == 0 ? values.id() : span.cause,
+                   excerpt.unix_ns(span.ts),
+                   excerpt.unix_ns(end_of(span)),
+                   kernel.shared_bytes,
+                   kernel.scratch_bytes,
+                   kernel.registers,
+                   int64_t{0},
+                   kernel.scalar_registers,
+                   kernel.workgroup[0],
+                   kernel.workgroup[1],
+                   kernel.workgroup[2],
+                   kernel.grid[0],
+                   kernel.grid[1],
+                   kernel.grid[2]}));
   });
-  excerpt.note_count(incomplete, "kernel", "written with 0 for sizes or registers that the run does not tell");
+  excerpt.note_count(incomplete, "kernel",
+                     "written with 0 for sizes or registers that the run does not tell");
 }
 
 void write_stats_csv(Excerpt& excerpt, const analysis::Sink& sink) {

@@ -34,10 +34,12 @@ int64_t integer(const Value& value) {
 
 class SqliteWriter {
  public:
-  SqliteWriter(Excerpt& excerpt, const std::string& path) : excerpt_(excerpt), run_(excerpt.run()), database_(path) {}
+  SqliteWriter(Excerpt& excerpt, const std::string& path)
+      : excerpt_(excerpt), run_(excerpt.run()), database_(path) {}
 
   void write() {
-    copy(sql::tracks_table(run_), [&](Row row) { return excerpt_.has_track(static_cast<model::TrackId>(integer(row[0]))); });
+    copy(sql::tracks_table(run_),
+         [&](Row row) { return excerpt_.has_track(static_cast<model::TrackId>(integer(row[0]))); });
     copy(sql::metrics_table(run_), [&](Row row) {
       return !excerpt_.metric() || std::get<std::string_view>(row[0]) == excerpt_.metric()->name;
     });
@@ -49,7 +51,8 @@ class SqliteWriter {
     copy(sql::losses_table(run_), [](Row) { return true; });
     copy(sql::facts_table(run_), [](Row) { return true; });
     if (run_.fact(format::fact::kStartUnixNs).empty())
-      Inserter(database_, "facts", "key, value").add({format::fact::kStartUnixNs, std::to_string(excerpt_.unix_ns(0))});
+      Inserter(database_, "facts", "key, value")
+          .add({format::fact::kStartUnixNs, std::to_string(excerpt_.unix_ns(0))});
     database_.execute(kIndexes);
     database_.finish();
   }
@@ -60,8 +63,11 @@ class SqliteWriter {
     std::string names;
     for (const sql::ColumnDefinition& column : table.columns) {
       const char* const separator = names.empty() ? "" : ", ";
-      const char* const type = column.type == sql::Type::kText ? "TEXT" : column.type == sql::Type::kReal ? "REAL" : "INTEGER";
-      declarations += fmt::format("{}{} {}{}", separator, column.name, type, column.name == "id" ? " PRIMARY KEY" : "");
+      const char* const type = column.type == sql::Type::kText   ? "TEXT"
+                               : column.type == sql::Type::kReal ? "REAL"
+                                                                 : "INTEGER";
+      declarations +=
+          fmt::format("{}{} {}{}", separator, column.name, type, column.name == "id" ? " PRIMARY KEY" : "");
       names += separator + column.name;
     }
     database_.execute(fmt::format("CREATE TABLE {}({})", table.name, declarations));
@@ -96,9 +102,7 @@ class SqliteWriter {
                    run_.metrics[sample.metric].name, sample.value, int64_t{sample.stack}});
       is_used_[sample.stack] = true;
     });
-    if (excerpt_.selection().filter().time == model::TimeRange::all()) return;
-    excerpt_.note_count(std::ranges::count_if(run_.metrics, &model::Metric::lacks_times), "metric",
-                        "left out, as the run has only their totals");
+    excerpt_.note_totals_cut_away();
   }
 
   void add_counters() {

@@ -40,13 +40,20 @@ TrackEvents::TrackEvents(const Excerpt& excerpt) : store_(std::make_unique<Store
   for (size_t i = 0; i < excerpt.run().tracks.size(); ++i) store_->events.add_list();
   add_spans(excerpt);
   excerpt.for_each_timeline_sample([&](const model::Sample& sample) {
-    add(sample.track, {.ts = sample.ts, .end = sample.ts, .serial = static_cast<int64_t>(store_->count),
-                       .amount = sample.value, .name = sample.metric, .stack = sample.stack,
+    add(sample.track, {.ts = sample.ts,
+                       .end = sample.ts,
+                       .serial = static_cast<int64_t>(store_->count),
+                       .amount = sample.value,
+                       .name = sample.metric,
+                       .stack = sample.stack,
                        .kind = TrackEvent::Kind::kSample});
   });
   excerpt.selection().for_each_counter([&](const model::Counter& counter) {
-    add(counter.track, {.ts = counter.ts, .end = counter.ts, .serial = static_cast<int64_t>(store_->count),
-                        .amount = std::bit_cast<int64_t>(counter.value), .name = counter.name,
+    add(counter.track, {.ts = counter.ts,
+                        .end = counter.ts,
+                        .serial = static_cast<int64_t>(store_->count),
+                        .amount = std::bit_cast<int64_t>(counter.value),
+                        .name = counter.name,
                         .kind = TrackEvent::Kind::kCounter});
   });
   if (times_.empty()) times_ = {0, 0};
@@ -70,11 +77,22 @@ void TrackEvents::add_spans(const Excerpt& excerpt) {
   model::SpanFinder causes(excerpt.run().segments);
   excerpt.for_each_span([&](const model::Span& span, const analysis::SpanValues& of_span) {
     const std::span<const model::SpanValue> values = of_span.all();
-    TrackEvent event{span.ts, end_of(span), of_span.id(), span.bytes, excerpt.cause_of(span), value_count,
-                     static_cast<uint32_t>(values.size()), span.category, span.name, span.stack};
+    TrackEvent event{span.ts,
+                     end_of(span),
+                     of_span.id(),
+                     span.bytes,
+                     excerpt.cause_of(span),
+                     value_count,
+                     static_cast<uint32_t>(values.size()),
+                     span.category,
+                     span.name,
+                     span.stack};
     if (event.cause != 0) {
       const model::Span& cause = causes.find(event.cause);
-      add(cause.track, {.ts = cause.ts, .end = end_of(cause), .serial = event.cause, .amount = event.serial,
+      add(cause.track, {.ts = cause.ts,
+                        .end = end_of(cause),
+                        .serial = event.cause,
+                        .amount = event.serial,
                         .kind = TrackEvent::Kind::kEffect});
       event.precedes_cause = span.ts <= cause.ts;
     }

@@ -12,9 +12,9 @@ struct TrackEvent {
   enum class Kind : uint8_t { kEffect, kSpan, kSample, kCounter };  // the first is never visited
 
   int64_t ts = 0;
-  int64_t end = 0;        // of a span
-  int64_t serial = 0;     // a span's id
-  int64_t amount = 0;     // a span's bytes, a sample's value, or the bits of a counter's
+  int64_t end = 0;     // of a span
+  int64_t serial = 0;  // a span's id
+  int64_t amount = 0;  // a span's bytes, a sample's value, or the bits of a counter's
   model::SpanId cause = 0;
   uint64_t first_value = 0;
   uint32_t value_count = 0;

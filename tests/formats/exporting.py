@@ -34,7 +34,9 @@ MAKERS = {
     "ranks": made_ranks,
     "totals": made_totals,
     "opencl": lambda directory: record(directory, opencl_program(), "basic"),
-    "locks": lambda directory: planted.recorded(directory, "--locks", planted.program("locks.c"), "successive_holders"),
+    "locks": lambda directory: planted.recorded(
+        directory, "--locks", planted.program("locks.c"), "successive_holders"
+    ),
     "shell": recorded_without_spans,
 }
 
@@ -64,7 +66,9 @@ class Part:
             flags += ("--from", f"{self.start / 1e9:.9f}", "--to", f"{self.stop / 1e9:.9f}")
         if self.rank is not None:
             flags += ("--rank", self.rank)
-        self.told = wavelens("export", self.run.path, "--format", form, "-o", self.directory / form, *flags).stderr
+        self.told = wavelens(
+            "export", self.run.path, "--format", form, "-o", self.directory / form, *flags
+        ).stderr
         return self.directory / form
 
     def rows(self, sql):
@@ -73,12 +77,15 @@ class Part:
         time, value = "true", "value"
         if self.start is not None:
             time = f"ts >= {self.start} and ts < {self.stop}"
-            value = f"iif(metric in {STRETCHES}, min(ts, {self.stop}) - max(ts - value, {self.start}), value * ({time}))"
+            stretch = f"min(ts, {self.stop}) - max(ts - value, {self.start})"
+            value = f"iif(metric in {STRETCHES}, {stretch}, value * ({time}))"
         tables = f"""with kept_spans as materialized (select * from spans where {rank} and {time}),
             kept_links as (select * from links where from_span in (select id from kept_spans)
                 and to_span in (select id from kept_spans)),
-            kept_samples as (select ts, metric, stack, {value} value from samples where {rank} and {value} > 0),
-            kept_counters as (select counters.* from counters join tracks on id = track where {rank} and {time})"""
+            kept_samples as (select ts, metric, stack, {value} value from samples
+                where {rank} and {value} > 0),
+            kept_counters as (select counters.* from counters join tracks on id = track
+                where {rank} and {time})"""
         return [tuple(row.values()) for row in self.run.query(f"{tables} {sql}")]
 
     def spans(self, condition="true"):
@@ -95,7 +102,9 @@ class Part:
         paths, totals = {}, Counter()
         for stack, function in self.rows("select stack, function from frames order by stack, depth"):
             paths[stack] = (*paths.get(stack, ()), function)
-        for metric, stack, value in self.rows(f"select metric, stack, value from kept_samples where {condition}"):
+        for metric, stack, value in self.rows(
+            f"select metric, stack, value from kept_samples where {condition}"
+        ):
             totals[metric, paths[stack]] += value
         return totals
 

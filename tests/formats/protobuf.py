@@ -30,7 +30,9 @@ def message(fields):
     for number, values in fields.items():
         for value in values if isinstance(values, list) else [values]:
             if isinstance(value, Fixed | float):
-                result += varint(number << 3 | 1) + struct.pack("<d" if isinstance(value, float) else "<Q", value)
+                result += varint(number << 3 | 1) + struct.pack(
+                    "<d" if isinstance(value, float) else "<Q", value
+                )
             elif isinstance(value, int):
                 result += varint(number << 3) + varint(value)
             elif value is not None:

@@ -45,7 +45,10 @@ def test_an_export_that_runs_out_of_room_leaves_what_was_there(source, tmp_path,
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest // 2, largest // 2))
 
     for name in ("out", "new"):
-        assert "cannot write" in export(source, form, "-o", tmp_path / name, status=1, preexec_fn=limit_file_size).stderr
+        assert (
+            "cannot write"
+            in export(source, form, "-o", tmp_path / name, status=1, preexec_fn=limit_file_size).stderr
+        )
     assert tree(tmp_path) == before
 
 
@@ -63,7 +66,9 @@ def test_the_input_is_never_overwritten(source, tmp_path, form):
 def test_a_pipe_gets_what_a_file_does(source, tmp_path, form):
     export(source, form, "-o", tmp_path / "out")
     for flags in ([], ["-o", "/dev/stdout"]):
-        piped = subprocess.run([WAVELENS, "export", source, "--format", form, *flags], capture_output=True, timeout=60)
+        piped = subprocess.run(
+            [WAVELENS, "export", source, "--format", form, *flags], capture_output=True, timeout=60
+        )
         assert piped.stdout == (tmp_path / "out").read_bytes()
 
 
@@ -85,7 +90,9 @@ def test_a_replaced_file_keeps_its_links_and_permissions(source, tmp_path, form)
     (tmp_path / "link").symlink_to("file:out")
     export(source, form, "-o", "link", cwd=tmp_path)
     assert sorted(os.listdir(tmp_path)) == ["file:out", "link"] and (tmp_path / "link").is_symlink()
-    assert (tmp_path / "file:out").stat().st_size > 1000 and (tmp_path / "file:out").stat().st_mode & 0o777 == 0o640
+    assert (tmp_path / "file:out").stat().st_size > 1000 and (
+        tmp_path / "file:out"
+    ).stat().st_mode & 0o777 == 0o640
 
 
 def test_otf2_replaces_only_an_archive(source, tmp_path):

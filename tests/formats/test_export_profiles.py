@@ -23,12 +23,16 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 def read_pprof(path):
     """Returns the units of its metrics, and their totals by call path."""
-    profile = decode(schema("pprof/profile.proto"), "perftools.profiles.Profile", gzip.decompress(path.read_bytes()))
+    profile = decode(
+        schema("pprof/profile.proto"), "perftools.profiles.Profile", gzip.decompress(path.read_bytes())
+    )
     strings = profile["string_table"]
     assert strings[0] == ""
     mappings = {one(mapping, "id") for mapping in profile["mapping"]}
     functions = {one(function, "id"): strings[one(function, "name")] for function in profile["function"]}
-    names = {one(place, "id"): functions[one(one(place, "line"), "function_id")] for place in profile["location"]}
+    names = {
+        one(place, "id"): functions[one(one(place, "line"), "function_id")] for place in profile["location"]
+    }
     assert {one(place, "mapping_id") for place in profile["location"]} == mappings
     assert len(names) == len(profile["location"]) and len(functions) == len(profile["function"])
     units = {strings[one(kind, "type")]: strings[one(kind, "unit")] for kind in profile["sample_type"]}
@@ -43,19 +47,28 @@ def read_pprof(path):
 def test_pprof_has_every_metric(part):
     units, totals = read_pprof(part.export("pprof"))
     assert units["cpu_time"] == "nanoseconds"
-    assert {key: value for key, value in totals.items() if not key[0].startswith("gpu_")} == part.samples("true")
+    assert {key: value for key, value in totals.items() if not key[0].startswith("gpu_")} == part.samples(
+        "true"
+    )
     work = Counter()
     for (metric, path), value in totals.items():
         work[path[-1]] += value * (metric == "gpu_time")
-    assert +work == dict(part.rows("select name, sum(dur) from kept_spans where category in ('kernel', 'copy') group by 1"))
+    assert +work == dict(
+        part.rows("select name, sum(dur) from kept_spans where category in ('kernel', 'copy') group by 1")
+    )
 
 
 def test_pprof_of_one_metric_and_of_totals(runs, tmp_path):
     ranks = Part(runs("ranks"), tmp_path)
-    assert read_pprof(ranks.export("pprof", "--metric", "cycles")) == ({"cycles": "count"}, ranks.samples("metric = 'cycles'"))
+    assert read_pprof(ranks.export("pprof", "--metric", "cycles")) == (
+        {"cycles": "count"},
+        ranks.samples("metric = 'cycles'"),
+    )
     totals = Part(runs("totals"), tmp_path)
     assert read_pprof(totals.export("pprof"))[1] == totals.samples()
-    refusal = wavelens("export", totals.run.path, "--format", "pprof", "--to", "1", "-o", tmp_path / "cut", status=1)
+    refusal = wavelens(
+        "export", totals.run.path, "--format", "pprof", "--to", "1", "-o", tmp_path / "cut", status=1
+    )
     assert "only totals" in refusal.stderr
 
 
@@ -83,7 +96,9 @@ def test_a_flame_graph_has_each_path_in_its_width(part):
     expected = Counter()
     for (_, path), value in part.samples("metric = 'cpu_time'").items():
         expected.update({path[:length]: value for length in range(len(path) + 1)})
-    assert read_flame_graph(part.export("svg")) == {path: value for path, value in expected.items() if value >= expected[()] / 1e4}
+    assert read_flame_graph(part.export("svg")) == {
+        path: value for path, value in expected.items() if value >= expected[()] / 1e4
+    }
 
 
 def test_names_stay_text_in_a_flame_graph(odd_names, tmp_path):
@@ -91,7 +106,11 @@ def test_names_stay_text_in_a_flame_graph(odd_names, tmp_path):
     assert {"<script>'a;b'</script>", "red\\x1b[31m\\xff"} <= names
     (tmp_path / "in.folded").write_text("main;&amp\uffff]]> 99999\nmain;tiny 1\n", encoding="utf-8")
     part = Part(Recording(tmp_path / "in.folded"), tmp_path)
-    assert read_flame_graph(part.export("svg")) == {(): 100000, ("main",): 100000, ("main", "&amp\ufffd]]>"): 99999}
+    assert read_flame_graph(part.export("svg")) == {
+        (): 100000,
+        ("main",): 100000,
+        ("main", "&amp\ufffd]]>"): 99999,
+    }
     assert "1 frame" in part.told
 
 

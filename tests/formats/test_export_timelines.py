@@ -19,10 +19,12 @@ runs = exporting.runs
 
 
 class PerfettoTrace:
-    """Follows the rules of Perfetto's own reader: it sorts by time, and then an end closes the latest beginning."""
+    """As Perfetto's own reader does, it sorts by time, and then an end closes the latest beginning."""
 
     def __init__(self, path):
-        packets = decode(schema("perfetto/perfetto_trace.proto"), "perfetto.protos.Trace", path.read_bytes())["packet"]
+        packets = decode(schema("perfetto/perfetto_trace.proto"), "perfetto.protos.Trace", path.read_bytes())[
+            "packet"
+        ]
         self.interned, self.tracks = defaultdict(dict), {}
         for packet in packets:
             for data in packet["interned_data"]:
@@ -84,8 +86,10 @@ def test_perfetto_reads_back(part):
     for sql in [
         "select category, sum(bytes), count(stack) from kept_spans group by 1",
         "select v.name, sum(value) from kept_spans join span_values v on span = id group by 1",
-        "select kind, t.name, t.rank, device, count(*) from kept_spans join tracks t on t.id = track group by 1, 2, 3, 4",
-        "select kind, function, file, line, module, count(*) from kept_spans join frames using (stack) group by 1, 2, 3, 4, 5",
+        "select kind, t.name, t.rank, device, count(*) "
+        "from kept_spans join tracks t on t.id = track group by 1, 2, 3, 4",
+        "select kind, function, file, line, module, count(*) "
+        "from kept_spans join frames using (stack) group by 1, 2, 3, 4, 5",
     ]:
         assert again.rows(sql) == part.rows(sql)
     assert again.run.losses() == ""
@@ -101,10 +105,14 @@ def test_chrome_holds_what_sql_does(part):
     events = defaultdict(list)
     for event in trace["traceEvents"]:
         events[event["ph"]].append(event)
-    spans = [(span["cat"], span["name"], nanoseconds(span["ts"]), nanoseconds(span["dur"])) for span in events["X"]]
+    spans = [
+        (span["cat"], span["name"], nanoseconds(span["ts"]), nanoseconds(span["dur"])) for span in events["X"]
+    ]
     assert from_first(spans) == part.spans()
     assert Counter((event["name"], float(event["args"]["value"])) for event in events["C"]) == part.counters()
-    assert [(sum(span["args"].get("bytes", 0) for span in events["X"]),)] == part.rows("select total(bytes) from kept_spans")
+    assert [(sum(span["args"].get("bytes", 0) for span in events["X"]),)] == part.rows(
+        "select total(bytes) from kept_spans"
+    )
 
     named = {(event["pid"], event["tid"]) for event in events["M"] if event["name"] == "thread_name"}
     assert {(event["pid"], event["tid"]) for event in trace["traceEvents"] + trace["samples"]} <= named
@@ -124,14 +132,22 @@ def test_chrome_holds_what_sql_does(part):
 
 
 def test_chrome_has_ranks_devices_and_the_time_of_day(runs, tmp_path):
-    events = json.loads(Part(runs("ranks"), tmp_path).export("chrome").read_text(), parse_float=Decimal)["traceEvents"]
-    assert {event["pid"]: event["args"]["rank"] for event in events if event["name"] == "process_rank"} == {100: 0, 101: 1}
+    events = json.loads(Part(runs("ranks"), tmp_path).export("chrome").read_text(), parse_float=Decimal)[
+        "traceEvents"
+    ]
+    assert {event["pid"]: event["args"]["rank"] for event in events if event["name"] == "process_rank"} == {
+        100: 0,
+        101: 1,
+    }
     kernels = [event for event in events if event.get("cat") == "kernel"]
     assert {(kernel["pid"], kernel["args"]["device"], kernel["args"]["L2Hit"]) for kernel in kernels} == {
         (100, 0, 0.25),
         (101, 1, 0.25),
     }
-    assert min(nanoseconds(event["ts"]) for event in events if "ts" in event) == perfetto.BOOT + perfetto.UNIX_SHIFT
+    assert (
+        min(nanoseconds(event["ts"]) for event in events if "ts" in event)
+        == perfetto.BOOT + perfetto.UNIX_SHIFT
+    )
 
 
 def test_processes_with_one_pid_stay_apart(runs, tmp_path):
@@ -149,7 +165,12 @@ def otf2_print(*arguments):
 
 
 def exported_otf2(part):
-    if "without OTF2" in wavelens("export", part.run.path, "--format", "otf2", "-o", part.directory / "otf2", status=None).stderr:
+    if (
+        "without OTF2"
+        in wavelens(
+            "export", part.run.path, "--format", "otf2", "-o", part.directory / "otf2", status=None
+        ).stderr
+    ):
         pytest.skip("wavelens was built without OTF2")
     return part.export("otf2") / "traces.otf2"
 
@@ -177,27 +198,36 @@ def test_otf2_holds_what_sql_does(part):
             else:
                 readings[name] += 1
     assert from_first(spans) == part.spans()
-    assert totals == dict(part.rows("select metric, sum(value) from kept_samples where metric != 'wall_time' group by 1"))
+    assert totals == dict(
+        part.rows("select metric, sum(value) from kept_samples where metric != 'wall_time' group by 1")
+    )
     assert readings == dict(part.rows("select name, count(*) from kept_counters group by 1"))
     assert sum(map(int, re.findall(r"# Events: (\d+)", definitions))) == len(events)
     causes = re.findall(r'"caused_by" <\d+>; INT64; (\d+)', text)
-    assert len(causes) == part.links().total() and set(causes) == set(re.findall(r'"span_id" <\d+>; INT64; (\d+)', text))
+    assert len(causes) == part.links().total() and set(causes) == set(
+        re.findall(r'"span_id" <\d+>; INT64; (\d+)', text)
+    )
 
 
 def test_spans_that_overlap_in_many_ways_keep_their_times(tmp_path):
-    """Enough of them to fill several of OTF2's chunks, and more open at once than there are lanes that nest."""
+    """They fill several of OTF2's chunks, and more are open at once than there are lanes that nest."""
     lengths = [0, 3, 5, 100, 7, 101, 0, 102] * 2500
     packets = []
     for i, length in enumerate(lengths):
         values = perfetto.annotations({f"counter {n}": 2**60 for n in range(6)})
-        packets += [{8: i // 2, 11: {9: 1, 22: "kernel_dispatch", 23: "k", 4: values}}, {8: i // 2 + length, 11: {9: 2}}]
+        packets += [
+            {8: i // 2, 11: {9: 1, 22: "kernel_dispatch", 23: "k", 4: values}},
+            {8: i // 2 + length, 11: {9: 2}},
+        ]
     (tmp_path / "in.pftrace").write_bytes(b"".join(perfetto.trace([packet]) for packet in packets))
     part = Part(Recording(tmp_path / "in.pftrace"), tmp_path)
     expected = Counter(("kernel", "k", i // 2, length) for i, length in enumerate(lengths))
     assert Part(Recording(part.export("perfetto")), tmp_path).spans() == expected
 
     entered, spans = defaultdict(list), []
-    for kind, location, time in re.findall(r"^(ENTER|LEAVE) +(\d+) +(\d+)", otf2_print(exported_otf2(part)), re.M):
+    for kind, location, time in re.findall(
+        r"^(ENTER|LEAVE) +(\d+) +(\d+)", otf2_print(exported_otf2(part)), re.M
+    ):
         if kind == "ENTER":
             entered[location].append(int(time))
         else:
@@ -212,7 +242,12 @@ def test_totals_with_no_time_are_kept_or_said_to_be_left_out(runs, tmp_path):
     assert Recording(exported).value("select sum(value) from samples where ts is null") == 100
     assert json.loads(part.export("chrome").read_text())["samples"] == []
     assert "left out" in part.told and "3 totals" in part.told
-    assert "OTF2" in wavelens("export", part.run.path, "--format", "otf2", "-o", tmp_path / "archive", status=1).stderr
+    cut = Part(part.run, tmp_path, 0, 10**9)
+    assert not PerfettoTrace(cut.export("perfetto")).samples and "only their totals" in cut.told
+    assert (
+        "OTF2"
+        in wavelens("export", part.run.path, "--format", "otf2", "-o", tmp_path / "archive", status=1).stderr
+    )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["chrome", "perfetto"]
 
 

@@ -26,7 +26,14 @@ def rows(run, sql):
 
 
 def piece(start, end, name, category=None, track=2, values=None, flow=None):
-    begin = {9: BEGIN, 11: track, 22: category, 23: name, 4: annotations(values or {}), 47: flow and Fixed(flow)}
+    begin = {
+        9: BEGIN,
+        11: track,
+        22: category,
+        23: name,
+        4: annotations(values or {}),
+        47: flow and Fixed(flow),
+    }
     return [{8: start, 11: begin}, {8: end, 11: {9: END, 11: track}}]
 
 
@@ -46,16 +53,29 @@ def test_slices_of_any_writer_are_paired_by_time(tmp_path):
 def test_a_flow_leads_through_its_slices_in_order_of_time(tmp_path):
     packets = piece(20, 25, "b", flow=5) + piece(10, 15, "a", flow=5) + piece(30, 35, "c", flow=5)
     run = opened(tmp_path, trace(THREAD + packets))
-    assert rows(run, "select a.name, b.name from links join spans a on a.id = from_span join spans b on b.id = to_span") == [("a", "b"), ("b", "c")]
+    assert rows(
+        run,
+        "select a.name, b.name from links join spans a on a.id = from_span join spans b on b.id = to_span",
+    ) == [("a", "b"), ("b", "c")]
 
 
 def test_omnitraces_gpu_work_gets_our_categories(tmp_path):
     queue = [{60: {1: 3, 5: 1, 2: "HIP Activity Device 2, Queue 0"}}]
     packets = piece(0, 5, "hipMemcpy", "rocm_hip", values={"sizeBytes": "4096"}, flow=9)
-    for start, name, operation, flow in [(10, "CopyHostToDevice", "COPY", 9), (20, "Copy(int)", "DISPATCH", None), (30, "FillBuffer", "DISPATCH", None)]:
-        packets += piece(start, start + 5, name, "device_hip", 3, {"device": 2, "queue": 0, "op": operation}, flow)
+    for start, name, operation, flow in [
+        (10, "CopyHostToDevice", "COPY", 9),
+        (20, "Copy(int)", "DISPATCH", None),
+        (30, "FillBuffer", "DISPATCH", None),
+    ]:
+        packets += piece(
+            start, start + 5, name, "device_hip", 3, {"device": 2, "queue": 0, "op": operation}, flow
+        )
     run = opened(tmp_path, trace(THREAD + queue + packets))
-    assert rows(run, "select category, s.name, bytes, t.name from spans s join tracks t on t.id = track where device = 0 order by ts") == [
+    assert rows(
+        run,
+        "select category, s.name, bytes, t.name "
+        "from spans s join tracks t on t.id = track where device = 0 order by ts",
+    ) == [
         ("copy", "host to device", 4096, "GPU 0 queue 0"),
         ("kernel", "Copy(int)", None, "GPU 0 queue 0"),
         ("memset", "memset", None, "GPU 0 queue 0"),
@@ -65,9 +85,18 @@ def test_omnitraces_gpu_work_gets_our_categories(tmp_path):
 def test_ranks_come_from_file_names_and_meet_in_the_time_of_day(tmp_path):
     for rank, boot in [(0, 9000), (1, 20)]:
         snapshot = {6: {1: [{1: 6, 2: boot}, {1: 1, 2: 10**18}]}}
-        opened(tmp_path, trace([snapshot, *THREAD, *piece(boot + rank, boot + 9, "step")]), f"perfetto-trace-{rank}.proto")
+        opened(
+            tmp_path,
+            trace([snapshot, *THREAD, *piece(boot + rank, boot + 9, "step")]),
+            f"perfetto-trace-{rank}.proto",
+        )
     assert rows(Recording(tmp_path), "select rank, ts from spans") == [(0, 0), (1, 1)]
-    assert opened(tmp_path, trace(THREAD + piece(0, 1, "x")), "perfetto-trace-7.proto").value("select rank from spans") is None
+    assert (
+        opened(tmp_path, trace(THREAD + piece(0, 1, "x")), "perfetto-trace-7.proto").value(
+            "select rank from spans"
+        )
+        is None
+    )
 
 
 def test_a_cut_trace_gives_what_it_holds(tmp_path):
@@ -85,7 +114,9 @@ def zeros(megabytes):
 BAD_PARTS = {
     "a packet is damaged": lambda: trace([b"\x5a\x7f"]),
     "unpacks to too much": lambda: trace([{50: zeros(129)}]),
-    "damaged or unpacks": lambda: trace([{50: zlib.compress(trace([{50: zlib.compress(trace(piece(1, 2, "x")))}]))}]),
+    "damaged or unpacks": lambda: trace(
+        [{50: zlib.compress(trace([{50: zlib.compress(trace(piece(1, 2, "x")))}]))}]
+    ),
     "names that the trace has lost": lambda: trace([{10: 9, 13: 2, **piece(1, 2, "x")[0]}]),
     "no time on a clock": lambda: trace([{58: 64, **piece(1, 2, "x")[0]}]),
     "buffer was full": lambda: trace([{35: {1: {18: 4}}}]),
@@ -132,7 +163,12 @@ def slices_and_readings(path):
             assert one(packet, "timestamp_clock_id") == 6
             stack = begun[sequence, one(event, "track_uuid")]
             if one(event, "type") == "TYPE_SLICE_BEGIN":
-                stack.append((names[sequence, "event_categories"][one(event, "category_iids")], one(packet, "timestamp")))
+                stack.append(
+                    (
+                        names[sequence, "event_categories"][one(event, "category_iids")],
+                        one(packet, "timestamp"),
+                    )
+                )
             elif one(event, "type") == "TYPE_SLICE_END":
                 category, start = stack.pop()
                 slices[OUR_CATEGORIES[category.removeprefix("rocm_")], one(packet, "timestamp") - start] += 1
@@ -150,7 +186,13 @@ OUR_CATEGORIES = {
 
 
 @needs_corpus
-@pytest.mark.parametrize("name", ["output_results.pftrace", *(f"perfetto-trace-{pid}.proto" for pid in (103379, 112485, 3527607, 3538390))])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "output_results.pftrace",
+        *(f"perfetto-trace-{pid}.proto" for pid in (103379, 112485, 3527607, 3538390)),
+    ],
+)
 def test_a_real_trace_has_what_protoc_finds_in_it(name):
     [path] = CORPUS.rglob(name)
     slices, readings = slices_and_readings(path)
@@ -175,8 +217,15 @@ def test_rocprofv3s_trace_agrees_with_its_csv():
         (row["Function"], int(row["Thread_Id"]), length(row)) for row in calls.values()
     )
     work = table("kernel") + table("memory_copy")
-    assert sorted(rows(run, "select a.name, a.dur, b.dur from links join spans a on a.id = from_span join spans b on b.id = to_span")) == sorted(
-        (calls[row["Correlation_Id"]]["Function"], length(calls[row["Correlation_Id"]]), length(row)) for row in work
+    assert sorted(
+        rows(
+            run,
+            "select a.name, a.dur, b.dur "
+            "from links join spans a on a.id = from_span join spans b on b.id = to_span",
+        )
+    ) == sorted(
+        (calls[row["Correlation_Id"]]["Function"], length(calls[row["Correlation_Id"]]), length(row))
+        for row in work
     )
     assert run.value("select name from spans where category = 'kernel'") == work[0]["Kernel_Name"]
 
@@ -185,12 +234,16 @@ def test_rocprofv3s_trace_agrees_with_its_csv():
 def test_the_gpu_views_of_a_systems_profiler_trace():
     [path] = CORPUS.rglob("perfetto-trace-3527607.proto")
     run = Recording(path)
-    shape = dict(rows(run, "select name, value from span_values where name like 'grid%' or name like 'block%'"))
+    shape = dict(
+        rows(run, "select name, value from span_values where name like 'grid%' or name like 'block%'")
+    )
     assert shape == {"grid_x": 129, "grid_y": 65, "grid_z": 1, "block_x": 8, "block_y": 8, "block_z": 1}
     assert {path[1:]: time for path, time in run.stacks("gpu_time").items() if "hipMemcpy" in path} == {
         ("hipMemcpy", "host to device"): 27_200 + 46_080,
         ("hipMemcpy", "device to host"): 91_360,
     }
     assert run.value("select sum(bytes) from spans") == 4 * (520 * 256 + 256 * 1032 + 520 * 1032)
-    [device] = csv.DictReader(wavelens("report", path, "--view", "devices", "--format", "csv").stdout.splitlines()[:2])
+    [device] = csv.DictReader(
+        wavelens("report", path, "--view", "devices", "--format", "csv").stdout.splitlines()[:2]
+    )
     assert "335842" in device.values()

@@ -50,8 +50,8 @@ Definitions::Definitions(const model::Run& run, OTF2_Archive* archive, uint64_t 
                                                             last_ns - first_ns + 1, first_ns));
   check(WAVELENS_OTF2(GlobalDefWriter_WriteString)(writer_, 0, ""));
   id_of(nodes_, -1, 0, [&](uint32_t id) {
-    return WAVELENS_OTF2(GlobalDefWriter_WriteSystemTreeNode)(writer_, id, string("machine"), string("machine"),
-                                                              OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+    return WAVELENS_OTF2(GlobalDefWriter_WriteSystemTreeNode)(
+        writer_, id, string("machine"), string("machine"), OTF2_UNDEFINED_SYSTEM_TREE_NODE);
   });
 }
 
@@ -59,7 +59,8 @@ OTF2_StringRef Definitions::string(std::string_view text) {
   const size_t known = strings_.size();
   const StringId id = strings_.intern(text);
   if (id == known)
-    check(WAVELENS_OTF2(GlobalDefWriter_WriteString)(writer_, id, printable(text.substr(0, kLongestText)).c_str()));
+    check(WAVELENS_OTF2(GlobalDefWriter_WriteString)(writer_, id,
+                                                     printable(text.substr(0, kLongestText)).c_str()));
   return id;
 }
 
@@ -77,9 +78,10 @@ OTF2_RegionRef Definitions::function_region(model::FrameId frame) {
   const model::Frame& row = run_.paths.frames[frame];
   return id_of(regions_, -1, row.function, [&](uint32_t id) {
     const OTF2_StringRef name = string(run_.function_of(frame));
-    const OTF2_RegionRole role = row.kind == model::FrameKind::kLoop ? OTF2_REGION_ROLE_LOOP : OTF2_REGION_ROLE_FUNCTION;
-    return WAVELENS_OTF2(GlobalDefWriter_WriteRegion)(writer_, id, name, name, string(run_.module_of(frame)), role,
-                                                      OTF2_PARADIGM_SAMPLING, OTF2_REGION_FLAG_NONE,
+    const OTF2_RegionRole role =
+        row.kind == model::FrameKind::kLoop ? OTF2_REGION_ROLE_LOOP : OTF2_REGION_ROLE_FUNCTION;
+    return WAVELENS_OTF2(GlobalDefWriter_WriteRegion)(writer_, id, name, name, string(run_.module_of(frame)),
+                                                      role, OTF2_PARADIGM_SAMPLING, OTF2_REGION_FLAG_NONE,
                                                       string(run_.strings[row.file]), 0, 0);
   });
 }
@@ -87,20 +89,22 @@ OTF2_RegionRef Definitions::function_region(model::FrameId frame) {
 OTF2_SourceCodeLocationRef Definitions::source_line(const model::Frame& frame) {
   if (frame.file == 0) return OTF2_UNDEFINED_SOURCE_CODE_LOCATION;
   return id_of(lines_, frame.file, frame.line, [&](uint32_t id) {
-    return WAVELENS_OTF2(GlobalDefWriter_WriteSourceCodeLocation)(writer_, id, string(run_.strings[frame.file]), frame.line);
+    return WAVELENS_OTF2(GlobalDefWriter_WriteSourceCodeLocation)(
+        writer_, id, string(run_.strings[frame.file]), frame.line);
   });
 }
 
 OTF2_CallingContextRef Definitions::context(model::StackId stack) {
   const std::vector<model::PathNode>& nodes = run_.paths.nodes;
   std::vector<model::StackId> missing;
-  for (model::StackId id = stack; id != 0 && contexts_[id] == OTF2_UNDEFINED_CALLING_CONTEXT; id = nodes[id].parent)
+  for (model::StackId id = stack; id != 0 && contexts_[id] == OTF2_UNDEFINED_CALLING_CONTEXT;
+       id = nodes[id].parent)
     missing.push_back(id);
   for (; !missing.empty(); missing.pop_back()) {
     const model::PathNode& node = nodes[missing.back()];
-    check(WAVELENS_OTF2(GlobalDefWriter_WriteCallingContext)(writer_, context_count_, function_region(node.frame),
-                                                             source_line(run_.paths.frames[node.frame]),
-                                                             contexts_[node.parent]));
+    check(WAVELENS_OTF2(GlobalDefWriter_WriteCallingContext)(
+        writer_, context_count_, function_region(node.frame), source_line(run_.paths.frames[node.frame]),
+        contexts_[node.parent]));
     contexts_[missing.back()] = context_count_++;
   }
   return contexts_[stack];
@@ -114,11 +118,12 @@ OTF2_AttributeRef Definitions::attribute(std::string_view name, OTF2_Type type) 
 }
 
 // Each is a class with one member, and both have the same id.
-OTF2_MetricRef Definitions::metric(std::string_view name, std::string_view unit, OTF2_MetricMode mode, OTF2_Type type) {
+OTF2_MetricRef Definitions::metric(std::string_view name, std::string_view unit, OTF2_MetricMode mode,
+                                   OTF2_Type type) {
   const OTF2_StringRef text = string(name);
   return id_of(metrics_, text, mode, [&](uint32_t id) {
-    check(WAVELENS_OTF2(GlobalDefWriter_WriteMetricMember)(writer_, id, text, 0, OTF2_METRIC_TYPE_OTHER, mode, type,
-                                                           OTF2_BASE_DECIMAL, 0, string(unit)));
+    check(WAVELENS_OTF2(GlobalDefWriter_WriteMetricMember)(writer_, id, text, 0, OTF2_METRIC_TYPE_OTHER, mode,
+                                                           type, OTF2_BASE_DECIMAL, 0, string(unit)));
     return WAVELENS_OTF2(GlobalDefWriter_WriteMetricClass)(writer_, id, 1, &id, OTF2_METRIC_ASYNCHRONOUS,
                                                            OTF2_RECORDER_KIND_UNKNOWN);
   });
@@ -131,7 +136,8 @@ OTF2_MetricRef Definitions::counter(model::TrackId track, model::StringId name) 
   const OTF2_MetricMode mode = course == analysis::Course::kTotal  ? OTF2_METRIC_ACCUMULATED_START
                                : course == analysis::Course::kRate ? OTF2_METRIC_ABSOLUTE_LAST
                                                                    : OTF2_METRIC_ABSOLUTE_NEXT;
-  return counters_[{track, name}] = metric(text, analysis::counter_unit(run_, track, text), mode, OTF2_TYPE_DOUBLE);
+  return counters_[{track, name}] =
+             metric(text, analysis::counter_unit(run_, track, text), mode, OTF2_TYPE_DOUBLE);
 }
 
 OTF2_MetricRef Definitions::sampled_metric(model::MetricId id) {
@@ -173,23 +179,26 @@ OTF2_LocationGroupRef Definitions::group(model::TrackId owner, int32_t device) {
     if (process.rank >= 0) name = fmt::format("rank {}: {}", process.rank, name);
     if (is_device) name = fmt::format("GPU {} of {}", device, name);
     return WAVELENS_OTF2(GlobalDefWriter_WriteLocationGroup)(
-        writer_, id, string(name), is_device ? OTF2_LOCATION_GROUP_TYPE_ACCELERATOR : OTF2_LOCATION_GROUP_TYPE_PROCESS,
+        writer_, id, string(name),
+        is_device ? OTF2_LOCATION_GROUP_TYPE_ACCELERATOR : OTF2_LOCATION_GROUP_TYPE_PROCESS,
         node(process.host), creator);
   });
 }
 
-void Definitions::add_location(OTF2_LocationRef location, model::TrackId id, size_t lane, uint64_t event_count) {
+void Definitions::add_location(OTF2_LocationRef location, model::TrackId id, size_t lane,
+                               uint64_t event_count) {
   const model::Track& track = run_.tracks[id];
   const bool is_on_gpu = track.parent != model::kNoTrack && track.kind != model::TrackKind::kThread;
-  const OTF2_LocationType type = is_on_gpu                 ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM
+  const OTF2_LocationType type = is_on_gpu               ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM
                                  : track.is_of_process() ? OTF2_LOCATION_TYPE_CPU_THREAD
                                                          : OTF2_LOCATION_TYPE_METRIC;
   std::string name = track_name(run_, id);
   if (track.tid != 0 && !track.name.empty()) name += fmt::format(" ({})", track.tid);
   if (lane != 0) name += fmt::format(", overlap {}", lane);
-  check(WAVELENS_OTF2(GlobalDefWriter_WriteLocation)(
-      writer_, location, string(name), type, event_count,
-      group(track.parent == model::kNoTrack ? id : track.parent, is_on_gpu ? std::max(track.device, 0) : -1)));
+  check(
+      WAVELENS_OTF2(GlobalDefWriter_WriteLocation)(writer_, location, string(name), type, event_count,
+                                                   group(track.parent == model::kNoTrack ? id : track.parent,
+                                                         is_on_gpu ? std::max(track.device, 0) : -1)));
 }
 
 }  // namespace wavelens::exporters::otf2

@@ -25,7 +25,8 @@ void* open_library() {
 OTF2_ErrorCode first_failure = OTF2_SUCCESS;
 
 // Some failures to write reach only this, and not the caller.
-OTF2_ErrorCode remember_failure(void*, const char*, uint64_t, const char*, OTF2_ErrorCode code, const char*, va_list) {
+OTF2_ErrorCode remember_failure(void*, const char*, uint64_t, const char*, OTF2_ErrorCode code, const char*,
+                                va_list) {
   if (first_failure == OTF2_SUCCESS && code > OTF2_SUCCESS) first_failure = code;
   return code;
 }
@@ -34,7 +35,8 @@ OTF2_FlushType always_flush(void*, OTF2_FileType, OTF2_LocationRef, void*, bool)
   return OTF2_FLUSH;
 }
 
-// With one chunk for each buffer, the library writes it out whenever it is full. It would otherwise hold 128 MB.
+// With one chunk for each buffer, the library writes it out whenever it is full. It would otherwise hold 128
+// MB.
 void* allocate_chunk(void*, OTF2_FileType, OTF2_LocationRef, void** chunk, uint64_t size) {
   return *chunk != nullptr ? nullptr : *chunk = malloc(size);
 }

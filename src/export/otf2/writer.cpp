@@ -35,7 +35,8 @@ class Otf2Writer {
         run_(excerpt.run()),
         archive_(otf2::open_archive(directory, std::string(kOtf2ArchiveName))),
         events_(excerpt),
-        definitions_(run_, archive_, events_.unsigned_ns(events_.times().low), events_.unsigned_ns(events_.times().high)) {}
+        definitions_(run_, archive_, events_.unsigned_ns(events_.times().low),
+                     events_.unsigned_ns(events_.times().high)) {}
 
   void write() {
     for (track_ = 0; track_ < run_.tracks.size(); ++track_) {
@@ -80,7 +81,8 @@ class Otf2Writer {
       check(WAVELENS_OTF2(EvtWriter_GetNumberOfEvents)(writer, &event_count));
       check(WAVELENS_OTF2(Archive_CloseEvtWriter)(archive_, writer));
       // Readers expect a file of local definitions, even an empty one.
-      check(WAVELENS_OTF2(Archive_CloseDefWriter)(archive_, checked(WAVELENS_OTF2(Archive_GetDefWriter)(archive_, id))));
+      check(WAVELENS_OTF2(Archive_CloseDefWriter)(
+          archive_, checked(WAVELENS_OTF2(Archive_GetDefWriter)(archive_, id))));
       definitions_.add_location(id, track_, lane, event_count);
     }
     locations_.clear();
@@ -93,7 +95,9 @@ class Otf2Writer {
     if (!WAVELENS_OTF2(AttributeList_TestAttributeByID)(attributes_.get(), id))
       check(WAVELENS_OTF2(AttributeList_AddAttribute)(attributes_.get(), id, type, value));
   }
-  void add_integer(std::string_view name, int64_t value) { add_attribute(name, OTF2_TYPE_INT64, {.int64 = value}); }
+  void add_integer(std::string_view name, int64_t value) {
+    add_attribute(name, OTF2_TYPE_INT64, {.int64 = value});
+  }
   void add_call_path(model::StackId stack) {
     add_attribute("call_path", OTF2_TYPE_CALLING_CONTEXT, {.callingContextRef = definitions_.context(stack)});
   }
@@ -109,10 +113,12 @@ class Otf2Writer {
     const std::span<const model::SpanValue> values = events_.values_of(span);
     for (const model::SpanValue& value : values.first(std::min(values.size(), kMostAttributes))) {
       const std::string_view name = run_.strings[value.name];
-      value.fraction == 0 ? add_integer(name, value.value) : add_attribute(name, OTF2_TYPE_DOUBLE, {.float64 = value.number()});
+      value.fraction == 0 ? add_integer(name, value.value)
+                          : add_attribute(name, OTF2_TYPE_DOUBLE, {.float64 = value.number()});
     }
     surplus_values_ += values.size() - std::min(values.size(), kMostAttributes);
-    check(WAVELENS_OTF2(EvtWriter_Enter)(writer_of(lane), attributes_.get(), events_.unsigned_ns(span.ts), region));
+    check(WAVELENS_OTF2(EvtWriter_Enter)(writer_of(lane), attributes_.get(), events_.unsigned_ns(span.ts),
+                                         region));
   }
 
   void end_span(size_t lane, const Lanes::Open& span) {
@@ -121,7 +127,8 @@ class Otf2Writer {
   }
 
   void add_metric(int64_t ts, OTF2_MetricRef metric, OTF2_Type type, OTF2_MetricValue value) {
-    check(WAVELENS_OTF2(EvtWriter_Metric)(writer_of(0), attributes_.get(), events_.unsigned_ns(ts), metric, 1, &type, &value));
+    check(WAVELENS_OTF2(EvtWriter_Metric)(writer_of(0), attributes_.get(), events_.unsigned_ns(ts), metric, 1,
+                                          &type, &value));
   }
 
   void add_counter(const TrackEvent& reading) {
@@ -134,20 +141,26 @@ class Otf2Writer {
     if (events_.has_spans()) {
       ++samples_as_metrics_;
       add_call_path(sample.stack);
-      return add_metric(sample.ts, definitions_.sampled_metric(sample.name), OTF2_TYPE_INT64, {.signed_int = sample.amount});
+      return add_metric(sample.ts, definitions_.sampled_metric(sample.name), OTF2_TYPE_INT64,
+                        {.signed_int = sample.amount});
     }
     add_integer(run_.metrics[sample.name].name, sample.amount);
-    const uint32_t distance = unwind_distance(run_.paths, std::exchange(last_stack_, sample.stack), sample.stack);
-    check(WAVELENS_OTF2(EvtWriter_CallingContextSample)(writer_of(0), attributes_.get(), events_.unsigned_ns(sample.ts),
-                                                        definitions_.context(sample.stack), distance,
-                                                        definitions_.sampler(sample.name)));
+    const uint32_t distance =
+        unwind_distance(run_.paths, std::exchange(last_stack_, sample.stack), sample.stack);
+    check(WAVELENS_OTF2(EvtWriter_CallingContextSample)(
+        writer_of(0), attributes_.get(), events_.unsigned_ns(sample.ts), definitions_.context(sample.stack),
+        distance, definitions_.sampler(sample.name)));
   }
 
   void add_notes() {
-    excerpt_.note_count(timeless_samples_, "total", "left out, as they have no time (--format pprof holds them)");
-    excerpt_.note_count(samples_as_metrics_, "sample", "written as metric events, as OTF2 allows no samples beside spans");
-    excerpt_.note_count(link_count_, "link", "written only as the attributes span_id and caused_by, as OTF2 has no links");
+    excerpt_.note_count(timeless_samples_, "total",
+                        "left out, as they have no time (--format pprof holds them)");
+    excerpt_.note_count(samples_as_metrics_, "sample",
+                        "written as metric events, as OTF2 allows no samples beside spans");
+    excerpt_.note_count(link_count_, "link",
+                        "written only as the attributes span_id and caused_by, as OTF2 has no links");
     excerpt_.note_count(surplus_values_, "value", "left out, as OTF2 limits the attributes of an event");
+    excerpt_.note_totals_cut_away();
     excerpt_.note_instructions();
   }
 
@@ -165,7 +178,7 @@ class Otf2Writer {
   uint64_t link_count_ = 0;
   uint64_t surplus_values_ = 0;
 
-  model::TrackId track_ = 0;  // the one being written, which the next two are about
+  model::TrackId track_ = 0;         // the one being written, which the next two are about
   std::vector<Location> locations_;  // by lane
   model::StackId last_stack_ = 0;
 };

@@ -57,7 +57,8 @@ uint64_t Interning::stack(model::StackId id) {
     std::vector<uint64_t> frames;
     for (model::StackId node = id; node != 0; node = run_.paths.nodes[node].parent)
       frames.push_back(frame(run_.paths.nodes[node].frame));
-    for (auto each = frames.rbegin(); each != frames.rend(); ++each) message.add_uint64(callstack::kFrame, *each);
+    for (auto each = frames.rbegin(); each != frames.rend(); ++each)
+      message.add_uint64(callstack::kFrame, *each);
   });
   return id;
 }

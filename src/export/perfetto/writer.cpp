@@ -48,7 +48,8 @@ class PerfettoWriter {
     write_head();
     for (track_ = 0; track_ < run_.tracks.size(); ++track_) {
       if (!excerpt_.has_track(track_)) continue;
-      add_packet(packet::kTrackDescriptor, std::nullopt, [&](pbf_writer& message) { describe_track(message); });
+      add_packet(packet::kTrackDescriptor, std::nullopt,
+                 [&](pbf_writer& message) { describe_track(message); });
       lane_uuids_ = {uuid_of(track_)};
       counter_uuids_.clear();
       events_.for_each(track_, [&](const TrackEvent& event, std::span<const model::SpanId> effects) {
@@ -58,7 +59,9 @@ class PerfettoWriter {
       });
       lanes_.end_all();
     }
-    excerpt_.note_count(timeless_samples_, "total", "put at one moment, as the run does not say when they were spent");
+    excerpt_.note_count(timeless_samples_, "total",
+                        "put at one moment, as the run does not say when they were spent");
+    excerpt_.note_totals_cut_away();
     excerpt_.note_instructions();
   }
 
@@ -105,7 +108,8 @@ class PerfettoWriter {
       process.add_uint32(process::kPid, numbers_.pid(track_));
       process.add_string(process::kName, name);
       if (!about.command.empty()) process.add_string(process::kCommandLine, valid_utf8(about.command));
-      if (about.rank >= 0) process.add_string(process::kLabel, fmt::format("{}{}", own::kRankLabel, about.rank));
+      if (about.rank >= 0)
+        process.add_string(process::kLabel, fmt::format("{}{}", own::kRankLabel, about.rank));
       if (!about.host.empty())
         process.add_string(process::kLabel, fmt::format("{}{}", own::kHostLabel, valid_utf8(about.host)));
     } else if (row.kind == TrackKind::kThread) {
@@ -145,14 +149,16 @@ class PerfettoWriter {
     // Perfetto ignores the end of a flow that has not begun, as that to a wait from the release that ends it.
     const bool has_flow_at_end = span.precedes_cause && !is_instant;
     if (is_instant) lanes_.end_in_first_until(span.ts);
-    const uint64_t uuid = uuid_of_lane(is_instant ? 0 : lanes_.begin(span.ts, {span.end, has_flow_at_end ? flow : 0}));
+    const uint64_t uuid =
+        uuid_of_lane(is_instant ? 0 : lanes_.begin(span.ts, {span.end, has_flow_at_end ? flow : 0}));
     add_packet(packet::kTrackEvent, span.ts, [&](pbf_writer& message) {
       message.add_uint32(event::kType, is_instant ? event::kInstant : event::kBegin);
       message.add_uint64(event::kTrack, uuid);
       message.add_uint64(event::kCategoryIid, interning_.text(interned::kCategory, span.category));
       message.add_uint64(event::kNameIid, interning_.text(interned::kEventName, span.name));
       if (span.stack != 0) message.add_uint64(event::kCallstackIid, interning_.stack(span.stack));
-      for (const model::SpanId effect : effects) message.add_fixed64(event::kFlows, flow_of(span.serial, effect));
+      for (const model::SpanId effect : effects)
+        message.add_fixed64(event::kFlows, flow_of(span.serial, effect));
       if (flow != 0 && !has_flow_at_end) message.add_fixed64(event::kEndingFlows, flow);
       annotate(span, message);
     });
@@ -166,7 +172,8 @@ class PerfettoWriter {
     };
     constexpr uint32_t kNames = interned::kAnnotationName;
     if (span.amount >= 0)
-      annotation_named(interning_.text(kNames, kBytesIid, own::kBytes)).add_int64(annotation::kSigned, span.amount);
+      annotation_named(interning_.text(kNames, kBytesIid, own::kBytes))
+          .add_int64(annotation::kSigned, span.amount);
     if (is_call(span))
       annotation_named(interning_.text(kNames, kIsCallIid, own::kIsCall)).add_bool(annotation::kBool, true);
     for (const model::SpanValue& value : events_.values_of(span)) {
@@ -176,10 +183,10 @@ class PerfettoWriter {
     }
   }
 
-  // Importers end the path of a call with the call itself.
+  // Importers end the path of a call with the call itself, less any number of a step.
   bool is_call(const TrackEvent& span) const {
     return has_wall_time_ && span.stack != 0 && run_.tracks[track_].kind == TrackKind::kThread &&
-           run_.function_row(run_.paths.nodes[span.stack].frame).name == span.name;
+           run_.strings[span.name].starts_with(run_.function_of(run_.paths.nodes[span.stack].frame));
   }
 
   void end_span(size_t lane, const Lanes::Open& span) {
@@ -193,21 +200,22 @@ class PerfettoWriter {
   void add_sample(const TrackEvent& sample) {
     const bool has_time = sample.ts != model::kNoTime;
     timeless_samples_ += !has_time;
-    add_packet(packet::kStackSample, has_time ? std::optional(sample.ts) : std::nullopt, [&](pbf_writer& message) {
-      {
-        const model::Track& row = run_.tracks[track_];
-        pbf_writer task(message, stack_sample::kTask);
-        if (row.is_of_process()) task.add_uint32(task::kPid, numbers_.pid(track_));
-        if (row.kind == TrackKind::kThread) {
-          task.add_uint32(task::kTid, numbers_.tid(track_));
-        } else if (row.kind != TrackKind::kProcess) {
-          task.add_uint64(task::kAsyncId, interning_.async_context(uuid_of(track_), track_));
-        }
-      }
-      message.add_uint64(stack_sample::kCallstackIid, interning_.stack(sample.stack));
-      message.add_uint64(stack_sample::kMetricIid, interning_.metric(sample.name));
-      message.add_int64(stack_sample::kWeight, sample.amount);
-    });
+    add_packet(packet::kStackSample, has_time ? std::optional(sample.ts) : std::nullopt,
+               [&](pbf_writer& message) {
+                 {
+                   const model::Track& row = run_.tracks[track_];
+                   pbf_writer task(message, stack_sample::kTask);
+                   if (row.is_of_process()) task.add_uint32(task::kPid, numbers_.pid(track_));
+                   if (row.kind == TrackKind::kThread) {
+                     task.add_uint32(task::kTid, numbers_.tid(track_));
+                   } else if (row.kind != TrackKind::kProcess) {
+                     task.add_uint64(task::kAsyncId, interning_.async_context(uuid_of(track_), track_));
+                   }
+                 }
+                 message.add_uint64(stack_sample::kCallstackIid, interning_.stack(sample.stack));
+                 message.add_uint64(stack_sample::kMetricIid, interning_.metric(sample.name));
+                 message.add_int64(stack_sample::kWeight, sample.amount);
+               });
   }
 
   void add_counter(const TrackEvent& reading) {

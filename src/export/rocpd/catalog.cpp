@@ -28,18 +28,24 @@ Catalog::Catalog(Excerpt& excerpt, const Schema& schema)
       numbers_(excerpt),
       strings_(schema.inserter("string", "id, string")),
       streams_(schema.inserter("info_stream", "id, nid, pid, name")),
-      nodes_{schema.inserter("info_node", "hash, machine_id, system_name, hostname, release, version, hardware_name, domain_name")},
+      nodes_{schema.inserter(
+          "info_node",
+          "hash, machine_id, system_name, hostname, release, version, hardware_name, domain_name")},
       processes_{schema.inserter("info_process", "id, nid, ppid, pid, init, start, fini, end, command")},
       threads_{schema.inserter("info_thread", "nid, ppid, pid, tid, name")},
-      agents_{schema.inserter("info_agent", "nid, pid, type, absolute_index, logical_index, type_index, uuid, name, "
-                                            "model_name, vendor_name, product_name, user_name, extdata")},
+      agents_{schema.inserter("info_agent",
+                              "nid, pid, type, absolute_index, logical_index, type_index, uuid, name, "
+                              "model_name, vendor_name, product_name, user_name, extdata")},
       queues_{schema.inserter("info_queue", "nid, pid, name")},
-      code_objects_{schema.inserter("info_code_object", "nid, pid, agent_id, uri, load_base, load_size, load_delta")},
-      kernels_{schema.inserter("info_kernel_symbol", "id, nid, pid, code_object_id, kernel_name, display_name, "
+      code_objects_{
+          schema.inserter("info_code_object", "nid, pid, agent_id, uri, load_base, load_size, load_delta")},
+      kernels_{schema.inserter("info_kernel_symbol",
+                               "id, nid, pid, code_object_id, kernel_name, display_name, "
                                "group_segment_size, private_segment_size, sgpr_count, arch_vgpr_count, "
                                "accum_vgpr_count, extdata")},
-      counters_{schema.inserter("info_pmc", "nid, pid, agent_id, target_arch, name, symbol, units, value_type, "
-                                            "is_constant, is_derived")},
+      counters_{schema.inserter("info_pmc",
+                                "nid, pid, agent_id, target_arch, name, symbol, units, value_type, "
+                                "is_constant, is_derived")},
       counter_tracks_{schema.inserter("track", "nid, pid, name_id")} {
   strings_.add({int64_t{1}, ""});
 }
@@ -76,8 +82,8 @@ Catalog::Owner Catalog::owner(TrackId track) {
 int64_t Catalog::thread(TrackId track) {
   return id_in(threads_, {track, 0, 0, 0}, [&](Inserter& rows) {
     const Owner of = owner(track);
-    return rows.add({of.node, int64_t{run_.process_of(track).parent_pid}, of.process, int64_t{numbers_.tid(track)},
-                     track_name(run_, track)});
+    return rows.add({of.node, int64_t{run_.process_of(track).parent_pid}, of.process,
+                     int64_t{numbers_.tid(track)}, track_name(run_, track)});
   });
 }
 
@@ -87,7 +93,8 @@ int64_t Catalog::agent(TrackId track, int32_t device) {
     const int64_t index = int64_t{device} + 1;
     const std::string name = device == kProcessor ? "CPU" : fmt::format("GPU {}", device);
     return rows.add({of.node, of.process, device == kProcessor ? "CPU" : "GPU", index, index,
-                     int64_t{std::max(device, 0)}, kZero, name, "", "", name, name, agent_details(index, device, name)});
+                     int64_t{std::max(device, 0)}, kZero, name, "", "", name, name,
+                     agent_details(index, device, name)});
   });
 }
 
@@ -117,8 +124,8 @@ int64_t Catalog::kernel(TrackId queue, model::StringId name, const Dispatch& dis
     const std::string details = fmt::format(
         R"({{"kernel_id":{0},"formatted_kernel_name":{1},"demangled_kernel_name":{1},"truncated_kernel_name":{1}}})",
         id, analysis::render::to_json(text));
-    return rows.add({id, of.node, of.process, object, text, text, dispatch.shared_bytes, dispatch.scratch_bytes,
-                     dispatch.scalar_registers, dispatch.registers, kZero, details});
+    return rows.add({id, of.node, of.process, object, text, text, dispatch.shared_bytes,
+                     dispatch.scratch_bytes, dispatch.scalar_registers, dispatch.registers, kZero, details});
   });
 }
 

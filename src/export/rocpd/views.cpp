@@ -102,8 +102,10 @@ CREATE VIEW busy AS
 )";
 
 std::string agent_columns(std::string_view table, std::string_view prefix) {
-  return fmt::format("{0}.absolute_index {1}agent_abs_index, {0}.logical_index {1}agent_log_index, "
-                     "{0}.type_index {1}agent_type_index, {0}.type {1}agent_type", table, prefix);
+  return fmt::format(
+      "{0}.absolute_index {1}agent_abs_index, {0}.logical_index {1}agent_log_index, "
+      "{0}.type_index {1}agent_type_index, {0}.type {1}agent_type",
+      table, prefix);
 }
 
 }  // namespace
@@ -111,16 +113,20 @@ std::string agent_columns(std::string_view table, std::string_view prefix) {
 std::string view_statements() {
   const std::pair<std::string_view, std::string> pieces[] = {
       {"{row}", "r.id, r.guid, r.nid, p.pid"},
-      {"{node}", "r.nid, machine_id, system_name, hostname, n.release system_release, n.version system_version"},
+      {"{node}",
+       "r.nid, machine_id, system_name, hostname, n.release system_release, n.version system_version"},
       {"{times}", "r.start, r.end, r.end - r.start duration"},
       {"{cause}", "stack_id, parent_stack_id, correlation_id corr_id"},
       {"{agent}", agent_columns("a", "")},
       {"{dst_agent}", agent_columns("dst", "dst_")},
       {"{src_agent}", agent_columns("src", "src_")},
-      {"{ranking}", "name, count(*) total_calls, sum(duration) / 1e3 total_duration, "
-                    "sum(duration) / count(*) / 1e3 average, 100.0 * sum(duration) / sum(sum(duration)) OVER () percentage"},
-      {"{kernel_counters}", "rocpd_pmc_event v JOIN rocpd_kernel_dispatch r USING (event_id) "
-                            "JOIN rocpd_info_pmc i ON i.id = pmc_id"},
+      {"{ranking}",
+       "name, count(*) total_calls, sum(duration) / 1e3 total_duration, "
+       "sum(duration) / count(*) / 1e3 average, 100.0 * sum(duration) / sum(sum(duration)) OVER () "
+       "percentage"},
+      {"{kernel_counters}",
+       "rocpd_pmc_event v JOIN rocpd_kernel_dispatch r USING (event_id) "
+       "JOIN rocpd_info_pmc i ON i.id = pmc_id"},
       {"{to_node}", "JOIN rocpd_info_node n ON n.id = r.nid"},
       {"{to_process}", "JOIN rocpd_info_process p ON p.id = r.pid"},
       {"{to_thread}", "JOIN rocpd_info_thread t ON t.id = r.tid"},
@@ -128,10 +134,13 @@ std::string view_statements() {
       {"{to_event}", "JOIN rocpd_event e ON e.id = event_id JOIN rocpd_string c ON c.id = category_id"},
       {"{to_symbol}", "JOIN rocpd_info_kernel_symbol k ON k.id = kernel_id"},
       {"{to_region}", "JOIN rocpd_string s ON s.id = region_name_id"},
-      {"{to_queue}", "LEFT JOIN rocpd_info_queue q ON q.id = queue_id LEFT JOIN rocpd_info_stream st ON st.id = stream_id"}};
+      {"{to_queue}",
+       "LEFT JOIN rocpd_info_queue q ON q.id = queue_id LEFT JOIN rocpd_info_stream st ON st.id = "
+       "stream_id"}};
   std::string text = fmt::format("{}{}{}{}", kAboutRun, kOnThreads, kOnGpus, kSummaries);
   for (const auto& [name, piece] : pieces) {
-    for (size_t at = 0; (at = text.find(name, at)) != std::string::npos;) text.replace(at, name.size(), piece);
+    for (size_t at = 0; (at = text.find(name, at)) != std::string::npos;)
+      text.replace(at, name.size(), piece);
   }
   return text;
 }

@@ -36,7 +36,8 @@ std::string_view name_of_copy(std::string_view ours) {
 
 class RocpdWriter {
  public:
-  RocpdWriter(Excerpt& excerpt, const std::string& path) : excerpt_(excerpt), run_(excerpt.run()), database_(path) {}
+  RocpdWriter(Excerpt& excerpt, const std::string& path)
+      : excerpt_(excerpt), run_(excerpt.run()), database_(path) {}
 
   void write() {
     // AMD's tools look threads and the processor up without checking that they are there.
@@ -54,21 +55,25 @@ class RocpdWriter {
     });
     excerpt_.selection().for_each_counter([&](const model::Counter& counter) {
       const int64_t event = events_.add({catalog_.string("counter"), kZero, kZero, kZero, "{}"});
-      readings_.add({catalog_.counter_track(counter.track, counter.name), excerpt_.unix_ns(counter.ts), event});
+      readings_.add(
+          {catalog_.counter_track(counter.track, counter.name), excerpt_.unix_ns(counter.ts), event});
       counts_.add({event, catalog_.counter(counter.track, counter.name), counter.value});
     });
     database_.finish();
 
     uint64_t samples = 0;
     excerpt_.for_each_timeline_sample([&](const model::Sample&) { ++samples; });
-    excerpt_.note_count(samples, "sample", "left out, as rocpd has no call paths (--format perfetto holds them)");
-    excerpt_.note_count(incomplete_, "GPU operation", "written with 0 for sizes or registers that the run does not tell");
+    excerpt_.note_count(samples, "sample",
+                        "left out, as rocpd has no call paths (--format perfetto holds them)");
+    excerpt_.note_count(incomplete_, "GPU operation",
+                        "written with 0 for sizes or registers that the run does not tell");
     excerpt_.note_instructions();
   }
 
  private:
   // A call and its work share a stack_id. Any other cause is the parent.
-  int64_t add_event(std::string_view kind, const Span& span, model::SpanId id, std::string_view details = "{}") {
+  int64_t add_event(std::string_view kind, const Span& span, model::SpanId id,
+                    std::string_view details = "{}") {
     const model::SpanId cause = excerpt_.cause_of(span);
     const bool is_work = cause != 0 && run_.tracks[span.track].kind != model::TrackKind::kThread;
     return events_.add({catalog_.string(kind), is_work ? cause : id, is_work ? 0 : cause, kZero, details});
@@ -76,7 +81,8 @@ class RocpdWriter {
 
   // Where its launch is not in the export, its queue stands in for the thread.
   int64_t launcher_of(const Span& work) {
-    return catalog_.thread(work.cause != 0 && excerpt_.has_track(work.cause_track) ? work.cause_track : work.track);
+    return catalog_.thread(work.cause != 0 && excerpt_.has_track(work.cause_track) ? work.cause_track
+                                                                                   : work.track);
   }
 
   int32_t device_of(const Span& work) const { return std::max(run_.tracks[work.track].device, 0); }
@@ -96,11 +102,26 @@ class RocpdWriter {
     const Catalog::Owner of = catalog_.owner(span.track);
     const int64_t queue = catalog_.queue(span.track);
     const int64_t event = add_event("KERNEL_DISPATCH", span, values.id());
-    kernels_.add({of.node, of.process, launcher_of(span), catalog_.agent(span.track, device_of(span)),
-                  catalog_.kernel(span.track, span.name, kernel), ++dispatch_count_, queue, queue,
-                  excerpt_.unix_ns(span.ts), excerpt_.unix_ns(end_of(span)), kernel.scratch_bytes, kernel.shared_bytes,
-                  kernel.workgroup[0], kernel.workgroup[1], kernel.workgroup[2], kernel.grid[0], kernel.grid[1],
-                  kernel.grid[2], catalog_.string(""), event});
+    kernels_.add({of.node,
+                  of.process,
+                  launcher_of(span),
+                  catalog_.agent(span.track, device_of(span)),
+                  catalog_.kernel(span.track, span.name, kernel),
+                  ++dispatch_count_,
+                  queue,
+                  queue,
+                  excerpt_.unix_ns(span.ts),
+                  excerpt_.unix_ns(end_of(span)),
+                  kernel.scratch_bytes,
+                  kernel.shared_bytes,
+                  kernel.workgroup[0],
+                  kernel.workgroup[1],
+                  kernel.workgroup[2],
+                  kernel.grid[0],
+                  kernel.grid[1],
+                  kernel.grid[2],
+                  catalog_.string(""),
+                  event});
     for (const model::SpanValue& value : values.all()) {
       if (!is_in_dispatch(run_.strings[value.name]))
         counts_.add({event, catalog_.counter(span.track, value.name), value.number()});
@@ -117,9 +138,10 @@ class RocpdWriter {
     const Catalog::Owner of = catalog_.owner(span.track);
     const int64_t queue = catalog_.queue(span.track);
     const int64_t event = add_event("MEMORY_COPY", span, values.id());
-    copies_.add({of.node, of.process, launcher_of(span), excerpt_.unix_ns(span.ts), excerpt_.unix_ns(end_of(span)),
-                 catalog_.string(name_of_copy(name)), agent(direction::kToHost), kZero, agent(direction::kToDevice),
-                 kZero, std::max(span.bytes, kZero), queue, queue, catalog_.string(""), event});
+    copies_.add({of.node, of.process, launcher_of(span), excerpt_.unix_ns(span.ts),
+                 excerpt_.unix_ns(end_of(span)), catalog_.string(name_of_copy(name)),
+                 agent(direction::kToHost), kZero, agent(direction::kToDevice), kZero,
+                 std::max(span.bytes, kZero), queue, queue, catalog_.string(""), event});
     add_arguments(event, values);
   }
 
@@ -130,15 +152,16 @@ class RocpdWriter {
     allocations_.add({of.node, of.process, launcher_of(span),
                       catalog_.agent(span.track, memory == "pinned" ? Catalog::kProcessor : device_of(span)),
                       run_.strings[span.category] == category::kGpuAlloc ? "ALLOC" : "FREE",
-                      is_scratch ? "SCRATCH" : "REAL", excerpt_.unix_ns(span.ts), excerpt_.unix_ns(end_of(span)), kZero,
-                      std::max(span.bytes, kZero),
+                      is_scratch ? "SCRATCH" : "REAL", excerpt_.unix_ns(span.ts),
+                      excerpt_.unix_ns(end_of(span)), kZero, std::max(span.bytes, kZero),
                       add_event(is_scratch ? "SCRATCH_MEMORY" : "MEMORY_ALLOCATION", span, values.id())});
   }
 
   void add_region(const Span& span, const SpanValues& values) {
     const std::string_view name = run_.strings[span.name];
     const std::string_view kind = category_of_region(run_.strings[span.category], name);
-    const std::string details = kind == kMarkers ? fmt::format(R"({{"message":{}}})", analysis::render::to_json(name)) : "{}";
+    const std::string details =
+        kind == kMarkers ? fmt::format(R"({{"message":{}}})", analysis::render::to_json(name)) : "{}";
     const Catalog::Owner of = catalog_.owner(span.track);
     const int64_t event = add_event(kind, span, values.id(), details);
     regions_.add({of.node, of.process, catalog_.thread(span.track), excerpt_.unix_ns(span.ts),
@@ -151,21 +174,24 @@ class RocpdWriter {
   Database database_;
   rocpd::Schema schema_{database_};
   Catalog catalog_{excerpt_, schema_};
-  Inserter events_ = schema_.inserter("event", "category_id, stack_id, parent_stack_id, correlation_id, extdata");
+  Inserter events_ =
+      schema_.inserter("event", "category_id, stack_id, parent_stack_id, correlation_id, extdata");
   Inserter arguments_ = schema_.inserter("arg", "event_id, position, type, name, value");
   Inserter counts_ = schema_.inserter("pmc_event", "event_id, pmc_id, value");
   Inserter readings_ = schema_.inserter("sample", "track_id, timestamp, event_id");
   Inserter regions_ = schema_.inserter("region", "nid, pid, tid, start, end, name_id, event_id");
   Inserter kernels_ = schema_.inserter(
       "kernel_dispatch",
-      "nid, pid, tid, agent_id, kernel_id, dispatch_id, queue_id, stream_id, start, end, private_segment_size, "
+      "nid, pid, tid, agent_id, kernel_id, dispatch_id, queue_id, stream_id, start, end, "
+      "private_segment_size, "
       "group_segment_size, workgroup_size_x, workgroup_size_y, workgroup_size_z, grid_size_x, grid_size_y, "
       "grid_size_z, region_name_id, event_id");
-  Inserter copies_ = schema_.inserter("memory_copy",
-                                      "nid, pid, tid, start, end, name_id, dst_agent_id, dst_address, src_agent_id, "
-                                      "src_address, size, queue_id, stream_id, region_name_id, event_id");
-  Inserter allocations_ =
-      schema_.inserter("memory_allocate", "nid, pid, tid, agent_id, type, level, start, end, address, size, event_id");
+  Inserter copies_ =
+      schema_.inserter("memory_copy",
+                       "nid, pid, tid, start, end, name_id, dst_agent_id, dst_address, src_agent_id, "
+                       "src_address, size, queue_id, stream_id, region_name_id, event_id");
+  Inserter allocations_ = schema_.inserter(
+      "memory_allocate", "nid, pid, tid, agent_id, type, level, start, end, address, size, event_id");
   int64_t dispatch_count_ = 0;
   uint64_t incomplete_ = 0;
 };

@@ -40,7 +40,8 @@ void Clocks::add_snapshot(uint32_t sequence, std::string_view snapshot) {
     clocks_[key] = reading;
   }
 
-  // Snapshots of one machine differ a little. Only a trace that was appended from another one moves the shift.
+  // Snapshots of one machine differ a little. Only a trace that was appended from another one moves the
+  // shift.
   constexpr uint64_t kMostDriftNs = 1'000'000'000;
   const auto real_time = readings.find(clock::kRealTime);
   if (real_time == readings.end()) return;

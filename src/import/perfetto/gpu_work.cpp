@@ -16,11 +16,31 @@ namespace {
 using Type = Annotation::Type;
 
 // The annotations of a kernel that are not a hardware counter's value.
-constexpr std::string_view kKnownAnnotations[] = {
-    "begin_ns", "end_ns", "delta_ns", "kind", "operation", "agent", "node_id", "device", "corr_id", "stack_id",
-    "queue", "tid", "kernel_id", "dispatch_id", "stream_id", "stream_ID", "workgroup_size", "grid_size",
-    "private_segment_size", "group_segment_size", "Scratch_Size", "LDS_Block_Size", "VGPR_Count",
-    "Accum_VGPR_Count", "SGPR_Count"};
+constexpr std::string_view kKnownAnnotations[] = {"begin_ns",
+                                                  "end_ns",
+                                                  "delta_ns",
+                                                  "kind",
+                                                  "operation",
+                                                  "agent",
+                                                  "node_id",
+                                                  "device",
+                                                  "corr_id",
+                                                  "stack_id",
+                                                  "queue",
+                                                  "tid",
+                                                  "kernel_id",
+                                                  "dispatch_id",
+                                                  "stream_id",
+                                                  "stream_ID",
+                                                  "workgroup_size",
+                                                  "grid_size",
+                                                  "private_segment_size",
+                                                  "group_segment_size",
+                                                  "Scratch_Size",
+                                                  "LDS_Block_Size",
+                                                  "VGPR_Count",
+                                                  "Accum_VGPR_Count",
+                                                  "SGPR_Count"};
 
 // Either "(8,8,1)", or only the product.
 std::vector<int64_t> sizes_of(const Annotation* sizes) {
@@ -39,7 +59,8 @@ std::string_view category_of(const TrackEvent& work, const Annotation* operation
   const std::string_view told = operation == nullptr ? "" : operation->text;
   if (work.name == "FillBuffer" || work.name == "FillImage") return format::category::kMemset;
   if (told == "BARRIER" || work.name == "Marker") return "barrier";
-  const bool is_named_as_copy = work.name.starts_with("Copy") && work.name.find('(') == std::string_view::npos;
+  const bool is_named_as_copy =
+      work.name.starts_with("Copy") && work.name.find('(') == std::string_view::npos;
   return told == "COPY" || is_named_as_copy ? format::category::kCopy : format::category::kKernel;
 }
 
@@ -72,7 +93,8 @@ std::optional<int64_t> GpuWork::number(const TrackEvent& event, std::string_view
 void GpuWork::describe_call(const TrackEvent& call, std::vector<Value>& values) {
   if (is_synchronizing_call(call.name)) values.push_back({names_.synchronizes, 1});
   if (call.flows.empty()) return;
-  if (const std::optional<int64_t> bytes = number(call, "sizeBytes")) bytes_by_flow_.set(call.flows[0], *bytes);
+  if (const std::optional<int64_t> bytes = number(call, "sizeBytes"))
+    bytes_by_flow_.set(call.flows[0], *bytes);
 }
 
 // Only rocprofv3 tells a copy's size. The others leave it to the call, whose first copy then gets all of it.
@@ -99,10 +121,12 @@ void GpuWork::add_shape(const TrackEvent& kernel, std::vector<Value>& values) co
 }
 
 void GpuWork::add_numbers(const TrackEvent& kernel, std::vector<Value>& values) const {
-  const std::pair<std::string_view, StringId> kRenamed[] = {
-      {"group_segment_size", names_.shared_bytes},    {"LDS_Block_Size", names_.shared_bytes},
-      {"private_segment_size", names_.scratch_bytes}, {"Scratch_Size", names_.scratch_bytes},
-      {"VGPR_Count", names_.registers},               {"SGPR_Count", names_.scalar_registers}};
+  const std::pair<std::string_view, StringId> kRenamed[] = {{"group_segment_size", names_.shared_bytes},
+                                                            {"LDS_Block_Size", names_.shared_bytes},
+                                                            {"private_segment_size", names_.scratch_bytes},
+                                                            {"Scratch_Size", names_.scratch_bytes},
+                                                            {"VGPR_Count", names_.registers},
+                                                            {"SGPR_Count", names_.scalar_registers}};
   for (const Annotation& annotation : kernel.annotations) {
     if (annotation.type == Type::kText) continue;
     const std::string_view name = trace_.text(annotation.name);
@@ -114,8 +138,8 @@ void GpuWork::add_numbers(const TrackEvent& kernel, std::vector<Value>& values) 
   if (format::is_communication_kernel(kernel.name)) values.push_back({names_.communication, 1});
 }
 
-void GpuWork::describe_work(const TrackEvent& work, ProcessId process, std::string_view track_name, Span& span,
-                            std::vector<Value>& values) {
+void GpuWork::describe_work(const TrackEvent& work, ProcessId process, std::string_view track_name,
+                            Span& span, std::vector<Value>& values) {
   const std::string_view category = category_of(work, find(work, "op"));
   const bool is_kernel = category == format::category::kKernel;
   std::string_view name = kernel_name(work.name);
@@ -136,7 +160,8 @@ void GpuWork::describe_work(const TrackEvent& work, ProcessId process, std::stri
   }
   // Without annotations, the track's name is all that tells one GPU from another.
   const std::optional<uint32_t> in_name = first_number(track_name);
-  const bool names_device = track_name.starts_with("GPU Kernel Dispatch [") && in_name && *in_name <= INT32_MAX;
+  const bool names_device =
+      track_name.starts_with("GPU Kernel Dispatch [") && in_name && *in_name <= INT32_MAX;
   if (!agent && is_kernel && (names_device || track_name.starts_with("HIP Activity Device"))) agent = in_name;
   int32_t& device = devices_.try_emplace(agent.value_or(0), -1).first->second;
   if (names_device && device < 0) device = static_cast<int32_t>(*in_name);

@@ -114,7 +114,8 @@ std::optional<std::string_view> PacketReader::next() {
     if (!fill(held + 1)) throw cut_off();
   }
   if (header->packet_size > kMostPacketBytes) {
-    throw Damage(fmt::format("has a packet of more than {} at byte {}", human_bytes(kMostPacketBytes), offset));
+    throw Damage(
+        fmt::format("has a packet of more than {} at byte {}", human_bytes(kMostPacketBytes), offset));
   }
   if (!fill(header->size + header->packet_size)) throw cut_off();
   used_ += header->size + header->packet_size;

@@ -86,7 +86,8 @@ class FileReader {
       if (kind != packet::kZlibPackets && kind != packet::kZstdPackets) return use(packet);
       // No writer compresses twice, and each level would multiply the limit on the size.
       if (is_unpacked) throw Malformed();
-      const std::string unpacked = (kind == packet::kZlibPackets ? unpack_zlib : unpack_zstd)(packet.content.bytes);
+      const std::string unpacked =
+          (kind == packet::kZlibPackets ? unpack_zlib : unpack_zstd)(packet.content.bytes);
       for (const Field& inner : Fields(unpacked)) {
         if (inner.number == kTracePacket) read_packet(inner.bytes, true);
       }
@@ -96,7 +97,8 @@ class FileReader {
   }
 
   Sequence& sequence_of(const Packet& packet) {
-    if (sequences_.size() >= kMostSequences) throw Damage(fmt::format("has more than {} writers", kMostSequences));
+    if (sequences_.size() >= kMostSequences)
+      throw Damage(fmt::format("has more than {} writers", kMostSequences));
     Sequence& sequence = sequences_.try_emplace(packet.sequence, packet.sequence, trace_).first->second;
     if ((packet.flags & packet::kClearsState) != 0) sequence.clear();
     if (packet.defaults) sequence.set_defaults(*packet.defaults);
@@ -111,14 +113,17 @@ class FileReader {
     // Whatever the packet holds, its timestamp moves an incremental clock on.
     std::optional<int64_t> time;
     if (packet.timestamp)
-      time = clocks_.time_of(sequence.id, packet.clock != 0 ? packet.clock : sequence.defaults.clock, *packet.timestamp);
+      time = clocks_.time_of(sequence.id, packet.clock != 0 ? packet.clock : sequence.defaults.clock,
+                             *packet.timestamp);
 
     switch (packet.content.number) {
       case packet::kTrackDescriptor:
-        if (const uint64_t thread = tracks_.describe(content); sequence.thread_track == 0) sequence.thread_track = thread;
+        if (const uint64_t thread = tracks_.describe(content); sequence.thread_track == 0)
+          sequence.thread_track = thread;
         return;
       case packet::kSystemInfo:
-        return slices_.set_written_by_wavelens(find_field(content, system_info::kServiceVersion).bytes == own::kWriter);
+        return slices_.set_written_by_wavelens(find_field(content, system_info::kServiceVersion).bytes ==
+                                               own::kWriter);
       case packet::kTraceStats:
         return count_dropped_chunks(content);
       case packet::kTrackEvent:
@@ -155,7 +160,8 @@ class FileReader {
   void use_track_event(std::string_view message, Sequence& sequence, int64_t time) {
     event_.read(message, sequence, trace_);
     event_.time = time;
-    for (const TrackEvent::Reading& reading : event_.readings) tracks_.add_reading(reading.track, time, reading.value);
+    for (const TrackEvent::Reading& reading : event_.readings)
+      tracks_.add_reading(reading.track, time, reading.value);
     if (event_.type == event::kBegin || event_.type == event::kEnd || event_.type == event::kInstant) {
       slices_.add(sequence.id, event_);
     } else if (event_.type != event::kCounter) {
@@ -179,14 +185,17 @@ class FileReader {
         "Trace again with a larger buffer: ROCPROFSYS_PERFETTO_BUFFER_SIZE_KB, or rocprofv3's "
         "--perfetto-buffer-size.";
     const auto add = [&](uint64_t count, std::string_view what, const char* remedy) {
-      if (count != 0) trace_.add_loss(fmt::format("in {}, {}", shell_quoted(input_.path), what), remedy, count);
+      if (count != 0)
+        trace_.add_loss(fmt::format("in {}, {}", shell_quoted(input_.path), what), remedy, count);
     };
     add(skipped_.malformed, "a packet is damaged or unpacks to too much, and was left out",
         "If this is a copy, copy it again.");
-    add(skipped_.without_start, "an event refers to names that the trace has lost, and was left out", kLargerBuffer);
+    add(skipped_.without_start, "an event refers to names that the trace has lost, and was left out",
+        kLargerBuffer);
     add(skipped_.without_time, "an event has no time on a clock that the trace describes, and was left out",
         kLargerBuffer);
-    add(skipped_.dropped_chunks, "a chunk of events is missing because the tracer's buffer was full", kLargerBuffer);
+    add(skipped_.dropped_chunks, "a chunk of events is missing because the tracer's buffer was full",
+        kLargerBuffer);
     add(skipped_.of_other_kinds, "a packet is of a kind that wavelens does not read, such as ftrace's",
         "Perfetto's own viewer shows those.");
   }

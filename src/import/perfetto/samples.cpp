@@ -86,7 +86,8 @@ void Samples::add_stack_sample(std::string_view message, Sequence& sequence, std
 // Its counts are totals of a processor, and say nothing of this thread. So each sample counts once.
 void Samples::add_perf_sample(std::string_view message, Sequence& sequence, std::optional<int64_t> time) {
   if (const uint64_t lost = find_field(message, perf_sample::kRecordsLost).value)
-    trace_.add_loss("the kernel dropped a sample", "Give the profiler larger buffers, or a lower rate.", lost);
+    trace_.add_loss("the kernel dropped a sample", "Give the profiler larger buffers, or a lower rate.",
+                    lost);
   const Field stack = find_field(message, perf_sample::kCallstackIid);
   if (stack.number == 0) return;
   const auto number = [&](uint32_t field) { return static_cast<uint32_t>(find_field(message, field).value); };

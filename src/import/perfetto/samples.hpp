@@ -15,7 +15,8 @@ class Samples {
   Samples(Tracks& tracks, Trace& trace) : tracks_(tracks), trace_(trace) {}
 
   // In our own traces, the id of a task that is no thread is the uuid of its track.
-  void add_stack_sample(std::string_view message, Sequence& sequence, std::optional<int64_t> time, bool is_own);
+  void add_stack_sample(std::string_view message, Sequence& sequence, std::optional<int64_t> time,
+                        bool is_own);
   void add_perf_sample(std::string_view message, Sequence& sequence, std::optional<int64_t> time);
 
  private:

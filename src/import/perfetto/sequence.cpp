@@ -12,9 +12,9 @@ namespace {
 
 using namespace perfetto;
 
-constexpr uint32_t kTextKinds[] = {interned::kCategory,     interned::kEventName,   interned::kAnnotationName,
-                                   interned::kFunctionName, interned::kMappingPath, interned::kSourcePath,
-                                   interned::kAnnotationText};
+constexpr uint32_t kTextKinds[] = {
+    interned::kCategory,    interned::kEventName,  interned::kAnnotationName, interned::kFunctionName,
+    interned::kMappingPath, interned::kSourcePath, interned::kAnnotationText};
 constexpr uint32_t kMessageKinds[] = {interned::kFrame, interned::kCallstack, interned::kMapping,
                                       interned::kTask,  interned::kMetric,    interned::kAsyncContext};
 
@@ -84,7 +84,8 @@ FrameId Sequence::frame(uint64_t iid) {
   for (const Field& field : Fields(message(interned::kFrame, iid))) {
     if (field.number == frame::kFunction)
       result.function = trace_.string(message(interned::kFunctionName, field.value));
-    if (field.number == frame::kFile) result.file = trace_.string(message(interned::kSourcePath, field.value));
+    if (field.number == frame::kFile)
+      result.file = trace_.string(message(interned::kSourcePath, field.value));
     if (field.number == frame::kMapping) result.module = module(field.value);
     if (field.number == frame::kOffset) offset = field.value;
     if (field.number == frame::kLine) result.line = static_cast<uint32_t>(field.value);

@@ -39,7 +39,7 @@ class Sequence {
   const uint32_t id;
   bool has_start = false;  // its packets are there from one that cleared the state
   Defaults defaults;
-  uint64_t thread_track = 0;   // of the thread that it described first
+  uint64_t thread_track = 0;  // of the thread that it described first
 
  private:
   struct Path {

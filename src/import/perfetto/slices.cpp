@@ -61,13 +61,15 @@ Meaning meaning_of(std::string_view theirs) {
 
 // They repeat what a span says already, or only number the events.
 bool is_bookkeeping(std::string_view name) {
-  constexpr std::string_view kNames[] = {"begin_ns", "end_ns",  "delta_ns",    "tid",
+  constexpr std::string_view kNames[] = {"begin_ns", "end_ns",   "delta_ns",    "tid",
                                          "corr_id",  "stack_id", "ancestor_id", "operation"};
   return std::ranges::count(kNames, name) != 0;
 }
 
 int64_t time_between(int64_t start, int64_t end) {
-  const auto near = [](int64_t time) { return std::clamp(time, -Trace::kFurthestTime, Trace::kFurthestTime); };
+  const auto near = [](int64_t time) {
+    return std::clamp(time, -Trace::kFurthestTime, Trace::kFurthestTime);
+  };
   return near(end) - near(start);
 }
 
@@ -88,15 +90,15 @@ void Slices::add(uint32_t sequence, const TrackEvent& event) {
   std::vector<Open>& slices = entry->second;
   if (event.type == event::kEnd) {
     close(slices, event);
-  } else if (Open slice = open(event); slice.pairing != Pairing::kByTime) {
-    if (++open_count_ > kMostOpen) throw Damage(fmt::format("has more than {} slices open at once", kMostOpen));
-    slices.push_back(std::move(slice));
   } else {
-    trace_.begin_span(slice.span, slice.values);
-    // It has to hide those round it from its own end.
-    if (!slices.empty()) {
-      ++open_count_;
-      slices.push_back({Pairing::kByTime});
+    Open slice = open(event);
+    const bool is_by_time = slice.pairing == Pairing::kByTime;
+    if (is_by_time) trace_.begin_span(slice.span, slice.values);
+    // Inside others, even one that is paired by time needs a place here, or its end would close them.
+    if (!is_by_time || !slices.empty()) {
+      if (++open_count_ > kMostOpen)
+        throw Damage(fmt::format("has more than {} slices open at once", kMostOpen));
+      slices.push_back(is_by_time ? Open{Pairing::kByTime} : std::move(slice));
     }
   }
   if (slices.empty()) open_.erase(entry);
@@ -205,7 +207,8 @@ void Slices::follow_flows(const TrackEvent& event, Span& span) {
     for (const uint64_t flow : *flows) {
       const FlowStep other = flows_.get(flow);
       if (other.time <= event.time && span.link_in == 0) span.link_in = other.link_out;
-      if (other.time > event.time && span.link_out == 0 && flows == &event.flows) span.link_out = other.link_in;
+      if (other.time > event.time && span.link_out == 0 && flows == &event.flows)
+        span.link_out = other.link_in;
     }
   }
   const uint64_t free_link_in = span.link_in == 0 ? span.link_in = ++last_link_ : 0;
@@ -213,7 +216,8 @@ void Slices::follow_flows(const TrackEvent& event, Span& span) {
   for (const uint64_t flow : event.flows) {
     const FlowStep other = flows_.get(flow);
     const bool is_first_read = other.link_out == 0 && other.link_in == 0;
-    if (is_first_read || other.time <= event.time) flows_.set(flow, {span.link_out, free_link_in, event.time});
+    if (is_first_read || other.time <= event.time)
+      flows_.set(flow, {span.link_out, free_link_in, event.time});
   }
   for (const uint64_t flow : event.ending_flows) flows_.set(flow, {0, free_link_in, event.time});
 }
@@ -225,7 +229,8 @@ void Slices::add_sampled_frame(const TrackEvent& event) {
   if (path.stack == 0) {
     const std::string_view name = tracks_.name_of(event.track);
     const std::optional<uint32_t> tid = first_number(name.substr(name.rfind(' ') + 1));
-    path.thread = tid ? tracks_.thread(tracks_.process_of(event.track), *tid) : tracks_.place_of(event.track).track;
+    path.thread =
+        tid ? tracks_.thread(tracks_.process_of(event.track), *tid) : tracks_.place_of(event.track).track;
     path.start = path.end = event.time;
   }
   path.stack = trace_.stack(path.stack, trace_.frame_named(trace_.string(event.name)));

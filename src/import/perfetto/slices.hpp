@@ -16,7 +16,8 @@ class Slices {
  public:
   static constexpr size_t kMostOpen = 1 << 20;
 
-  Slices(Tracks& tracks, GpuWork& gpu_work, Trace& trace) : tracks_(tracks), gpu_work_(gpu_work), trace_(trace) {}
+  Slices(Tracks& tracks, GpuWork& gpu_work, Trace& trace)
+      : tracks_(tracks), gpu_work_(gpu_work), trace_(trace) {}
 
   // Its categories, annotations and flows are then taken as they are.
   void set_written_by_wavelens(bool is_own) { is_own_ = is_own; }

@@ -16,7 +16,8 @@ std::optional<Annotation> value_of(const Field& field, const Sequence& sequence)
     case annotation::kBool:
       return Annotation{.type = Type::kBool, .integer = field.value != 0};
     case annotation::kUnsigned:
-      if (field.integer() < 0) return Annotation{.type = Type::kReal, .real = static_cast<double>(field.value)};
+      if (field.integer() < 0)
+        return Annotation{.type = Type::kReal, .real = static_cast<double>(field.value)};
       [[fallthrough]];
     case annotation::kSigned:
       return Annotation{.integer = field.integer()};
@@ -25,7 +26,8 @@ std::optional<Annotation> value_of(const Field& field, const Sequence& sequence)
     case annotation::kText:
       return Annotation{.type = Type::kText, .text = field.bytes};
     case annotation::kTextIid:
-      return Annotation{.type = Type::kText, .text = sequence.message(interned::kAnnotationText, field.value)};
+      return Annotation{.type = Type::kText,
+                        .text = sequence.message(interned::kAnnotationText, field.value)};
     default:
       return std::nullopt;
   }
@@ -42,7 +44,8 @@ struct AnnotationReader {
     bool has_entries = false;
     for (const Field& field : Fields(message)) {
       if (field.number == annotation::kName) name = field.bytes;
-      if (field.number == annotation::kNameIid) name = sequence.message(interned::kAnnotationName, field.value);
+      if (field.number == annotation::kNameIid)
+        name = sequence.message(interned::kAnnotationName, field.value);
       has_entries = has_entries || field.number == annotation::kEntry;
       if (!value) value = value_of(field, sequence);
     }

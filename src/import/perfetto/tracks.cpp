@@ -86,7 +86,8 @@ void Tracks::describe_process(std::string_view message, Descriptor& track) {
   std::string command;
   for (const Field& field : Fields(message)) {
     const std::string_view text = field.bytes.substr(0, Trace::kLongestText);
-    if (field.number == process::kName) row.name = text.starts_with('/') || text.starts_with('.') ? base_name(text) : text;
+    if (field.number == process::kName)
+      row.name = text.starts_with('/') || text.starts_with('.') ? base_name(text) : text;
     if (field.number == process::kCommandLine && command.size() < Trace::kLongestText)
       command += (command.empty() ? "" : " ") + shell_quoted(text);
     if (field.number != process::kLabel) continue;

@@ -13,7 +13,8 @@ void Field::append_varints(std::vector<uint64_t>& numbers) const {
   if (!has_bytes) return numbers.push_back(value);
   const char* const end = bytes.data() + bytes.size();
   try {
-    for (const char* next = bytes.data(); next != end;) numbers.push_back(protozero::decode_varint(&next, end));
+    for (const char* next = bytes.data(); next != end;)
+      numbers.push_back(protozero::decode_varint(&next, end));
   } catch (const protozero::exception&) {
     throw Malformed();
   }

@@ -9,7 +9,7 @@ BOOT = 5_000_000_000
 UNIX_SHIFT = 1_700_000_000_123_456_789
 MONOTONIC_SHIFT = -777
 BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
-NAMES = ["solve", "std::map<int, int>::find", "=1+1", "naïve \"sum\"; </script>]]>'", "a,b"]
+NAMES = ["solve", "std::map<int, int>::find", "=1+1", 'naïve "sum"; </script>]]>\'', "a,b"]
 
 
 def trace(packets):
@@ -24,7 +24,9 @@ def stored_zstd(content):
 def annotations(values):
     kinds = {bool: 2, int: 4, float: 5, str: 6}
     return [
-        {10: name, 11: annotations(value)} if isinstance(value, dict) else {10: name, kinds[type(value)]: value}
+        {10: name, 11: annotations(value)}
+        if isinstance(value, dict)
+        else {10: name, kinds[type(value)]: value}
         for name, value in values.items()
     ]
 
@@ -46,7 +48,10 @@ class Writer:
         self.packets.append({10: self.sequence, 13: 2, **stamp, **fields})
 
     def event(self, kind, time, name=None, category=None, track=None, values=None, more=None):
-        fields, interned = {9: kind, 11: track, 22: category, 4: annotations(values or {}), **(more or {})}, None
+        fields, interned = (
+            {9: kind, 11: track, 22: category, 4: annotations(values or {}), **(more or {})},
+            None,
+        )
         if name is not None:
             if name not in self.names:
                 self.names[name] = len(self.names) + 1
@@ -97,12 +102,34 @@ class Rank:
         rng, duration, size = self.rng, self.rng.randint(9000, 14_000), self.rng.randint(1, 10**10)
         self.main.slice(start, 500, "hipLaunchKernel", "rocm_hip_api", more={47: Fixed(flow)})
         shape = rng.choice([("(8,8,1)", "(64,16,1)"), (64, 512)])
-        values = {"node_id": agent, "queue": 1, "workgroup_size": shape[0], "grid_size": shape[1], "L2Hit": 0.25}
+        values = {
+            "node_id": agent,
+            "queue": 1,
+            "workgroup_size": shape[0],
+            "grid_size": shape[1],
+            "L2Hit": 0.25,
+        }
         name = rng.choice(NAMES) + " [clone .kd]"
-        self.helper.slice(start + 600, duration, name, "rocm_kernel_dispatch", self.queue, values=values, more={47: Fixed(flow)})
+        self.helper.slice(
+            start + 600,
+            duration,
+            name,
+            "rocm_kernel_dispatch",
+            self.queue,
+            values=values,
+            more={47: Fixed(flow)},
+        )
         self.main.slice(start + 1000, 900, "hipMemcpy", "hip_api", more={36: flow + 1})
         values = {"src_agent": f"Agent-{agent}", "dst_agent": "Agent-0", "copy_bytes": size}
-        self.helper.slice(start + 1100, 700, "MEMORY_COPY_DEVICE_TO_HOST", "memory_copy", self.queue, values=values, more={36: flow + 1})
+        self.helper.slice(
+            start + 1100,
+            700,
+            "MEMORY_COPY_DEVICE_TO_HOST",
+            "memory_copy",
+            self.queue,
+            values=values,
+            more={36: flow + 1},
+        )
         self.totals.update(steps=1, kernel_time=duration, bytes=size)
 
     def hand_over(self, start, flow):
@@ -116,13 +143,22 @@ class Rank:
     def measure(self, time):
         rng, task = self.rng, {2: self.pid, 3: self.pid}
         weight, cycles, growth = (rng.randint(1, 10**6) for _ in range(3))
-        sample = {1: task, 6: rng.randint(1, 2), 10: 1, 11: weight, 12: {2: "cycles", 3: 2}, 14: varint(cycles)}
+        sample = {
+            1: task,
+            6: rng.randint(1, 2),
+            10: 1,
+            11: weight,
+            12: {2: "cycles", 3: 2},
+            14: varint(cycles),
+        }
         self.main.add({135: sample}, time)
         self.main.add({66: {**task, 4: 2}}, time + 1)
         if rng.random() < 0.5:
             self.main.event(COUNTER, time + 2, track=self.counter, more={30: growth})
         else:
-            self.main.event(COUNTER, time + 2, track=self.counter, more={44: 0.0, 31: self.counter, 12: growth})
+            self.main.event(
+                COUNTER, time + 2, track=self.counter, more={44: 0.0, 31: self.counter, 12: growth}
+            )
         for name in ("start", "solve"):
             self.main.slice(time, 1500, name, "timer_sampling", self.sampled)
         self.totals.update(cpu_time=weight, cycles=cycles, memory=1024 * growth)
@@ -132,7 +168,9 @@ def packed(packets, rng):
     manner = rng.choice(["plain", "plain", "zlib", "zstd"])
     if manner == "plain":
         return trace(packets)
-    return trace([{50: zlib.compress(trace(packets))} if manner == "zlib" else {133: stored_zstd(trace(packets))}])
+    return trace(
+        [{50: zlib.compress(trace(packets))} if manner == "zlib" else {133: stored_zstd(trace(packets))}]
+    )
 
 
 def write(directory, rng):
@@ -152,17 +190,22 @@ def write(directory, rng):
         "select count(*) from spans": 2 + 7 * steps,
         "select sum(dur) from spans where name = 'main'": totals["main"],
         "select sum(value) from samples where metric = 'wall_time' and pid = tid": totals["main"],
-        "select sum(dur) from spans where category = 'kernel' and name not like '%.kd%'": totals["kernel_time"],
+        "select sum(dur) from spans where category = 'kernel' and name not like '%.kd%'": totals[
+            "kernel_time"
+        ],
         "select sum(bytes) from spans where name = 'device to host'": totals["bytes"],
         "select count(*) from tracks where kind = 'gpu_queue' and device = rank": 4,
-        f"select count(*) from {linked} where kind = 'launch' and effect.ts - cause.ts in (100, 600)": 2 * steps,
-        f"select count(*) from {linked} where effect.tid = cause.pid + 50 and cause.category = 'region'": steps,
+        f"select count(*) from {linked} where kind = 'launch' and effect.ts - cause.ts in (100, 600)": 2
+        * steps,
+        f"select count(*) from {linked} where effect.tid = cause.pid + 50"
+        " and cause.category = 'region'": steps,
         "select count(*) from links": 3 * steps,
         "select sum(value) from span_values where name = 'grid_x'": 8 * steps,
         "select sum(4 * value) from span_values where name = 'L2Hit'": steps,
         "select sum(value) from span_values where name = 'size.rows'": totals["rows"],
         "select count(*) from spans join frames using (stack) where category = 'mark' and line = 7": steps,
-        "select sum(value) from samples join frames using (stack) where metric = 'cpu_time' and line = 12": totals["cpu_time"],
+        "select sum(value) from samples join frames using (stack) where metric = 'cpu_time' "
+        "and line = 12": totals["cpu_time"],
         "select sum(value) from samples where metric = 'cycles'": totals["cycles"],
         "select sum(value) from samples join frames using (stack) where metric = 'samples' "
         "and function = 'libapp.so+0x40'": steps,
