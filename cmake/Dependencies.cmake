@@ -16,12 +16,19 @@ include_directories(SYSTEM "${WAVELENS_PROTOZERO_INCLUDE_DIR}")
 # For a library that is opened at run time, so that only its header is needed here. It makes the option
 # WAVELENS_<name>, and sets WAVELENS_HAS_<name> if that is on and WAVELENS_<name>_INCLUDE_DIR has the header.
 # Without the header the feature is off, and REMEDY says why; or with OWN_ABI, it uses our own declarations.
+# It is off too if no line of the header matches WITH_LINE, as in another version.
 function(wavelens_optional_header name label header)
-  cmake_parse_arguments(ARG "OWN_ABI" "PURPOSE;REMEDY" "HINTS" ${ARGN})
+  cmake_parse_arguments(ARG "OWN_ABI" "PURPOSE;REMEDY;WITH_LINE" "HINTS" ${ARGN})
   option(WAVELENS_${name} "${ARG_PURPOSE}" ON)
   find_path(WAVELENS_${name}_INCLUDE_DIR ${header} HINTS ${ARG_HINTS} PATH_SUFFIXES include)
+  set(matching_lines "any")
+  if(ARG_WITH_LINE AND WAVELENS_${name}_INCLUDE_DIR)
+    file(STRINGS "${WAVELENS_${name}_INCLUDE_DIR}/${header}" matching_lines REGEX "${ARG_WITH_LINE}")
+  endif()
   if(NOT WAVELENS_${name})
     wavelens_feature("${label}" off "turn on with -DWAVELENS_${name}=ON")
+  elseif(NOT matching_lines)
+    wavelens_feature("${label}" off "${header} is of another version: ${ARG_REMEDY}")
   elseif(WAVELENS_${name}_INCLUDE_DIR)
     wavelens_feature("${label}" on "")
     set(WAVELENS_HAS_${name} TRUE PARENT_SCOPE)
@@ -49,8 +56,9 @@ wavelens_optional_header(LIBPFM libpfm4 perfmon/pfmlib_perf_event.h
   PURPOSE "Know the processor's own events by name" REMEDY "install libpfm4-dev")
 wavelens_optional_header(PAPI PAPI papi.h HINTS ENV PAPI_DIR ENV PAPI_ROOT
   PURPOSE "Know PAPI's events by name" REMEDY "install libpapi-dev")
-wavelens_optional_header(OTF2 OTF2 otf2/otf2.h HINTS ENV OTF2_ROOT
-  PURPOSE "Export OTF2 archives" REMEDY "install libotf2-trace-dev")
+wavelens_optional_header(OTF2 OTF2 otf2/OTF2_GeneralDefinitions.h HINTS ENV OTF2_ROOT
+  WITH_LINE "define OTF2_VERSION_MAJOR +3$"
+  PURPOSE "Export OTF2 archives" REMEDY "install version 3 of libotf2-trace-dev")
 wavelens_optional_header(NVML NVML nvml.h
   HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
         "${PROJECT_SOURCE_DIR}/build/nvml/targets/${CMAKE_SYSTEM_PROCESSOR}-linux"

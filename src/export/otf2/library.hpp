@@ -5,8 +5,6 @@
 
 #include <string>
 
-static_assert(OTF2_VERSION_MAJOR == 3, "Install OTF2 3, or configure with -DWAVELENS_OTF2=OFF");
-
 // Calls the function OTF2_<name> of the library, with the types of its header.
 #define WAVELENS_OTF2(name) ::wavelens::exporters::otf2::function<decltype(OTF2_##name)>("OTF2_" #name)
 
