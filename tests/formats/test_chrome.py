@@ -78,6 +78,8 @@ def test_more_events_than_are_sorted_in_memory(trace):
     calls = [span(f"launch{i % 2}", 10 * i, 2, cat="cuda_runtime", **link[i]) for i in range(count)]
     run = trace([*kernels, *calls, span("main", 0, 10 * count)])
     assert run.stacks("gpu_time") == {("main", f"launch{i}", "k"): 500 * count for i in range(2)}
+    both_ends = "from_span in (select id from spans) and to_span in (select id from spans)"
+    assert run.value(f"select count(*) from links where {both_ends}") == count
 
 
 def test_beginnings_and_ends_that_do_not_pair_are_reported(trace):

@@ -8,10 +8,8 @@ import subprocess
 
 import pytest
 
-from formats import exporting
 from support.product import WAVELENS, run, wavelens
 
-runs = exporting.runs
 STREAMED = ["svg", "pprof", "perfetto", "chrome", "kernel-csv", "stats-csv"]
 FILES = [*STREAMED, "sqlite", "rocpd"]
 

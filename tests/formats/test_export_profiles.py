@@ -10,13 +10,10 @@ from xml.etree import ElementTree
 import pytest
 
 from e2e.reading import recordings
-from formats import exporting
 from formats.exporting import Part
 from formats.protobuf import decode, one, schema
 from support.product import Recording, wavelens
 
-part = exporting.part
-runs = exporting.runs
 odd_names = recordings.odd_names
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -10,15 +10,12 @@ from contextlib import closing
 import pytest
 
 from e2e.reading import recordings
-from formats import exporting
 from formats.exporting import Part, from_first
 from formats.makers import perfetto
 from formats.protobuf import schema
 from support.corpus import CORPUS, needs_corpus
 from support.product import ROOT, Recording
 
-part = exporting.part
-runs = exporting.runs
 odd_names = recordings.odd_names
 
 

@@ -7,15 +7,11 @@ from decimal import Decimal
 
 import pytest
 
-from formats import exporting
 from formats.exporting import Part, from_first
 from formats.makers import perfetto
 from formats.protobuf import decode, one, schema
 from support.product import Recording, run, wavelens
 from support.programs import require
-
-part = exporting.part
-runs = exporting.runs
 
 
 class PerfettoTrace:

@@ -55,8 +55,7 @@ char comparison_of(const ColumnDefinition& column, sqlite3_index_info* info, int
     return 0;
   switch (info->aConstraint[constraint].op) {
     case SQLITE_INDEX_CONSTRAINT_EQ:
-      // SQLite would start one scan for each entry of an IN list.
-      return column.search == Search::kFilter && is_in_list(info, constraint) ? 0 : kEqual;
+      return kEqual;
     case SQLITE_INDEX_CONSTRAINT_GE:
     case SQLITE_INDEX_CONSTRAINT_GT:
       return column.search == Search::kRange ? kAtLeast : 0;
@@ -68,6 +67,30 @@ char comparison_of(const ColumnDefinition& column, sqlite3_index_info* info, int
   }
 }
 
+// SQLite starts one search for each entry of an IN list, and for each pair from two. So a list is used only
+// as the one key, and never as a filter.
+std::vector<int> constraints_to_use(const TableDefinition& table, sqlite3_index_info* info) {
+  std::vector<int> used;
+  std::optional<int> list;
+  bool has_key = false;
+  for (int i = 0; i < info->nConstraint; ++i) {
+    const int index = info->aConstraint[i].iColumn;
+    if (info->aConstraint[i].usable == 0 || index < 0) continue;
+    const char comparison = comparison_of(table.columns[index], info, i);
+    const bool is_key = comparison == kEqual && table.columns[index].search != Search::kFilter;
+    if (comparison == kEqual && is_in_list(info, i)) {
+      if (is_key && (!list || table.columns[index].rows_per_key <
+                                  table.columns[info->aConstraint[*list].iColumn].rows_per_key))
+        list = i;
+    } else if (comparison != 0) {
+      used.push_back(i);
+      has_key |= is_key;
+    }
+  }
+  if (list && !has_key) used.push_back(*list);
+  return used;
+}
+
 // A filter earns only a token discount. That keeps the large table in the outer loop of a join, and the one
 // with a key in the inner loop.
 int best_index(sqlite3_vtab* base, sqlite3_index_info* info) {
@@ -77,12 +100,10 @@ int best_index(sqlite3_vtab* base, sqlite3_index_info* info) {
   return guarded(table, [&] {
     double rows = table.row_count + 10;
     std::string plan;
-    for (int i = 0; i < info->nConstraint; ++i) {
+    for (const int i : constraints_to_use(table, info)) {
       const int index = info->aConstraint[i].iColumn;
-      if (info->aConstraint[i].usable == 0 || index < 0) continue;
       const ColumnDefinition& column = table.columns[index];
       const char comparison = comparison_of(column, info, i);
-      if (comparison == 0) continue;
       plan += {static_cast<char>('a' + index), comparison};
       info->aConstraintUsage[i].argvIndex = static_cast<int>(plan.size() / 2);
       if (column.search == Search::kFilter) {

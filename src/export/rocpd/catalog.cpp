@@ -31,7 +31,8 @@ Catalog::Catalog(Excerpt& excerpt, const Schema& schema)
       nodes_{schema.inserter(
           "info_node",
           "hash, machine_id, system_name, hostname, release, version, hardware_name, domain_name")},
-      processes_{schema.inserter("info_process", "id, nid, ppid, pid, init, start, fini, end, command")},
+      processes_{schema.inserter("info_process",
+                                 "id, nid, ppid, pid, init, start, fini, end, command, environment")},
       threads_{schema.inserter("info_thread", "nid, ppid, pid, tid, name")},
       agents_{schema.inserter("info_agent",
                               "nid, pid, type, absolute_index, logical_index, type_index, uuid, name, "
@@ -74,8 +75,10 @@ Catalog::Owner Catalog::owner(TrackId track) {
             const int64_t end = excerpt_.unix_ns(run_.last_event_ns);
             const TrackId parent = run_.tracks[track].parent;
             const std::string name = track_name(run_, parent == model::kNoTrack ? track : parent);
+            const std::string environment =
+                process.rank < 0 ? "{}" : fmt::format(R"({{"RANK":"{}"}})", process.rank);
             return rows.add({pid, nid, int64_t{process.parent_pid}, pid, start, start, end, end,
-                             process.command.empty() ? name : process.command});
+                             process.command.empty() ? name : process.command, environment});
           })};
 }
 

@@ -1,0 +1,3 @@
+from formats.exporting import part, runs
+
+__all__ = ["part", "runs"]
