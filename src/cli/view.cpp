@@ -75,9 +75,8 @@ int view(const Arguments& arguments) {
   prepare_to_read();
   // That is its usual end, and it holds nothing that must be written.
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { _exit(kExitSuccess); });
-  server::serve(
-      path, open_options(arguments), static_cast<int>(port),
-      [&](const server::Addresses& addresses) { announce(addresses, !arguments.has("no-open")); });
+  server::serve(path, open_options(arguments), static_cast<int>(port),
+                [&](const server::Addresses& addresses) { announce(addresses, !arguments.has("no-open")); });
 }
 
 }  // namespace
