@@ -1,12 +1,13 @@
-"""The package, and the check of the layers."""
+"""The package, and the checks of the code."""
 
+import json
 import re
 import sys
 
 import pytest
 
 from support.product import BUILD, ROOT, Recording, cpu_under, run
-from support.programs import build
+from support.programs import build, require
 
 
 def test_the_tarball_runs_from_anywhere_on_its_own_libraries(tmp_path):
@@ -46,3 +47,15 @@ def test_the_layering_check(tmp_path, user, header, complaint):
     result = run(sys.executable, ROOT / "scripts/check_layers.py", tmp_path)
     assert complaint in result.stderr
     assert (result.returncode == 0) == (complaint == "")
+
+
+def test_a_fault_in_a_batch_of_files_is_reported_of_its_own_file(tmp_path):
+    require("clang-tidy", "clang")
+    files = [tmp_path / f"{name}.cpp" for name in ("a", "b", "c")]
+    for file in files:
+        file.write_text(f"int* {file.stem} = {0 if file.stem == 'b' else 'nullptr'};\n")
+    commands = [{"file": str(file), "command": f"c++ -std=c++20 -o x.o -c {file}"} for file in files]
+    (tmp_path / "compile_commands.json").write_text(json.dumps(commands))
+    result = run(sys.executable, ROOT / "scripts/tidy.py", tmp_path, *files)
+    assert result.returncode == 1
+    assert "b.cpp:1:10: error: use nullptr" in result.stdout and "2 of 3 files are clean" in result.stdout
