@@ -44,6 +44,9 @@ Report sheet_report(const model::Run& run, const ReportRequest& request, Sheet s
 // An empty view of part of a run says nothing of the rest.
 Sheet explained_sheet(const SheetView& view, const Selection& selection, const ReportRequest& request) {
   Sheet sheet = view.make(selection, request);
+  // What a view says of how to record its data does not apply to another tool's files.
+  if (selection.run().is_imported() && !view.has_data(selection.run()))
+    sheet.note = "The files have nothing for this view. The summary names those that have data.";
   const Coverage coverage(selection.run());
   if (coverage.is_nothing && !view.has_data(selection.run())) sheet.note.clear();
   if (coverage.is_nothing || !view.has_data(selection.run())) sheet.add_note(coverage.explanation());

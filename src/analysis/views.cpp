@@ -29,6 +29,7 @@ constexpr View kViews[] = {
     {"copies", "GPU copies and their bandwidth, by direction and call path", 0, {.rows = 15}, &kCopiesSheet},
     {"gpu-api", "the calls of GPU runtimes, and collectives", 0, {.rows = 15}, &kGpuApiSheet},
     {"gpu-memory", "GPU memory in use, and who allocated it", 0, {.rows = 15}, &kGpuMemorySheet},
+    {"gpu-counters", "the hardware counters of each GPU kernel", 0, {.rows = 40}, &kGpuCountersSheet},
     {"waiting",
      "each thread's time on and off the CPU, and where it waited",
      0,

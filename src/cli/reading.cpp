@@ -57,7 +57,7 @@ std::string recording_path(const std::optional<std::string>& given) {
   return newest;
 }
 
-Source source_from(const std::vector<std::string>& operands) {
+Source source_from(const std::vector<std::string>& operands, bool shows_notes) {
   const std::string first = operands.empty() ? recording_path(std::nullopt) : operands[0];
   if (format::is_recording(first)) {
     if (operands.size() <= 1) return {first, first};
@@ -66,6 +66,9 @@ Source source_from(const std::vector<std::string>& operands) {
   }
   prepare_to_read();
   importers::Imported imported = importers::import_files(operands);
+  for (const std::string& note : imported.notes) {
+    if (!shows_notes) tell(note);
+  }
   return {std::move(imported.recording), operands.size() == 1 ? first : "REC", std::move(imported.files)};
 }
 

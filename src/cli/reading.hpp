@@ -24,8 +24,9 @@ struct Source {
   std::vector<std::string> files;  // those of other tools
 };
 
-// With no operands, it is the newest recording. Throws Error unless they can be read.
-Source source_from(const std::vector<std::string>& operands);
+// With no operands, it is the newest recording. Notes on an import go to stderr, unless the result will show
+// them. Throws Error unless they can be read.
+Source source_from(const std::vector<std::string>& operands, bool shows_notes = false);
 
 // Sets the process up for reading recordings. open_run does so itself.
 void prepare_to_read();

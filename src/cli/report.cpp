@@ -88,7 +88,7 @@ analysis::ReportRequest request_from(const Arguments& arguments, bool is_text) {
 int report(const Arguments& arguments) {
   const std::string format = arguments.value("format").value_or("text");
   const analysis::ReportRequest request = request_from(arguments, format == "text");
-  const Source source = source_from(arguments.operands);
+  const Source source = source_from(arguments.operands, format == "text" && request.view == views::kSummary);
   const model::Run run = open_run(source.recording, arguments);
   const analysis::Report result = analysis::make_report(run, request);
 
@@ -114,7 +114,7 @@ Command report_command() {
   std::string footer = "Views:\n";
   for (const View& view : analysis::all_views()) {
     view_option.choices.emplace_back(view.name);
-    footer += fmt::format("  {:<12}{}\n", view.name, view.purpose);
+    footer += fmt::format("  {:<14}{}\n", view.name, view.purpose);
   }
   std::vector<Option> options = {
       view_option,

@@ -29,7 +29,7 @@ class ChromeWriter {
     for (TrackId id = 0; id < run_.tracks.size(); ++id) {
       if (excerpt_.has_track(id)) add_names(id);
     }
-    excerpt_.for_each_span([&](const model::Span& span, const analysis::SpanValues& values) {
+    excerpt_.for_each_timeline_span([&](const model::Span& span, const analysis::SpanValues& values) {
       add_span(span, values);
       if (excerpt_.cause_of(span) != 0) add_link(span, values.id());
     });

@@ -85,6 +85,26 @@ void Excerpt::for_each_span(const analysis::SpanVisitor& visit) const {
   }
 }
 
+void Excerpt::for_each_timeline_span(const analysis::SpanVisitor& visit) const {
+  analysis::Filter before = selection_.filter();
+  const int64_t start = before.time.low;
+  if (start != INT64_MIN) {
+    before.time = {INT64_MIN, start - 1};
+    const analysis::Selection earlier(run(), before);
+    for (const model::StringId category : run().span_categories) {
+      if (model::is_gpu_work(run().strings[category])) continue;
+      earlier.for_each_span(run().strings[category], [&](model::Span span, const SpanValues& values) {
+        if (end_of(span) <= start) return;
+        span.duration = end_of(span) - start;
+        span.ts = start;
+        span.cause = 0;
+        visit(span, values);
+      });
+    }
+  }
+  for_each_span(visit);
+}
+
 void Excerpt::for_each_sample(const SampleVisitor& visit) const {
   if (!metric_ || metric_->sampled)
     selection_.for_each_sample(metric_ ? metric_->sampled : std::nullopt, visit);

@@ -32,6 +32,9 @@ class Excerpt {
 
   // In the order of their ids.
   void for_each_span(const analysis::SpanVisitor& visit) const;
+  // Also the calls and regions that were running when the chosen time began. They start with it, and have no
+  // links.
+  void for_each_timeline_span(const analysis::SpanVisitor& visit) const;
   void for_each_sample(const SampleVisitor& visit) const;
   // Without the samples of wall_time that only repeat what spans say.
   void for_each_timeline_sample(const SampleVisitor& visit) const;

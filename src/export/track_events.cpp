@@ -75,7 +75,7 @@ void TrackEvents::add_spans(const Excerpt& excerpt) {
   std::vector<model::SpanValue> held_values;
   uint64_t value_count = 0;
   model::SpanFinder causes(excerpt.run().segments);
-  excerpt.for_each_span([&](const model::Span& span, const analysis::SpanValues& of_span) {
+  excerpt.for_each_timeline_span([&](const model::Span& span, const analysis::SpanValues& of_span) {
     const std::span<const model::SpanValue> values = of_span.all();
     TrackEvent event{span.ts,
                      end_of(span),

@@ -218,10 +218,9 @@ constexpr std::string_view kUserNs = "user_ns";      // the kernel's own account
 constexpr std::string_view kSystemNs = "system_ns";
 constexpr std::string_view kProcessStreams = "process_streams";  // how many the recorder had finished
 // Of a run that another tool recorded.
-constexpr std::string_view kImportedFrom = "imported_from";  // the files and their formats, in words
-constexpr std::string_view kImportedName = "imported_name";  // of the file or folder
-constexpr std::string_view kImportSkipped =
-    "import_skipped";  // files beside them that were not read, and why
+constexpr std::string_view kImportedFrom = "imported_from";     // the files and their formats, in words
+constexpr std::string_view kImportedName = "imported_name";     // of the file or folder
+constexpr std::string_view kImportNotePrefix = "import_note.";  // then a subject
 }  // namespace fact
 
 // The content of one chunk. It refers to nothing outside itself, so damage to a file costs only the chunks

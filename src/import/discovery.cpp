@@ -43,6 +43,18 @@ std::vector<Group> groups_of(ByReader& inputs) {
   return groups;
 }
 
+std::string_view extension_of(std::string_view path) {
+  std::string_view name = base_name(path);
+  if (name.ends_with(".gz")) name.remove_suffix(3);
+  return name.substr(std::min(name.rfind('.'), name.size()));
+}
+
+// As a job that was killed leaves it.
+bool is_stump(const Input& input) {
+  constexpr size_t kShortestHeader = 100;
+  return input.head.size() < kShortestHeader || input.head.find_first_not_of('\0') == std::string::npos;
+}
+
 class Finder {
  public:
   void add_operand(const std::string& path) {
@@ -63,7 +75,7 @@ class Finder {
     if (!sort_in(std::move(input), chosen_)) refuse(path, is_empty ? "is empty" : "is in no known format");
   }
 
-  Found finish() { return {groups_of(chosen_), groups_of(skipped_)}; }
+  Found finish() { return {groups_of(chosen_), groups_of(skipped_), stumps_}; }
 
  private:
   // A file counts once, by however many names it is reached.
@@ -93,6 +105,7 @@ class Finder {
   size_t add_folder(const std::string& folder,
                     size_t depth) {  // NOLINT(misc-no-recursion): the depth is bounded
     ByReader here(chosen_.size());
+    std::vector<std::string> stumps;
     size_t count = 0;
     for (const std::string& name : list_directory(folder)) {
       const std::string path = fmt::format("{}{}{}", folder, folder.ends_with('/') ? "" : "/", name);
@@ -100,23 +113,39 @@ class Finder {
       if (is_directory(path)) {
         if (depth < kMostFolderDepth && !format::is_recording(path)) count += add_folder(path, depth + 1);
       } else if (open_regular_file(path) || errno == EACCES) {
-        sort_in(Input(path, false), here);
+        Input input(path, false);
+        const bool is_short = is_stump(input);
+        if (!sort_in(std::move(input), here) && is_short) stumps.push_back(path);
       }
     }
+    return count + choose(here, stumps);
+  }
+
+  // Among the files of one folder.
+  size_t choose(ByReader& here, const std::vector<std::string>& stumps) {
+    std::set<std::string, std::less<>> paths;
+    std::set<std::string, std::less<>> extensions;
     bool has_trace = false;
     for (size_t i = 0; i < here.size(); ++i) {
       const bool is_trace = !here[i].empty() && !all_readers()[i]->is_supplement;
-      std::vector<Input>& to = is_trace && has_trace ? skipped_[i] : chosen_[i];
+      for (Input& input : here[i]) {
+        const bool is_packed_copy =
+            input.path.ends_with(".gz") && paths.contains(input.path.substr(0, input.path.size() - 3));
+        paths.insert(input.path);
+        if (is_trace) extensions.emplace(extension_of(input.path));
+        (is_packed_copy || (is_trace && has_trace) ? skipped_ : chosen_)[i].push_back(std::move(input));
+      }
       has_trace |= is_trace;
-      count += here[i].size();
-      std::move(here[i].begin(), here[i].end(), std::back_inserter(to));
     }
-    return count;
+    std::copy_if(stumps.begin(), stumps.end(), std::back_inserter(stumps_),
+                 [&](const std::string& path) { return extensions.contains(extension_of(path)); });
+    return paths.size();
   }
 
   ByReader chosen_{all_readers().size()};
   ByReader skipped_{all_readers().size()};
   std::set<std::pair<dev_t, ino_t>> seen_;
+  std::vector<std::string> stumps_;
   size_t repeats_ = 0;
 };
 

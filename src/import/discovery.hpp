@@ -17,8 +17,9 @@ struct Group {
 };
 
 struct Found {
-  std::vector<Group> groups;   // in the order of all_readers(), and never none
-  std::vector<Group> skipped;  // other formats in the same folders
+  std::vector<Group> groups;        // in the order of all_readers(), and never none
+  std::vector<Group> skipped;       // other forms of the same run, in the same folders
+  std::vector<std::string> stumps;  // named like the files beside them, but too short to be recognised
 };
 
 // Throws Error, with the known formats, for a file or a whole folder that no reader knows.

@@ -12,6 +12,7 @@ namespace {
 struct Line {
   std::string_view path;
   int64_t value = 0;
+  bool is_rounded = false;
 };
 
 bool is_remark(std::string_view line) {
@@ -23,7 +24,10 @@ std::optional<Line> parse(std::string_view line) {
   const size_t gap = line.find_last_of(" \t");
   if (gap == std::string_view::npos) return std::nullopt;
   const std::optional<int64_t> value = scaled_integer(line.substr(gap + 1));
-  return value && *value >= 0 ? std::optional(Line{trimmed(line.substr(0, gap)), *value}) : std::nullopt;
+  return value && *value >= 0
+             ? std::optional(Line{trimmed(line.substr(0, gap)), *value,
+                                  real_number(line.substr(gap + 1)) != static_cast<double>(*value)})
+             : std::nullopt;
 }
 
 // Much other text has lines that end in numbers, so in a folder there must be a call too.
@@ -36,11 +40,16 @@ bool recognises(const Input& input) {
   if (lines.size() == 1 && input.head.size() == Input::kHeadBytes) return has_call && input.is_named;
   if (lines.size() > 1) lines.pop_back();
   std::erase_if(lines, is_remark);
-  const auto good = std::count_if(lines.begin(), lines.end(),
-                                  [](std::string_view line) { return parse(line).has_value(); });
-  if (!input.is_named || !has_call)
-    return good > 0 && good == std::ssize(lines) && (has_call || input.is_named);
-  return 2 * good > std::ssize(lines);
+  ptrdiff_t good = 0;
+  bool all_end_in_two = true;  // as in a difference of two profiles
+  for (const std::string_view text : lines) {
+    const std::optional<Line> line = parse(text);
+    good += static_cast<int>(line && (has_call || line->path.find(' ') == std::string_view::npos));
+    all_end_in_two &= line && parse(line->path);
+  }
+  if (good == 0 || (all_end_in_two && lines.size() > 1)) return false;
+  return input.is_named && has_call ? 2 * good > std::ssize(lines)
+                                    : good == std::ssize(lines) && (has_call || input.is_named);
 }
 
 // py-spy writes "function (file.py:12)".
@@ -73,6 +82,10 @@ void read_file(const Input& input, Trace& trace) {
       trace.add_loss("a line of " + shell_quoted(input.path) + " does not end in a count, and was left out",
                      "Each line should be 'root;...;leaf COUNT'.");
       continue;
+    }
+    if (line->is_rounded) {
+      trace.add_loss("a count in " + shell_quoted(input.path) + " has a fraction, and was rounded",
+                     "Write whole numbers of a smaller unit.");
     }
     StackId stack = 0;
     for (const std::string_view name : split(line->path, ';')) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
+#include "format/chunk_file.hpp"
 #include "import/discovery.hpp"
 #include "import/import_cache.hpp"
 
@@ -18,8 +20,23 @@ void convert(const Found& found, const std::vector<format::Fact>& facts, const s
         fmt::format("there are no events in {}", describe(found.groups)),
         "Check that the profiler was on while the program worked, and name all the files that it wrote.");
   }
+  for (const std::string& stump : found.stumps) {
+    trace.add_loss(shell_quoted(stump) + " is empty or too short to be recognised, and was not read",
+                   "If it is a rank's file, see why that rank did not finish it.");
+  }
   for (const auto& [key, value] : facts) trace.set_fact(key, value);
   trace.write(recording);
+}
+
+std::vector<std::string> notes_in(const std::string& recording) {
+  const auto chunk = format::ChunkReader(recording + Trace::kRunStream).next();
+  const format::Batch batch =
+      chunk ? format::decode_batch(chunk->payload).value_or(format::Batch()) : format::Batch();
+  std::vector<std::string> notes;
+  for (const auto& [key, value] : batch.facts) {
+    if (key.starts_with(format::fact::kImportNotePrefix)) notes.push_back(value);
+  }
+  return notes;
 }
 
 }  // namespace
@@ -36,14 +53,16 @@ Imported import_files(const std::vector<std::string>& paths) {
       {std::string(format::fact::kImportedName),
        fmt::format("{}{}", base_name(first), paths.size() > 1 ? " and others" : "")}};
   if (!found.skipped.empty()) {
-    facts.push_back(
-        {std::string(format::fact::kImportSkipped),
-         describe(found.skipped) + ", as likely to be the same run again. Name a file to read it."});
+    facts.push_back({std::string(format::fact::kImportNotePrefix) + "skipped",
+                     "not read, as likely to be the same run again: " + describe(found.skipped) +
+                         ". Name a file to read it"});
   }
   std::string words;
   for (const format::Fact& fact : facts) words += fact.value;
+  for (const std::string& stump : found.stumps) words += stump;
   imported.recording = cached_import(imported.files, words,
                                      [&](const std::string& directory) { convert(found, facts, directory); });
+  imported.notes = notes_in(imported.recording);
   return imported;
 }
 

@@ -60,6 +60,7 @@ struct Run {
   std::vector<format::Instruction> instructions;  // with the run's strings and stacks
   SegmentStore segments;                          // their times are nanoseconds since the run began
   std::set<StringId> span_categories;
+  std::set<StringId> kernel_value_names;
   int64_t last_event_ns = 0;
   std::vector<format::Loss> losses;
   std::map<std::string, std::string, std::less<>> facts;

@@ -53,10 +53,10 @@ void transfer_rows(Unpacker& unpacker, std::vector<Row>& rows) {
 // All but the strings and the segments.
 void transfer_tables(auto& archive, auto& run) {
   auto& [strings, paths, stacks, gpu_frames, processes, hosts, tracks, metrics, instructions, segments,
-         span_categories, last_event_ns, losses, facts, sources, is_unfinished] = run;
+         span_categories, kernel_value_names, last_event_ns, losses, facts, sources, is_unfinished] = run;
   auto& [functions, frames, nodes] = paths;
-  archive(functions, frames, nodes, stacks, gpu_frames, span_categories, last_event_ns, facts, sources,
-          is_unfinished);
+  archive(functions, frames, nodes, stacks, gpu_frames, span_categories, kernel_value_names, last_event_ns,
+          facts, sources, is_unfinished);
   transfer_rows(archive, processes);
   transfer_rows(archive, hosts);
   transfer_rows(archive, tracks);

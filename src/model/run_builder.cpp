@@ -56,6 +56,7 @@ void RunBuilder::add(const format::Batch& batch, std::function<format::Batch()> 
   for (const format::StackId node : stacks_in_use(batch)) info.stacks.push_back(paths[node]);
   info.stacks.shrink_to_fit();
   add_instructions(batch, info, paths);
+  add_kernel_value_names(batch, info);
   add_totals(Segment(info, batch, 0), info);
   next_span_ += static_cast<SpanId>(info.span_count);
   segments_.push_back(std::move(info));
@@ -146,6 +147,16 @@ void RunBuilder::add_instructions(const format::Batch& batch, const SegmentInfo&
       *text = info.strings[*text];
     row.stack = paths[row.stack];
     run_.instructions.push_back(row);
+  }
+}
+
+void RunBuilder::add_kernel_value_names(const format::Batch& batch, const SegmentInfo& info) {
+  const std::optional<StringId> kernel = run_.strings.find(format::category::kKernel);
+  std::vector<uint8_t> is_added(batch.strings.size());
+  for (const format::SpanValue& value : batch.span_values) {
+    if (is_added[value.name] != 0 || info.strings[batch.spans[value.span].category] != kernel) continue;
+    is_added[value.name] = 1;
+    run_.kernel_value_names.insert(info.strings[value.name]);
   }
 }
 

@@ -37,6 +37,7 @@ class RunBuilder {
   std::vector<StringId> add_strings(const format::Batch& batch, size_t& gpu_work_count);
   void add_instructions(const format::Batch& batch, const SegmentInfo& info,
                         const std::vector<uint32_t>& paths);
+  void add_kernel_value_names(const format::Batch& batch, const SegmentInfo& info);
   void add_totals(const Segment& segment, SegmentInfo& info);
   void resolve_stacks(const std::vector<StackId>& stacks);
   int64_t move_to_origin();

@@ -60,8 +60,10 @@ class Part:
     start: int | None = None
     stop: int | None = None
     rank: int | None = None
+    is_timeline: bool = False  # which also has what was running at the start
 
     def export(self, form, *flags):
+        self.is_timeline = form in ("perfetto", "chrome", "otf2")
         if self.start is not None:
             flags += ("--from", f"{self.start / 1e9:.9f}", "--to", f"{self.stop / 1e9:.9f}")
         if self.rank is not None:
@@ -79,9 +81,16 @@ class Part:
             time = f"ts >= {self.start} and ts < {self.stop}"
             stretch = f"min(ts, {self.stop}) - max(ts - value, {self.start})"
             value = f"iif(metric in {STRETCHES}, {stretch}, value * ({time}))"
-        tables = f"""with kept_spans as materialized (select * from spans where {rank} and {time}),
-            kept_links as (select * from links where from_span in (select id from kept_spans)
-                and to_span in (select id from kept_spans)),
+        running = ""
+        if self.start is not None and self.is_timeline:
+            running = f"""union all select id, {self.start}, ts + dur - {self.start},
+                track, pid, tid, rank, category, name, bytes, stack from spans
+                where {rank} and ts < {self.start} and ts + dur > {self.start}
+                and category not in ('kernel', 'copy', 'memset')"""
+        tables = f"""with begun as materialized (select * from spans where {rank} and {time}),
+            kept_spans as materialized (select * from begun {running}),
+            kept_links as (select * from links where from_span in (select id from begun)
+                and to_span in (select id from begun)),
             kept_samples as (select ts, metric, stack, {value} value from samples
                 where {rank} and {value} > 0),
             kept_counters as (select counters.* from counters join tracks on id = track

@@ -29,7 +29,8 @@ def test_calls_nest_and_keep_their_own_time(trace):
         ("outer",): 82_000,
         ("outer", "same start"): 3000,
         ("outer", "inner"): 5000,
-        ("outer", "late"): 30_000,
+        ("outer", "late"): 10_000,
+        ("late",): 20_000,
     }
     cut = wavelens("export", run.path, "--format", "folded", "--from", "0.000012", "--to", "0.00002").stdout
     assert sorted(cut.splitlines()) == ["outer 5000", "outer;inner 3000"]
@@ -148,3 +149,74 @@ def test_deep_arguments_are_skipped(trace):
         trace(b'[{"ph":"X","ts":0,"dur":1,"args":{"a":' + nest + b"}}]").value("select dur from spans")
         == 1000
     )
+
+
+def test_regions_that_cross_python_calls_do_not_pile_up(trace):
+    events = [span("main", 0, 3000)]
+    for start in (0, 1000, 2000):
+        events += [
+            span("enter", start + 100, 10),
+            span("region", start + 105, 800),
+            span("forward", start + 120, 700),
+            span("exit", start + 900, 10),
+        ]
+    run = trace(events)
+    assert {";".join(path): ns // 3000 for path, ns in run.stacks("wall_time").items()} == {
+        "main": 190,
+        "main;enter": 5,
+        "main;enter;region": 5,
+        "main;region": 90,
+        "main;region;forward": 700,
+        "main;region;exit": 5,
+        "main;exit": 5,
+    }
+    assert run.value("select max(depth) from spans join frames using (stack) where name = 'region'") == 1
+
+
+def test_spans_that_all_overlap_keep_paths_short(trace):
+    run = trace([span("request", i, 500) for i in range(5000)])
+    assert run.value("select count(*) from spans where dur = 500000") == 5000
+    assert run.value("select max(depth) from frames") <= 32
+    assert "too many others" in run.losses()
+
+
+def test_equal_spans_keep_their_order_through_an_export(trace, tmp_path):
+    run = trace([span(name, 0, 5) for name in "abc"])
+    wavelens("export", run.path, "--format", "chrome", "-o", tmp_path / "again")
+    assert (
+        run.stacks("wall_time")
+        == Recording(tmp_path / "again").stacks("wall_time")
+        == {("a", "b", "c"): 5000}
+    )
+
+
+def test_a_cut_timeline_has_the_calls_that_were_running(trace, tmp_path):
+    run = trace([span("main", 0, 100), span("over", 10, 10), span("step", 40, 30), span("op", 55, 5)])
+    cut = ("--from", "0.00005", "--to", "0.00006", "-o", tmp_path / "cut")
+    wavelens("export", run.path, "--format", "chrome", *cut)
+    assert Recording(tmp_path / "cut").stacks("wall_time") == {
+        ("main",): 30_000,
+        ("main", "step"): 15_000,
+        ("main", "step", "op"): 5000,
+    }
+
+
+def test_what_an_event_lacks_or_adds_is_not_lost(trace):
+    half = {"name": "load", "id": 1}
+    run = trace(
+        [{**half, "ph": "b", "ts": 0, "args": {"size": 5}}, {**half, "ph": "e", "ts": 9}, span("a", 1, -3)]
+    )
+    assert run.value("select value from span_values") == 5
+    assert "no usable length" in run.losses()
+
+
+def test_the_further_numbers_of_kernels_have_a_view(trace):
+    run = trace(
+        [span("k", 9 * n, 5, cat="kernel", args={"device": 0, "grid": [n], "HITS": n / 2}) for n in (1, 4)]
+    )
+    report = json.loads(wavelens("report", run.path, "--view", "gpu-counters", "--format", "json").stdout)
+    assert report["rows"] == [
+        {"counter": "HITS", "mean": 1.25, "min": 0.5, "max": 2, "sum": 2.5, "count": 2, "kernel": "k"}
+    ]
+    assert "gpu-counters" in wavelens("report", run.path).stdout
+    assert "nothing for this view" in wavelens("report", run.path, "--view", "events").stdout

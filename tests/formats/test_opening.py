@@ -1,5 +1,6 @@
 """Finding, combining and caching other tools' files."""
 
+import gzip
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -49,10 +50,54 @@ def test_a_second_format_in_a_folder_is_not_counted_twice(tmp_path):
     write_rank(tmp_path / "a.json", 0)
     (tmp_path / "a.folded").write_text("main;work0 10000\n")
     assert Recording(tmp_path).query("select name from metrics") == [{"name": "wall_time"}]
-    assert "Not read   a.folded" in wavelens("report", tmp_path).stdout
+    assert "again: a.folded" in wavelens("report", tmp_path).stdout
+    assert "again: a.folded" in wavelens("query", tmp_path, "select 1").stderr
 
 
-@pytest.mark.parametrize("content", [b"", b"hello\n", b'{"a": 1}', b"\x1f\x8b\x08junk", bytes(range(256))])
+def test_copies_of_one_run_are_skipped_or_reported(tmp_path):
+    path = write_rank(tmp_path / "a.json", 0)
+    (tmp_path / "a.json.gz").write_bytes(gzip.compress(path.read_bytes()))
+    assert folded(tmp_path) == "work0 10000\n"
+    write_rank(tmp_path / "b.json", 1)
+    assert "twice" not in wavelens("query", tmp_path, "select 1").stderr
+    write_rank(tmp_path / "c.json", 1)
+    assert "counted twice" in wavelens("query", tmp_path, "select 1").stderr
+
+
+def test_ranks_that_were_killed_early_are_reported(tmp_path):
+    write_rank(tmp_path / "0.json", 0)
+    (tmp_path / "1.json").touch()
+    (tmp_path / "2.json").write_text('{"schemaVer')
+    (tmp_path / "job.err").touch()
+    losses = Recording(tmp_path).losses()
+    assert "1.json" in losses and "2.json" in losses and "job.err" not in losses
+
+
+def test_a_cut_rank_keeps_its_place_in_time(tmp_path):
+    events = [{"ph": "X", "name": "a", "ts": 5, "dur": 1}]
+    text = json.dumps({"traceEvents": events, "baseTimeNanoseconds": 10**18})
+    (tmp_path / "0.json").write_text(text[: text.index("]")])
+    (tmp_path / "1.json").write_text(text)
+    assert Recording(tmp_path).query("select ts from spans") == [{"ts": 0}] * 2
+
+
+def test_folded_fractions_are_reported(tmp_path):
+    (tmp_path / "a").write_text("a;b 1.0\na;c 0.4\n")
+    assert Recording(tmp_path / "a").value("select count from losses where reason like '%rounded'") == 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"hello\n",
+        b"loss is 3\n",
+        b"a;b 1 2\na;c 3 4\n",
+        b'{"a": 1}',
+        b"\x1f\x8b\x08junk",
+        bytes(range(256)),
+    ],
+)
 def test_an_unknown_file_gets_the_list_of_formats(tmp_path, content):
     (tmp_path / "file").write_bytes(content)
     for path in (tmp_path / "file", tmp_path):

@@ -123,7 +123,6 @@ using Facts = std::vector<std::pair<std::string_view, std::string>>;
 Facts imported_facts(const Report& report, const Summary& summary) {
   const Run& run = report.run;
   Facts facts = {{"Read", printable(run.fact(fact::kImportedFrom))},
-                 {"Not read", printable(run.fact(fact::kImportSkipped))},
                  {"Command", printable(run.fact(fact::kCommand))},
                  {"Covers", run.last_event_ns > 0 ? human_duration(run.last_event_ns) : ""},
                  {"Only", filter_text(report.request.filter)},
@@ -131,6 +130,9 @@ Facts imported_facts(const Report& report, const Summary& summary) {
                  {"CPU time", summary.cpu_samples > 0 ? human_duration(summary.cpu_time) : ""},
                  {"GPU time", summary.gpu.events > 0 ? gpu_text(summary.gpu) : ""}};
   std::erase_if(facts, [](const auto& entry) { return entry.second.empty(); });
+  for (const auto& [key, note] : run.facts) {
+    if (key.starts_with(fact::kImportNotePrefix)) facts.emplace_back("Note", printable(note));
+  }
   return facts;
 }
 

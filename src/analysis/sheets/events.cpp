@@ -141,7 +141,7 @@ Sheet events_sheet(const Selection& selection, const ReportRequest& request) {
   const bool uses_samples =
       coverage.is_chosen_by_program || !filter.names.empty() || !filter.keeps_all_tracks();
   if (coverage.is_chosen_by_program) sheet.add_note(mismatch_note(coverage));
-  if (request.metric != format::kCpuTime)
+  if (request.metric != default_metric(run))
     add_derived(run, request.metric, uses_samples ? sampled : counted, uses_samples, sheet);
   sheet.heading = "Events";
   if (!has_events(run))

@@ -17,6 +17,7 @@ extern const SheetView kDevicesSheet;
 extern const SheetView kCopiesSheet;
 extern const SheetView kGpuApiSheet;
 extern const SheetView kGpuMemorySheet;
+extern const SheetView kGpuCountersSheet;
 extern const SheetView kWaitingSheet;
 extern const SheetView kLocksSheet;
 extern const SheetView kHeapSheet;

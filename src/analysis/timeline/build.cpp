@@ -85,8 +85,10 @@ class LaneWriter {
     const bool is_gpu_work = lane.name == kGpuWorkGroup;
     int64_t busy_until = INT64_MIN;
     lane.strips = write_strips<SpanBlock>(list, RowShaper(), [&](const Item& span) {
-      if (!is_gpu_work || span.end <= busy_until) return;
-      gpu_.add({std::max(span.ts, busy_until), span.end});
+      if (span.end <= busy_until) return;
+      const Interval further{std::max(span.ts, busy_until), span.end};
+      model::add_to(lane.busy, further.length());
+      if (is_gpu_work) gpu_.add(further);
       busy_until = span.end;
     });
     lane.depth = static_cast<uint32_t>(lane.strips.size());

@@ -89,7 +89,6 @@ class Gatherer {
     GatheredLane& to = lane(span.track, LaneKind::kSpans, group, [&] { return groups_[group]; });
     const Interval times = times_of(span);
     result_.items.add(to.list, {times.start, times.end, TaggedSpan::of(id, as_tag(kind)).bits});
-    model::add_to(to.lane.busy, times.length());
     if (span.cause == 0) return;
     const model::Span& cause = causes_.find(span.cause);
     if (group_places_.at(cause.category) == kNotDrawn) return;

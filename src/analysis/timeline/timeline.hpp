@@ -34,7 +34,7 @@ struct Lane {
   std::vector<StripPlace> strips;  // by row, or by ThreadState, or a counter's one
   uint32_t depth = 0;              // rows, or frames
   int64_t count = 0;               // of events
-  int64_t busy = 0;                // CPU time, or the spans' durations
+  int64_t busy = 0;                // CPU time, or the time that spans cover
   // Of a counter.
   std::string unit;
   double min = 0;

@@ -17,16 +17,26 @@ class FileReader {
         events_(json_, trace, tracks_, stacks_),
         common_{std::string(input.name())} {}
 
-  void read() {
+  struct Clock {
+    std::optional<int64_t> base;
+    std::vector<ProcessId> waiting;  // its processes, if it was cut off before it told one
+  };
+
+  Clock read() {
+    bool may_lack_base = true;
     trace_.salvage(input_, [&] {
-      if (json_.peek() == '[') return events_.read(true);
+      may_lack_base = json_.peek() != '[';
+      if (!may_lack_base) return events_.read(true);
       json_.members([&](std::string_view key) { take(key); });
+      may_lack_base = false;
       if (json_.peek() != 0)
         throw Damage("has more after the end of its JSON", "Keep each trace in a file of its own.");
     });
     if (has_early_samples_) read_samples_again();
     events_.finish();
-    tracks_.finish(common_);
+    std::vector<ProcessId> processes = tracks_.finish(common_);
+    if (!may_lack_base || common_.time_shift) processes.clear();
+    return {common_.time_shift, std::move(processes)};
   }
 
  private:
@@ -39,7 +49,7 @@ class FileReader {
       has_early_samples_ = !stacks_.was_read();
       if (!has_early_samples_) json_.elements([&] { take_sample(json_); });
     } else if (key == "baseTimeNanoseconds") {
-      common_.time_shift = json_.integer().value_or(0);
+      common_.time_shift = json_.integer();
     } else if (key == "host_name") {
       common_.host = json_.text();
     } else if (key == "distributedInfo") {
@@ -122,8 +132,16 @@ bool recognises(const Input& input) {
           has_json_key(input.head, "distributedInfo") || has_json_key(input.head, "deviceProperties"));
 }
 
+// PyTorch tells the base of its times last, and it is the same for months. So a cut rank takes another's.
 void read(std::span<const Input> inputs, Trace& trace) {
-  for (const Input& input : inputs) FileReader(input, trace).read();
+  std::optional<int64_t> base;
+  std::vector<ProcessId> waiting;
+  for (const Input& input : inputs) {
+    const FileReader::Clock clock = FileReader(input, trace).read();
+    if (clock.base) base = clock.base;
+    waiting.insert(waiting.end(), clock.waiting.begin(), clock.waiting.end());
+  }
+  for (const ProcessId process : waiting) trace.set_time_shift(process, base.value_or(0));
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ void EventParser::take_field(std::string_view key, Event& event) {
   } else if (key == "ts") {
     event.time = json_.integer(kMicroseconds);
   } else if (key == "dur") {
-    event.duration = json_.integer(kMicroseconds).value_or(0);
+    event.duration = json_.integer(kMicroseconds).value_or(-1);
   } else if (key == "args") {
     json_.members([&](std::string_view argument) { take_argument(argument, event); });
   } else if (key == "id" || key == "bind_id") {

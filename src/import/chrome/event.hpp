@@ -32,7 +32,7 @@ struct Event {
   Identifier pid;
   Identifier tid;
   std::optional<int64_t> time;
-  int64_t duration = 0;
+  int64_t duration = -1;
   std::optional<Identifier> id;  // of a flow, a counter or an asynchronous span
   std::optional<Identifier> stack;
   bool binds_to_enclosing = false;

@@ -85,6 +85,7 @@ void EventList::add_span(const Event& event) {
   if (event.id && event.flows_in) span.link_in = flow_link(*event.id, 0);
   if (event.id && event.flows_out && !event.flows_in) span.link_out = flow_link(*event.id, 0);
   if (event.phase == 'B') return trace_.begin_span(span, values_of(event, meaning));
+  without_length_ += static_cast<uint64_t>(event.duration < 0);
   trace_.add_span(span, values_of(event, meaning));
 }
 
@@ -141,7 +142,8 @@ void EventList::add_half(const Event& event, bool is_beginning) {
   const AsyncKey key{event.pid, event.id.value_or(Identifier()), event.category, event.name};
   const Half half{
       {tracks_.of_either(event), *event.time, 0, trace_.string(format::category::kRange), event.name},
-      is_beginning};
+      is_beginning,
+      parser_.values()};
   const auto after = halves_.upper_bound(key);
   const auto latest = after == halves_.begin() ? halves_.end() : std::prev(after);
   if (latest == halves_.end() || latest->first != key || latest->second.is_beginning == is_beginning) {
@@ -151,7 +153,9 @@ void EventList::add_half(const Event& event, bool is_beginning) {
   Span span = (is_beginning ? half : latest->second).span;
   const int64_t end = (is_beginning ? latest->second : half).span.start;
   if (__builtin_sub_overflow(end, span.start, &span.duration)) span.duration = 0;
-  trace_.add_span(span, parser_.values());
+  std::vector<Value>& values = latest->second.values;
+  values.insert(values.end(), half.values.begin(), half.values.end());
+  trace_.add_span(span, values);
   halves_.erase(latest);
 }
 
@@ -163,6 +167,8 @@ void EventList::finish() {
        "That is usual where tracing starts or stops while the program runs.");
   lose(without_time_, "an event has no usable time, and was left out",
        "Each needs \"ts\", a number of microseconds.");
+  lose(without_length_, "a span has no usable length, and was given 0",
+       "Each needs \"dur\", a number of microseconds.");
   lose(of_unknown_phase_, "an event is no span, instant, counter or flow, and was left out",
        "Objects and memory dumps are not read.");
 }

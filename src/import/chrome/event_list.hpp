@@ -30,6 +30,7 @@ class EventList {
   struct Half {
     Span span;
     bool is_beginning = false;
+    std::vector<Value> values;
   };
   using AsyncKey = std::tuple<Identifier, Identifier, StringId, StringId>;  // pid, id, category and name
 
@@ -52,6 +53,7 @@ class EventList {
   StringId region_;
   std::multimap<AsyncKey, Half> halves_;
   uint64_t without_time_ = 0;
+  uint64_t without_length_ = 0;
   uint64_t of_unknown_phase_ = 0;
 };
 

@@ -94,7 +94,8 @@ void Tracks::take_metadata(const Event& event, std::span<const Value> values) {
   if (subject == "process_rank" && !values.empty()) ranks_[event.pid] = as_index(values[0].whole);
 }
 
-void Tracks::finish(const Common& common) {
+std::vector<ProcessId> Tracks::finish(const Common& common) {
+  std::vector<ProcessId> all;
   if (first_process_ && processes_.empty()) processes_[{}] = *first_process_;
   for (const auto& [pid, id] : processes_) {
     format::Process& process = trace_.process(id);
@@ -102,7 +103,8 @@ void Tracks::finish(const Common& common) {
     if (process.name.empty()) process.name = common.name;
     process.host = common.host;
     process.rank = ranks_.try_emplace(pid, common.rank).first->second;
-    trace_.set_time_shift(id, common.time_shift);
+    trace_.set_time_shift(id, common.time_shift.value_or(0));
+    all.push_back(id);
   }
   for (const auto& [key, id] : tracks_) {
     const std::string_view name = trimmed(trace_.text(thread_names_[{key.pid, key.tid}]));
@@ -113,6 +115,7 @@ void Tracks::finish(const Common& common) {
     const bool has_model = model != common.device_models.end() && !model->second.empty();
     trace_.track(id).name = fmt::format("GPU {}{}", key.second, has_model ? " (" + model->second + ")" : "");
   }
+  return all;
 }
 
 }  // namespace wavelens::importers::chrome

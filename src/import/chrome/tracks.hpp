@@ -27,10 +27,11 @@ class Tracks {
     std::string name;
     std::string host;
     int32_t rank = -1;
-    int64_t time_shift = 0;
+    std::optional<int64_t> time_shift;
     std::map<int64_t, std::string> device_models;
   };
-  void finish(const Common& common);
+  // Returns the processes.
+  std::vector<ProcessId> finish(const Common& common);
 
  private:
   struct Key {

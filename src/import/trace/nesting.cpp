@@ -43,23 +43,63 @@ void Nesting::open(Lane& lane, Event event) {
   event.link_in = key_of(event.link_in);
 
   Open opened{event, event.kind == EventKind::kSpan ? event.time + event.duration() : kUntilItsEnd};
-  if (!lane.open.empty()) opened.path = lane.open.back().path;
-  if (event.frame != 0) {
-    opened.path = trace_.stack(opened.path, event.frame);
-    if (event.stack == 0) opened.event.stack = opened.path;
+  const std::optional<StackId> round =
+      path_round(lane, event.kind == EventKind::kSpan ? opened.end : event.time);
+  if (event.frame != 0 && event.stack == 0) opened.event.stack = trace_.stack(round.value_or(0), event.frame);
+  if (!round) {
+    tangled_calls_ += static_cast<uint64_t>(event.frame != 0);
+    return write(opened);
   }
-  if (event.kind == EventKind::kBegin) lane.beginnings.push_back(lane.open.size());
+  lane.beginnings += static_cast<size_t>(event.kind == EventKind::kBegin);
   lane.open.push_back(opened);
+  restack(lane, lane.open.size() - 1);
+}
+
+// Of the open calls that last until then. Empty if one that does not is too far out.
+std::optional<StackId> Nesting::path_round(const Lane& lane, int64_t end) {
+  size_t held = lane.open.size();
+  for (; held != 0 && lane.open[held - 1].earliest_end < end; --held) {
+    if (lane.open.size() - held == kMostCrossed) return std::nullopt;
+  }
+  StackId path = held == 0 ? 0 : lane.open[held - 1].path;
+  for (const Open& each : std::span(lane.open).subspan(held)) {
+    if (each.end >= end && each.event.frame != 0) path = trace_.stack(path, each.event.frame);
+  }
+  return path;
+}
+
+void Nesting::restack(Lane& lane, size_t from) {
+  for (size_t place = from; place < lane.open.size(); ++place) {
+    Open& each = lane.open[place];
+    each.earliest_end = std::min(each.end, place == 0 ? kUntilItsEnd : lane.open[place - 1].earliest_end);
+    each.path = place == 0 ? 0 : lane.open[place - 1].path;
+    if (each.event.frame != 0) each.path = trace_.stack(each.path, each.event.frame);
+  }
+}
+
+void Nesting::write(const Open& closed) {
+  const int64_t duration = closed.end - closed.event.time;
+  if (!has_gpu_work_ && duration > 0) {
+    has_gpu_work_ = trace_.text(closed.event.category) == format::category::kKernel;
+    if (has_gpu_work_ || !first_span_) first_span_ = {closed.event.time, duration};
+  }
+  writer_.add_span(closed.event, duration, closed.end_values);
+  make_room();
 }
 
 void Nesting::close(Lane& lane, const Event& end) {
-  if (lane.beginnings.empty()) {
+  if (lane.beginnings == 0) {
     ++stray_ends_;
     return;
   }
-  Open& opened = lane.open[lane.beginnings.back()];
-  lane.beginnings.pop_back();
+  close_those_before(lane, end.time);
+  --lane.beginnings;
+  size_t place = lane.open.size() - 1;
+  while (lane.open[place].end != kUntilItsEnd) --place;
+  Open& opened = lane.open[place];
   opened.end = end.time;
+  for (; place < lane.open.size() && lane.open[place].earliest_end > end.time; ++place)
+    lane.open[place].earliest_end = end.time;
   opened.end_values = end.values;
   if (end.amount >= 0) opened.event.amount = end.amount;
   if (end.link_out != 0) set_link_out(opened.event, end.link_out);
@@ -97,14 +137,20 @@ uint64_t Nesting::key_of(uint64_t link) {
   return last_key_;
 }
 
-// One that outlasts the span round it keeps that open too, so no time is counted twice.
 void Nesting::close_those_before(Lane& lane, int64_t time) {
-  while (!lane.open.empty() && lane.open.back().end < time) {
-    const Open& innermost = lane.open.back();
-    charge(lane, innermost.end);
-    writer_.add_span(innermost.event, innermost.end - innermost.event.time, innermost.end_values);
-    lane.open.pop_back();
-    make_room();
+  std::vector<Open>& open = lane.open;
+  while (!open.empty() && open.back().earliest_end < time) {
+    const int64_t end = open.back().earliest_end;
+    charge(lane, end);
+    size_t last = open.size() - 1;
+    while (open[last].end != end) --last;
+    // Only their order tells which of two equal spans is the outer one.
+    size_t first = last;
+    while (first != 0 && open[first - 1].end == end && open[first - 1].event.time == open[last].event.time)
+      --first;
+    for (size_t place = first; place <= last; ++place) write(open[place]);
+    open.erase(open.begin() + static_cast<ptrdiff_t>(first), open.begin() + static_cast<ptrdiff_t>(last + 1));
+    restack(lane, first);
   }
 }
 
@@ -121,12 +167,18 @@ void Nesting::finish() {
   uint64_t unended = 0;
   for (auto entry = lanes_.begin(); entry != lanes_.end(); ++entry) {
     Lane& lane = entry.value();
-    unended += lane.beginnings.size();
-    for (const size_t place : lane.beginnings) lane.open[place].end = last_time_;
+    unended += lane.beginnings;
+    for (Open& each : lane.open) each.end = std::min(each.end, last_time_);
+    restack(lane, 0);
     close_those_before(lane, kUntilItsEnd);
   }
   constexpr const char* kRemedy = "That is usual where tracing starts or stops while the program runs.";
   if (unended != 0) trace_.add_loss("a span has no end, and was given that of the trace", kRemedy, unended);
+  if (tangled_calls_ != 0) {
+    trace_.add_loss(
+        "a span overlaps too many others of its thread to be nested, and has no call path or wall time",
+        "Write spans that do not nest as asynchronous events, or on tracks of their own.", tangled_calls_);
+  }
   if (stray_ends_ != 0) trace_.add_loss("a span has no beginning, and was left out", kRemedy, stray_ends_);
 }
 

@@ -54,11 +54,12 @@ struct Event {
   uint32_t name = 0;  // or a sample's metric
   FrameId frame = 0;
   StackId stack = 0;
-  EventKind kind = EventKind::kSpan;
+  EventKind kind : 8 = EventKind::kSpan;
+  uint32_t serial : 24 = 0;  // the last bits of its place in the files, which settles ties
 
   int64_t duration() const { return -order; }  // of kSpan
   bool operator<(const Event& other) const {
-    return std::tie(time, order) < std::tie(other.time, other.order);
+    return std::tuple(time, order, serial) < std::tuple(other.time, other.order, other.serial);
   }
 };
 

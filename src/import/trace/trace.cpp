@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "base/log.hpp"
 #include "base/sorter.hpp"
@@ -111,8 +112,8 @@ StackId Trace::stack(StackId parent, FrameId frame) {
   return id;
 }
 
-void Trace::add(const Event& event) {
-  ++event_count_;
+void Trace::add(Event event) {
+  event.serial = ++event_count_ & 0xFFFFFF;
   store_->events.add(tables_.tracks[event.track].process, event);
 }
 
@@ -209,6 +210,7 @@ void Trace::write(const std::string& recording) {
   StreamWriter writer(tables_, {reinterpret_cast<const Value*>(values.bytes().data()), store_->value_count});
   Progress progress("ordering events");
   uint64_t done = 0;
+  std::set<std::tuple<int32_t, int64_t, int64_t>> beginnings;
   for (size_t place = 0; place < order.size(); ++place) {
     const ProcessId id = order[place];
     if (store_->events.size(id) == 0 && tables_.processes[id].instructions.empty()) continue;
@@ -221,11 +223,18 @@ void Trace::write(const std::string& recording) {
     });
     nesting.finish();
     writer.end();
+    const auto first = nesting.first_span();
+    if (first &&
+        !beginnings.emplace(process(id).rank, first->first + tables_.processes[id].time_shift, first->second)
+             .second)
+      set_note(
+          "twice",
+          "two processes begin alike to the nanosecond: if two files hold the same run, it is counted twice");
   }
   format::Batch last = store_->about_run.take();
   for (const auto& [key, value] : store_->facts) last.facts.push_back({key, value});
   last.is_last = true;
-  writer.finish(recording + "/recorder.wlstream", std::move(last));
+  writer.finish(recording + kRunStream, std::move(last));
 }
 
 }  // namespace wavelens::importers

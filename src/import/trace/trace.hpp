@@ -40,6 +40,8 @@ class Trace {
   static constexpr size_t kMostMetrics = 1 << 12;
   static constexpr int64_t kFurthestTime = int64_t{1} << 61;  // times and durations stop at it
 
+  static constexpr const char* kRunStream = "/recorder.wlstream";  // which has the facts and losses
+
   // Its working files go there, if they can.
   explicit Trace(const std::string& directory);
   Trace(const Trace&) = delete;
@@ -78,6 +80,10 @@ class Trace {
   void add_instruction(ProcessId process, const format::Instruction& instruction);
 
   void set_fact(std::string_view key, std::string_view value);
+  // For the user, whenever the files are opened. One with the same subject replaces it.
+  void set_note(std::string_view subject, std::string_view text) {
+    set_fact(std::string(format::fact::kImportNotePrefix).append(subject), text);
+  }
   // Those with the same reason add up, so it should not name a row.
   void add_loss(std::string reason, std::string remedy, uint64_t count = 1);
   // Runs `read`. If that throws Damage, what it has added stays, and the rest becomes a loss.
@@ -92,7 +98,7 @@ class Trace {
  private:
   struct Store;
 
-  void add(const Event& event);
+  void add(Event event);
   Event event_of(const Span& span, std::span<const Value> values, EventKind kind, int64_t order);
 
   Tables tables_;
