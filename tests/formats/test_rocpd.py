@@ -71,8 +71,12 @@ def test_passes_merge(tmp_path, run):
         one = random_run(random.Random(1))
         for kernel in one.kernels:
             kernel.counters = {counter: kernel.counters[counter]}
+            kernel.start += (number - 1) * 10**12
+            kernel.end += (number - 1) * 10**12
         write_rocpd(tmp_path / f"pmc_{number}" / "r.db", rocpd_tables(one))
     assert gives(tmp_path, run)
+    notes = Recording(tmp_path).value("select value from facts where key like 'import_note.%'")
+    assert notes == "2 counter passes were merged into one process"
 
 
 def test_a_log_is_neither_made_nor_read(tmp_path, run):

@@ -1,6 +1,7 @@
 """The CSV files of AMD's profilers: how they join, and how counter passes merge."""
 
 import random
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -16,10 +17,11 @@ def write(path, rows):
     return Recording(path)
 
 
-def counted_run(counters, names=("a", "b", "a"), pid=7, length=100, node=2):
-    """The nth kernel has n times each counter."""
+def counted_run(counters, names=("a", "b", "a"), pid=7, length=100, node=2, turn=0):
+    """The nth kernel has n times each counter. Runs of one turn are concurrent."""
+    start = START + 10**6 * turn
     kernels = [
-        Kernel(name, n, n, START + 1000 * n, START + 1000 * n + length, node)
+        Kernel(name, n, n, start + 1000 * n, start + 1000 * n + length, node)
         for n, name in enumerate(names, 1)
     ]
     for kernel in kernels:
@@ -31,6 +33,10 @@ def kernels(path, counter="A"):
     sql = f"""select name, dur, (select value from span_values where span = id and name = '{counter}') as n
               from spans where category = 'kernel' order by pid, ts"""
     return [tuple(row.values()) for row in Recording(path).query(sql)]
+
+
+def note(path):
+    return Recording(path).value("select max(value) from facts where key = 'import_note.passes'")
 
 
 def test_files_of_one_process_join(tmp_path):
@@ -84,32 +90,74 @@ def test_early_traces_join_counters_by_correlation(tmp_path):
 def test_passes_of_each_rank_merge(tmp_path):
     for folder, counter, nodes in [("pmc_1", "A", (2, 3)), ("pmc_2", "B", (3, 2))]:
         for pid, node in enumerate(nodes, 1):
-            run = counted_run({counter: node}, pid=pid, node=node)
+            run = counted_run({counter: node}, pid=pid, node=node, turn=int(folder[-1]))
             write(tmp_path / folder / "host" / f"{pid}_counter_collection.csv", counter_rows(run))
     expected = [(name, 100, n * node) for node in (2, 3) for n, name in enumerate("aba", 1)]
     assert kernels(tmp_path, "A") == kernels(tmp_path, "B") == expected
+    assert note(tmp_path) == "4 counter passes were merged into 2 processes"
 
 
 def test_a_pass_without_counters_gives_the_times(tmp_path):
-    write(tmp_path / "a_counter_collection.csv", counter_rows(counted_run({"A": 1}, length=900)))
+    write(tmp_path / "a_counter_collection.csv", counter_rows(counted_run({"A": 1}, length=900, turn=1)))
     write(tmp_path / "b_kernel_trace.csv", kernel_rows(counted_run({}).kernels))
     assert kernels(tmp_path) == [("a", 100, 1), ("b", 100, 2), ("a", 100, 3)]
+    assert note(tmp_path) == "2 counter passes were merged into one process"
 
 
 def test_passes_that_differ_match_by_name_and_say_so(tmp_path):
     write(tmp_path / "pmc_1/1_counter_collection.csv", counter_rows(counted_run({"B": 1})))
-    write(tmp_path / "pmc_2/2_counter_collection.csv", counter_rows(counted_run({"A": 1}, "bca")))
+    write(tmp_path / "pmc_2/2_counter_collection.csv", counter_rows(counted_run({"A": 1}, "bca", turn=1)))
     assert kernels(tmp_path) == [("a", 100, 3), ("b", 100, 1), ("a", 100, None)]
     assert "one counter pass was not launched" in Recording(tmp_path).losses()
 
 
-@pytest.mark.parametrize(
-    "other", [counted_run({"A": 1}), counted_run({"B": 1}, "xyz")], ids=["rank", "program"]
-)
+NO_PASSES = {
+    "same counters": counted_run({"A": 1}, turn=1),
+    "other kernels": counted_run({"B": 1}, "xyz", turn=1),
+    "other GPU": counted_run({"B": 1}, node=3, turn=1),
+    "same time": counted_run({"B": 1}, length=150),
+}
+
+
+@pytest.mark.parametrize("other", NO_PASSES.values(), ids=NO_PASSES)
 def test_what_is_no_pass_does_not_merge(tmp_path, other):
     write(tmp_path / "1_counter_collection.csv", counter_rows(counted_run({"A": 1})))
     write(tmp_path / "2_counter_collection.csv", counter_rows(replace(other, pid=8)))
     assert len(kernels(tmp_path)) == 6
+    assert note(tmp_path) is None
+
+
+@pytest.mark.parametrize(
+    "counted", ["0_counter_collection.csv", "pmc_1/0_counter_collection.csv", "pmc_perf_0.csv"]
+)
+def test_ranks_stay_where_only_one_has_counters(tmp_path, counted):
+    runs = [counted_run({"A": 1}, length=100 * (rank + 1), node=2 + rank) for rank in range(4)]
+    write(tmp_path / counted, counter_rows(runs[0]))
+    for rank in range(1, 4):
+        write(tmp_path / f"{rank}_kernel_trace.csv", kernel_rows(runs[rank].kernels))
+    assert Counter((time, n is not None) for _, time, n in kernels(tmp_path)) == {
+        (100, True): 3,
+        (200, False): 3,
+        (300, False): 3,
+        (400, False): 3,
+    }
+
+
+def test_a_pass_prefers_its_own_gpu_and_may_have_another(tmp_path):
+    write(tmp_path / "pmc_1/1_counter_collection.csv", counter_rows(counted_run({"A": 1}, node=3)))
+    for node in (2, 3):
+        run = counted_run({"B": 1, "C": 1}, pid=node, length=node, node=node, turn=1)
+        write(tmp_path / f"pmc_2/{node}_counter_collection.csv", counter_rows(run))
+    assert [row[1:] for row in kernels(tmp_path)] == 3 * [(2, None)] + [(3, 1), (3, 2), (3, 3)]
+    (tmp_path / "pmc_2/3_counter_collection.csv").unlink()
+    assert [row[1:] for row in kernels(tmp_path)] == [(2, 1), (2, 2), (2, 3)]
+
+
+def test_a_workloads_files_may_have_copied_or_averaged_times(tmp_path):
+    write(tmp_path / "timestamps.csv", kernel_rows(counted_run({}).kernels))
+    write(tmp_path / "SQ_LEVEL_WAVES.csv", counter_rows(counted_run({"A": 1})))
+    write(tmp_path / "pmc_perf.csv", counter_rows(counted_run({"B": 1}, length=150)))
+    assert kernels(tmp_path, "A") == kernels(tmp_path, "B") == [("a", 100, 1), ("b", 100, 2), ("a", 100, 3)]
 
 
 def test_rocprof_gives_counters_and_its_timestamps_give_times(tmp_path):

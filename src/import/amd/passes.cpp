@@ -1,5 +1,6 @@
 #include "import/amd/passes.hpp"
 
+#include <iterator>
 #include <set>
 
 #include "base/hash.hpp"
@@ -16,12 +17,19 @@ struct Member {
       kernels = mix_bits(kernels + dispatch.kernel.name + 1);
       devices.insert(dispatch.agent.device);
       timed += static_cast<size_t>(dispatch.has_times);
+      if (dispatch.has_times && !pass.is_joined)
+        active = {std::min(active.start, dispatch.times.start), std::max(active.end, dispatch.times.end)};
       for (const Counter& counter : dispatch.counters.summed()) counters.insert(counter.name);
     }
   }
 
   bool is_same_pass(const Member& other) const {
     return folder == other.folder && (!folder.empty() || counters == other.counters);
+  }
+  bool ran_beside(const Member& other, Layout layout) const {
+    const bool has_its_times = layout == Layout::kWorkload && devices == other.devices &&
+                               active.start == other.active.start && active.end == other.active.end;
+    return !has_its_times && active.start < other.active.end && other.active.start < active.end;
   }
   // Counting slows kernels, so the best times are those of a pass that counted nothing.
   auto merit() const { return std::tuple(timed, process->held().size(), counters.empty(), counters.size()); }
@@ -32,20 +40,39 @@ struct Member {
   std::set<int32_t> devices;
   std::set<StringId> counters;
   size_t timed = 0;
+  Times active{INT64_MAX, INT64_MIN};  // from its first kernel to its last
 };
 
 using Group = std::vector<Member>;
 
-// 0 if it cannot be a further pass of the group. Among ranks, the likeliest used the same GPUs.
-int likeness(const Group& group, const Member& member, bool is_one_program) {
-  const Member& first = group.front();
-  const bool has_same_kernels = first.kernels == member.kernels;
-  if (!(has_same_kernels || is_one_program) ||
-      first.process->process().rank != member.process->process().rank)
+// 0 if they cannot be passes of one process.
+int likeness(const Group& ours, const Group& theirs, Layout layout) {
+  const bool has_same_kernels = ours.front().kernels == theirs.front().kernels;
+  if ((!has_same_kernels && layout == Layout::kUnknown) ||
+      ours.front().process->process().rank != theirs.front().process->process().rank)
     return 0;
-  if (std::any_of(group.begin(), group.end(), [&](const Member& each) { return each.is_same_pass(member); }))
-    return 0;
-  return 1 + static_cast<int>(has_same_kernels) + 2 * static_cast<int>(first.devices == member.devices);
+  for (const Member& one : ours) {
+    for (const Member& other : theirs) {
+      if (one.is_same_pass(other) || one.ran_beside(other, layout)) return 0;
+    }
+  }
+  return 1 + static_cast<int>(has_same_kernels);
+}
+
+std::vector<Group> pair_up(std::vector<Group> parts, Layout layout, bool needs_same_devices) {
+  std::vector<Group> groups;
+  for (Group& part : parts) {
+    Group* best = nullptr;
+    int best_likeness = 0;
+    for (Group& group : groups) {
+      if (needs_same_devices && group.front().devices != part.front().devices) continue;
+      const int found = likeness(group, part, layout);
+      if (found > best_likeness) best = &group;
+      best_likeness = std::max(best_likeness, found);
+    }
+    std::ranges::move(part, std::back_inserter(best != nullptr ? *best : groups.emplace_back()));
+  }
+  return groups;
 }
 
 // Dispatch ids differ between passes, so the nth launch of a kernel is matched with the nth.
@@ -73,22 +100,21 @@ uint64_t merge(Group& group) {
 
 }  // namespace
 
-void merge_passes(const std::vector<Pass>& passes, bool is_one_program, Trace& trace) {
+void merge_passes(const std::vector<Pass>& passes, Layout layout, Merged& merged, Trace& trace) {
   std::vector<Group> groups;
   for (const Pass& pass : passes) {
-    if (pass.process->held().empty()) continue;
-    Member member(pass);
-    Group* best = nullptr;
-    int best_likeness = 0;
-    for (Group& group : groups) {
-      const int found = likeness(group, member, is_one_program);
-      if (found > best_likeness) best = &group;
-      best_likeness = std::max(best_likeness, found);
-    }
-    (best != nullptr ? *best : groups.emplace_back()).push_back(std::move(member));
+    if (!pass.process->held().empty()) groups.emplace_back().emplace_back(pass);
   }
+  // Among ranks the GPUs tell which belong together, but a scheduler may give each pass another one.
+  groups = pair_up(std::move(groups), layout, true);
+  if (layout != Layout::kUnknown) groups = pair_up(std::move(groups), layout, false);
   uint64_t unmatched = 0;
-  for (Group& group : groups) unmatched += merge(group);
+  for (Group& group : groups) {
+    if (group.size() == 1) continue;
+    unmatched += merge(group);
+    merged.passes += group.size();
+    ++merged.processes;
+  }
   if (unmatched == 0) return;
   trace.add_loss(
       "a kernel of one counter pass was not launched in the pass that gives the times, and was left out",

@@ -88,7 +88,7 @@ class RocpdSource final : public Source {
 void read(std::span<const Input> inputs, Trace& trace) {
   Sources sources;
   for (const Input& input : inputs) sources.push_back(std::make_unique<RocpdSource>(trace, input));
-  read_sources(std::move(sources), trace);
+  read_sources(std::move(sources), "rocpd_passes", trace);
 }
 
 // The schema starts on the first page, and goes on among the first tables.

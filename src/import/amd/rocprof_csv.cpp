@@ -145,7 +145,7 @@ void read(std::span<const Input> inputs, Trace& trace) {
     sources.push_back(std::make_unique<CsvSource>(trace, std::move(files),
                                                   process_named(folder, prefix, folder_names.size() > 1)));
   }
-  read_sources(std::move(sources), trace);
+  read_sources(std::move(sources), "passes", trace);
 }
 
 // JSON has commas and names too.

@@ -171,7 +171,7 @@ class JsonSource final : public Source {
 void read(std::span<const Input> inputs, Trace& trace) {
   Sources sources;
   for (const Input& input : inputs) sources.push_back(std::make_unique<JsonSource>(trace, input));
-  read_sources(std::move(sources), trace);
+  read_sources(std::move(sources), "json_passes", trace);
 }
 
 bool recognises(const Input& input) {

@@ -1,5 +1,7 @@
 #include "import/amd/source.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "import/amd/passes.hpp"
 #include "import/amd/words.hpp"
@@ -26,11 +28,23 @@ struct Site {
   std::string pass_folder;
 };
 
-// ROCm Compute Profiler keeps one program in a folder, and writes these names.
-bool marks_one_program(const std::unique_ptr<Source>& source) {
-  const std::string name = lower_case(base_name(source->path()));
-  return !Site(source->path()).pass_folder.empty() || name.starts_with("pmc_perf") ||
-         name.starts_with("timestamps.");
+bool is_named(const Source& source, std::string_view start) {
+  return lower_case(base_name(source.path())).starts_with(start);
+}
+
+// A folder that all of them are in tells none apart, whatever its name.
+bool has_pass_folders(const Sources& sources) {
+  const std::string first = Site(sources.front()->path()).pass_folder;
+  return std::ranges::any_of(sources,
+                             [&](const auto& source) { return Site(source->path()).pass_folder != first; });
+}
+
+Layout layout_of(const Sources& sources) {
+  if (has_pass_folders(sources)) return Layout::kPassFolders;
+  const auto marks_workload = [](const auto& source) {
+    return is_named(*source, "pmc_perf") || is_named(*source, "timestamps.");
+  };
+  return std::ranges::any_of(sources, marks_workload) ? Layout::kWorkload : Layout::kUnknown;
 }
 
 void finish(std::unique_ptr<Source> source) {
@@ -41,11 +55,11 @@ void finish(std::unique_ptr<Source> source) {
   for (ProcessBuilder& process : processes) process.finish();
 }
 
-void read_site(Sources& sources, Trace& trace) {
-  const bool is_one_program = std::any_of(sources.begin(), sources.end(), marks_one_program);
+void read_site(Sources& sources, Merged& merged, Trace& trace) {
+  const Layout layout = layout_of(sources);
   const bool has_counters =
       std::any_of(sources.begin(), sources.end(), [](const auto& source) { return source->has_counters(); });
-  if (sources.size() == 1 || !(is_one_program || has_counters)) {
+  if (sources.size() == 1 || (layout == Layout::kUnknown && !has_counters)) {
     for (std::unique_ptr<Source>& source : sources) {
       source->read_dispatches();
       finish(std::move(source));
@@ -56,10 +70,11 @@ void read_site(Sources& sources, Trace& trace) {
   for (const std::unique_ptr<Source>& source : sources) {
     source->expect_other_passes();
     source->read_dispatches();
+    const std::string folder = layout == Layout::kPassFolders ? Site(source->path()).pass_folder : "";
     for (ProcessBuilder& process : source->processes())
-      passes.push_back({&process, Site(source->path()).pass_folder});
+      passes.push_back({&process, folder, is_named(*source, "pmc_perf.")});
   }
-  merge_passes(passes, is_one_program, trace);
+  merge_passes(passes, layout, merged, trace);
   for (std::unique_ptr<Source>& source : sources) finish(std::move(source));
 }
 
@@ -71,13 +86,19 @@ ProcessBuilder& Source::add_process(format::Process process) {
   return processes_.emplace_back(trace_, std::move(process), may_be_pass_);
 }
 
-void read_sources(Sources sources, Trace& trace) {
+void read_sources(Sources sources, std::string_view note, Trace& trace) {
   std::map<std::string, Sources> by_site;
   for (std::unique_ptr<Source>& source : sources) {
     const Site site(source->path());
     by_site[site.folder].push_back(std::move(source));
   }
-  for (auto& [folder, together] : by_site) read_site(together, trace);
+  Merged merged;
+  for (auto& [folder, together] : by_site) read_site(together, merged, trace);
+  if (merged.processes == 0) return;
+  trace.set_fact(
+      fmt::format("import_note.{}", note),
+      fmt::format("{} counter passes were merged into {}", merged.passes,
+                  merged.processes == 1 ? "one process" : fmt::format("{} processes", merged.processes)));
 }
 
 }  // namespace wavelens::importers::amd

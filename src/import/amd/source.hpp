@@ -40,7 +40,8 @@ class Source {
 
 using Sources = std::vector<std::unique_ptr<Source>>;
 
-// Reads them all. Those that are counter passes of one program become one process.
-void read_sources(Sources sources, Trace& trace);
+// Reads them all. Those that are counter passes of one program become one process, and the fact
+// "import_note.NOTE" says so. Each format has its own, as a run may mix them.
+void read_sources(Sources sources, std::string_view note, Trace& trace);
 
 }  // namespace wavelens::importers::amd
