@@ -58,6 +58,7 @@ bool has_fractions(const TimemoryMetric& metric) {
 
 struct File {
   const Input* input = nullptr;
+  std::string folder;  // a full path
   std::deque<TimemoryMetric> metrics;
 
   // As in "wall_clock-1234.json": a pid or a rank.
@@ -139,8 +140,7 @@ class Adder {
   ProcessId process_of(const File& file, const TimemoryMetric& metric, const TimemoryRank& rank) {
     const auto number =
         static_cast<int32_t>(metric.has_ranks ? std::clamp<int64_t>(rank.rank, -1, INT32_MAX) : -1);
-    const std::string_view folder = directory_name(file.input->path);
-    const auto [entry, is_new] = processes_.try_emplace({folder, file.last_word(), number});
+    const auto [entry, is_new] = processes_.try_emplace({file.folder, file.last_word(), number});
     if (is_new) entry->second = trace_.add_process({.name = "profile", .rank = number});
     if (rank.pid != 0) trace_.process(entry->second).pid = amd::task_id(rank.pid);
     return entry->second;
@@ -166,6 +166,7 @@ void read(std::span<const Input> inputs, Trace& trace) {
   std::set<std::string> fractional;
   for (const Input& input : inputs) {
     File& file = files.emplace_back(File{&input});
+    file.folder = directory_name(amd::full_path(input.path));
     trace.salvage(input, [&] { amd::read_timemory(input, file.metrics); });
     for (const TimemoryMetric& metric : file.metrics) {
       if (has_fractions(metric)) fractional.insert(name_of(metric));

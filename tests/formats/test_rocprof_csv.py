@@ -8,7 +8,7 @@ import pytest
 
 from support.amd_csv import counter_rows, csv_tables, csv_text, kernel_rows, times, write_csv
 from support.amd_run import START, Kernel, Run, answers, expectations, random_run, sample_expectations
-from support.product import Recording
+from support.product import Recording, wavelens
 
 
 def write(path, rows):
@@ -158,6 +158,34 @@ def test_a_workloads_files_may_have_copied_or_averaged_times(tmp_path):
     write(tmp_path / "SQ_LEVEL_WAVES.csv", counter_rows(counted_run({"A": 1})))
     write(tmp_path / "pmc_perf.csv", counter_rows(counted_run({"B": 1}, length=150)))
     assert kernels(tmp_path, "A") == kernels(tmp_path, "B") == [("a", 100, 1), ("b", 100, 2), ("a", 100, 3)]
+
+
+@pytest.mark.parametrize(
+    ("inside", "paths"),
+    [
+        (".", ["./rank3/pmc_1", "rank3/pmc_2"]),
+        (".", ["rank3//pmc_1/../pmc_1", "link/pmc_2"]),
+        ("rank3", ["."]),
+        ("rank3/pmc_1", ["x_counter_collection.csv", "../pmc_2"]),
+    ],
+)
+def test_the_spelling_of_a_path_changes_nothing(tmp_path, inside, paths):
+    for turn, counter in enumerate("AB", 1):
+        rows = counter_rows(counted_run({counter: 1}, turn=turn))
+        write(tmp_path / f"rank3/pmc_{turn}/x_counter_collection.csv", rows)
+    (tmp_path / "link").symlink_to("rank3")
+    sql = "select rank, count(*) as n from spans group by 1"
+    found = wavelens("query", *paths, sql, "--format", "csv", cwd=tmp_path / inside)
+    assert found.stdout.split() == ["rank,n", "3,3"]
+
+
+@pytest.mark.parametrize("folder", ["frank2", "rank2/runs/out", "pass_1/out"])
+def test_unrelated_folders_tell_no_rank_and_no_pass(tmp_path, folder):
+    for turn, counter in enumerate("AB"):
+        rows = counter_rows(counted_run({counter: 1}, turn=turn))
+        write(tmp_path / folder / f"{counter}_counter_collection.csv", rows)
+    found = Recording(tmp_path / folder).query("select rank, count(*) as n from spans group by 1")
+    assert found == [{"rank": None, "n": 3}]
 
 
 def test_rocprof_gives_counters_and_its_timestamps_give_times(tmp_path):

@@ -16,7 +16,7 @@ constexpr std::string_view kUnreadTables[] = {"gpu_pc_sample", "hip_event", "gra
 
 class RocpdSource final : public Source {
  public:
-  RocpdSource(Trace& trace, const Input& input) : Source(trace, input.path), input_(input) {}
+  RocpdSource(Trace& trace, const Input& input) : Source(trace, input), input_(input) {}
 
   void read_dispatches() override {
     trace().salvage(input_, [&] { image_.emplace(input_); });

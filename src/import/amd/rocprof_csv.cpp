@@ -35,7 +35,7 @@ bool has_events(const Files& files) {
 class CsvSource final : public Source {
  public:
   CsvSource(Trace& trace, Files files, format::Process common)
-      : Source(trace, files.front().input->path),
+      : Source(trace, *files.front().input),
         files_(std::move(files)),
         processes_(std::move(common), [this](format::Process process) -> ProcessBuilder& {
           ProcessBuilder& builder = add_process(std::move(process));
@@ -126,7 +126,7 @@ void read(std::span<const Input> inputs, Trace& trace) {
   for (const Input& input : inputs) {
     const std::optional<File> file = look_at(input, trace);
     if (!file) continue;
-    const std::string folder(directory_name(input.path));
+    const std::string folder(directory_name(full_path(input.path)));
     folder_names.emplace(base_name(folder));
     traced.anything |= has_events({*file});
     traced.calls |= file->kind == CsvKind::kCalls;
@@ -139,6 +139,7 @@ void read(std::span<const Input> inputs, Trace& trace) {
   Sources sources;
   for (auto& [key, files] : by_prefix) {
     const auto& [folder, prefix] = key;
+    std::ranges::sort(files, {}, [](const File& file) { return file.input->name(); });
     drop_needless_stats(files, traced, trace);
     if (files.empty()) continue;
     if (systems.contains(folder)) files.push_back(systems[folder]);

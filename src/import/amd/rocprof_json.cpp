@@ -36,7 +36,7 @@ struct JsonProcess {
 
 class JsonSource final : public Source {
  public:
-  JsonSource(Trace& trace, const Input& input) : Source(trace, input.path), input_(input) {}
+  JsonSource(Trace& trace, const Input& input) : Source(trace, input), input_(input) {}
 
   void read_dispatches() override {
     walk([&](JsonProcess& process, std::string_view key, JsonReader& json) {

@@ -80,6 +80,8 @@ void read_site(Sources& sources, Merged& merged, Trace& trace) {
 
 }  // namespace
 
+Source::Source(Trace& trace, const Input& input) : trace_(trace), path_(full_path(input.path)) {}
+
 ProcessBuilder& Source::add_process(format::Process process) {
   if (process.rank < 0) process.rank = rank_in_path(path_);
   if (process.name.empty()) process.name = base_name(path_);
@@ -87,6 +89,7 @@ ProcessBuilder& Source::add_process(format::Process process) {
 }
 
 void read_sources(Sources sources, std::string_view note, Trace& trace) {
+  std::ranges::stable_sort(sources, {}, &Source::path);
   std::map<std::string, Sources> by_site;
   for (std::unique_ptr<Source>& source : sources) {
     const Site site(source->path());

@@ -11,7 +11,7 @@ namespace wavelens::importers::amd {
 // What one run of a profiler wrote for a process, or for several: a file, or files that share a prefix.
 class Source {
  public:
-  Source(Trace& trace, std::string path) : trace_(trace), path_(std::move(path)) {}
+  Source(Trace& trace, const Input& input);  // the first of its files
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
   virtual ~Source() = default;
@@ -22,7 +22,7 @@ class Source {
   // As far as is known before it is read.
   virtual bool has_counters() const { return false; }
 
-  const std::string& path() const { return path_; }
+  const std::string& path() const { return path_; }  // a full one
   std::deque<ProcessBuilder>& processes() { return processes_; }
   void expect_other_passes() { may_be_pass_ = true; }
 

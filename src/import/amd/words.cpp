@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <filesystem>
 
+#include "base/file.hpp"
 #include "base/text.hpp"
 #include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
@@ -69,6 +71,12 @@ uint64_t address_in(std::string_view text) {
 
 uint32_t task_id(int64_t number) {
   return number > 0 && number <= UINT32_MAX ? static_cast<uint32_t>(number) : 0;
+}
+
+std::string full_path(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::canonical(directory_name(path), error);
+  return error ? path : (folder / base_name(path)).string();
 }
 
 int32_t rank_in_path(std::string_view path) {

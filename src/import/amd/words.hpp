@@ -22,6 +22,9 @@ uint64_t address_in(std::string_view text);
 // An id of a process or thread, or 0 if it cannot be one.
 uint32_t task_id(int64_t number);
 
+// The same however the file's folder was spelled: absolute, and with no ".", ".." or link in it.
+std::string full_path(const std::string& path);
+
 // From such as "rank3" or "rank_3" in the name of the file or of the two folders above it. -1 without.
 int32_t rank_in_path(std::string_view path);
 
