@@ -87,6 +87,20 @@ def test_early_traces_join_counters_by_correlation(tmp_path):
     assert kernels(tmp_path) == [("a", 100, 10), ("b", 100, 20), ("a", 100, 30)]
 
 
+@pytest.mark.parametrize("has_trace", [False, True])
+@pytest.mark.parametrize("turn", [0, 1], ids=["one run twice", "two runs"])
+def test_concatenated_files_keep_each_dispatch_and_its_counters(tmp_path, turn, has_trace):
+    runs = [counted_run({"A": 1}), counted_run({"A": 1 + 9 * turn}, length=100 + turn, turn=turn)]
+    texts = [csv_text(counter_rows(run)) for run in runs]
+    # Other times are enough, with no header between.
+    (tmp_path / "x_counter_collection.csv").write_text(texts[0] + texts[1].split("\n", turn)[-1])
+    if has_trace:
+        write(tmp_path / "x_kernel_trace.csv", kernel_rows(runs[1].kernels + runs[0].kernels))
+    assert sorted(kernels(tmp_path)) == sorted(
+        (k.name, k.end - k.start, k.counters["A"]) for run in runs for k in run.kernels
+    )
+
+
 def test_passes_of_each_rank_merge(tmp_path):
     for folder, counter, nodes in [("pmc_1", "A", (2, 3)), ("pmc_2", "B", (3, 2))]:
         for pid, node in enumerate(nodes, 1):

@@ -1,7 +1,7 @@
 #include "import/amd/csv_dispatches.hpp"
-#include "import/gpu_terms.hpp"
 
 #include "import/amd/words.hpp"
+#include "import/gpu_terms.hpp"
 
 namespace wavelens::importers::amd {
 namespace {
@@ -59,21 +59,47 @@ CsvDispatches::Counted CsvDispatches::read_row(CsvTable& table, const Columns& c
   return {&processes_.of_row(table, columns.owner), std::move(dispatch)};
 }
 
-std::pair<ProcessBuilder*, int64_t> CsvDispatches::key_of(const Counted& row) const {
-  return {row.process, has_dispatch_ids_ ? row.dispatch.id : static_cast<int64_t>(row.dispatch.correlation)};
+CsvDispatches::Key CsvDispatches::key_of(const Counted& row, uint64_t part) const {
+  const Dispatch& dispatch = row.dispatch;
+  const Times times = dispatch.has_times ? dispatch.times : Times();
+  return {row.process, has_dispatch_ids_ ? dispatch.id : static_cast<int64_t>(dispatch.correlation),
+          times.start, times.end, part};
 }
 
 void CsvDispatches::read_counters(CsvTable& table) {
   const Columns columns{table};
   const Column name = table.find({"countername"});
   const Column value = table.find({"countervalue"});
+  Key last;
+  uint64_t last_line = 0;
   while (table.next_row(columns.name)) {
     Counted row = read_row(table, columns);
-    const auto [place, is_new] = places_.try_emplace(key_of(row), counted_.size());
+    Key key = key_of(row, last.part);
+    // Equal rows add up, as instances of a hardware block, unless the ids start again after a further header.
+    if (table.line() > last_line + 1 && key.id < last.id) ++key.part;
+    last = key;
+    last_line = table.line();
+    const auto [place, is_new] = places_.try_emplace(key, counted_.size());
     if (is_new) counted_.push_back(std::move(row));
     if (const std::optional<double> number = table.counter_value(value))
       counted_[place->second].dispatch.counters.add(trace_.string(table.text(name)), *number);
   }
+}
+
+// The counters may be from another run than the trace, so any with the id will do if none has the times.
+void CsvDispatches::join_counters(Counted& row) {
+  const Key key = key_of(row, 0);
+  auto place = places_.lower_bound(key);
+  if (place == places_.end() || key_of(counted_[place->second], 0) != key)
+    place = places_.lower_bound({key.process, key.id, INT64_MIN, INT64_MIN});
+  if (place == places_.end() || place->first.process != key.process || place->first.id != key.id) return;
+  Counted& counted = counted_[place->second];
+  Dispatch& dispatch = row.dispatch;
+  if (counted.dispatch.kernel.name != dispatch.kernel.name) return;
+  dispatch.counters.complete_from(counted.dispatch.counters);
+  if (dispatch.kernel.vector_registers == kUntold) dispatch.kernel = counted.dispatch.kernel;
+  counted = {};
+  places_.erase(place);
 }
 
 void CsvDispatches::read_dispatches(CsvTable& table) {
@@ -88,13 +114,7 @@ void CsvDispatches::read_dispatches(CsvTable& table) {
       if (const std::optional<double> number = table.counter_value(column))
         dispatch.counters.add(name, *number);
     }
-    const auto place = places_.find(key_of(row));
-    if (place != places_.end() && counted_[place->second].dispatch.kernel.name == dispatch.kernel.name) {
-      Counted& counted = counted_[place->second];
-      dispatch.counters.complete_from(counted.dispatch.counters);
-      if (dispatch.kernel.vector_registers == kUntold) dispatch.kernel = counted.dispatch.kernel;
-      counted = {};
-    }
+    join_counters(row);
     row.process->add(std::move(dispatch));
   }
 }

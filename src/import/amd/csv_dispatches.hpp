@@ -1,7 +1,7 @@
 #pragma once
 
+#include <compare>
 #include <map>
-#include <tuple>
 
 #include "import/amd/csv_processes.hpp"
 
@@ -26,14 +26,26 @@ class CsvDispatches {
     Dispatch dispatch;
   };
 
+  // Ids start again in each run, and files may have been concatenated.
+  struct Key {
+    ProcessBuilder* process = nullptr;
+    int64_t id = 0;
+    int64_t start = 0;
+    int64_t end = 0;
+    uint64_t part = 0;  // of the file
+
+    auto operator<=>(const Key&) const = default;
+  };
+
   Counted read_row(CsvTable& table, const Columns& columns);
-  std::pair<ProcessBuilder*, int64_t> key_of(const Counted& row) const;
+  Key key_of(const Counted& row, uint64_t part) const;
+  void join_counters(Counted& row);
 
   CsvProcesses& processes_;
   Trace& trace_;
   bool has_dispatch_ids_;
   std::vector<Counted> counted_;  // with no process once it is joined
-  std::map<std::pair<ProcessBuilder*, int64_t>, size_t> places_;
+  std::map<Key, size_t> places_;  // of those not yet joined
 };
 
 }  // namespace wavelens::importers::amd
