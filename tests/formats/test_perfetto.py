@@ -10,6 +10,8 @@ import pytest
 from formats.makers import perfetto
 from formats.makers.perfetto import BEGIN, COUNTER, END, annotations, trace
 from formats.protobuf import Fixed, decode, message, one, schema, varint
+from support.amd_csv import csv_text, kernel_rows, times
+from support.amd_run import Kernel
 from support.corpus import CORPUS, needs_corpus
 from support.product import Recording, wavelens
 
@@ -80,6 +82,33 @@ def test_omnitraces_gpu_work_gets_our_categories(tmp_path):
         ("kernel", "Copy(int)", None, "GPU 0 queue 0"),
         ("memset", "memset", None, "GPU 0 queue 0"),
     ]
+
+
+def test_work_is_the_same_as_from_csv(tmp_path):
+    kernel = Kernel("ncclDevKernel", 1, 1, 0, 5, node=1)
+    values = {"agent": 5, "queue": 1, "grid_size": "(1000,6,1)", "workgroup_size": "(64,2,1)"}
+    values |= {"VGPR_Count": 12, "Accum_VGPR_Count": 4, "LDS_Block_Size": 2048, "group_segment_size": 2048}
+    packets = piece(0, 5, kernel.name, "kernel_dispatch", values=values)
+    agents = {"CPU 0": 0, "GPU 0": 4, "GPU 1": 5}
+    copies = []
+    for start, direction, source, target in [
+        (10, "DEVICE_TO_DEVICE", "GPU 1", "GPU 0"),
+        (20, "DEVICE_TO_DEVICE", "GPU 0", "GPU 0"),
+        (30, "HOST_TO_HOST", "CPU 0", "CPU 0"),
+    ]:
+        ends = {"src_agent": agents[source], "dst_agent": agents[target]}
+        packets += piece(start, start + 5, f"MEMORY_COPY_{direction}", "memory_copy", values=ends)
+        ends = {"Source_Agent_Id": source, "Destination_Agent_Id": target}
+        copies.append({"Direction": direction} | ends | times(start, start + 5))
+    (tmp_path / "csv").mkdir()
+    (tmp_path / "csv/x_kernel_trace.csv").write_text(csv_text(kernel_rows([kernel])))
+    (tmp_path / "csv/x_memory_copy_trace.csv").write_text(csv_text(copies))
+    run, table = opened(tmp_path, trace(THREAD + packets)), Recording(tmp_path / "csv")
+    work = "select s.name, t.name as queue from spans s join tracks t on t.id = track order by ts"
+    numbers = "select name, value from span_values order by 1"
+    for sql, known in [(work, ("peer to peer", "GPU 1 copies")), (numbers, ("registers", 16))]:
+        assert rows(run, sql) == rows(table, sql)
+        assert known in rows(run, sql)
 
 
 def test_ranks_come_from_file_names_and_meet_in_the_time_of_day(tmp_path):

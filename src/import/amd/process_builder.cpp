@@ -10,16 +10,6 @@ namespace {
 
 namespace category = format::category;
 
-int64_t blocks_in(int64_t work_items, int64_t block) {
-  if (work_items < 0 || block <= 0) return kUntold;
-  return work_items / block + static_cast<int64_t>(work_items % block != 0);
-}
-
-int64_t registers_of(const Kernel& kernel) {
-  if (kernel.vector_registers < 0 || kernel.vector_registers > INT32_MAX) return kUntold;
-  return kernel.vector_registers + std::clamp<int64_t>(kernel.accumulation_registers, 0, INT32_MAX);
-}
-
 }  // namespace
 
 ProcessBuilder::ProcessBuilder(Trace& trace, format::Process process, bool may_be_pass)
@@ -27,12 +17,8 @@ ProcessBuilder::ProcessBuilder(Trace& trace, format::Process process, bool may_b
       id_(trace.add_process(std::move(process))),
       tracks_(trace, id_),
       pc_samples_(trace, id_, tracks_),
-      names_(trace),
+      kernel_values_(trace),
       is_holding_(may_be_pass) {}
-
-void ProcessBuilder::add_value(StringId name, int64_t value) {
-  if (value >= 0) values_.push_back({name, value});
-}
 
 void ProcessBuilder::add_values(Counters& counters) {
   const auto own_count = std::ssize(values_);
@@ -59,19 +45,7 @@ void ProcessBuilder::add_kernel(Dispatch& dispatch) {
   backward_ += static_cast<uint64_t>(dispatch.times.duration() < 0);
 
   values_.clear();
-  for (size_t axis = 0; axis < dispatch.block.size(); ++axis) {
-    add_value(names_.grid[axis], blocks_in(dispatch.work_items[axis], dispatch.block[axis]));
-    if (dispatch.block[axis] > 0) add_value(names_.block[axis], dispatch.block[axis]);
-  }
-  const Kernel& kernel = dispatch.kernel;
-  add_value(names_.registers, registers_of(kernel));
-  add_value(names_.scalar_registers, kernel.scalar_registers);
-  add_value(names_.shared_bytes, dispatch.shared_bytes);
-  add_value(names_.scratch_bytes, dispatch.scratch_bytes);
-  const auto [entry, is_new] = is_communication_.try_emplace(kernel.name);
-  if (is_new) entry->second = format::is_communication_kernel(trace_.text(kernel.name));
-  if (entry->second) add_value(names_.communication, 1);
-  if (dispatch.is_from_graph) add_value(trace_.string(format::span_value::kFromGraph), 1);
+  kernel_values_.add(dispatch, values_);
   add_values(dispatch.counters);
 
   const TrackId track = tracks_.queue(dispatch.agent, dispatch.queue);
@@ -79,10 +53,10 @@ void ProcessBuilder::add_kernel(Dispatch& dispatch) {
                    .start = dispatch.times.start,
                    .duration = dispatch.times.duration(),
                    .category = trace_.string(category::kKernel),
-                   .name = kernel.name,
+                   .name = dispatch.kernel.name,
                    .link_in = dispatch.correlation},
                   values_);
-  if (expects_pc_samples_) pc_samples_.add_dispatch(dispatch.id, kernel.name, track);
+  if (expects_pc_samples_) pc_samples_.add_dispatch(dispatch.id, dispatch.kernel.name, track);
 }
 
 std::string_view ProcessBuilder::category_of(const Call& call) {
@@ -105,7 +79,8 @@ void ProcessBuilder::add(Call call) {
   const StringId name = trace_.string(call.message.empty() ? call.operation : call.message);
   const bool nests = kind != category::kMark && kind != category::kRange && kind != category::kPause;
   values_.clear();
-  if (kind == category::kGpuApi && is_synchronizing_call(call.operation)) add_value(names_.synchronizes, 1);
+  if (kind == category::kGpuApi && is_synchronizing_call(call.operation))
+    values_.push_back({trace_.string(format::span_value::kSynchronizes), 1});
   add_values(call.counters);
   trace_.add_span({.track = kind == category::kPause ? tracks_.whole() : tracks_.thread(call.thread),
                    .start = call.times.start,
@@ -118,19 +93,14 @@ void ProcessBuilder::add(Call call) {
 }
 
 void ProcessBuilder::add(const Copy& copy) {
-  namespace direction = format::direction;
   if (is_dropped_) return;
   backward_ += static_cast<uint64_t>(copy.times.duration() < 0);
-  std::string_view name = copy_direction(copy.direction);
-  const bool is_between_gpus =
-      copy.source.is_gpu() && copy.target.is_gpu() && copy.source.device != copy.target.device;
-  if (name == direction::kInDevice && is_between_gpus) name = direction::kToPeer;
-  const bool is_targets = name == direction::kToDevice || !copy.source.is_gpu();
-  trace_.add_span({.track = tracks_.copies(is_targets ? copy.target : copy.source),
+  const Route route = route_of(copy);
+  trace_.add_span({.track = tracks_.copies(route.worker),
                    .start = copy.times.start,
                    .duration = copy.times.duration(),
                    .category = trace_.string(copy.is_memset ? category::kMemset : category::kCopy),
-                   .name = trace_.string(copy.is_memset ? copy.direction : name),
+                   .name = trace_.string(copy.is_memset ? copy.direction : route.direction),
                    .bytes = std::max(copy.bytes, kUntold),
                    .link_in = copy.correlation});
 }

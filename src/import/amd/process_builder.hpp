@@ -3,7 +3,7 @@
 #include <map>
 
 #include "import/amd/pc_samples.hpp"
-#include "import/gpu_terms.hpp"
+#include "import/amd/work_terms.hpp"
 
 namespace wavelens::importers::amd {
 
@@ -38,7 +38,6 @@ class ProcessBuilder {
 
  private:
   void add_kernel(Dispatch& dispatch);
-  void add_value(StringId name, int64_t value);
   void add_values(Counters& counters);
   std::string_view category_of(const Call& call);
 
@@ -46,7 +45,7 @@ class ProcessBuilder {
   ProcessId id_;
   ProcessTracks tracks_;
   PcSamples pc_samples_;
-  GpuValueNames names_;
+  KernelValues kernel_values_;
   bool is_holding_;
   bool is_dropped_ = false;
   bool expects_pc_samples_ = false;
@@ -54,7 +53,6 @@ class ProcessBuilder {
   std::vector<Dispatch> held_;
   std::vector<MemoryChange> memory_changes_;
   std::vector<Value> values_;
-  std::map<StringId, bool> is_communication_;
   std::map<std::string, std::string_view, std::less<>> categories_;  // by domain
   int64_t latest_start_ = 0;
   uint64_t backward_ = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "import/amd/words.hpp"
+#include "import/amd/work_terms.hpp"
 
 namespace wavelens::importers::amd {
 namespace {
@@ -55,7 +56,7 @@ TrackId ProcessTracks::queue(Agent agent, int64_t number) {
     device(agent);
     return trace_.add_track(
         process_,
-        {.kind = TrackKind::kGpuQueue, .name = fmt::format("GPU {} queue {}", gpu, number), .device = gpu});
+        {.kind = TrackKind::kGpuQueue, .name = queue_track_name(gpu, numbered_queue(number)), .device = gpu});
   });
 }
 
@@ -64,7 +65,7 @@ TrackId ProcessTracks::copies(Agent agent) {
   return find_or_add(copies_, gpu, [&] {
     device(agent);
     return trace_.add_track(
-        process_, {.kind = TrackKind::kGpuQueue, .name = fmt::format("GPU {} copies", gpu), .device = gpu});
+        process_, {.kind = TrackKind::kGpuQueue, .name = queue_track_name(gpu, kCopiesQueue), .device = gpu});
   });
 }
 

@@ -43,12 +43,14 @@ constexpr std::string_view kKnownAnnotations[] = {"begin_ns",
                                                   "SGPR_Count"};
 
 // Either "(8,8,1)", or only the product.
-std::vector<int64_t> sizes_of(const Annotation* sizes) {
-  if (sizes == nullptr) return {};
-  if (sizes->type != Type::kText) return {sizes->integer};
-  std::vector<int64_t> numbers;
-  for (const std::string_view part : split(sizes->text.substr(0, 100), ','))
-    numbers.push_back(first_number(part).value_or(0));
+std::array<int64_t, 3> sizes_of(const Annotation* sizes) {
+  std::array<int64_t, 3> numbers{amd::kUntold, amd::kUntold, amd::kUntold};
+  if (sizes == nullptr) return numbers;
+  if (sizes->type != Type::kText) return {sizes->integer, amd::kUntold, amd::kUntold};
+  const std::vector<std::string_view> parts = split(sizes->text.substr(0, 100), ',');
+  for (size_t axis = 0; axis < std::min(parts.size(), numbers.size()); ++axis) {
+    if (const std::optional<uint32_t> number = first_number(parts[axis])) numbers[axis] = *number;
+  }
   return numbers;
 }
 
@@ -68,8 +70,8 @@ std::string queue_name(std::string_view track_name, bool is_kernel, std::optiona
   for (const std::string_view start : {"STREAM [", "HIP Activity Stream "}) {
     if (track_name.starts_with(start)) return fmt::format("stream {}", first_number(track_name).value_or(0));
   }
-  if (queue) return fmt::format("queue {}", *queue);
-  return is_kernel ? "queue" : "copies";
+  if (queue) return amd::numbered_queue(*queue);
+  return std::string(is_kernel ? "queue" : amd::kCopiesQueue);
 }
 
 }  // namespace
@@ -91,7 +93,8 @@ std::optional<int64_t> GpuWork::number(const TrackEvent& event, std::string_view
 }
 
 void GpuWork::describe_call(const TrackEvent& call, std::vector<Value>& values) {
-  if (is_synchronizing_call(call.name)) values.push_back({names_.synchronizes, 1});
+  if (is_synchronizing_call(call.name))
+    values.push_back({trace_.string(format::span_value::kSynchronizes), 1});
   if (call.flows.empty()) return;
   if (const std::optional<int64_t> bytes = number(call, "sizeBytes"))
     bytes_by_flow_.set(call.flows[0], *bytes);
@@ -108,68 +111,84 @@ int64_t GpuWork::bytes_of(const TrackEvent& copy) {
   return asked_for;
 }
 
-// AMD's grids count work-items, and ours count blocks.
-void GpuWork::add_shape(const TrackEvent& kernel, std::vector<Value>& values) const {
-  const std::vector<int64_t> block = sizes_of(find(kernel, "workgroup_size"));
-  const std::vector<int64_t> grid = sizes_of(find(kernel, "grid_size"));
-  for (size_t axis = 0; axis < std::min(block.size(), names_.block.size()); ++axis) {
-    if (block[axis] <= 0) continue;
-    values.push_back({names_.block[axis], block[axis]});
-    if (axis < grid.size() && grid[axis] > 0)
-      values.push_back({names_.grid[axis], (grid[axis] - 1) / block[axis] + 1});
+int64_t GpuWork::first_told(const TrackEvent& event, std::initializer_list<std::string_view> names) const {
+  for (const std::string_view name : names) {
+    if (const std::optional<int64_t> found = number(event, name)) return *found;
+  }
+  return amd::kUntold;
+}
+
+void GpuWork::add_values(const TrackEvent& kernel, StringId name, std::vector<Value>& values) {
+  kernel_values_.add(
+      {.kernel = {name, first_told(kernel, {"VGPR_Count"}), first_told(kernel, {"Accum_VGPR_Count"}),
+                  first_told(kernel, {"SGPR_Count"})},
+       .work_items = sizes_of(find(kernel, "grid_size")),
+       .block = sizes_of(find(kernel, "workgroup_size")),
+       .shared_bytes = first_told(kernel, {"LDS_Block_Size", "group_segment_size"}),
+       .scratch_bytes = first_told(kernel, {"Scratch_Size", "private_segment_size"})},
+      values);
+  for (const Annotation& annotation : kernel.annotations) {
+    if (annotation.type != Type::kText &&
+        std::ranges::count(kKnownAnnotations, trace_.text(annotation.name)) == 0)
+      values.push_back(annotation.value());
   }
 }
 
-void GpuWork::add_numbers(const TrackEvent& kernel, std::vector<Value>& values) const {
-  const std::pair<std::string_view, StringId> kRenamed[] = {{"group_segment_size", names_.shared_bytes},
-                                                            {"LDS_Block_Size", names_.shared_bytes},
-                                                            {"private_segment_size", names_.scratch_bytes},
-                                                            {"Scratch_Size", names_.scratch_bytes},
-                                                            {"VGPR_Count", names_.registers},
-                                                            {"SGPR_Count", names_.scalar_registers}};
-  for (const Annotation& annotation : kernel.annotations) {
-    if (annotation.type == Type::kText) continue;
-    const std::string_view name = trace_.text(annotation.name);
-    if (std::ranges::count(kKnownAnnotations, name) == 0) values.push_back(annotation.value());
-    for (const auto& [theirs, ours] : kRenamed) {
-      if (name == theirs) values.push_back({ours, annotation.integer});
-    }
-  }
-  if (format::is_communication_kernel(kernel.name)) values.push_back({names_.communication, 1});
+// It has the number of its agent until finish(). The host, if none of the annotations is there.
+amd::Agent GpuWork::gpu_in(const TrackEvent& work, std::initializer_list<std::string_view> names) {
+  const int64_t agent = first_told(work, names);
+  if (agent < 0) return {};
+  const amd::Agent gpu = amd::Agent::gpu(agent);
+  devices_.try_emplace(gpu.device, -1);
+  return gpu;
+}
+
+// Only the direction tells which of its agents are GPUs.
+amd::Route GpuWork::route_of(const TrackEvent& copy) {
+  namespace direction = format::direction;
+  const std::string_view way = copy_direction(copy.name);
+  amd::Copy ends{copy.name};
+  if (way == direction::kToHost || way == direction::kInDevice || way == direction::kToPeer)
+    ends.source = gpu_in(copy, {"src_agent"});
+  if (way != direction::kToHost && way != direction::kInHost) ends.target = gpu_in(copy, {"dst_agent"});
+  return amd::route_of(ends);
 }
 
 void GpuWork::describe_work(const TrackEvent& work, ProcessId process, std::string_view track_name,
                             Span& span, std::vector<Value>& values) {
   const std::string_view category = category_of(work, find(work, "op"));
   const bool is_kernel = category == format::category::kKernel;
-  std::string_view name = kernel_name(work.name);
-  if (category == format::category::kCopy) name = copy_direction(work.name);
-  if (category == format::category::kMemset) name = format::category::kMemset;
+  std::string_view name = category == format::category::kMemset ? category : kernel_name(work.name);
+  amd::Agent agent;
+  if (category == format::category::kCopy) {
+    const amd::Route route = route_of(work);
+    name = route.direction;
+    agent = route.worker;
+  }
   span.category = trace_.string(category);
   span.name = trace_.string(name);
   if (is_kernel) {
-    add_shape(work, values);
-    add_numbers(work, values);
+    add_values(work, span.name, values);
   } else {
     span.bytes = bytes_of(work);
   }
 
-  std::optional<int64_t> agent = number(work, name == format::direction::kToHost ? "src_agent" : "dst_agent");
-  for (const std::string_view key : {"agent", "node_id", "device"}) {
-    if (!agent) agent = number(work, key);
-  }
+  if (!agent.is_gpu() && name != format::direction::kInHost)
+    agent = gpu_in(work, {"agent", "node_id", "device"});
   // Without annotations, the track's name is all that tells one GPU from another.
   const std::optional<uint32_t> in_name = first_number(track_name);
-  const bool names_device =
-      track_name.starts_with("GPU Kernel Dispatch [") && in_name && *in_name <= INT32_MAX;
-  if (!agent && is_kernel && (names_device || track_name.starts_with("HIP Activity Device"))) agent = in_name;
-  int32_t& device = devices_.try_emplace(agent.value_or(0), -1).first->second;
-  if (names_device && device < 0) device = static_cast<int32_t>(*in_name);
-  span.track = queue(process, agent.value_or(0), queue_name(track_name, is_kernel, number(work, "queue")));
+  const bool names_device = track_name.starts_with("GPU Kernel Dispatch [");
+  if (in_name && is_kernel && (names_device || track_name.starts_with("HIP Activity Device"))) {
+    const amd::Agent named = amd::Agent::gpu(*in_name);
+    if (!agent.is_gpu()) agent = named;
+    int32_t& device = devices_.try_emplace(agent.device, -1).first->second;
+    if (names_device && device < 0) device = named.device;
+  }
+  span.track = queue(process, agent, queue_name(track_name, is_kernel, number(work, "queue")));
 }
 
-TrackId GpuWork::queue(ProcessId process, int64_t agent, const std::string& name) {
-  const std::tuple key(process, agent, name);
+TrackId GpuWork::queue(ProcessId process, amd::Agent agent, const std::string& name) {
+  const std::tuple key(process, agent.device, name);
   if (const auto known = queues_.find(key); known != queues_.end()) return known->second;
   return queues_[key] = trace_.add_track(process, {.kind = format::TrackKind::kGpuQueue});
 }
@@ -184,9 +203,12 @@ void GpuWork::finish() {
     device = next++;
   }
   for (const auto& [key, id] : queues_) {
+    const auto& [process, agent, name] = key;
+    // Work of no GPU goes to the first.
+    const auto known = devices_.lower_bound(agent);
     format::Track& track = trace_.track(id);
-    track.device = devices_[std::get<int64_t>(key)];
-    track.name = fmt::format("GPU {} {}", track.device, std::get<std::string>(key));
+    track.device = known == devices_.end() ? 0 : known->second;
+    track.name = amd::queue_track_name(track.device, name);
   }
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/recent_map.hpp"
-#include "import/gpu_terms.hpp"
+#include "import/amd/work_terms.hpp"
 #include "import/perfetto/track_event.hpp"
 
 namespace wavelens::importers::pftrace {
@@ -15,7 +15,7 @@ namespace wavelens::importers::pftrace {
 // One serves all the files of a run, so that a GPU has one number in all of them.
 class GpuWork {
  public:
-  explicit GpuWork(Trace& trace) : trace_(trace), names_(trace) {}
+  explicit GpuWork(Trace& trace) : trace_(trace), kernel_values_(trace) {}
 
   // For the beginning of an API call.
   void describe_call(const TrackEvent& call, std::vector<Value>& values);
@@ -30,17 +30,19 @@ class GpuWork {
 
   const Annotation* find(const TrackEvent& event, std::string_view name) const;
   std::optional<int64_t> number(const TrackEvent& event, std::string_view name) const;
-  void add_shape(const TrackEvent& kernel, std::vector<Value>& values) const;
-  void add_numbers(const TrackEvent& kernel, std::vector<Value>& values) const;
+  int64_t first_told(const TrackEvent& event, std::initializer_list<std::string_view> names) const;
+  void add_values(const TrackEvent& kernel, StringId name, std::vector<Value>& values);
+  amd::Agent gpu_in(const TrackEvent& work, std::initializer_list<std::string_view> names);
+  amd::Route route_of(const TrackEvent& copy);
   int64_t bytes_of(const TrackEvent& copy);
-  TrackId queue(ProcessId process, int64_t agent, const std::string& name);
+  TrackId queue(ProcessId process, amd::Agent agent, const std::string& name);
 
   Trace& trace_;
-  GpuValueNames names_;
+  amd::KernelValues kernel_values_;
   RecentMap<int64_t> bytes_by_flow_{kCallsKept};
-  // Agents count processors too. Their numbers as GPUs are -1 unless the trace tells them.
-  std::map<int64_t, int32_t> devices_;
-  std::map<std::tuple<ProcessId, int64_t, std::string>, TrackId> queues_;
+  // By agent, and those count processors too. Their numbers as GPUs are -1 unless the trace tells them.
+  std::map<int32_t, int32_t> devices_;
+  std::map<std::tuple<ProcessId, int32_t, std::string>, TrackId> queues_;
 };
 
 }  // namespace wavelens::importers::pftrace
