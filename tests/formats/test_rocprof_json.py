@@ -7,7 +7,7 @@ import pytest
 
 from support.amd_json import json_document
 from support.amd_run import answers, expectations, random_run, sample_expectations
-from support.product import Recording
+from support.product import Recording, wavelens
 
 KERNEL_COUNT = "select count(*) from spans where category = 'kernel'"
 
@@ -78,6 +78,17 @@ def test_a_cut_off_file_gives_what_it_holds_with_one_warning(tmp_path, run):
         Recording(path).value("select count(*) from spans where category = 'gpu_api'") == len(run.calls) - 2
     )
     assert Recording(path).value("select sum(count) from losses where reason like '%is cut off%'") == 1
+
+
+def test_only_a_file_that_gave_something_says_so(tmp_path, run):
+    text = json.dumps(json_document(run))
+    path = tmp_path / "r.json"
+    path.write_text(text[:-2])
+    assert "so only what comes before was read" in Recording(path).losses()
+    path.write_text(text[:60])
+    message = wavelens("report", path, status=1).stderr
+    assert "is cut off" in message
+    assert "was read" not in message
 
 
 def test_what_the_tables_lack_is_named_by_its_number(tmp_path, run):

@@ -16,14 +16,14 @@ constexpr std::string_view kUnreadTables[] = {"gpu_pc_sample", "hip_event", "gra
 
 class RocpdSource final : public Source {
  public:
-  RocpdSource(Trace& trace, const Input& input) : Source(trace, input), input_(input) {}
+  using Source::Source;
 
   void read_dispatches() override {
-    trace().salvage(input_, [&] { image_.emplace(input_); });
+    trace().salvage(input(), [&] { image_.emplace(input()); });
     if (!image_) return;
     const std::vector<std::string> suffixes = RocpdTables::suffixes_in(*image_);
     if (suffixes.empty()) {
-      trace().add_loss(shell_quoted(input_.path) +
+      trace().add_loss(shell_quoted(input().path) +
                            " has no table rocpd_info_process, so it is not in rocpd's schema 3 or later",
                        "If rocmProfileData wrote it, convert it with its rpd2tracing.py and open the JSON.");
     }
@@ -34,18 +34,23 @@ class RocpdSource final : public Source {
       records_.emplace_back(tables, trace()).read_dispatches();
     }
     check_for_log();
-    report_damage();
   }
 
   void read_rest() override {
     for (RocpdRecords& records : records_) {
       records.read_rest();
       if (records.rows_without_times() == 0) continue;
-      trace().add_loss("a row of " + shell_quoted(input_.path) + " has no times, and was left out",
+      trace().add_loss("a row of " + shell_quoted(input().path) + " has no times, and was left out",
                        "Make the file again.", records.rows_without_times());
     }
     for (RocpdTables& tables : tables_) count_unread(tables);
-    report_damage();
+  }
+
+  std::optional<Damage> damage() const override {
+    for (const RocpdTables& tables : tables_) {
+      if (tables.damage()) return tables.damage();
+    }
+    return std::nullopt;
   }
 
  private:
@@ -62,27 +67,16 @@ class RocpdSource final : public Source {
 
   // Only a writer could bring its rows into the database.
   void check_for_log() {
-    const std::string log = input_.path + "-wal";
+    const std::string log = input().path + "-wal";
     if (const Fd file = open_regular_file(log); !file || file_size(file.get()) == 0) return;
     trace().add_loss("the rows in " + shell_quoted(log) + " were left out",
-                     "Once the profiler has ended, run: sqlite3 " + shell_quoted(input_.path) +
+                     "Once the profiler has ended, run: sqlite3 " + shell_quoted(input().path) +
                          " 'PRAGMA wal_checkpoint'");
   }
 
-  void report_damage() {
-    for (const RocpdTables& tables : tables_) {
-      const std::optional<Damage>& damage = tables.damage();
-      if (!damage || std::exchange(has_reported_damage_, true)) continue;
-      trace().add_loss(fmt::format("{} {}, so rows are missing", shell_quoted(input_.path), damage->what()),
-                       damage->remedy());
-    }
-  }
-
-  const Input& input_;
   std::optional<SqliteImage> image_;
   std::deque<RocpdTables> tables_;
   std::deque<RocpdRecords> records_;
-  bool has_reported_damage_ = false;
 };
 
 void read(std::span<const Input> inputs, Trace& trace) {

@@ -36,7 +36,7 @@ struct JsonProcess {
 
 class JsonSource final : public Source {
  public:
-  JsonSource(Trace& trace, const Input& input) : Source(trace, input), input_(input) {}
+  using Source::Source;
 
   void read_dispatches() override {
     walk([&](JsonProcess& process, std::string_view key, JsonReader& json) {
@@ -49,16 +49,17 @@ class JsonSource final : public Source {
       while (!process.tables.counted.empty())
         add_dispatch(process, process.tables.dispatch(process.tables.counted.begin()->second));
     }
-    report_damage();
   }
 
   void read_rest() override {
     read_lists([](List list) { return list != List::kDispatches && list != List::kOther; });
-    report_damage();
     if (without_times_ == 0) return;
-    trace().add_loss("a record of " + shell_quoted(input_.path) + " has no times, and was left out",
+    trace().add_loss("a record of " + shell_quoted(input().path) + " has no times, and was left out",
                      "Make the file again.", without_times_);
   }
+
+  // Every walk meets the same.
+  std::optional<Damage> damage() const override { return damage_; }
 
  private:
   using Visit = std::function<void(JsonProcess&, std::string_view key, JsonReader&)>;
@@ -66,7 +67,7 @@ class JsonSource final : public Source {
   // Visits each member of each process, as far as the file is sound.
   void walk(const Visit& visit) {
     try {
-      JsonReader json(input_);
+      JsonReader json(input());
       size_t count = 0;
       const auto read_process = [&] {
         if (count == Trace::kMostProcesses)
@@ -82,14 +83,6 @@ class JsonSource final : public Source {
     } catch (const Damage& damage) {
       if (!damage_) damage_ = damage;
     }
-  }
-
-  // Every walk meets the same damage.
-  void report_damage() {
-    if (!damage_ || std::exchange(has_reported_damage_, true)) return;
-    trace().add_loss(
-        fmt::format("{} {}, so only what comes before was read", shell_quoted(input_.path), damage_->what()),
-        damage_->remedy());
   }
 
   void survey(JsonProcess& process, const std::string& name, JsonReader& json) {
@@ -161,10 +154,8 @@ class JsonSource final : public Source {
     }
   }
 
-  const Input& input_;
   std::deque<JsonProcess> all_;
   std::optional<Damage> damage_;
-  bool has_reported_damage_ = false;
   uint64_t without_times_ = 0;
 };
 

@@ -48,11 +48,7 @@ Layout layout_of(const Sources& sources) {
 }
 
 void finish(std::unique_ptr<Source> source) {
-  std::deque<ProcessBuilder>& processes = source->processes();
-  for (ProcessBuilder& process : processes) process.release_held();
-  const auto is_dropped = [](const ProcessBuilder& process) { return process.is_dropped(); };
-  if (processes.empty() || !std::all_of(processes.begin(), processes.end(), is_dropped)) source->read_rest();
-  for (ProcessBuilder& process : processes) process.finish();
+  source->finish();
 }
 
 void read_site(Sources& sources, Merged& merged, Trace& trace) {
@@ -60,16 +56,12 @@ void read_site(Sources& sources, Merged& merged, Trace& trace) {
   const bool has_counters =
       std::any_of(sources.begin(), sources.end(), [](const auto& source) { return source->has_counters(); });
   if (sources.size() == 1 || (layout == Layout::kUnknown && !has_counters)) {
-    for (std::unique_ptr<Source>& source : sources) {
-      source->read_dispatches();
-      finish(std::move(source));
-    }
+    for (std::unique_ptr<Source>& source : sources) finish(std::move(source));
     return;
   }
   std::vector<Pass> passes;
   for (const std::unique_ptr<Source>& source : sources) {
-    source->expect_other_passes();
-    source->read_dispatches();
+    source->hold_dispatches();
     const std::string folder = layout == Layout::kPassFolders ? Site(source->path()).pass_folder : "";
     for (ProcessBuilder& process : source->processes())
       passes.push_back({&process, folder, is_named(*source, "pmc_perf.")});
@@ -80,7 +72,23 @@ void read_site(Sources& sources, Merged& merged, Trace& trace) {
 
 }  // namespace
 
-Source::Source(Trace& trace, const Input& input) : trace_(trace), path_(full_path(input.path)) {}
+Source::Source(Trace& trace, const Input& input)
+    : trace_(trace), input_(input), path_(full_path(input.path)) {}
+
+void Source::hold_dispatches() {
+  may_be_pass_ = true;
+  read_dispatches();
+}
+
+void Source::finish() {
+  trace_.salvage(input_, [&] {
+    if (!may_be_pass_) read_dispatches();
+    for (ProcessBuilder& process : processes_) process.release_held();
+    if (processes_.empty() || !std::ranges::all_of(processes_, &ProcessBuilder::is_dropped)) read_rest();
+    for (ProcessBuilder& process : processes_) process.finish();
+    if (const std::optional<Damage> met = damage()) throw Damage(met->what(), met->remedy());
+  });
+}
 
 ProcessBuilder& Source::add_process(format::Process process) {
   if (process.rank < 0) process.rank = rank_in_path(path_);

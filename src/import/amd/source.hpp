@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "import/amd/process_builder.hpp"
@@ -16,23 +17,31 @@ class Source {
   Source& operator=(const Source&) = delete;
   virtual ~Source() = default;
 
-  // Called once each, in this order. The second is not called if all its processes were dropped.
-  virtual void read_dispatches() = 0;
-  virtual void read_rest() = 0;
+  // Only if it may be one of several counter passes, and then first.
+  void hold_dispatches();
+  // Reads all that is left, and ends its processes.
+  void finish();
   // As far as is known before it is read.
   virtual bool has_counters() const { return false; }
 
   const std::string& path() const { return path_; }  // a full one
   std::deque<ProcessBuilder>& processes() { return processes_; }
-  void expect_other_passes() { may_be_pass_ = true; }
 
  protected:
+  // Called once each, in this order. The second is not called if all its processes were dropped.
+  virtual void read_dispatches() = 0;
+  virtual void read_rest() = 0;
+  // The first that they met and read on from.
+  virtual std::optional<Damage> damage() const { return std::nullopt; }
+
+  const Input& input() const { return input_; }
   Trace& trace() const { return trace_; }
   // Takes a name and a rank from the path, if it has none.
   ProcessBuilder& add_process(format::Process process);
 
  private:
   Trace& trace_;
+  const Input& input_;
   std::string path_;
   std::deque<ProcessBuilder> processes_;
   bool may_be_pass_ = false;
