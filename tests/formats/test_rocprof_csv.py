@@ -216,6 +216,19 @@ def test_rocprof_gives_counters_and_its_timestamps_give_times(tmp_path):
     assert Recording(tmp_path).losses() == ""
 
 
+def test_kernels_without_times_make_up_none(tmp_path):
+    rows = kernel_rows(counted_run({}, "abcd").kernels)
+    unknown = times("", "")
+    alone = write(tmp_path / "x_kernel_trace.csv", [row | unknown for row in rows])
+    assert alone.query("select name, ts from spans order by id") == [
+        {"name": name, "ts": 0} for name in "abcd"
+    ]
+    rounded = times("1.55016E+15", "1.55016E+15")
+    write(tmp_path / "y_kernel_trace.csv", [rows[0] | unknown, rows[1], rows[2] | rounded, rows[3] | unknown])
+    found = Recording(tmp_path).query("select count(*) as n, max(ts) as last, sum(dur) as time from spans")
+    assert found == [{"n": 8, "last": 0, "time": 100}]
+
+
 def stats(*rows):
     return [{"Name": name, "Calls": calls, "TotalDurationNs": total} for name, calls, total in rows]
 

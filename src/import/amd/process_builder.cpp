@@ -31,32 +31,52 @@ void ProcessBuilder::add_values(Counters& counters) {
 
 void ProcessBuilder::add(Dispatch dispatch) {
   if (is_holding_) return held_.push_back(std::move(dispatch));
+  place_kernel(std::move(dispatch));
+}
+
+// One without times goes where other work of its GPU starts. Anywhere else it would make idle time.
+void ProcessBuilder::place_kernel(Dispatch dispatch) {
+  if (expects_pc_samples_)
+    pc_samples_.add_dispatch(dispatch.id, dispatch.kernel.name,
+                             tracks_.queue(dispatch.agent, dispatch.queue));
+  if (dispatch.has_times) {
+    note_work(dispatch.agent, dispatch.times);
+    return add_kernel(dispatch);
+  }
+  ++untimed_;
+  const auto latest = latest_starts_.find(dispatch.agent.device);
+  if (latest == latest_starts_.end()) return unplaced_[dispatch.agent.device].push_back(std::move(dispatch));
+  dispatch.times = {latest->second, latest->second};
   add_kernel(dispatch);
 }
 
-void ProcessBuilder::add_kernel(Dispatch& dispatch) {
-  // Without times, only the order is known.
-  if (!dispatch.has_times) {
-    const int64_t start = std::max(dispatch.times.start, latest_start_ + 1);
-    dispatch.times = {start, start};
-    ++untimed_;
-  }
-  latest_start_ = std::min(dispatch.times.start, Trace::kFurthestTime);
-  backward_ += static_cast<uint64_t>(dispatch.times.duration() < 0);
+void ProcessBuilder::note_work(Agent agent, const Times& times) {
+  backward_ += static_cast<uint64_t>(times.duration() < 0);
+  some_time_ = latest_starts_[agent.device] = times.start;
+  add_unplaced(agent.device, times.start);
+}
 
+void ProcessBuilder::add_unplaced(int32_t device, int64_t time) {
+  const auto waiting = unplaced_.extract(device);
+  if (waiting.empty()) return;
+  for (Dispatch& dispatch : waiting.mapped()) {
+    dispatch.times = {time, time};
+    add_kernel(dispatch);
+  }
+}
+
+void ProcessBuilder::add_kernel(Dispatch& dispatch) {
   values_.clear();
   kernel_values_.add(dispatch, values_);
   add_values(dispatch.counters);
 
-  const TrackId track = tracks_.queue(dispatch.agent, dispatch.queue);
-  trace_.add_span({.track = track,
+  trace_.add_span({.track = tracks_.queue(dispatch.agent, dispatch.queue),
                    .start = dispatch.times.start,
                    .duration = dispatch.times.duration(),
                    .category = trace_.string(category::kKernel),
                    .name = dispatch.kernel.name,
                    .link_in = dispatch.correlation},
                   values_);
-  if (expects_pc_samples_) pc_samples_.add_dispatch(dispatch.id, dispatch.kernel.name, track);
 }
 
 std::string_view ProcessBuilder::category_of(const Call& call) {
@@ -75,6 +95,7 @@ std::string_view ProcessBuilder::category_of(const Call& call) {
 void ProcessBuilder::add(Call call) {
   if (is_dropped_) return;
   backward_ += static_cast<uint64_t>(call.times.duration() < 0);
+  some_time_ = call.times.start;
   const std::string_view kind = category_of(call);
   const StringId name = trace_.string(call.message.empty() ? call.operation : call.message);
   const bool nests = kind != category::kMark && kind != category::kRange && kind != category::kPause;
@@ -94,8 +115,8 @@ void ProcessBuilder::add(Call call) {
 
 void ProcessBuilder::add(const Copy& copy) {
   if (is_dropped_) return;
-  backward_ += static_cast<uint64_t>(copy.times.duration() < 0);
   const Route route = route_of(copy);
+  note_work(route.worker, copy.times);
   trace_.add_span({.track = tracks_.copies(route.worker),
                    .start = copy.times.start,
                    .duration = copy.times.duration(),
@@ -106,22 +127,27 @@ void ProcessBuilder::add(const Copy& copy) {
 }
 
 void ProcessBuilder::add(const MemoryChange& change) {
-  if (!is_dropped_) memory_changes_.push_back(change);
+  if (is_dropped_) return;
+  some_time_ = change.time;
+  memory_changes_.push_back(change);
 }
 
 void ProcessBuilder::add(const PcSample& sample) {
-  if (!is_dropped_) pc_samples_.add(sample);
+  if (is_dropped_) return;
+  some_time_ = sample.time;
+  pc_samples_.add(sample);
 }
 
 void ProcessBuilder::add_reading(TrackId track, StringId counter, int64_t time, double value) {
   if (is_dropped_) return;
+  some_time_ = time;
   has_memory_counter_ |= trace_.text(counter) == format::counter::kGpuAllocatedBytes;
   trace_.add_counter(track, counter, time, value);
 }
 
 void ProcessBuilder::release_held() {
   is_holding_ = false;
-  for (Dispatch& dispatch : std::exchange(held_, {})) add_kernel(dispatch);
+  for (Dispatch& dispatch : std::exchange(held_, {})) place_kernel(std::move(dispatch));
 }
 
 void ProcessBuilder::drop() {
@@ -130,6 +156,7 @@ void ProcessBuilder::drop() {
 }
 
 void ProcessBuilder::finish() {
+  while (!unplaced_.empty()) add_unplaced(unplaced_.begin()->first, some_time_.value_or(0));
   add_memory_changes(std::move(memory_changes_), !has_memory_counter_, tracks_, trace_);
   pc_samples_.finish();
   if (untimed_ != 0) {

@@ -36,8 +36,15 @@ class ProcessBuilder {
 
   void finish();
 
+  ProcessId id() const { return id_; }
+  // That of one of its records. Without any, what it has is at 0.
+  std::optional<int64_t> some_time() const { return some_time_; }
+
  private:
+  void place_kernel(Dispatch dispatch);
   void add_kernel(Dispatch& dispatch);
+  void add_unplaced(int32_t device, int64_t time);
+  void note_work(Agent agent, const Times& times);
   void add_values(Counters& counters);
   std::string_view category_of(const Call& call);
 
@@ -54,7 +61,9 @@ class ProcessBuilder {
   std::vector<MemoryChange> memory_changes_;
   std::vector<Value> values_;
   std::map<std::string, std::string_view, std::less<>> categories_;  // by domain
-  int64_t latest_start_ = 0;
+  std::optional<int64_t> some_time_;
+  std::map<int32_t, int64_t> latest_starts_;           // of work, by device
+  std::map<int32_t, std::vector<Dispatch>> unplaced_;  // by device, until that has work with times
   uint64_t backward_ = 0;
   uint64_t untimed_ = 0;
 };

@@ -47,16 +47,26 @@ Layout layout_of(const Sources& sources) {
   return std::ranges::any_of(sources, marks_workload) ? Layout::kWorkload : Layout::kUnknown;
 }
 
-void finish(std::unique_ptr<Source> source) {
+struct Outcome {
+  Merged merged;
+  std::optional<int64_t> some_time;
+  std::vector<ProcessId> timeless;
+};
+
+void finish(std::unique_ptr<Source> source, Outcome& outcome) {
   source->finish();
+  for (const ProcessBuilder& process : source->processes()) {
+    if (!outcome.some_time) outcome.some_time = process.some_time();
+    if (!process.some_time()) outcome.timeless.push_back(process.id());
+  }
 }
 
-void read_site(Sources& sources, Merged& merged, Trace& trace) {
+void read_site(Sources& sources, Outcome& outcome, Trace& trace) {
   const Layout layout = layout_of(sources);
   const bool has_counters =
       std::any_of(sources.begin(), sources.end(), [](const auto& source) { return source->has_counters(); });
   if (sources.size() == 1 || (layout == Layout::kUnknown && !has_counters)) {
-    for (std::unique_ptr<Source>& source : sources) finish(std::move(source));
+    for (std::unique_ptr<Source>& source : sources) finish(std::move(source), outcome);
     return;
   }
   std::vector<Pass> passes;
@@ -66,8 +76,8 @@ void read_site(Sources& sources, Merged& merged, Trace& trace) {
     for (ProcessBuilder& process : source->processes())
       passes.push_back({&process, folder, is_named(*source, "pmc_perf.")});
   }
-  merge_passes(passes, layout, merged, trace);
-  for (std::unique_ptr<Source>& source : sources) finish(std::move(source));
+  merge_passes(passes, layout, outcome.merged, trace);
+  for (std::unique_ptr<Source>& source : sources) finish(std::move(source), outcome);
 }
 
 }  // namespace
@@ -103,8 +113,12 @@ void read_sources(Sources sources, std::string_view note, Trace& trace) {
     const Site site(source->path());
     by_site[site.folder].push_back(std::move(source));
   }
-  Merged merged;
-  for (auto& [folder, together] : by_site) read_site(together, merged, trace);
+  Outcome outcome;
+  for (auto& [folder, together] : by_site) read_site(together, outcome, trace);
+  // At 0, they would stretch the run back to the start of the others' clock.
+  for (const ProcessId process : outcome.timeless)
+    trace.set_time_shift(process, outcome.some_time.value_or(0));
+  const Merged& merged = outcome.merged;
   if (merged.processes == 0) return;
   trace.set_fact(
       fmt::format("import_note.{}", note),
