@@ -13,6 +13,16 @@ namespace {
 using analysis::Value;
 using analysis::render::csv_line;
 
+std::string without_kernels(const model::Run& run) {
+  const std::optional<model::MetricId> time = run.find_metric("gpu_time");
+  if (time && run.metrics[*time].lacks_times) {
+    return "the run has only totals of GPU time, and this format is made from single launches, so the file "
+           "has "
+           "only its header (--format folded holds the totals)";
+  }
+  return "there are no kernels to export, so the file has only its header";
+}
+
 void for_each_kernel(Excerpt& excerpt, const analysis::SpanVisitor& visit) {
   uint64_t others = 0;
   bool has_kernels = false;
@@ -24,7 +34,7 @@ void for_each_kernel(Excerpt& excerpt, const analysis::SpanVisitor& visit) {
   if (others != 0)
     excerpt.note(
         fmt::format("left out, as the format has only kernels: copies and memsets, {} in all", others));
-  if (!has_kernels) excerpt.note("there are no kernels to export, so the file has only its header");
+  if (!has_kernels) excerpt.note(without_kernels(excerpt.run()));
 }
 
 // Counts from 1, in the order of first use.
@@ -60,7 +70,8 @@ void write_kernel_csv(Excerpt& excerpt, const analysis::Sink& sink) {
   for_each_kernel(excerpt, [&](const model::Span& span, const analysis::SpanValues& values) {
     const Dispatch kernel(values);
     incomplete += kernel.has_unknowns;
-    const std::string agent = fmt::format("Agent {}", agent_of(run.tracks[span.track]));
+    // No table of agents goes with it, so the number is all that tells which GPU it is.
+    const std::string agent = fmt::format("Agent {}", std::max(run.tracks[span.track].device, 0));
     const int64_t queue = ordinal(queue_ids, span.track);
     const int64_t thread = span.cause == 0 ? 0 : run.tracks[span.cause_track].tid;
     sink(csv_line({"KERNEL_DISPATCH",

@@ -4,7 +4,7 @@ import pytest
 
 from formats.exporting import Part
 from support.corpus import CORPUS, needs_corpus
-from support.product import Recording
+from support.product import Recording, wavelens
 
 WORK = "category in ('kernel', 'copy', 'memset')"
 BY_CATEGORY = "select category, rank, count(*), sum(dur), total(bytes) from kept_spans group by 1, 2"
@@ -40,6 +40,21 @@ def test_rocpd(part):
     again = read_back(part, "rocpd")
     for sql in (AS_IN_ROCPD, BY_KERNEL, LAUNCHES, "select count(*), round(total(value)) from kept_counters"):
         assert again.rows(sql) == part.rows(sql)
+
+
+def test_kernel_csv_keeps_the_numbers_of_gpus(runs, tmp_path):
+    source = Part(runs("ranks"), tmp_path)
+    sql = "select device, count(*) from spans join tracks on track = tracks.id where category = 'kernel' group by 1"
+    assert read_back(source, "kernel-csv").rows(sql) == source.rows(sql)
+
+
+def test_totals_make_no_rocpd_and_no_rows_of_kernels(tmp_path):
+    totals = tmp_path / "x_kernel_stats.csv"
+    totals.write_text("Name,Calls,TotalDurationNs\ngemm,2,70\n")
+    refusal = wavelens("export", totals, "--format", "rocpd", "-o", tmp_path / "out.db", status=1)
+    assert "needs spans or counters" in refusal.stderr
+    assert list(tmp_path.iterdir()) == [totals]
+    assert "only totals of GPU time" in wavelens("export", totals, "--format", "stats-csv").stderr
 
 
 def test_folded(runs, tmp_path):

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "analysis/render/data_formats.hpp"
+#include "base/error.hpp"
 #include "export/rocpd/catalog.hpp"
 #include "export/writers.hpp"
 #include "format/gpu_names.hpp"
@@ -47,6 +48,7 @@ class RocpdWriter {
       if (run_.tracks[id].kind == model::TrackKind::kThread) catalog_.thread(id);
     }
     excerpt_.for_each_span([&](const Span& span, const SpanValues& values) {
+      has_events_ = true;
       const std::string_view kind = run_.strings[span.category];
       if (kind == category::kKernel) return add_kernel(span, values);
       if (kind == category::kCopy) return add_copy(span, values);
@@ -54,11 +56,16 @@ class RocpdWriter {
       add_region(span, values);
     });
     excerpt_.selection().for_each_counter([&](const model::Counter& counter) {
+      has_events_ = true;
       const int64_t event = events_.add({catalog_.string("counter"), kZero, kZero, kZero, "{}"});
       readings_.add(
           {catalog_.counter_track(counter.track, counter.name), excerpt_.unix_ns(counter.ts), event});
       counts_.add({event, catalog_.counter(counter.track, counter.name), counter.value});
     });
+    if (!has_events_) {
+      throw Error("a rocpd database needs spans or counters, and this part of the run has none",
+                  "Choose more of it. For a profile that has only samples, use --format perfetto or pprof.");
+    }
     database_.finish();
 
     uint64_t samples = 0;
@@ -194,6 +201,7 @@ class RocpdWriter {
       "memory_allocate", "nid, pid, tid, agent_id, type, level, start, end, address, size, event_id");
   int64_t dispatch_count_ = 0;
   uint64_t incomplete_ = 0;
+  bool has_events_ = false;
 };
 
 }  // namespace
