@@ -133,13 +133,29 @@ def test_other_databases_are_refused(tmp_path):
     assert "no table rocpd_info_process" in wavelens("report", tmp_path / "old.rpd", status=1).stderr
 
 
+def test_only_the_numbers_among_arguments_are_kept(tmp_path, run):
+    tables = rocpd_tables(run)
+    event = tables.rows["region"][0]["event_id"]
+    for kind, name, value in [
+        ("size_t", "size", str(2**53 + 1)),
+        ("float", "scale", "0.5"),
+        ("void*", "to", "4096"),
+        ("hipStream_t", "stream", "0x7f00"),
+    ]:
+        tables.add("arg", event_id=event, type=kind, name=name, value=value)
+    sql = "select name, value from span_values where name in ('size', 'scale', 'to', 'stream') order by 1"
+    found = Recording(write_rocpd(tmp_path / "r.db", tables)).query(sql)
+    assert found == [{"name": "scale", "value": 0.5}, {"name": "size", "value": 2**53 + 1}]
+
+
 def test_what_an_export_adds_comes_back_once(tmp_path, run):
     tables = rocpd_tables(run)
-    queue = tables.add("info_thread", id=9, pid=1, tid=9, name="GPU 1 stream 7")
+    queue = tables.add("info_thread", id=9, pid=1, tid=9, name="any name")
     event = tables.event("memset", 2)
+    tables.rows["event"][-1]["extdata"] = '{"device": 1}'
     tables.interval("region", START, START + 5, event, name_id=tables.string("fill"))
     tables.rows["region"][-1]["tid"] = tables.rows["info_thread"][queue - 1]["id"]
-    tables.add("arg", event_id=event, name="bytes", value="64")
+    tables.add("arg", event_id=event, type="size_t", name="bytes", value="64")
     for row in tables.rows["memory_allocate"]:
         row.update(address=0, agent_id=2, size=run.memory[0].size)
     add_readings(tables, "gpu_allocated_bytes", {START: 3})

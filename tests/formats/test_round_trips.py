@@ -1,5 +1,7 @@
 """Writing and reading back keeps counts and totals. Perfetto's is in test_export_timelines.py."""
 
+import json
+
 import pytest
 
 from formats.exporting import Part
@@ -8,9 +10,13 @@ from support.product import Recording, wavelens
 
 WORK = "category in ('kernel', 'copy', 'memset')"
 BY_CATEGORY = "select category, rank, count(*), sum(dur), total(bytes) from kept_spans group by 1, 2"
-# It has only AMD's kinds of marker, and sizes only for GPU work.
-AS_IN_ROCPD = f"""select iif(category in ('gpu_annotation', 'gpu_sync'), 'range', category), rank,
-    count(*), sum(dur), total(bytes * ({WORK})) filter (where bytes > 0) from kept_spans group by 1, 2"""
+# It has only AMD's kinds of marker.
+AS_IN_ROCPD = """select iif(category in ('gpu_annotation', 'gpu_sync'), 'range', category), rank,
+    count(*), sum(dur), count(bytes), total(bytes) from kept_spans group by 1, 2"""
+BY_VALUE = """select name, count(*), round(total(value), 3) from span_values
+    where span in (select id from kept_spans) group by 1"""
+BY_DEVICE = f"""select device, category, s.name, count(*) from kept_spans s join tracks on track = tracks.id
+    where {WORK} group by 1, 2, 3"""
 BY_KERNEL = "select name, count(*), sum(dur) from kept_spans where category = 'kernel' group by 1"
 LAUNCHES = f"select count(*) from kept_links where to_span in (select id from spans where {WORK})"
 REAL_RUNS = [
@@ -38,8 +44,30 @@ def test_chrome(part):
 
 def test_rocpd(part):
     again = read_back(part, "rocpd")
-    for sql in (AS_IN_ROCPD, BY_KERNEL, LAUNCHES, "select count(*), round(total(value)) from kept_counters"):
+    assert again.links() == part.links()
+    readings = "select count(*), round(total(value)) from kept_counters"
+    for sql in (AS_IN_ROCPD, BY_KERNEL, BY_VALUE, BY_DEVICE, readings):
         assert again.rows(sql) == part.rows(sql)
+
+
+def test_rocpd_keeps_what_its_tables_cannot_say(tmp_path):
+    work = [
+        ("gpu_memset", "Memset (Device)"),
+        ("gpu_memcpy", "Memcpy PtoP (Device -> Device)"),
+        ("kernel", "k"),
+    ]
+    events = [
+        {"ph": "X", "cat": kind, "name": name, "pid": 3, "tid": 7, "ts": 10 * n, "dur": 5}
+        | {"args": {"device": 3, "stream": 7}}
+        for n, (kind, name) in enumerate(work)
+    ]
+    (tmp_path / "trace.json").write_text(json.dumps({"traceEvents": events}))
+    source = Part(Recording(tmp_path / "trace.json"), tmp_path)
+    again = read_back(source, "rocpd")
+    assert again.rows(BY_DEVICE) == source.rows(BY_DEVICE)
+    assert (3, "copy", "peer to peer", 1) in again.rows(BY_DEVICE)
+    assert again.rows("select count(*), count(bytes) from spans") == [(3, 0)]
+    assert again.rows(BY_VALUE) == []
 
 
 def test_kernel_csv_keeps_the_numbers_of_gpus(runs, tmp_path):
@@ -68,8 +96,10 @@ def test_folded(runs, tmp_path):
 def test_real_runs(tmp_path, name, form):
     source = Part(Recording(CORPUS / name), tmp_path)
     again = read_back(source, form)
-    for sql in (AS_IN_ROCPD if form == "rocpd" else BY_CATEGORY, BY_KERNEL, LAUNCHES):
+    for sql in (AS_IN_ROCPD if form == "rocpd" else BY_CATEGORY, BY_KERNEL, BY_VALUE, BY_DEVICE, LAUNCHES):
         assert again.rows(sql) == source.rows(sql)
+    if form == "rocpd":
+        assert again.links() == source.links()
 
 
 @needs_corpus

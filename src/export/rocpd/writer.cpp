@@ -35,6 +35,35 @@ std::string_view name_of_copy(std::string_view ours) {
   return is_between_gpus ? "MEMORY_COPY_DEVICE_TO_DEVICE" : "MEMORY_COPY_NONE";
 }
 
+// An event's extdata. Beside AMD's "message", it has what their tables cannot say, for our own reader.
+class Details {
+ public:
+  Details& add(std::string_view key, const Value& value) {
+    members_ +=
+        fmt::format(R"({}"{}":{})", members_.empty() ? "" : ",", key, analysis::render::to_json(value));
+    return *this;
+  }
+  std::string json() const { return "{" + members_ + "}"; }
+
+ private:
+  std::string members_;
+};
+
+Details details_of_size(const Span& span) {
+  return span.bytes < 0 ? Details().add("untold", "bytes") : Details();
+}
+
+Details details_of_kernel(const SpanValues& values) {
+  namespace names = format::span_value;
+  std::string untold;
+  for (const std::string_view name : {names::kGrid[0], names::kGrid[1], names::kGrid[2], names::kBlock[0],
+                                      names::kBlock[1], names::kBlock[2], names::kRegisters,
+                                      names::kScalarRegisters, names::kSharedBytes, names::kScratchBytes}) {
+    if (!values.find(name)) untold.append(untold.empty() ? "" : " ").append(name);
+  }
+  return untold.empty() ? Details() : Details().add("untold", untold);
+}
+
 class RocpdWriter {
  public:
   RocpdWriter(Excerpt& excerpt, const std::string& path)
@@ -78,12 +107,17 @@ class RocpdWriter {
   }
 
  private:
-  // A call and its work share a stack_id. Any other cause is the parent.
-  int64_t add_event(std::string_view kind, const Span& span, model::SpanId id,
-                    std::string_view details = "{}") {
+  // A call and its work share a stack_id.
+  int64_t add_work_event(std::string_view kind, const Span& span, model::SpanId id, const Details& details) {
     const model::SpanId cause = excerpt_.cause_of(span);
-    const bool is_work = cause != 0 && run_.tracks[span.track].kind != model::TrackKind::kThread;
-    return events_.add({catalog_.string(kind), is_work ? cause : id, is_work ? 0 : cause, kZero, details});
+    return events_.add({catalog_.string(kind), cause != 0 ? cause : id, kZero, kZero, details.json()});
+  }
+
+  // Its cause is the parent. In AMD's own files that is only the call round it, so the details say so.
+  int64_t add_region_event(std::string_view kind, const Span& span, model::SpanId id, Details details) {
+    const model::SpanId cause = excerpt_.cause_of(span);
+    if (cause != 0) details.add("caused_by", cause);
+    return events_.add({catalog_.string(kind), id, cause, kZero, details.json()});
   }
 
   // Where its launch is not in the export, its queue stands in for the thread.
@@ -96,7 +130,7 @@ class RocpdWriter {
 
   void add_arguments(int64_t event, const SpanValues& values, int64_t bytes = -1) {
     int64_t position = 0;
-    if (bytes >= 0) arguments_.add({event, position++, "int64_t", "bytes", bytes});
+    if (bytes >= 0) arguments_.add({event, position++, "size_t", "bytes", bytes});
     for (const model::SpanValue& value : values.all()) {
       arguments_.add({event, position++, value.fraction == 0 ? "int64_t" : "double", run_.strings[value.name],
                       analysis::render::to_plain_text(number_of(value))});
@@ -108,7 +142,7 @@ class RocpdWriter {
     incomplete_ += kernel.has_unknowns;
     const Catalog::Owner of = catalog_.owner(span.track);
     const int64_t queue = catalog_.queue(span.track);
-    const int64_t event = add_event("KERNEL_DISPATCH", span, values.id());
+    const int64_t event = add_work_event("KERNEL_DISPATCH", span, values.id(), details_of_kernel(values));
     kernels_.add({of.node,
                   of.process,
                   launcher_of(span),
@@ -144,7 +178,9 @@ class RocpdWriter {
     incomplete_ += span.bytes < 0;
     const Catalog::Owner of = catalog_.owner(span.track);
     const int64_t queue = catalog_.queue(span.track);
-    const int64_t event = add_event("MEMORY_COPY", span, values.id());
+    Details details = details_of_size(span);
+    if (name == direction::kToPeer) details.add("direction", name);
+    const int64_t event = add_work_event("MEMORY_COPY", span, values.id(), details);
     copies_.add({of.node, of.process, launcher_of(span), excerpt_.unix_ns(span.ts),
                  excerpt_.unix_ns(end_of(span)), catalog_.string(name_of_copy(name)),
                  agent(direction::kToHost), kZero, agent(direction::kToDevice), kZero,
@@ -161,16 +197,20 @@ class RocpdWriter {
                       run_.strings[span.category] == category::kGpuAlloc ? "ALLOC" : "FREE",
                       is_scratch ? "SCRATCH" : "REAL", excerpt_.unix_ns(span.ts),
                       excerpt_.unix_ns(end_of(span)), kZero, std::max(span.bytes, kZero),
-                      add_event(is_scratch ? "SCRATCH_MEMORY" : "MEMORY_ALLOCATION", span, values.id())});
+                      add_work_event(is_scratch ? "SCRATCH_MEMORY" : "MEMORY_ALLOCATION", span, values.id(),
+                                     details_of_size(span))});
   }
 
   void add_region(const Span& span, const SpanValues& values) {
     const std::string_view name = run_.strings[span.name];
     const std::string_view kind = category_of_region(run_.strings[span.category], name);
-    const std::string details =
-        kind == kMarkers ? fmt::format(R"({{"message":{}}})", analysis::render::to_json(name)) : "{}";
     const Catalog::Owner of = catalog_.owner(span.track);
-    const int64_t event = add_event(kind, span, values.id(), details);
+    Details details;
+    if (kind == kMarkers) details.add("message", name);
+    const int64_t event =
+        kind == category::kMemset
+            ? add_work_event(kind, span, values.id(), details.add("device", int64_t{device_of(span)}))
+            : add_region_event(kind, span, values.id(), details);
     regions_.add({of.node, of.process, catalog_.thread(span.track), excerpt_.unix_ns(span.ts),
                   excerpt_.unix_ns(end_of(span)), catalog_.string(name), event});
     add_arguments(event, values, span.bytes);

@@ -31,7 +31,7 @@ void add_memory_changes(std::vector<MemoryChange> changes, bool adds_use, Proces
   for (const MemoryChange& change : changes) {
     const auto earlier = blocks.extract({change.is_scratch, change.block});
     if (change.is_free) {
-      if (change.block == 0 && change.bytes > 0) {
+      if (change.block == 0 && (change.bytes > 0 || change.is_size_unknown)) {
         add(change, change);
       } else if (!earlier.empty()) {
         add(earlier.mapped(), change);

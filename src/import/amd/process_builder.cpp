@@ -99,8 +99,12 @@ void ProcessBuilder::add(Call call) {
   const std::string_view kind = category_of(call);
   const StringId name = trace_.string(call.message.empty() ? call.operation : call.message);
   const bool nests = kind != category::kMark && kind != category::kRange && kind != category::kPause;
-  values_.clear();
-  if (kind == category::kGpuApi && is_synchronizing_call(call.operation))
+  values_ = std::move(call.arguments.values);
+  const auto says_so = [&](const Value& value) {
+    return trace_.text(value.name) == format::span_value::kSynchronizes;
+  };
+  if (kind == category::kGpuApi && is_synchronizing_call(call.operation) &&
+      std::ranges::none_of(values_, says_so))
     values_.push_back({trace_.string(format::span_value::kSynchronizes), 1});
   add_values(call.counters);
   trace_.add_span({.track = kind == category::kPause ? tracks_.whole() : tracks_.thread(call.thread),
@@ -108,8 +112,10 @@ void ProcessBuilder::add(Call call) {
                    .duration = call.times.duration(),
                    .category = trace_.string(kind),
                    .name = name,
+                   .bytes = std::max(call.arguments.bytes, kUntold),
                    .frame = nests ? trace_.frame_named(name) : 0,
-                   .link_out = nests ? call.correlation : 0},
+                   .link_out = nests || call.is_cause ? call.correlation : 0,
+                   .link_in = call.cause},
                   values_);
 }
 
@@ -123,7 +129,8 @@ void ProcessBuilder::add(const Copy& copy) {
                    .category = trace_.string(copy.is_memset ? category::kMemset : category::kCopy),
                    .name = trace_.string(copy.is_memset ? copy.direction : route.direction),
                    .bytes = std::max(copy.bytes, kUntold),
-                   .link_in = copy.correlation});
+                   .link_in = copy.correlation},
+                  copy.values);
 }
 
 void ProcessBuilder::add(const MemoryChange& change) {

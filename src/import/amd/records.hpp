@@ -80,6 +80,12 @@ struct Dispatch {
   Counters counters;
 };
 
+// The numbers among a call's or a copy's.
+struct Arguments {
+  int64_t bytes = kUntold;
+  std::vector<Value> values;
+};
+
 struct Call {
   std::string_view domain;     // such as "HIP_RUNTIME_API" or "MARKER_CORE_API"
   std::string_view operation;  // the function
@@ -88,6 +94,9 @@ struct Call {
   Times times;
   uint64_t correlation = 0;
   Counters counters;
+  Arguments arguments;
+  uint64_t cause = 0;     // the correlation of another call
+  bool is_cause = false;  // of another call
 };
 
 struct Copy {
@@ -98,6 +107,7 @@ struct Copy {
   Times times;
   uint64_t correlation = 0;
   bool is_memset = false;  // `direction` is then its name
+  std::vector<Value> values;
 };
 
 struct MemoryChange {
@@ -108,6 +118,7 @@ struct MemoryChange {
   int64_t bytes = kUntold;
   int64_t time = 0;
   uint64_t correlation = 0;
+  bool is_size_unknown = false;  // and not merely left to the allocation
 };
 
 struct PcSample {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
 #include "import/syntax/decimal.hpp"
 
@@ -17,6 +18,22 @@ int64_t told(const Row& row, int column) {
 std::optional<int64_t> time_in(RocpdRun& run, const Row& row, int column, int id_column) {
   const int64_t* listed = run.timestamps.find(row.integer(id_column));
   return listed != nullptr ? *listed : row.integer(column);
+}
+
+void forget_untold(std::string_view untold, Dispatch& dispatch) {
+  namespace names = format::span_value;
+  constexpr size_t kLongestList = 256;
+  if (untold.empty()) return;
+  for (const std::string_view name : split(untold.substr(0, kLongestList), ' ')) {
+    for (size_t axis = 0; axis < dispatch.block.size(); ++axis) {
+      if (name == names::kGrid[axis]) dispatch.work_items[axis] = kUntold;
+      if (name == names::kBlock[axis]) dispatch.block[axis] = kUntold;
+    }
+    if (name == names::kRegisters) dispatch.kernel.vector_registers = kUntold;
+    if (name == names::kScalarRegisters) dispatch.kernel.scalar_registers = kUntold;
+    if (name == names::kSharedBytes) dispatch.shared_bytes = kUntold;
+    if (name == names::kScratchBytes) dispatch.scratch_bytes = kUntold;
+  }
 }
 
 }  // namespace
@@ -37,7 +54,9 @@ void RocpdRecords::for_each_interval(std::string_view table, std::vector<std::st
     }
     const RocpdPlace place = cell(kPid) ? RocpdPlace{cell(kPid), cell(kTid), cell(kAgent), cell(kQueue)}
                                         : run.tracks.get(cell(kTrack));
-    visit(run, {place, {*start, *end}, cell(kEvent), run.events.get(cell(kEvent))}, row);
+    visit(run,
+          {place, {*start, *end}, cell(kEvent), run.events.get(cell(kEvent)), run.details.get(cell(kEvent))},
+          row);
   });
 }
 
@@ -104,21 +123,44 @@ void RocpdRecords::add_marks(RocpdRun& run) {
   }
 }
 
-// rocpd has no memsets, so wavelens exports each as a region, with its size as an argument, on a thread that
-// is named after its queue: "GPU 1 stream 7".
-void RocpdRecords::add_memset(RocpdRun& run, const Interval& interval, StringId name) {
-  if (!std::exchange(has_read_sizes_, true)) {
-    tables_.for_each("arg", {"event_id", "name", "value"}, [&](RocpdRun& owner, const Row& row) {
-      if (row.text(1) == "bytes") measured_[&owner].sizes.add(told(row, 0), told(row, 2));
-    });
-  }
+// An address is no quantity, even in decimal.
+void RocpdRecords::read_arguments() {
+  enum : uint8_t { kEvent, kType, kName, kValue };
+  tables_.for_each("arg", {"event_id", "type", "name", "value"}, [&](RocpdRun& run, const Row& row) {
+    const std::optional<int64_t> event = row.integer(kEvent);
+    const std::optional<double> number = row.real(kValue);
+    if (!event || !number || row.text(kType).find('*') != std::string_view::npos) return;
+    const std::optional<int64_t> whole = whole_number(row.text(kValue));
+    Arguments& arguments = measured_[&run].arguments[*event];
+    if (whole && row.text(kName) == "bytes" && row.text(kType) == "size_t") {
+      arguments.bytes = *whole;
+      return;
+    }
+    const StringId name = trace_.string(row.text(kName));
+    arguments.values.push_back(whole ? Value{name, *whole} : Value::real(name, *number));
+  });
+}
+
+Arguments RocpdRecords::take_arguments(RocpdRun& run, const Interval& interval) {
+  if (!interval.event_id) return {};
+  auto node = measured_[&run].arguments.extract(*interval.event_id);
+  return node.empty() ? Arguments() : std::move(node.mapped());
+}
+
+// rocpd has no memsets, so wavelens exports each as a region.
+void RocpdRecords::add_region(RocpdRun& run, const Interval& interval, StringId name) {
+  const RocpdRun::Event& event = interval.event;
   ProcessBuilder& process = run.process(interval.place);
-  const std::vector<std::string_view> words =
-      split(trace_.track(process.tracks().thread(run.tid(interval.place))).name, ' ');
-  const Agent gpu =
-      Agent::gpu(words.size() > 1 && words[0] == "GPU" ? whole_number(words[1]).value_or(0) : 0);
-  process.add(Copy{trace_.text(name), gpu, gpu, measured_[&run].sizes.get(interval.event_id, kUntold),
-                   interval.times, interval.event.correlation, true});
+  Arguments arguments = take_arguments(run, interval);
+  if (trace_.text(event.category) == format::category::kMemset) {
+    const Agent gpu = interval.details.device;
+    return process.add(Copy{trace_.text(name), gpu, gpu, arguments.bytes, interval.times, event.correlation,
+                            true, std::move(arguments.values)});
+  }
+  process.add(Call{trace_.text(event.category), trace_.text(name), trace_.text(event.message),
+                   run.tid(interval.place), interval.times, event.correlation, take_counters(run, interval),
+                   std::move(arguments), static_cast<uint64_t>(interval.details.cause),
+                   run.causes.get(static_cast<int64_t>(event.correlation))});
 }
 
 void RocpdRecords::read_dispatches() {
@@ -127,8 +169,7 @@ void RocpdRecords::read_dispatches() {
   read_counter_values(false);
   const auto add = [&](RocpdRun& run, const Interval& interval, const Row& row) {
     const Kernel* kernel = run.kernels.find(row.integer(kKernel));
-    run.process(interval.place)
-        .add(Dispatch{.kernel = kernel != nullptr
+    Dispatch dispatch{.kernel = kernel != nullptr
                                     ? *kernel
                                     : Kernel{trace_.string(fmt::format("[kernel {}]", told(row, kKernel)))},
                       .id = told(row, kId),
@@ -141,7 +182,9 @@ void RocpdRecords::read_dispatches() {
                       .shared_bytes = told(row, kShared),
                       .scratch_bytes = told(row, kScratch),
                       .is_from_graph = told(row, kGraph) > 0,
-                      .counters = take_counters(run, interval)});
+                      .counters = take_counters(run, interval)};
+    forget_untold(trace_.text(interval.details.untold), dispatch);
+    run.process(interval.place).add(std::move(dispatch));
   };
   for_each_interval("kernel_dispatch",
                     {"kernel_id", "dispatch_id", "group_segment_size", "private_segment_size",
@@ -150,32 +193,39 @@ void RocpdRecords::read_dispatches() {
                     add);
 }
 
-void RocpdRecords::read_rest() {
-  for_each_interval("region", {"name_id"}, [&](RocpdRun& run, const Interval& interval, const Row& row) {
-    if (trace_.text(interval.event.category) == format::category::kMemset)
-      return add_memset(run, interval, run.strings.get(row.integer(0)));
+void RocpdRecords::read_copies() {
+  const auto add = [&](RocpdRun& run, const Interval& interval, const Row& row) {
+    const RocpdRun::Details& details = interval.details;
+    const StringId direction = details.direction != 0 ? details.direction : run.strings.get(row.integer(0));
     run.process(interval.place)
-        .add(Call{trace_.text(interval.event.category), trace_.text(run.strings.get(row.integer(0))),
-                  trace_.text(interval.event.message), run.tid(interval.place), interval.times,
-                  interval.event.correlation, take_counters(run, interval)});
+        .add(Copy{trace_.text(direction), run.agents.get(row.integer(1)), run.agents.get(row.integer(2)),
+                  details.untold != 0 ? kUntold : told(row, 3), interval.times, interval.event.correlation,
+                  false, take_arguments(run, interval).values});
+  };
+  for_each_interval("memory_copy", {"name_id", "src_agent_id", "dst_agent_id", "size"}, add);
+}
+
+void RocpdRecords::read_allocations() {
+  const auto add = [&](RocpdRun& run, const Interval& interval, const Row& row) {
+    const bool is_scratch = row.text(1) == "SCRATCH";
+    const bool is_size_unknown = interval.details.untold != 0;
+    const int64_t block = (is_scratch ? interval.place.queue : row.integer(2)).value_or(0);
+    run.process(interval.place)
+        .add(MemoryChange{row.text(0) == "FREE" || row.text(0) == "RECLAIM", is_scratch,
+                          run.agents.get(interval.place.agent), static_cast<uint64_t>(block),
+                          is_size_unknown ? kUntold : told(row, 3), interval.times.start,
+                          interval.event.correlation, is_size_unknown});
+  };
+  for_each_interval("memory_allocate", {"type", "level", "address", "size"}, add);
+}
+
+void RocpdRecords::read_rest() {
+  read_arguments();
+  for_each_interval("region", {"name_id"}, [&](RocpdRun& run, const Interval& interval, const Row& row) {
+    add_region(run, interval, run.strings.get(row.integer(0)));
   });
-  for_each_interval("memory_copy", {"name_id", "src_agent_id", "dst_agent_id", "size"},
-                    [&](RocpdRun& run, const Interval& interval, const Row& row) {
-                      run.process(interval.place)
-                          .add(Copy{trace_.text(run.strings.get(row.integer(0))),
-                                    run.agents.get(row.integer(1)), run.agents.get(row.integer(2)),
-                                    told(row, 3), interval.times, interval.event.correlation});
-                    });
-  for_each_interval(
-      "memory_allocate", {"type", "level", "address", "size"},
-      [&](RocpdRun& run, const Interval& interval, const Row& row) {
-        const bool is_scratch = row.text(1) == "SCRATCH";
-        const int64_t block = (is_scratch ? interval.place.queue : row.integer(2)).value_or(0);
-        run.process(interval.place)
-            .add(MemoryChange{row.text(0) == "FREE" || row.text(0) == "RECLAIM", is_scratch,
-                              run.agents.get(interval.place.agent), static_cast<uint64_t>(block),
-                              told(row, 3), interval.times.start, interval.event.correlation});
-      });
+  read_copies();
+  read_allocations();
   if (has_readings_) read_counter_values(true);
   for (auto& [guid, run] : tables_.runs()) add_marks(run);
 }

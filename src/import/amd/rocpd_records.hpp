@@ -24,6 +24,7 @@ class RocpdRecords {
     Times times;
     std::optional<int64_t> event_id;
     RocpdRun::Event event;
+    RocpdRun::Details details;
   };
   // A moment: of counters' readings if it has any, and otherwise a mark.
   struct Sample {
@@ -34,9 +35,9 @@ class RocpdRecords {
   };
   struct Measured {
     ById<Sample> samples;
-    ById<int64_t> sample_ids;                        // by event
-    std::unordered_map<int64_t, Counters> counters;  // by event, of intervals
-    ById<int64_t> sizes;                             // by event
+    ById<int64_t> sample_ids;                          // by event
+    std::unordered_map<int64_t, Counters> counters;    // by event, of intervals
+    std::unordered_map<int64_t, Arguments> arguments;  // likewise
   };
   using Visit = std::function<void(RocpdRun&, const Interval&, const Row&)>;
 
@@ -46,13 +47,16 @@ class RocpdRecords {
   void read_counter_values(bool of_samples);
   void add_reading(RocpdRun& run, const Sample& sample, const RocpdRun::Pmc& pmc, double value);
   void add_marks(RocpdRun& run);
-  void add_memset(RocpdRun& run, const Interval& interval, StringId name);
+  void read_arguments();
+  Arguments take_arguments(RocpdRun& run, const Interval& interval);
+  void add_region(RocpdRun& run, const Interval& interval, StringId name);
+  void read_copies();
+  void read_allocations();
 
   RocpdTables& tables_;
   Trace& trace_;
   std::map<const RocpdRun*, Measured> measured_;
   bool has_readings_ = false;
-  bool has_read_sizes_ = false;
   uint64_t without_times_ = 0;
 };
 

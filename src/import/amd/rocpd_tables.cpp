@@ -1,10 +1,10 @@
 #include "import/amd/rocpd_tables.hpp"
-#include "import/gpu_terms.hpp"
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "import/amd/words.hpp"
+#include "import/gpu_terms.hpp"
 
 namespace wavelens::importers::amd {
 namespace {
@@ -49,10 +49,26 @@ RocpdTables::RocpdTables(const SqliteImage& image, std::string suffix, Trace& tr
   for_each("timestamp", {"id", "value"}, [](RocpdRun& run, const Row& row) {
     if (const std::optional<int64_t> time = row.integer(1)) run.timestamps.add(id_of(row), *time);
   });
-  for_each("event", {"id", "stack_id", "category_id", "extdata.message"}, [&](RocpdRun& run, const Row& row) {
-    run.events.add(id_of(row), {static_cast<uint64_t>(row.integer(1).value_or(0)),
-                                run.strings.get(row.integer(2)), trace_.string(row.text(3))});
-  });
+  read_events();
+}
+
+void RocpdTables::read_events() {
+  enum : uint8_t { kStack = 1, kCategory, kMessage, kCause, kUntoldNames, kDirection, kDevice };
+  const auto add = [&](RocpdRun& run, const Row& row) {
+    run.events.add(id_of(row), {static_cast<uint64_t>(row.integer(kStack).value_or(0)),
+                                run.strings.get(row.integer(kCategory)), trace_.string(row.text(kMessage))});
+    const std::optional<int64_t> device = row.integer(kDevice);
+    const RocpdRun::Details details{row.integer(kCause).value_or(0), trace_.string(row.text(kUntoldNames)),
+                                    trace_.string(row.text(kDirection)),
+                                    device ? Agent::gpu(*device) : Agent()};
+    if (details.cause != 0) run.causes.add(details.cause, true);
+    if (details.cause != 0 || details.untold != 0 || details.direction != 0 || device)
+      run.details.add(id_of(row), details);
+  };
+  for_each("event",
+           {"id", "stack_id", "category_id", "extdata.message", "extdata.caused_by", "extdata.untold",
+            "extdata.direction", "extdata.device"},
+           add);
 }
 
 // Each run is known by its processes. Rows of any other GUID are taken as the first run's.

@@ -56,6 +56,13 @@ struct RocpdRun {
     StringId category = 0;
     StringId message = 0;
   };
+  // What wavelens's export adds to an event.
+  struct Details {
+    int64_t cause = 0;    // a stack_id
+    StringId untold = 0;  // names of span values, or "bytes", for which the tables have a stand-in
+    StringId direction = 0;
+    Agent device;  // of a memset
+  };
   struct Pmc {
     StringId name = 0;
     Agent agent;
@@ -74,6 +81,8 @@ struct RocpdRun {
   ById<RocpdPlace> tracks;
   ById<int64_t> timestamps;
   ById<Event> events;
+  ById<Details> details;  // by event
+  ById<bool> causes;      // by stack_id
 };
 
 // One set of tables. Their names end alike, as a rule in the GUID of their only run.
@@ -99,6 +108,7 @@ class RocpdTables {
   void read_processes(const AddProcess& add_process);
   void read_agents();
   void read_names();
+  void read_events();
 
   const SqliteImage& image_;
   std::string suffix_;
