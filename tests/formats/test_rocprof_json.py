@@ -64,6 +64,8 @@ def test_passes_merge(tmp_path, run):
         one = random_run(random.Random(1))
         for kernel in one.kernels:
             kernel.counters = {counter: kernel.counters[counter]}
+            kernel.start += (number - 1) * 10**12
+            kernel.end += (number - 1) * 10**12
         write(tmp_path / f"pmc_{number}" / "r.json", json_document(one))
     expected = expectations(run) | sample_expectations(run)
     assert answers(tmp_path, expected) == expected

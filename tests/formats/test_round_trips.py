@@ -72,7 +72,8 @@ def test_rocpd_keeps_what_its_tables_cannot_say(tmp_path):
 
 def test_kernel_csv_keeps_the_numbers_of_gpus(runs, tmp_path):
     source = Part(runs("ranks"), tmp_path)
-    sql = "select device, count(*) from spans join tracks on track = tracks.id where category = 'kernel' group by 1"
+    sql = """select device, count(*) from spans join tracks on track = tracks.id
+        where category = 'kernel' group by 1"""
     assert read_back(source, "kernel-csv").rows(sql) == source.rows(sql)
 
 

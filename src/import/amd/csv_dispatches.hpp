@@ -1,7 +1,7 @@
 #pragma once
 
-#include <compare>
 #include <map>
+#include <tuple>
 
 #include "import/amd/csv_processes.hpp"
 
@@ -34,7 +34,9 @@ class CsvDispatches {
     int64_t end = 0;
     uint64_t part = 0;  // of the file
 
-    auto operator<=>(const Key&) const = default;
+    auto members() const { return std::tie(process, id, start, end, part); }
+    bool operator<(const Key& other) const { return members() < other.members(); }
+    bool operator==(const Key&) const = default;
   };
 
   Counted read_row(CsvTable& table, const Columns& columns);
