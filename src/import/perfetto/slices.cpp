@@ -6,6 +6,7 @@
 
 #include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
+#include "import/amd/records.hpp"
 #include "import/perfetto/schema.hpp"
 
 namespace wavelens::importers::pftrace {
@@ -64,13 +65,6 @@ bool is_bookkeeping(std::string_view name) {
   constexpr std::string_view kNames[] = {"begin_ns", "end_ns",   "delta_ns",    "tid",
                                          "corr_id",  "stack_id", "ancestor_id", "operation"};
   return std::ranges::count(kNames, name) != 0;
-}
-
-int64_t time_between(int64_t start, int64_t end) {
-  const auto near = [](int64_t time) {
-    return std::clamp(time, -Trace::kFurthestTime, Trace::kFurthestTime);
-  };
-  return near(end) - near(start);
 }
 
 // The links that follow_flows makes up count from 1.
@@ -133,7 +127,7 @@ void Slices::close(std::vector<Open>& open, const TrackEvent& end) {
     return trace_.end_span(slice.span, slice.values);
   }
   if (is_own_ && !end.ending_flows.empty()) slice.span.link_in = end.ending_flows[0] >> own::kEffectBits;
-  slice.span.duration = time_between(slice.span.start, end.time);
+  slice.span.duration = amd::Times{slice.span.start, end.time}.duration();
   trace_.add_span(slice.span, slice.values);
 }
 
@@ -240,7 +234,7 @@ void Slices::add_sample(SampledPath& path) {
   const StackId stack = std::exchange(path.stack, 0);
   if (stack == 0 || path.end <= path.start) return;
   trace_.add_sample(path.thread, trace_.metric(format::metric::kTraceTime, "ns"), path.end,
-                    time_between(path.start, path.end), stack);
+                    amd::Times{path.start, path.end}.duration(), stack);
 }
 
 void Slices::finish() {
