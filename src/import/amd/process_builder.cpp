@@ -10,16 +10,6 @@ namespace {
 
 namespace category = format::category;
 
-int64_t blocks_in(int64_t work_items, int64_t block) {
-  if (work_items < 0 || block <= 0) return kUntold;
-  return work_items / block + static_cast<int64_t>(work_items % block != 0);
-}
-
-int64_t registers_of(const Kernel& kernel) {
-  if (kernel.vector_registers < 0 || kernel.vector_registers > INT32_MAX) return kUntold;
-  return kernel.vector_registers + std::clamp<int64_t>(kernel.accumulation_registers, 0, INT32_MAX);
-}
-
 }  // namespace
 
 ProcessBuilder::ProcessBuilder(Trace& trace, format::Process process, bool may_be_pass)
@@ -27,12 +17,8 @@ ProcessBuilder::ProcessBuilder(Trace& trace, format::Process process, bool may_b
       id_(trace.add_process(std::move(process))),
       tracks_(trace, id_),
       pc_samples_(trace, id_, tracks_),
-      names_(trace),
+      kernel_values_(trace),
       is_holding_(may_be_pass) {}
-
-void ProcessBuilder::add_value(StringId name, int64_t value) {
-  if (value >= 0) values_.push_back({name, value});
-}
 
 void ProcessBuilder::add_values(Counters& counters) {
   const auto own_count = std::ssize(values_);
@@ -45,44 +31,52 @@ void ProcessBuilder::add_values(Counters& counters) {
 
 void ProcessBuilder::add(Dispatch dispatch) {
   if (is_holding_) return held_.push_back(std::move(dispatch));
+  place_kernel(std::move(dispatch));
+}
+
+// One without times goes where other work of its GPU starts. Anywhere else it would make idle time.
+void ProcessBuilder::place_kernel(Dispatch dispatch) {
+  if (expects_pc_samples_)
+    pc_samples_.add_dispatch(dispatch.id, dispatch.kernel.name,
+                             tracks_.queue(dispatch.agent, dispatch.queue));
+  if (dispatch.has_times) {
+    note_work(dispatch.agent, dispatch.times);
+    return add_kernel(dispatch);
+  }
+  ++untimed_;
+  const auto latest = latest_starts_.find(dispatch.agent.device);
+  if (latest == latest_starts_.end()) return unplaced_[dispatch.agent.device].push_back(std::move(dispatch));
+  dispatch.times = {latest->second, latest->second};
   add_kernel(dispatch);
 }
 
-void ProcessBuilder::add_kernel(Dispatch& dispatch) {
-  // Without times, only the order is known.
-  if (!dispatch.has_times) {
-    const int64_t start = std::max(dispatch.times.start, latest_start_ + 1);
-    dispatch.times = {start, start};
-    ++untimed_;
-  }
-  latest_start_ = std::min(dispatch.times.start, Trace::kFurthestTime);
-  backward_ += static_cast<uint64_t>(dispatch.times.duration() < 0);
+void ProcessBuilder::note_work(Agent agent, const Times& times) {
+  backward_ += static_cast<uint64_t>(times.duration() < 0);
+  some_time_ = latest_starts_[agent.device] = times.start;
+  add_unplaced(agent.device, times.start);
+}
 
-  values_.clear();
-  for (size_t axis = 0; axis < dispatch.block.size(); ++axis) {
-    add_value(names_.grid[axis], blocks_in(dispatch.work_items[axis], dispatch.block[axis]));
-    if (dispatch.block[axis] > 0) add_value(names_.block[axis], dispatch.block[axis]);
+void ProcessBuilder::add_unplaced(int32_t device, int64_t time) {
+  const auto waiting = unplaced_.extract(device);
+  if (waiting.empty()) return;
+  for (Dispatch& dispatch : waiting.mapped()) {
+    dispatch.times = {time, time};
+    add_kernel(dispatch);
   }
-  const Kernel& kernel = dispatch.kernel;
-  add_value(names_.registers, registers_of(kernel));
-  add_value(names_.scalar_registers, kernel.scalar_registers);
-  add_value(names_.shared_bytes, dispatch.shared_bytes);
-  add_value(names_.scratch_bytes, dispatch.scratch_bytes);
-  const auto [entry, is_new] = is_communication_.try_emplace(kernel.name);
-  if (is_new) entry->second = format::is_communication_kernel(trace_.text(kernel.name));
-  if (entry->second) add_value(names_.communication, 1);
-  if (dispatch.is_from_graph) add_value(trace_.string(format::span_value::kFromGraph), 1);
+}
+
+void ProcessBuilder::add_kernel(Dispatch& dispatch) {
+  values_.clear();
+  kernel_values_.add(dispatch, values_);
   add_values(dispatch.counters);
 
-  const TrackId track = tracks_.queue(dispatch.agent, dispatch.queue);
-  trace_.add_span({.track = track,
+  trace_.add_span({.track = tracks_.queue(dispatch.agent, dispatch.queue),
                    .start = dispatch.times.start,
                    .duration = dispatch.times.duration(),
                    .category = trace_.string(category::kKernel),
-                   .name = kernel.name,
+                   .name = dispatch.kernel.name,
                    .link_in = dispatch.correlation},
                   values_);
-  if (expects_pc_samples_) pc_samples_.add_dispatch(dispatch.id, kernel.name, track);
 }
 
 std::string_view ProcessBuilder::category_of(const Call& call) {
@@ -101,57 +95,66 @@ std::string_view ProcessBuilder::category_of(const Call& call) {
 void ProcessBuilder::add(Call call) {
   if (is_dropped_) return;
   backward_ += static_cast<uint64_t>(call.times.duration() < 0);
+  some_time_ = call.times.start;
   const std::string_view kind = category_of(call);
   const StringId name = trace_.string(call.message.empty() ? call.operation : call.message);
   const bool nests = kind != category::kMark && kind != category::kRange && kind != category::kPause;
-  values_.clear();
-  if (kind == category::kGpuApi && is_synchronizing_call(call.operation)) add_value(names_.synchronizes, 1);
+  values_ = std::move(call.arguments.values);
+  const auto says_so = [&](const Value& value) {
+    return trace_.text(value.name) == format::span_value::kSynchronizes;
+  };
+  if (kind == category::kGpuApi && is_synchronizing_call(call.operation) &&
+      std::ranges::none_of(values_, says_so))
+    values_.push_back({trace_.string(format::span_value::kSynchronizes), 1});
   add_values(call.counters);
   trace_.add_span({.track = kind == category::kPause ? tracks_.whole() : tracks_.thread(call.thread),
                    .start = call.times.start,
                    .duration = call.times.duration(),
                    .category = trace_.string(kind),
                    .name = name,
+                   .bytes = std::max(call.arguments.bytes, kUntold),
                    .frame = nests ? trace_.frame_named(name) : 0,
-                   .link_out = nests ? call.correlation : 0},
+                   .link_out = nests || call.is_cause ? call.correlation : 0,
+                   .link_in = call.cause},
                   values_);
 }
 
 void ProcessBuilder::add(const Copy& copy) {
-  namespace direction = format::direction;
   if (is_dropped_) return;
-  backward_ += static_cast<uint64_t>(copy.times.duration() < 0);
-  std::string_view name = copy_direction(copy.direction);
-  const bool is_between_gpus =
-      copy.source.is_gpu() && copy.target.is_gpu() && copy.source.device != copy.target.device;
-  if (name == direction::kInDevice && is_between_gpus) name = direction::kToPeer;
-  const bool is_targets = name == direction::kToDevice || !copy.source.is_gpu();
-  trace_.add_span({.track = tracks_.copies(is_targets ? copy.target : copy.source),
+  const Route route = route_of(copy);
+  note_work(route.worker, copy.times);
+  trace_.add_span({.track = tracks_.copies(route.worker),
                    .start = copy.times.start,
                    .duration = copy.times.duration(),
                    .category = trace_.string(copy.is_memset ? category::kMemset : category::kCopy),
-                   .name = trace_.string(copy.is_memset ? copy.direction : name),
+                   .name = trace_.string(copy.is_memset ? copy.direction : route.direction),
                    .bytes = std::max(copy.bytes, kUntold),
-                   .link_in = copy.correlation});
+                   .link_in = copy.correlation},
+                  copy.values);
 }
 
 void ProcessBuilder::add(const MemoryChange& change) {
-  if (!is_dropped_) memory_changes_.push_back(change);
+  if (is_dropped_) return;
+  some_time_ = change.time;
+  memory_changes_.push_back(change);
 }
 
 void ProcessBuilder::add(const PcSample& sample) {
-  if (!is_dropped_) pc_samples_.add(sample);
+  if (is_dropped_) return;
+  some_time_ = sample.time;
+  pc_samples_.add(sample);
 }
 
 void ProcessBuilder::add_reading(TrackId track, StringId counter, int64_t time, double value) {
   if (is_dropped_) return;
+  some_time_ = time;
   has_memory_counter_ |= trace_.text(counter) == format::counter::kGpuAllocatedBytes;
   trace_.add_counter(track, counter, time, value);
 }
 
 void ProcessBuilder::release_held() {
   is_holding_ = false;
-  for (Dispatch& dispatch : std::exchange(held_, {})) add_kernel(dispatch);
+  for (Dispatch& dispatch : std::exchange(held_, {})) place_kernel(std::move(dispatch));
 }
 
 void ProcessBuilder::drop() {
@@ -160,6 +163,7 @@ void ProcessBuilder::drop() {
 }
 
 void ProcessBuilder::finish() {
+  while (!unplaced_.empty()) add_unplaced(unplaced_.begin()->first, some_time_.value_or(0));
   add_memory_changes(std::move(memory_changes_), !has_memory_counter_, tracks_, trace_);
   pc_samples_.finish();
   if (untimed_ != 0) {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "import/amd/pc_samples.hpp"
-#include "import/gpu_terms.hpp"
+#include "import/amd/work_terms.hpp"
 
 namespace wavelens::importers::amd {
 
@@ -36,9 +36,15 @@ class ProcessBuilder {
 
   void finish();
 
+  ProcessId id() const { return id_; }
+  // That of one of its records. Without any, what it has is at 0.
+  std::optional<int64_t> some_time() const { return some_time_; }
+
  private:
+  void place_kernel(Dispatch dispatch);
   void add_kernel(Dispatch& dispatch);
-  void add_value(StringId name, int64_t value);
+  void add_unplaced(int32_t device, int64_t time);
+  void note_work(Agent agent, const Times& times);
   void add_values(Counters& counters);
   std::string_view category_of(const Call& call);
 
@@ -46,7 +52,7 @@ class ProcessBuilder {
   ProcessId id_;
   ProcessTracks tracks_;
   PcSamples pc_samples_;
-  GpuValueNames names_;
+  KernelValues kernel_values_;
   bool is_holding_;
   bool is_dropped_ = false;
   bool expects_pc_samples_ = false;
@@ -54,9 +60,10 @@ class ProcessBuilder {
   std::vector<Dispatch> held_;
   std::vector<MemoryChange> memory_changes_;
   std::vector<Value> values_;
-  std::map<StringId, bool> is_communication_;
   std::map<std::string, std::string_view, std::less<>> categories_;  // by domain
-  int64_t latest_start_ = 0;
+  std::optional<int64_t> some_time_;
+  std::map<int32_t, int64_t> latest_starts_;           // of work, by device
+  std::map<int32_t, std::vector<Dispatch>> unplaced_;  // by device, until that has work with times
   uint64_t backward_ = 0;
   uint64_t untimed_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "import/amd/source.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "import/amd/passes.hpp"
 #include "import/amd/words.hpp"
@@ -26,44 +28,77 @@ struct Site {
   std::string pass_folder;
 };
 
-// ROCm Compute Profiler keeps one program in a folder, and writes these names.
-bool marks_one_program(const std::unique_ptr<Source>& source) {
-  const std::string name = lower_case(base_name(source->path()));
-  return !Site(source->path()).pass_folder.empty() || name.starts_with("pmc_perf") ||
-         name.starts_with("timestamps.");
+bool is_named(const Source& source, std::string_view start) {
+  return lower_case(base_name(source.path())).starts_with(start);
 }
 
-void finish(std::unique_ptr<Source> source) {
-  std::deque<ProcessBuilder>& processes = source->processes();
-  for (ProcessBuilder& process : processes) process.release_held();
-  const auto is_dropped = [](const ProcessBuilder& process) { return process.is_dropped(); };
-  if (processes.empty() || !std::all_of(processes.begin(), processes.end(), is_dropped)) source->read_rest();
-  for (ProcessBuilder& process : processes) process.finish();
+// A folder that all of them are in tells none apart, whatever its name.
+bool has_pass_folders(const Sources& sources) {
+  const std::string first = Site(sources.front()->path()).pass_folder;
+  return std::ranges::any_of(sources,
+                             [&](const auto& source) { return Site(source->path()).pass_folder != first; });
 }
 
-void read_site(Sources& sources, Trace& trace) {
-  const bool is_one_program = std::any_of(sources.begin(), sources.end(), marks_one_program);
+Layout layout_of(const Sources& sources) {
+  if (has_pass_folders(sources)) return Layout::kPassFolders;
+  const auto marks_workload = [](const auto& source) {
+    return is_named(*source, "pmc_perf") || is_named(*source, "timestamps.");
+  };
+  return std::ranges::any_of(sources, marks_workload) ? Layout::kWorkload : Layout::kUnknown;
+}
+
+struct Outcome {
+  Merged merged;
+  std::optional<int64_t> some_time;
+  std::vector<ProcessId> timeless;
+};
+
+void finish(std::unique_ptr<Source> source, Outcome& outcome) {
+  source->finish();
+  for (const ProcessBuilder& process : source->processes()) {
+    if (!outcome.some_time) outcome.some_time = process.some_time();
+    if (!process.some_time()) outcome.timeless.push_back(process.id());
+  }
+}
+
+void read_site(Sources& sources, Outcome& outcome, Trace& trace) {
+  const Layout layout = layout_of(sources);
   const bool has_counters =
       std::any_of(sources.begin(), sources.end(), [](const auto& source) { return source->has_counters(); });
-  if (sources.size() == 1 || !(is_one_program || has_counters)) {
-    for (std::unique_ptr<Source>& source : sources) {
-      source->read_dispatches();
-      finish(std::move(source));
-    }
+  if (sources.size() == 1 || (layout == Layout::kUnknown && !has_counters)) {
+    for (std::unique_ptr<Source>& source : sources) finish(std::move(source), outcome);
     return;
   }
   std::vector<Pass> passes;
   for (const std::unique_ptr<Source>& source : sources) {
-    source->expect_other_passes();
-    source->read_dispatches();
+    source->hold_dispatches();
+    const std::string folder = layout == Layout::kPassFolders ? Site(source->path()).pass_folder : "";
     for (ProcessBuilder& process : source->processes())
-      passes.push_back({&process, Site(source->path()).pass_folder});
+      passes.push_back({&process, folder, is_named(*source, "pmc_perf.")});
   }
-  merge_passes(passes, is_one_program, trace);
-  for (std::unique_ptr<Source>& source : sources) finish(std::move(source));
+  merge_passes(passes, layout, outcome.merged, trace);
+  for (std::unique_ptr<Source>& source : sources) finish(std::move(source), outcome);
 }
 
 }  // namespace
+
+Source::Source(Trace& trace, const Input& input)
+    : trace_(trace), input_(input), path_(full_path(input.path)) {}
+
+void Source::hold_dispatches() {
+  may_be_pass_ = true;
+  read_dispatches();
+}
+
+void Source::finish() {
+  trace_.salvage(input_, [&] {
+    if (!may_be_pass_) read_dispatches();
+    for (ProcessBuilder& process : processes_) process.release_held();
+    if (processes_.empty() || !std::ranges::all_of(processes_, &ProcessBuilder::is_dropped)) read_rest();
+    for (ProcessBuilder& process : processes_) process.finish();
+    if (const std::optional<Damage> met = damage()) throw Damage(met->what(), met->remedy());
+  });
+}
 
 ProcessBuilder& Source::add_process(format::Process process) {
   if (process.rank < 0) process.rank = rank_in_path(path_);
@@ -71,13 +106,24 @@ ProcessBuilder& Source::add_process(format::Process process) {
   return processes_.emplace_back(trace_, std::move(process), may_be_pass_);
 }
 
-void read_sources(Sources sources, Trace& trace) {
+void read_sources(Sources sources, std::string_view note, Trace& trace) {
+  std::ranges::stable_sort(sources, {}, &Source::path);
   std::map<std::string, Sources> by_site;
   for (std::unique_ptr<Source>& source : sources) {
     const Site site(source->path());
     by_site[site.folder].push_back(std::move(source));
   }
-  for (auto& [folder, together] : by_site) read_site(together, trace);
+  Outcome outcome;
+  for (auto& [folder, together] : by_site) read_site(together, outcome, trace);
+  // At 0, they would stretch the run back to the start of the others' clock.
+  for (const ProcessId process : outcome.timeless)
+    trace.set_time_shift(process, outcome.some_time.value_or(0));
+  const Merged& merged = outcome.merged;
+  if (merged.processes == 0) return;
+  trace.set_fact(
+      fmt::format("import_note.{}", note),
+      fmt::format("{} counter passes were merged into {}", merged.passes,
+                  merged.processes == 1 ? "one process" : fmt::format("{} processes", merged.processes)));
 }
 
 }  // namespace wavelens::importers::amd
