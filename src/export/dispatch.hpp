@@ -23,9 +23,4 @@ struct Dispatch {
 // Whether a Dispatch holds the span value of that name.
 bool is_in_dispatch(std::string_view name);
 
-// Agents count from the processor, which is 0.
-inline int64_t agent_of(const model::Track& queue) {
-  return int64_t{std::max(queue.device, 0)} + 1;
-}
-
 }  // namespace wavelens::exporters
