@@ -136,7 +136,7 @@ def test_amds_views_of_rocpd_hold_what_sql_does(part, rocpd):
         json.loads(details)["node_id"] == index
         for details, index in theirs("select extdata, absolute_index from rocpd_info_agent")
     } == {True}
-    assert "left out, as rocpd has no call paths" in part.told
+    assert ("left out, as rocpd has no call paths" in part.told) == bool(part.samples())
 
 
 def test_rocpds_own_views_are_the_same_as_amds(rocpd):
