@@ -141,6 +141,13 @@ std::vector<bool> PathBuilder::interpreter_frames() const {
   return marks;
 }
 
+// What is inlined into the evaluation loop works for the Python frames below it, and did not call them.
+StackId PathBuilder::without_inlined_leaves(StackId stack) const {
+  while (paths_.frames[paths_.nodes[stack].frame].kind == FrameKind::kInline)
+    stack = paths_.nodes[stack].parent;
+  return stack;
+}
+
 std::vector<StackId> PathBuilder::finish(const NamesByModule& names) {
   node_ids_ = {};
   std::vector<const format::NameIndex*> indexes;
@@ -178,7 +185,9 @@ std::vector<StackId> PathBuilder::finish(const NamesByModule& names) {
     const auto [parent, location] = nodes_[i];
     has_python_frame[i] = has_python_frame[parent] || is_python(locations_[location]);
     if (folds) folded[i] = extend(folded[parent], location, true);
-    stacks[i] = folds && has_python_frame[i] ? folded[i] : extend(stacks[parent], location, false);
+    const StackId callers =
+        is_python(locations_[location]) ? without_inlined_leaves(stacks[parent]) : stacks[parent];
+    stacks[i] = folds && has_python_frame[i] ? folded[i] : extend(callers, location, false);
   }
   return stacks;
 }

@@ -58,6 +58,7 @@ class PathBuilder {
     return location.module != kNone && modules_[location.module].python_file != 0;
   }
   std::vector<bool> interpreter_frames() const;
+  StackId without_inlined_leaves(StackId stack) const;
   void append_frames(const Location& location, const format::NameIndex* names, std::vector<FrameId>& frames);
 
   StringPool& strings_;

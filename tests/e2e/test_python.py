@@ -128,6 +128,11 @@ def test_the_interpreter_can_be_unfolded(tmp_path):
     paths = [line for line in lines if "long_a" in line]
     assert paths
     assert all(";_PyEval_EvalFrameDefault;<module>;run;long_a" in path for path in paths)
+    pairs = "frames a join frames b on b.stack = a.stack and b.depth = a.depth + 1"
+    callers = f"select distinct a.kind from {pairs} where b.kind = 'python' and a.kind = 'inline'"
+    assert wavelens(
+        "query", recording.path, callers, "--python-internals", "--format", "csv"
+    ).stdout.split() == ["kind"]
 
 
 @pytest.mark.parametrize("version, words", [("3.9", "Python older than 3.10"), ("3.15", "Python 3.15")])
