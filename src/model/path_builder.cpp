@@ -148,29 +148,32 @@ StackId PathBuilder::without_inlined_leaves(StackId stack) const {
   return stack;
 }
 
-std::vector<StackId> PathBuilder::finish(const NamesByModule& names) {
-  node_ids_ = {};
+PathBuilder::Expansion PathBuilder::expand_locations(const NamesByModule& names) {
   std::vector<const format::NameIndex*> indexes;
   for (const Module& module : modules_) {
     const auto found = names.find(module.id);
     indexes.push_back(found == names.end() ? nullptr : &found->second);
   }
 
-  // The frames of location i are frames[starts[i]] up to frames[starts[i + 1]].
-  std::vector<FrameId> frames;
-  std::vector<size_t> starts = {0};
+  Expansion expansion;
   for (const Location& location : locations_) {
-    append_frames(location, location.module == kNone ? nullptr : indexes[location.module], frames);
-    starts.push_back(frames.size());
+    append_frames(location, location.module == kNone ? nullptr : indexes[location.module], expansion.frames);
+    expansion.starts.push_back(expansion.frames.size());
   }
+  return expansion;
+}
 
+std::vector<StackId> PathBuilder::finish(const NamesByModule& names) {
+  node_ids_ = {};
+  const Expansion expansion = expand_locations(names);
   const std::vector<bool> is_machinery = interpreter_frames();
   PairIds stack_ids;
   const auto extend = [&](StackId stack, uint32_t location, bool folds) {
-    for (size_t at = starts[location]; at < starts[location + 1]; ++at) {
-      if (folds && is_machinery[frames[at]]) continue;
-      const auto [id, is_new] = stack_ids.intern(stack, frames[at], paths_.nodes.size());
-      if (is_new) paths_.nodes.push_back({stack, frames[at], paths_.nodes[stack].length + 1});
+    for (size_t at = expansion.starts[location]; at < expansion.starts[location + 1]; ++at) {
+      const FrameId frame = expansion.frames[at];
+      if (folds && is_machinery[frame]) continue;
+      const auto [id, is_new] = stack_ids.intern(stack, frame, paths_.nodes.size());
+      if (is_new) paths_.nodes.push_back({stack, frame, paths_.nodes[stack].length + 1});
       stack = id;
     }
     return stack;

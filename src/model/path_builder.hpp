@@ -47,6 +47,11 @@ class PathBuilder {
     uint64_t address = 0;     // or a Python line
     FrameId named = 0;        // in place of all these
   };
+  // The frames of location i are frames[starts[i]] up to frames[starts[i + 1]].
+  struct Expansion {
+    std::vector<FrameId> frames;
+    std::vector<size_t> starts = {0};
+  };
 
   uint32_t add_module(const format::Module& module);
   uint32_t add_code(uint32_t module, uint64_t address);
@@ -57,6 +62,7 @@ class PathBuilder {
   bool is_python(const Location& location) const {
     return location.module != kNone && modules_[location.module].python_file != 0;
   }
+  Expansion expand_locations(const NamesByModule& names);
   std::vector<bool> interpreter_frames() const;
   StackId without_inlined_leaves(StackId stack) const;
   void append_frames(const Location& location, const format::NameIndex* names, std::vector<FrameId>& frames);
