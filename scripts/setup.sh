@@ -8,7 +8,7 @@ declare -A PACKAGES=(
   [test]="libgtest-dev libgmock-dev python3-pytest clang libclang-rt-dev lld llvm gfortran rustc dwz xz-utils
     libc6-dbg musl-tools libjemalloc-dev libgoogle-perftools-dev gdb strace sqlite3 zstd gromacs python3-pip python3-venv
     python3-setuptools python3-wheel python3-pandas python3-dev pocl-opencl-icd ocl-icd-libopencl1 libze1 chromium firefox-esr
-    fonts-liberation otf2-tools protobuf-compiler python3-yaml"
+    fonts-liberation otf2-tools protobuf-compiler python3-yaml golang-github-google-pprof-dev"
   [lint]="clang-format clang-tidy mypy shellcheck"
   [bench]="perf heaptrack"
 )

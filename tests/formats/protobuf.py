@@ -1,17 +1,20 @@
 """Protobuf in plain Python: bytes from field numbers, and dictionaries from protoc's text."""
 
 import codecs
+import os
 import re
 import struct
 import subprocess
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
 from support.product import ROOT
 from support.programs import require
 
-SCHEMAS = ROOT.parent / "shared/schemas"
+SCHEMAS = Path(os.environ.get("WAVELENS_TEST_SCHEMAS", ROOT.parent / "shared/schemas"))
+PACKAGED = {"pprof/profile.proto": Path("/usr/share/gocode/src/github.com/google/pprof/proto/profile.proto")}
 
 
 class Fixed(int):
@@ -43,9 +46,10 @@ def message(fields):
 
 
 def schema(name):
-    if not (SCHEMAS / name).exists():
-        pytest.skip(f"there is no schema at {SCHEMAS / name}")
-    return SCHEMAS / name
+    for path in (SCHEMAS / name, PACKAGED.get(name)):
+        if path and path.exists():
+            return path
+    pytest.skip(f"there is no schema at {SCHEMAS / name}: docs/architecture.md says where to get it")
 
 
 def scalar(text):
