@@ -52,13 +52,14 @@ typedef struct {
   int64_t start_us, length_us, rounds, next_look;
 } Pace;
 
-// Looks at the clock only when about half of what remained has gone. Each look lets the scheduler switch
-// threads, and on a busy machine one that looks often runs only between ticks, where no timer sees it.
+// Looks at the clock only when about a quarter of what remained has gone. Each look lets the scheduler switch
+// threads, and on a busy machine one that looks often runs only between ticks, where no timer sees it. A
+// longer stride overshoots: on a shared host, the same loop can suddenly take four times as long.
 INLINE int goes_on(Pace* pace) {
   if (pace->rounds++ < pace->next_look) return 1;
   const int64_t spent_us = cpu_us() - pace->start_us + 1;
-  const int64_t half = (pace->length_us - spent_us) * (pace->rounds - 1) / spent_us / 2;
-  pace->next_look = pace->rounds + (half < 8 * pace->rounds ? half : 8 * pace->rounds);
+  const int64_t stride = (pace->length_us - spent_us) * (pace->rounds - 1) / spent_us / 4;
+  pace->next_look = pace->rounds + (stride < 8 * pace->rounds ? stride : 8 * pace->rounds);
   return spent_us < pace->length_us;
 }
 
