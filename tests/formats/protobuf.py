@@ -13,7 +13,8 @@ import pytest
 from support.product import ROOT
 from support.programs import require
 
-SCHEMAS = Path(os.environ.get("WAVELENS_TEST_SCHEMAS", ROOT.parent / "shared/schemas"))
+# The variable has no WAVELENS_ prefix because `wavelens record` refuses such names unless it knows them.
+SCHEMAS = Path(os.environ.get("TEST_SCHEMAS_DIR", ROOT.parent / "shared/schemas"))
 PACKAGED = {"pprof/profile.proto": Path("/usr/share/gocode/src/github.com/google/pprof/proto/profile.proto")}
 
 
