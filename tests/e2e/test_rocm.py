@@ -1,17 +1,11 @@
-"""The ROCm probe, loaded and driven by a test double of rocprofiler-sdk."""
+"""What the ROCm probe records, driven by a test double of rocprofiler-sdk."""
 
-import functools
-import json
-import math
-import os
 import re
 import signal
-from collections import Counter
 
 import pytest
 
-from e2e.rocm import scripts
-from e2e.rocm.abi import configured, disagreements
+from e2e.rocm.double import KERNELS, LINKS, ROCM_63, ROCM_64, ROCM_70, player, rocm_losses
 from e2e.rocm.scripts import (
     CONTROL,
     CPU,
@@ -34,177 +28,15 @@ from support.gpu_runtimes import (
     expect_sound,
     memory_in_use,
     path_of,
-    require_probe,
     rows,
     transfers,
     values_of,
 )
-from support.product import ROOT, WAVELENS, record, run, wavelens
-from support.programs import build
-
-HERE = ROOT / "tests/e2e/rocm"
-TRACES = ROOT.parent / "shared/corpus/rocprofv3_csv"
-ROCM_63, ROCM_64, ROCM_70 = 500, 600, 10000  # the SDK's own versions
-KERNELS = symbol(1, "_Z5saxpyPf") + symbol(2, "reduce")
-LINKS = "links join spans call on call.id = from_span join spans work on work.id = to_span"
-
-
-def real_headers():
-    return configured("WAVELENS_ROCM_INCLUDE_DIR")
-
-
-@functools.cache
-def sdk_double(include=None):
-    real = ("-DWAVELENS_HAS_ROCM", "-isystem", include) if include else ()
-    # `build` knows only of the first source and of the tests' headers.
-    others = [HERE / "player.cpp", *(ROOT / "src/probes/rocm").glob("r*.h*")]
-    stamp = f"-DSTAMP={max(path.stat().st_mtime_ns for path in others)}"
-    flags = ("-std=c++20", "-shared", "-fPIC", f"-I{ROOT}/src", stamp, *real, others[0], "-ldl")
-    return build(HERE / "sdk.cpp", *flags, "-Wl,-soname,librocprofiler-sdk.so.1", defaults=("-pthread",))
-
-
-def library(source, soname, *flags):
-    return build(HERE / source, "-shared", "-fPIC", f"-Wl,-soname,{soname}", *flags, "-ldl")
-
-
-def register_double():
-    return library("register.c", "librocprofiler-register.so.0")
-
-
-def own_tool():
-    return str(library("tool.c", "libtool.so", sdk_double()))
 
 
 @pytest.fixture
 def play(tmp_path):
-    """Records scripts, each with where it runs. One alone runs on the main thread."""
-    require_probe("rocm")
-
-    def play(*steps, agents=scripts.AGENTS, version=ROCM_70, sdk=sdk_double, variables=(), via=(), **options):
-        steps = [("here", step) if isinstance(step, list) else step for step in steps]
-        setup = agents + scripts.operations(*(script for _, script in steps))
-        words = [
-            word
-            for n, (where, script) in enumerate(steps)
-            for word in (where, scripts.write(tmp_path / f"{n}", script))
-        ]
-        if sdk is not None:
-            for name in ("librocprofiler-sdk.so", "librocprofiler-sdk.so.1", "libhsa-runtime64.so.1"):
-                (tmp_path / name).symlink_to(sdk())
-        (tmp_path / "librocprofiler-register.so.0").symlink_to(register_double())
-        environment = {
-            "LD_LIBRARY_PATH": str(tmp_path),
-            "SDK_SETUP": str(scripts.write(tmp_path / "setup", setup)),
-            "SDK_VERSION": str(version),
-        }
-        program = build(
-            HERE / "program.c", "-fno-optimize-sibling-calls", "-fno-ipa-cp", register_double(), "-ldl"
-        )
-        environment = os.environ | environment | dict(variables)
-        play.alone = lambda: run(*via, program, *words, env=environment)
-        return record(tmp_path, *via, program, *words, env=environment, **options)
-
-    return play
-
-
-def trace(name):
-    if not (TRACES / name).exists():
-        pytest.skip(f"{TRACES / name} is absent")
-    return TRACES / name
-
-
-def rocm_losses(recording):
-    return rows(recording, "select reason, count from losses where source = 'rocm'")
-
-
-def expect_kernels_view(recording, expected):
-    report = wavelens("report", recording.path, "--view", "kernels", "--format", "json")
-    found = json.loads(report.stdout)["rows"]
-    assert sorted(figures["name"] for figures in found) == sorted(expected)
-    for figures in found:
-        row = expected[figures["name"]]
-        assert [figures[key] for key in ("count", "total", "min", "max")] == [
-            int(row[key]) for key in ("Calls", "TotalDurationNs", "MinNs", "MaxNs")
-        ]
-        assert abs(figures["mean"] - float(row["AverageNs"])) < 1  # it is in whole nanoseconds
-        # rocprofv3 writes 0 for the deviation of a single launch.
-        deviation = pytest.approx(float(row["StdDev"]), abs=1e-3) if figures["count"] > 1 else None
-        assert figures["deviation"] == deviation
-
-
-def expect_kernel_stats(recording, folder):
-    found = rows(
-        recording,
-        "select name, count(*), sum(dur), avg(dur), min(dur), max(dur), sum(1.0 * dur * dur) "
-        "from spans where category = 'kernel' group by name",
-    )
-    expected = {row["Name"]: row for row in scripts.table(folder, "kernel_stats")}
-    assert {row[0] for row in found} == set(expected) != set()
-    for name, count, total, mean, least, most, squares in found:
-        row = expected[name]
-        assert [count, total, least, most] == [
-            int(row[key]) for key in ("Calls", "TotalDurationNs", "MinNs", "MaxNs")
-        ]
-        deviation = math.sqrt((squares - total * mean) / max(count - 1, 1))
-        assert [mean, deviation] == pytest.approx([float(row["AverageNs"]), float(row["StdDev"])], abs=1e-3)
-    expect_kernels_view(recording, expected)
-    expect_sound(recording)
-    assert rocm_losses(recording) == []
-
-
-@pytest.mark.parametrize(
-    "name", sorted(path.parent.name for path in TRACES.glob("*/*kernel_stats.csv")) or ["wave-gfx950"]
-)
-def test_a_replay_gives_rocprofv3_s_kernel_stats(play, name):
-    folder = trace(name)
-    expect_kernel_stats(play(scripts.replay(folder), agents=scripts.traced_agents(folder)), folder)
-
-
-@pytest.mark.parametrize("calls", ["work", "all"])
-def test_a_replay_ties_copies_and_allocations_to_the_program_s_calls(play, calls):
-    folder = trace("pelagos-systrace")
-    recording = play(scripts.replay(folder), agents=scripts.traced_agents(folder), flags=["--gpu-api", calls])
-    assert rows(
-        recording, f"select call.name, work.name, work.dur from {LINKS} where work.{WORK} order by call.ts"
-    ) == [
-        ("hipMemcpy", "host to device", 63720),
-        ("hipMemcpy", "host to device", 84840),
-        (
-            "hipLaunchKernel",
-            "mat_mult(float*, float*, float*, unsigned long, unsigned long, unsigned long)",
-            4513902,
-        ),
-        ("hipMemcpy", "device to host", 73658),
-    ]
-    shape = values_of(recording, "category = 'kernel'")
-    assert [shape[key] for key in ("grid_x", "grid_y", "block_x", "block_y")] == [129, 65, 8, 8]
-
-    sizes = [int(row["Allocation_Size"]) for row in scripts.table(folder, "memory_allocation_trace")]
-    assert rows(recording, "select bytes from spans where category = 'gpu_alloc' order by ts") == [
-        (size,) for size in sizes if size
-    ]
-    blocks = rows(
-        recording,
-        f"select call.name, work.name, work.bytes from {LINKS} "
-        "where work.category like 'gpu_%' order by work.ts",
-    )
-    pairs = {"hipHostMalloc": "pinned", "hipMalloc": "device", "hipFree": "device", "hipHostFree": "pinned"}
-    assert [block for block in blocks if block[0] in pairs] == [
-        (name, kind, size) for name, kind in pairs.items() for size in (532480, 1056768, 2146560)
-    ]
-    assert max(memory_in_use(recording)) == 532480 + 1056768 + 2146560 and memory_in_use(recording)[-1] == 0
-
-    traced = Counter(row["Function"] for row in scripts.traced_calls(folder))
-    recorded = counts(recording, "category = 'gpu_api'")
-    if calls == "all":
-        assert recorded == traced
-    else:
-        wanted = {*pairs, "hipMemcpy", "hipLaunchKernel", "hipEventSynchronize", "hipDeviceSynchronize"}
-        assert {name: count for name, count in recorded.items() if "hip" in name} == {
-            name: traced[name] for name in wanted
-        }
-        assert "hsa_amd_memory_async_copy_on_engine" not in recorded
-    expect_sound(recording)
+    return player(tmp_path)
 
 
 @pytest.mark.parametrize("version", [ROCM_63, ROCM_64, ROCM_70, 10100])
@@ -449,113 +281,3 @@ def test_a_child_forked_before_the_first_gpu_call_is_recorded(play):
 def test_a_child_forked_later_does_not_repeat_its_parent_s_work(play):
     parent = [("code_object", GPU, 1, "memory://1")] + KERNELS + launch(1)
     assert counts(play(parent, ("fork", call("hipDeviceSynchronize")))) == {"saxpy(float*)": 1}
-
-
-@pytest.mark.parametrize(
-    ("options", "reason"),
-    [
-        ({"version": 300}, "does not know its release"),
-        ({"version": 20000}, "does not know its release"),
-        ({"variables": {"SDK_REFUSES": "1"}}, "refused"),
-        ({"variables": {"ROCPROFILER_REGISTER_ENABLED": "0"}}, "turned off"),
-        ({"sdk": None}, "librocprofiler-sdk.so cannot be loaded"),
-    ],
-)
-def test_an_unusable_sdk_costs_only_the_probe(play, options, reason):
-    if "sdk" in options and "librocprofiler-sdk" in run("/sbin/ldconfig", "-p").stdout:
-        pytest.skip("rocprofiler-sdk is installed")
-    recording = play(KERNELS + launch(1), **options)
-    [(found, _)] = rocm_losses(recording)
-    assert reason in found and counts(recording) == {}
-
-
-def expect_as_alone(play, recording):
-    alone = play.alone()
-    assert alone.returncode == 0 and "HSA" in alone.stdout
-    assert recording.result.stdout == alone.stdout
-
-
-def test_it_leaves_no_variable_and_lets_hsa_load_its_older_tools(play):
-    recording = play(KERNELS + launch(1))
-    assert counts(recording) == {"saxpy(float*)": 1}
-    expect_as_alone(play, recording)
-
-
-@pytest.mark.parametrize("way", ["ROCP_TOOL_LIBRARIES", "LD_PRELOAD", "FORCED_TOOL"])
-def test_it_joins_the_program_s_own_tool(play, way):
-    # A preloaded SDK would come before the runtime, as under rocprofv3, so here only the tool is preloaded.
-    tool = str(library("tool.c", "libtool.so")) if way == "LD_PRELOAD" else own_tool()
-    recording = play(KERNELS + launch(1), variables={way: tool})
-    assert counts(recording) == {"saxpy(float*)": 1} and rocm_losses(recording) == []
-    assert recording.result.stdout.count("the tool started") == 1
-    expect_as_alone(play, recording)
-
-
-def test_a_tool_that_preloads_the_sdk_and_starts_it_keeps_it(play):
-    recording = play(
-        KERNELS + launch(1), variables={"LD_PRELOAD": str(sdk_double()), "FORCED_TOOL": own_tool()}
-    )
-    [(reason, _)] = rocm_losses(recording)
-    assert "another tool started" in reason and counts(recording) == {}
-    expect_as_alone(play, recording)
-
-
-@pytest.mark.parametrize("sdk", [sdk_double, None])
-def test_a_program_that_cannot_see_wavelens_runs_as_alone(play, sdk):
-    """As in a container, the environment arrives and wavelens's libraries do not."""
-    hide = 'mount -t tmpfs none "$0" && exec "$@"'
-    container = (
-        "unshare",
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        hide,
-        WAVELENS.parents[1] / "lib/wavelens",
-    )
-    if run(*container, "true").returncode != 0:
-        pytest.skip("a private mount cannot be made here")
-    recording = play(KERNELS + launch(1), sdk=sdk, via=container)
-    assert counts(recording) == {}
-    expect_as_alone(play, recording)
-
-
-def test_it_leaves_amd_s_opencl_to_the_opencl_probe(play):
-    require_probe("opencl")
-    runtime = library("program.c", "libamdocl64.so.2")
-    assert counts(play(KERNELS + kernel(1), variables={"LD_PRELOAD": str(runtime)})) == {}
-
-
-def test_the_probe_is_a_guest():
-    require_probe("rocm")
-    probe = WAVELENS.parents[1] / "lib/wavelens/libwavelens_rocm.so"
-    exports = run("nm", "-D", "--defined-only", probe).stdout.split()[2::3]
-    assert exports == ["rocprofiler_configure", "wavelens_force_tool", "wavelens_offer_tables"]
-    dynamic = run("readelf", "-d", probe).stdout
-    assert set(re.findall(r"NEEDED.*\[(.+?)[.-]", dynamic)) <= {"libc", "libdl", "libpthread", "ld"}
-    assert "STATIC_TLS" not in dynamic
-
-
-def real_version():
-    include = real_headers() or pytest.skip("rocprofiler-sdk's headers were not found: set ROCM_PATH")
-    text = (include / "rocprofiler-sdk/version.h").read_text()
-    major, minor = (
-        int(re.search(rf"define ROCPROFILER_(?:SDK_)?VERSION_{part} +(\d+)", text)[1])
-        for part in ("MAJOR", "MINOR")
-    )
-    if (major, minor) < (0, 5):
-        pytest.skip("our declarations are not for ROCm 6.2")
-    return 10000 * major + 100 * minor
-
-
-def test_our_declarations_agree_with_the_real_headers(tmp_path):
-    """What has moved between releases is checked as the probe compiles."""
-    real_version()
-    headers = ["rocprofiler-sdk/rocprofiler.h", "rocprofiler-sdk/registration.h"]
-    assert disagreements(ROOT / "src/probes/rocm/rocprofiler_abi.h", headers, real_headers(), tmp_path) == ""
-
-
-def test_a_replay_through_the_real_headers(play):
-    version, folder = real_version(), trace("wave-gfx950")
-    options = {"version": version, "sdk": lambda: sdk_double(real_headers())}
-    expect_kernel_stats(play(scripts.replay(folder), agents=scripts.traced_agents(folder), **options), folder)
