@@ -3,20 +3,11 @@ import { valueFacts } from "../src/timeline/details/values";
 import { expect, settled, test } from "./support/fixtures";
 import { query } from "./support/product";
 import { exported, native } from "./support/recordings";
+import { boxOf, details, expectState, fact, lane, spans, state, trackId } from "./support/timeline";
 
-const state = (page: Page) =>
-  page.evaluate(() => Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
-const expectState = (page: Page, key: string) => expect.poll(async () => (await state(page))[key]);
-const details = (page: Page) => page.getByRole("region", { name: "Details" });
-const fact = (page: Page, name: string) => details(page).locator(`dt:text-is("${name}") + dd`);
 const matches = (page: Page) => page.getByRole("status", { name: "Matches" });
 
-const solves = (): { id: number; ts: number; dur: number; track: number }[] =>
-  query(
-    native(),
-    `SELECT * FROM spans WHERE name = 'solve'
-     AND track = (SELECT id FROM tracks WHERE kind = 'thread' AND name = 'left') ORDER BY ts`,
-  );
+const solves = () => spans(native(), `name = 'solve' AND track = ${trackId("left")}`);
 
 function windowInSolve() {
   const { ts, dur } = solves()[5];
@@ -26,8 +17,7 @@ function windowInSolve() {
 
 async function clickRootFrame(page: Page) {
   await settled(page);
-  const row = await page.getByRole("treeitem", { name: /^left \(\d+\): call stacks$/ }).boundingBox();
-  if (!row) throw new Error("the call stacks are not on the screen");
+  const row = await boxOf(lane(page, "left", "call stacks"));
   await page.mouse.click(row.x + row.width + 300, row.y + 11);
   await settled(page);
 }
