@@ -94,7 +94,15 @@ class TimeLedger {
     constexpr int64_t kLeastInDoubt = 3 * kMillisecond;
     if (tick.is_leaving_system_call) return period_ns_;
     if (2 * (tick.user_ns - last_tick_.user_ns) >= tick.cpu_ns - last_tick_.cpu_ns) return largest_backlog();
+    if (periods_explain(tick.cpu_ns - last_tick_.cpu_ns)) return largest_backlog();
     return tick.is_near_period_end ? std::max(kLeastInDoubt, 4 * period_ns_) : period_ns_;
+  }
+
+  // At a high rate, many ticks find the kernel busy with our own signals. But there are then enough periods
+  // between two ticks to show that the program itself spent next to no time there.
+  bool periods_explain(int64_t since_tick_ns) const {
+    const int64_t next_to_none_ns = since_tick_ns / 20;
+    return period_ns_ <= next_to_none_ns && since_tick_ns - user_ns_since_tick_ < next_to_none_ns;
   }
 
   int64_t unexplained(int64_t cpu_ns) const { return cpu_ns - charged_ns_ - due_ns_; }

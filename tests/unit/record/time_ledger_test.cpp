@@ -52,6 +52,21 @@ TEST_F(Ledger, OneTickTakesLittleOfAnOldBacklog) {
   EXPECT_EQ(to_user_ns + to_kernel_ns, cpu_ns);
 }
 
+TEST_F(Ledger, AtAHighRateATickInOurOwnSignalLeavesTheBacklog) {
+  ledger.begin(100 * kMicrosecond);
+  const auto tick_after = [&](int periods, bool is_in_kernel) {
+    for (int period = 0; period < periods; ++period) ledger.on_period();
+    charge(to_user_ns);
+    cpu_ns += 4 * kMillisecond;
+    user_ns += is_in_kernel ? 0 : 4 * kMillisecond;
+    return ledger.on_tick({cpu_ns, user_ns, false, false}, true);
+  };
+  EXPECT_EQ(tick_after(10, false), TimeLedger::Verdict::kSkip);  // a system call ended between ticks
+  EXPECT_EQ(tick_after(40, true), TimeLedger::Verdict::kSkip);
+  EXPECT_EQ(tick_after(36, true), TimeLedger::Verdict::kSample);  // a tenth went to page faults
+  EXPECT_EQ(ledger.due_ns(), 3400 * kMicrosecond);
+}
+
 TEST_F(Ledger, TimeStaysTrueWhenFewerSignalsAreDelivered) {
   run(4000, false, 10);
   EXPECT_NEAR(static_cast<double>(to_user_ns), static_cast<double>(cpu_ns), 32 * kMillisecond);
