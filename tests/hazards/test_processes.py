@@ -1,5 +1,6 @@
 """Children of every kind, and programs that rearrange their descriptors and environment."""
 
+import os
 import time
 
 import pytest
@@ -54,10 +55,11 @@ def test_a_brief_daemon_is_waited_for(trial):
 
 def test_a_lasting_daemon_is_recorded_in_the_background(once):
     go = once.directory / "go"
+    os.mkfifo(go)
     recording = once.record(program("daemon.c"), go).recording
     assert "goes on in the background" in recording.result.stderr
     assert Profile(recording).ms("in_daemon") == 0
-    go.touch()
+    os.close(os.open(go, os.O_WRONLY | os.O_NONBLOCK))
     deadline = time.monotonic() + 30
     while Profile(recording).ms("in_daemon") < 0.8 * WORK_MS and time.monotonic() < deadline:
         time.sleep(0.1)

@@ -1,4 +1,5 @@
-// Becomes a daemon. Given a file's name, the daemon does not work until that file exists.
+// Becomes a daemon. Given a FIFO's name, the daemon does not work until that is opened for writing.
+// It does not poll: ticks miss such short bursts, and their time in the kernel would move to the work.
 #include "hazard.h"
 
 WORK(in_daemon)
@@ -7,6 +8,6 @@ int main(int argc, char** argv) {
   CHECK(daemon(0, 0) == 0);
   if (fork() != 0) return 0;
   alarm(60);
-  while (argc > 1 && access(argv[1], F_OK) != 0) usleep(10000);
+  if (argc > 1) CHECK(open(argv[1], O_RDONLY) >= 0);
   in_daemon();
 }
