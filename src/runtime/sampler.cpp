@@ -19,6 +19,7 @@ void Sampler::begin() {
   ledger_.begin(process.settings.session.period_ns);
   is_stream_in_use_ = false;
   deferred_periods_ = 0;
+  deferred_tick_ = Deferred::kNone;
   has_sampled_ = is_last_sample_sent_ = false;
   interrupt_count_ = stopped_ticks_ = 0;
   last_cost_ticks_ = rest_ticks_ = 0;
@@ -27,6 +28,10 @@ void Sampler::begin() {
 void Sampler::on_interrupt(Interrupt interrupt, const ucontext_t& context) {
   if (is_stream_in_use_) {
     if (interrupt == Interrupt::kPeriod) deferred_periods_.fetch_add(1, std::memory_order_relaxed);
+    if (interrupt == Interrupt::kTick) {
+      deferred_tick_ =
+          unwind::arch::is_leaving_system_call(context) ? Deferred::kTickInSystemCall : Deferred::kTick;
+    }
     return;
   }
   // Any interrupt may stand for an event's too, as the kernel drops a signal whose like is pending.
@@ -123,6 +128,7 @@ void Sampler::on_period(const ucontext_t& context, uint64_t now) {
 }
 
 void Sampler::on_tick(const ucontext_t& context, uint64_t now) {
+  deferred_tick_ = Deferred::kNone;  // this one stands for it
   const TimeLedger::Tick tick{thread_cpu_ns(), raw_clock_ns(kThreadUserClock),
                               unwind::arch::is_leaving_system_call(context), is_near_period_end(now)};
   switch (ledger_.on_tick(tick, interrupts_.has_perf_event())) {
@@ -212,8 +218,17 @@ void Sampler::charge_before_restart(const ucontext_t& context) {
 
 void Sampler::charge_deferred() {
   if (has_due_events()) write_due_events();
-  if (deferred_periods_.load(std::memory_order_relaxed) == 0) return;
+  if (deferred_periods_.load(std::memory_order_relaxed) == 0 &&
+      deferred_tick_.load(std::memory_order_relaxed) == Deferred::kNone) {
+    return;
+  }
   for (uint32_t count = deferred_periods_.exchange(0); count > 0; --count) ledger_.on_period();
+  if (const Deferred tick = deferred_tick_.exchange(Deferred::kNone); tick != Deferred::kNone) {
+    // How near a period's end it came is no longer known, so it is doubted.
+    ledger_.on_tick(
+        {thread_cpu_ns(), raw_clock_ns(kThreadUserClock), tick == Deferred::kTickInSystemCall, true},
+        interrupts_.has_perf_event());
+  }
   if (has_time_to_write()) write_due(process.ticks(), Patience::kNone);
 }
 

@@ -24,8 +24,8 @@ class Sampler {
   // For when the interrupts are about to be stopped and started again. That begins a new period, so a thread
   // that does it often would otherwise get no sample until it leaves off.
   void charge_before_restart(const ucontext_t& context);
-  // Charges the stack that was just written with any period that ended, or event that came, while the stream
-  // was in use.
+  // Charges the stack that was just written with any period that ended, or tick or event that came, while the
+  // stream was in use.
   void charge_deferred();
 
   // While one of these lives, the signal handler keeps off the stream. It is false if another already does.
@@ -49,6 +49,8 @@ class Sampler {
   };
 
  private:
+  enum class Deferred : uint8_t { kNone, kTick, kTickInSystemCall };
+
   void on_clock(Interrupt interrupt, const ucontext_t& context);
   void sample_events(const ucontext_t& context);
   bool has_due_events();
@@ -66,6 +68,7 @@ class Sampler {
   TimeLedger ledger_;
   volatile bool is_stream_in_use_ = false;
   std::atomic<uint32_t> deferred_periods_ = 0;
+  std::atomic<Deferred> deferred_tick_ = Deferred::kNone;
   bool has_sampled_ = false;
   bool is_last_sample_sent_ = false;
   uint32_t interrupt_count_ = 0;

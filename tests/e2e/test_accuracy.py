@@ -42,6 +42,13 @@ def test_time_in_the_kernel_is_charged_to_its_cause(tmp_path, mode, plan):
     assert recorded == pytest.approx(truth, abs=3)
 
 
+@pytest.mark.parametrize("mode", [PERF, SECCOMP], ids=str)
+def test_a_hook_s_time_in_the_kernel_is_charged_to_its_caller(tmp_path, mode):
+    truth, recorded = record_split(tmp_path, mode, "closing", "--io")
+    assert truth["closing"] > 15
+    assert recorded == pytest.approx(truth, abs=3)
+
+
 @pytest.mark.parametrize("rate", [100, 10000])
 def test_the_split_holds_at_other_rates(tmp_path, rate):
     truth, recorded = record_split(tmp_path, PERF, "reading", "-F", rate)

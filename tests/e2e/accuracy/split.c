@@ -1,5 +1,5 @@
 // Divides its time between functions, and prints how much each took by the thread's own CPU clock.
-// usage: split thirds|reading|faulting SECONDS
+// usage: split thirds|reading|faulting|closing SECONDS
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -42,6 +42,11 @@ KEPT void discarding(void) {
   if (madvise(pages, kFaultedBytes, MADV_DONTNEED) != 0) abort();
 }
 
+// With --io, most of its time is the hook's own, which asks the kernel for each descriptor's name.
+KEPT void closing(void) {
+  for (int fd = 1000; fd < 3000; ++fd) close(fd);
+}
+
 // Rounds of one length can keep step with the kernel's tick, which then finds the same part each time.
 KEPT void fall_out_of_step(void) {
   const int64_t until = cpu_ns() + random() % kTickNs;
@@ -56,10 +61,11 @@ struct Part {
 };
 
 int main(int count, char** words) {
-  struct Part parts[] = {{"thirds", "one", one},     {"thirds", "two", two},
-                         {"thirds", "three", three}, {"reading", "reading", reading},
-                         {"reading", "two", two},    {"faulting", "faulting", faulting},
-                         {"faulting", "two", two},   {"faulting", "discarding", discarding}};
+  struct Part parts[] = {{"thirds", "one", one},          {"thirds", "two", two},
+                         {"thirds", "three", three},      {"reading", "reading", reading},
+                         {"reading", "two", two},         {"faulting", "faulting", faulting},
+                         {"faulting", "two", two},        {"faulting", "discarding", discarding},
+                         {"closing", "closing", closing}, {"closing", "two", two}};
   const struct Part* end = parts + sizeof parts / sizeof *parts;
   if (count != 3) return 2;
   zeros = open("/dev/zero", O_RDONLY);
