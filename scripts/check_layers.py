@@ -36,6 +36,7 @@ GUEST_SAFE = {
     "format/event_spec.hpp",
     "format/gpu_names.hpp",
     "format/gpu_records.hpp",
+    "format/parallel_names.hpp",
     "format/probe_records.hpp",
     "format/ring.hpp",
     "format/ring_records.hpp",

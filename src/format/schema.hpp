@@ -53,6 +53,8 @@ void describe(const Process*, auto& column) {
   column(7, &Process::name);
   column(8, &Process::command);
   column(9, &Process::rank, Signed{});
+  column(10, &Process::rank_count);
+  column(11, &Process::job);
 }
 
 void describe(const ClockSync*, auto& column) {

@@ -26,6 +26,8 @@ struct Process {
   std::string name;
   std::string command;  // shell-quoted words
   int32_t rank = -1;
+  uint32_t rank_count = 0;  // of its job; 0 if unknown
+  uint64_t job = 0;         // tells the launches in one recording apart, whose ranks each count from 0
 };
 
 // One reading of the stream's clock beside the time of day. Times between and beyond points are linear.

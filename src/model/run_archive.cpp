@@ -8,8 +8,9 @@ namespace {
 // Each names all members in a binding, so that one that is added cannot be forgotten here.
 
 void transfer_row(auto& archive, format::Process& process) {
-  auto& [host, pid_namespace, pid, start_time, exec_count, parent_pid, name, command, rank] = process;
-  archive(host, pid_namespace, pid, start_time, exec_count, parent_pid, name, command, rank);
+  auto& [host, pid_namespace, pid, start_time, exec_count, parent_pid, name, command, rank, rank_count, job] =
+      process;
+  archive(host, pid_namespace, pid, start_time, exec_count, parent_pid, name, command, rank, rank_count, job);
 }
 
 void transfer_row(auto& archive, format::Loss& loss) {
