@@ -51,6 +51,8 @@ struct Session {
   uint8_t avoids_find_object = 0;  // behave as on glibc before 2.35
   uint8_t pauses = 0;              // the Pause bits that a new program starts with
   uint8_t has_python = 0;
+  uint8_t has_mpi = 0;
+  uint8_t has_openmp = 0;
   uint8_t has_waiting = 0;
   uint8_t has_locks = 0;
   uint8_t has_io = 0;
@@ -62,7 +64,7 @@ struct Session {
   EventSpec events[kMostSampledEvents];
 
   // Change it with anything in this file, ring.hpp or ring_records.hpp.
-  static constexpr uint32_t kLayout = 4;
+  static constexpr uint32_t kLayout = 5;
 };
 
 // The recorder listens at a path and at the same name in the abstract namespace. A process in a new mount

@@ -32,6 +32,8 @@ struct RecordOptions {
   double rate_hz = kDefaultRateHz;
 
   bool has_python = true;
+  bool has_mpi = true;
+  bool has_openmp = true;
   bool has_waiting = true;
   bool has_counters = true;
   bool has_locks = false;

@@ -82,6 +82,8 @@ class Recorder {
                           .avoids_find_object = is_avoided("find-object"),
                           .pauses = first_pauses(windows),
                           .has_python = options_.has_python,
+                          .has_mpi = options_.has_mpi,
+                          .has_openmp = options_.has_openmp,
                           .has_waiting = options_.has_waiting,
                           .has_locks = options_.has_locks,
                           .has_io = options_.has_io,
