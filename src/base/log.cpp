@@ -5,6 +5,7 @@
 
 #include "base/clock.hpp"
 #include "base/file.hpp"
+#include "base/silence.hpp"
 #include "base/text.hpp"
 
 namespace wavelens {
@@ -13,6 +14,7 @@ namespace {
 constexpr std::string_view kEraseLine = "\r\033[K";
 
 thread_local const ProgressWatcher* watcher = nullptr;
+thread_local bool is_silent = false;
 
 // One write, so that a message is not torn apart by the profiled program's own output.
 void write_stderr(std::string_view text) {
@@ -21,7 +23,14 @@ void write_stderr(std::string_view text) {
 
 }  // namespace
 
+Silence::Silence(bool is_on) : was_on_(std::exchange(is_silent, is_silent || is_on)) {}
+
+Silence::~Silence() {
+  is_silent = was_on_;
+}
+
 void tell(std::string_view message, std::string_view remedy) {
+  if (is_silent) return;
   std::string text = "wavelens: " + printable(message) + "\n";
   if (!remedy.empty()) text += "  " + printable(remedy) + "\n";
   write_stderr(text);

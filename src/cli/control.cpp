@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/hints.hpp"
 #include "cli/output.hpp"
 #include "cli/reading.hpp"
+#include "format/directory.hpp"
 
 namespace wavelens::cli {
 namespace {
@@ -16,7 +19,8 @@ using record::ControlState;
 
 constexpr const char* kFooter =
     R"(Prints the state afterwards: started, stopped or ended. After stop, the recording can be read.
-Without REC, it is the newest recording in the current directory.
+Without REC, it is the newest recording in the current directory. Of a job, it reaches the
+ranks on this machine.
 
 Example:
   wavelens record -o server.wl --paused -- ./server &
@@ -38,7 +42,11 @@ int control(const Arguments& arguments) {
                      "Usage: wavelens control [REC] start|stop|status");
   const ControlRequest request = request_named(operands.back());
   const std::string path = recording_path(operands.size() == 2 ? std::optional(operands[0]) : std::nullopt);
-  const ControlState state = record::send_control(path, request);
+  const auto [state, recorder_count] = record::send_control(path, request);
+  if (is_directory(format::job_directory(path))) {
+    tell(fmt::format("reached {} on this machine", counted(recorder_count, "rank")),
+         "For ranks on other machines, run this once on each.");
+  }
   if (state == ControlState::kEnded && request == ControlRequest::kStart)
     throw Error("the recording has ended, as --duration asked",
                 "With --paused as well, each start records for that long.");

@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <csignal>
 #include <cstdlib>
 
@@ -27,28 +26,19 @@ std::string_view environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-std::vector<model::Range<int64_t>> ranks_from(const Arguments& arguments) {
-  const auto number = [](std::string_view text) {
-    int32_t rank = -1;
-    text = trimmed(text);
-    return std::from_chars(text.data(), text.data() + text.size(), rank).ptr == text.data() + text.size()
-               ? rank
-               : -1;
-  };
-  std::vector<model::Range<int64_t>> ranks;
-  for (const std::string& list : arguments.values("rank")) {
-    for (const std::string_view entry : split(list, ',')) {
-      const std::vector<std::string_view> ends = split(entry, '-');
-      ranks.push_back({number(ends.front()), number(ends.back())});
-      if (ends.size() <= 2 && ranks.back().low >= 0 && !ranks.back().empty()) continue;
-      throw UsageError(fmt::format("{} cannot be '{}'", arguments.spelling("rank"), list),
+}  // namespace
+
+RankList ranks_from(const Arguments& arguments, const std::string& option) {
+  std::string all;
+  for (const std::string& list : arguments.values(option)) {
+    if (!parse_rank_list(list)) {
+      throw UsageError(fmt::format("{} cannot be '{}'", arguments.spelling(option), list),
                        "Give ranks and rising ranges of them, as in 0,4-7.");
     }
+    all += (all.empty() ? "" : ",") + list;
   }
-  return ranks;
+  return parse_rank_list(all).value_or(RankList{});
 }
-
-}  // namespace
 
 std::string recording_path(const std::optional<std::string>& given) {
   if (given) return *given;
@@ -134,7 +124,7 @@ std::vector<Option> filter_options() {
 
 analysis::Filter filter_from(const Arguments& arguments) {
   analysis::Filter filter{arguments.values("process"), arguments.values("thread"), arguments.values("name")};
-  filter.ranks = ranks_from(arguments);
+  for (const auto [low, high] : ranks_from(arguments, "rank")) filter.ranks.push_back({low, high});
   if (const std::optional<int64_t> from = arguments.duration_ns("from", 0)) filter.time.low = *from;
   if (const std::optional<int64_t> to = arguments.duration_ns("to", 0)) filter.time.high = *to - 1;
   if (filter.time.empty()) {

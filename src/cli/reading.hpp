@@ -7,6 +7,7 @@
 
 #include "analysis/render/grid.hpp"
 #include "analysis/selection.hpp"
+#include "base/rank_list.hpp"
 #include "cli/command.hpp"
 #include "model/recording.hpp"
 
@@ -41,6 +42,8 @@ Option metric_option();
 Option python_internals_option();
 std::vector<Option> filter_options();
 analysis::Filter filter_from(const Arguments& arguments);
+// Empty if the option was not given. Throws UsageError.
+RankList ranks_from(const Arguments& arguments, const std::string& option);
 
 // The width is that of COLUMNS, or else of the terminal, or else `width_in_a_pipe`.
 analysis::render::Style style_of(int fd, size_t width_in_a_pipe = analysis::render::Style().width);

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -6,6 +7,7 @@
 
 #include "base/file.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 #include "cli/closing_summary.hpp"
 #include "cli/commands.hpp"
 #include "cli/record_options.hpp"
@@ -30,9 +32,17 @@ Examples:
   wavelens record -o train.wl -F 5000 -- python train.py
   wavelens record --heap --locks --delay 30 --duration 10 -- ./server
   wavelens record -p 4242 --duration 1m
+  mpirun -n 8 wavelens record -o run --ranks 0-3 -- ./solver
 )";
 
-void print_summary(const std::string& path) {
+// A large job's machines should not stand idle while one rank reads what all have written.
+void print_summary(const record::Recorded& recorded) {
+  constexpr size_t kMostSummedUp = 32;
+  const std::string& path = recorded.path;
+  if (recorded.recorder_count > kMostSummedUp) {
+    return tell(fmt::format("recorded {} ranks in {}", recorded.recorder_count, shell_quoted(path)),
+                "To see where their time went: wavelens report " + shell_quoted(path));
+  }
   try {
     [[maybe_unused]] const int nowhere_to_report = write_all(STDERR_FILENO, closing_summary(path));
   } catch (const Error& error) {
@@ -58,7 +68,7 @@ int record_program(const Arguments& arguments) {
   try {
     const record::Recorded recorded =
         options.attach_pid != 0 ? record::attach(options) : record::record(options);
-    if (!arguments.has("quiet")) print_summary(recorded.path);
+    if (recorded.is_ours_to_sum_up && !arguments.has("quiet")) print_summary(recorded);
     return end_as(recorded.wait_status);
   } catch (const record::CommandError& error) {
     tell(error.what(), error.remedy());

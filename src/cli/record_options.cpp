@@ -1,14 +1,13 @@
 #include "cli/record_options.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cmath>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "cli/event_options.hpp"
-#include "record/output_name.hpp"
+#include "cli/reading.hpp"
 
 namespace wavelens::cli {
 namespace {
@@ -157,6 +156,7 @@ std::vector<Option> record_options() {
       {"no-openmp", 0, "", "Leave out OpenMP's regions, tasks and waits"},
       {"no-waiting", 0, "", "Leave out the time that threads spend off the CPU"},
       {"no-counters", 0, "", "Leave out the counters of processes and of the machine"},
+      {"ranks", 0, "RANKS", "Record only these ranks of a job, as in 0,4-7"},
       {"paused", 0, "", "Record nothing until 'wavelens control REC start'"},
       {"delay", 0, "TIME", "Start recording after this long"},
       {"duration", 0, "TIME", "Stop recording after this long; the program goes on"},
@@ -175,8 +175,7 @@ record::RecordOptions record_options_from(const Arguments& arguments) {
   return {
       .command = arguments.operands,
       .attach_pid = pid,
-      .output = record::expand_output_name(name_from(arguments, "output", "Name a directory to create."),
-                                           pid != 0 ? pid : getpid()),
+      .output = name_from(arguments, "output", "Name a directory to create."),
       .may_replace = arguments.has("force"),
       .keep_source = !arguments.has("no-source"),
       .rate_hz = arguments.number("frequency", 1, record::kHighestRateHz).value_or(record::kDefaultRateHz),
@@ -194,7 +193,9 @@ record::RecordOptions record_options_from(const Arguments& arguments) {
       .gpu = gpu_mode_from(arguments),
       .kernels = kernel_filter_from(arguments),
       .windows = windows_from(arguments),
-      .keep_last_ns = arguments.duration_ns("keep-last", kSecond).value_or(0)};
+      .keep_last_ns = arguments.duration_ns("keep-last", kSecond).value_or(0),
+      .place = pid == 0 ? own_job_place() : std::nullopt,
+      .ranks = ranks_from(arguments, "ranks")};
 }
 
 }  // namespace wavelens::cli

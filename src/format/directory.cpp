@@ -32,13 +32,14 @@ std::vector<std::string> paths_ending_in(const std::string& directory, std::stri
 
 }  // namespace
 
-std::string recorder_stream_path(const std::string& recording, std::string_view host, uint32_t pid) {
-  return fmt::format("{}/recorder-{}-{}{}", recording, file_name_part(host), pid, kStreamSuffix);
+std::string recorder_stream_path(const std::string& recording, std::string_view host, uint32_t pid,
+                                 std::string_view tag) {
+  return fmt::format("{}/recorder-{}-{}{}{}", recording, file_name_part(host), pid, tag, kStreamSuffix);
 }
 
-std::string process_stream_path(const std::string& recording, const Process& process) {
-  return fmt::format("{}/process-{}-{}-{}-{}-{}{}", recording, file_name_part(process.host), process.pid,
-                     process.pid_namespace, process.start_time, process.exec_count, kStreamSuffix);
+std::string process_stream_path(const std::string& recording, const Process& process, std::string_view tag) {
+  return fmt::format("{}/process-{}-{}-{}-{}-{}{}{}", recording, file_name_part(process.host), process.pid,
+                     process.pid_namespace, process.start_time, process.exec_count, tag, kStreamSuffix);
 }
 
 std::string part_path(const std::string& stream, uint64_t number) {
@@ -58,6 +59,14 @@ std::string names_directory(const std::string& recording) {
 
 std::string names_path(const std::string& recording, std::string_view module_id) {
   return fmt::format("{}/{}{}", names_directory(recording), module_id, kNamesSuffix);
+}
+
+std::string job_directory(const std::string& recording) {
+  return recording + "/.job";
+}
+
+std::string merged_directory(const std::string& recording) {
+  return recording + "/merged";
 }
 
 std::vector<std::string> stream_paths(const std::string& recording) {

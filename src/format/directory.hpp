@@ -10,9 +10,11 @@
 namespace wavelens::format {
 
 // A recorder's own stream holds the facts and losses of the run, and the counters that belong to no one
-// process.
-std::string recorder_stream_path(const std::string& recording, std::string_view host, uint32_t pid);
-std::string process_stream_path(const std::string& recording, const Process& process);
+// process. In a job, a tag sets apart the streams of recorders in containers, which may agree in all else.
+std::string recorder_stream_path(const std::string& recording, std::string_view host, uint32_t pid,
+                                 std::string_view tag = {});
+std::string process_stream_path(const std::string& recording, const Process& process,
+                                std::string_view tag = {});
 
 // A stream may go on in numbered parts, of which the oldest may have been deleted. They sort after its own
 // file, if it has one, and in order.
@@ -25,6 +27,11 @@ constexpr std::string_view kDiscardedUntilFact = "discarded_until_ns";
 
 std::string names_directory(const std::string& recording);
 std::string names_path(const std::string& recording, std::string_view module_id);
+
+// Where the recorders of a job's ranks come to terms. Readers need nothing in it.
+std::string job_directory(const std::string& recording);
+// Where `wavelens merge` keeps its results.
+std::string merged_directory(const std::string& recording);
 
 // All that there are, parts included, sorted.
 std::vector<std::string> stream_paths(const std::string& recording);

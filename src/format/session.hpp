@@ -64,7 +64,7 @@ struct Session {
   EventSpec events[kMostSampledEvents];
 
   // Change it with anything in this file, ring.hpp or ring_records.hpp.
-  static constexpr uint32_t kLayout = 5;
+  static constexpr uint32_t kLayout = 6;
 };
 
 // The recorder listens at a path and at the same name in the abstract namespace. A process in a new mount
@@ -81,9 +81,10 @@ struct SocketAddress {
   }
 };
 
-// The one message on a connection. It carries a segment's descriptor, and a process's first is followed by
-// the command's words, each ending in a zero byte. The first after an exec also carries a descriptor of the
-// executable, which may be deleted or out of reach by the time that the recorder looks.
+// The one message on a connection. It carries a segment's descriptor, and is followed by a launcher's
+// variables, as NAME=VALUE, and the command's words, each ending in a zero byte. The first after an exec also
+// carries a descriptor of the executable, which may be deleted or out of reach by the time that the recorder
+// looks.
 struct Hello {
   uint64_t token;
   uint64_t image;  // the same in all of a process's messages, until it calls exec
@@ -92,9 +93,11 @@ struct Hello {
   uint32_t ring_bytes;
   uint32_t own_pid;  // in its own PID namespace
   uint32_t parent_pid;
+  uint32_t variable_bytes;
   char name[16];
 };
 
 constexpr size_t kLongestCommand = 4000;
+constexpr size_t kMostVariableBytes = 2000;
 
 }  // namespace wavelens::ring

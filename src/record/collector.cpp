@@ -17,14 +17,22 @@ constexpr int64_t kShortestDrainInterval = 150 * kMicrosecond;  // exact heap ev
 constexpr int64_t kCheckInterval = 250 * kMillisecond;
 constexpr size_t kMostHeldBytes = size_t{6} << 20;
 
+// In the recorder's PID namespace. 0 if it is not known.
+uint32_t parent_of(const Arrival& arrival) {
+  if (arrival.hello.own_pid == arrival.pid) return arrival.hello.parent_pid;
+  return process_status(arrival.pid).value_or(ProcessStatus{}).parent_pid;
+}
+
 }  // namespace
 
-Collector::Collector(const RecordOptions& options, Listener& listener, RunClock& clock, Store& store)
+Collector::Collector(const RecordOptions& options, Listener& listener, RunClock& clock, Store& store,
+                     JobMember* member)
     : listener_(listener),
       clock_(clock),
       store_(store),
       run_{options, clock, period_ns_at(options.rate_hz)},
-      sealing_(store.directory(), options.keep_source, run_.files),
+      sealing_(store.directory(), options.keep_source, run_.files, member),
+      places_(options),
       pauses_(first_pauses(options.windows)),
       has_gaps_(pauses_ != 0),
       drain_interval_ns_(kMillisecond),
@@ -80,6 +88,10 @@ void Collector::admit(const Arrival& arrival, bool is_fork) {
   const auto known = processes_.find(arrival.pid);
   if (known != processes_.end() && known->second->image() == arrival.hello.image)
     return known->second->add_segment(std::move(segment));
+  if (!places_.add(arrival.pid, parent_of(arrival), arrival.variables, arrival.command)) {
+    segment->header().is_abandoned = 1;
+    return leave_out(arrival.pid);
+  }
   replace(arrival.pid, [&](const RecordedProcess* previous) {
     return std::make_unique<RecordedProcess>(arrival, std::move(segment), previous, run_);
   });
@@ -95,6 +107,10 @@ void Collector::admit(const Arrival& arrival, bool is_fork) {
 bool Collector::adopt(uint32_t pid, bool is_new) {
   const std::optional<ProcessStatus> status = process_status(pid);
   if (!status || status->has_ended || has_abandoned_all_) return false;
+  if (!places_.add(pid, status->parent_pid)) {
+    leave_out(pid);
+    return false;
+  }
   replace(pid, [&](const RecordedProcess* previous) {
     return std::make_unique<RecordedProcess>(pid, is_new, pauses_, previous, run_);
   });
@@ -104,12 +120,21 @@ bool Collector::adopt(uint32_t pid, bool is_new) {
 void Collector::replace(uint32_t pid,
                         const std::function<std::unique_ptr<RecordedProcess>(const RecordedProcess*)>& make) {
   std::unique_ptr<RecordedProcess>& process = processes_[pid];
-  if (process) {
-    process->drain();
-    process->watch().finish(false);
-    write(*process, true);
-  }
+  if (process) end_image(*process);
   process = make(process.get());
+  places_.label(process->batch().identity);
+}
+
+// Until it called exec, it may have been a launcher's fork.
+void Collector::leave_out(uint32_t pid) {
+  has_gaps_ = true;
+  if (const auto before_exec = processes_.extract(pid)) end_image(*before_exec.mapped());
+}
+
+void Collector::end_image(RecordedProcess& process) {
+  process.drain();
+  process.watch().finish(false);
+  write(process, true);
 }
 
 void Collector::change_pauses(uint32_t begun, uint32_t ended) {
@@ -145,6 +170,7 @@ void Collector::retire_ended() {
     write(process, true);
     processes_.erase(pid);
   }
+  places_.forget_ended();
 }
 
 // Looks again sooner when a ring fills quickly, and later when none does. Returns whether that should be at

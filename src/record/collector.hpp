@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "record/job/process_places.hpp"
 #include "record/listener.hpp"
 #include "record/module_files.hpp"
 #include "record/recorded_process.hpp"
@@ -15,7 +16,9 @@ namespace wavelens::record {
 // Moves events from the rings of all processes to the disk.
 class Collector {
  public:
-  Collector(const RecordOptions& options, Listener& listener, RunClock& clock, Store& store);
+  // `member` is null outside a job.
+  Collector(const RecordOptions& options, Listener& listener, RunClock& clock, Store& store,
+            JobMember* member);
 
   // Does all that is due, and returns the monotonic time by which it must be called again.
   // A failing accept is dear, so the listener is asked only if it `may_have_arrivals`.
@@ -25,7 +28,8 @@ class Collector {
   // The same, and then ends every stream and tells those processes, and any that start later, to stop.
   void abandon_all();
 
-  // Has a process sampled from outside: see RecordedProcess. False if it has ended.
+  // Has a process sampled from outside: see RecordedProcess. False if it has ended, or is of a rank that was
+  // not chosen.
   bool adopt(uint32_t pid, bool is_new);
   // How many programs that cannot load the runtime have been started by those that did.
   uint64_t unloadable_starts() const { return unloadable_starts_; }
@@ -50,6 +54,8 @@ class Collector {
   void admit(const Arrival& arrival, bool is_fork);
   void replace(uint32_t pid,
                const std::function<std::unique_ptr<RecordedProcess>(const RecordedProcess*)>& make);
+  void leave_out(uint32_t pid);
+  void end_image(RecordedProcess& process);
   void retire_ended();
   bool drain_all();
   void write_all();
@@ -61,6 +67,7 @@ class Collector {
   Store& store_;
   RunContext run_;
   SealingSchedule sealing_;
+  ProcessPlaces places_;
   std::map<uint32_t, std::unique_ptr<RecordedProcess>> processes_;  // by pid
   int64_t sampled_cpu_ns_ = 0;
   uint64_t unloadable_starts_ = 0;

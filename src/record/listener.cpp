@@ -97,8 +97,8 @@ bool Listener::accept_one() {
 
 Listener::Received Listener::receive(const Connection& connection, std::optional<Arrival>& arrival) const {
   ring::Hello hello{};
-  char command[ring::kLongestCommand];
-  iovec parts[] = {{&hello, sizeof hello}, {command, sizeof command}};
+  char text[ring::kMostVariableBytes + ring::kLongestCommand];
+  iovec parts[] = {{&hello, sizeof hello}, {text, sizeof text}};
   alignas(cmsghdr) char control[CMSG_LEN(sizeof(Descriptors))] = {};
   msghdr message{nullptr, 0, parts, std::size(parts), control, sizeof control, 0};
   const ssize_t size = recvmsg(connection.socket.get(), &message, MSG_CMSG_CLOEXEC);
@@ -114,7 +114,13 @@ Listener::Received Listener::receive(const Connection& connection, std::optional
   if (static_cast<size_t>(size) >= sizeof hello && hello.token == token_ && memory) {
     // Some sandboxes answer with the asker's own pid.
     const uint32_t pid = peer.pid > 0 && peer.pid != getpid() ? peer.pid : hello.own_pid;
-    arrival = Arrival{pid, hello, std::string(command, size - sizeof hello), std::move(memory),
+    const std::string_view rest(text, size - sizeof hello);
+    const std::string_view variables = rest.substr(0, hello.variable_bytes);
+    arrival = Arrival{pid,
+                      hello,
+                      std::string(variables),
+                      std::string(rest.substr(variables.size())),
+                      std::move(memory),
                       std::move(executable)};
   }
   return Received::kDone;

@@ -16,6 +16,7 @@ namespace wavelens::record {
 struct Arrival {
   uint32_t pid = 0;  // in the recorder's PID namespace
   ring::Hello hello{};
+  std::string variables;
   std::string command;
   Fd memory;
   Fd executable;  // only in the first message after an exec

@@ -96,7 +96,7 @@ void ModuleFiles::release_pages() const {
 }
 
 const format::Module& ModuleFiles::generated_code(const format::Process& process, uint32_t own_pid) {
-  const uint64_t host = format::hash_bytes(process.host.data(), process.host.size());
+  const uint64_t host = format::hash_bytes(process.host.data(), process.host.size(), process.pid_namespace);
   const std::string id =
       fmt::format("jit-{:x}-{}-{}-{}", host, process.pid, process.start_time, process.exec_count);
   Held& held = others_[id];
@@ -129,14 +129,19 @@ std::string ModuleFiles::python_source(const format::Module& module) const {
 }
 
 void ModuleFiles::lend_files(Hits& hits) const {
-  const auto lend = [&](const Held& held) {
-    if (const auto found = hits.find(held.module.id); found != hits.end()) found->second.fd = held.file.get();
+  const auto lend = [&](const std::string& id, const Held& held) {
+    if (const auto found = hits.find(id); found != hits.end()) found->second.fd = held.file.get();
   };
+  std::set<std::string_view> paths;
+  for (const auto& [id, module] : hits) paths.insert(module.module.path);
   for (const auto& [fingerprint, held] : elf_) {
+    const bool is_hit_by_other_ranks =
+        held.module.id.empty() && held.file && paths.contains(held.module.path);
+    const std::string id = is_hit_by_other_ranks ? binary::module_id(held.file.get()) : held.module.id;
     // A file can be overwritten in place once nothing runs it.
-    if (hits.contains(held.module.id) && fingerprint_of_file(held.file.get()) == fingerprint) lend(held);
+    if (hits.contains(id) && fingerprint_of_file(held.file.get()) == fingerprint) lend(id, held);
   }
-  for (const auto& [id, held] : others_) lend(held);
+  for (const auto& [id, held] : others_) lend(id, held);
 }
 
 }  // namespace wavelens::record

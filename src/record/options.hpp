@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/launcher.hpp"
+#include "base/rank_list.hpp"
 #include "format/session.hpp"
 #include "record/events/event.hpp"
 #include "record/gpu/kernel_filter.hpp"
@@ -26,7 +29,7 @@ struct WindowOptions {
 struct RecordOptions {
   std::vector<std::string> command;  // empty when attaching
   uint32_t attach_pid = 0;
-  std::string output;  // empty for a name made from the program and the time
+  std::string output;  // with its % fields; empty for a name made from the program and the time
   bool may_replace = false;
   bool keep_source = true;
   double rate_hz = kDefaultRateHz;
@@ -46,6 +49,9 @@ struct RecordOptions {
 
   WindowOptions windows;
   int64_t keep_last_ns = 0;  // 0 keeps all
+
+  std::optional<JobPlace> place;  // the recorder's own, if a launcher started it
+  RankList ranks;                 // empty for all
 };
 
 }  // namespace wavelens::record

@@ -6,25 +6,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cctype>
 #include <cerrno>
 #include <cstdio>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "format/directory.hpp"
+#include "record/job/liveness.hpp"
+#include "record/job/shared_files.hpp"
 #include "record/output_name.hpp"
 
 namespace wavelens::record {
 namespace {
-
-std::string default_stem(const std::string& program) {
-  std::string name(base_name(program).substr(0, 40));
-  for (char& c : name) {
-    if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '-') c = '_';
-  }
-  return fmt::format("wavelens-{}-{}", name, time_stamp());
-}
 
 std::string create_default(const std::string& program) {
   const std::string stem = default_stem(program);
@@ -58,7 +51,7 @@ OutputDirectory::OutputDirectory(std::string path, const std::string& program, b
     create_named();
   }
   lock();
-  if (format::is_recording(path_)) {
+  if (format::is_recording(path_) || is_directory(format::job_directory(path_))) {
     if (!may_replace) {
       throw Error(path_ + " already holds a recording",
                   "Choose another name with -o, or add --force to replace it.");
@@ -80,6 +73,8 @@ OutputDirectory::~OutputDirectory() {
 void OutputDirectory::keep() {
   is_kept_ = true;
   for (const std::string& file : old_files_) unlink(aside(file).c_str());
+  remove_tree(format::job_directory(path_));
+  remove_tree(format::merged_directory(path_));
 }
 
 void OutputDirectory::create_named() {
@@ -91,10 +86,11 @@ void OutputDirectory::create_named() {
   if (!was_created_ && errno != EEXIST) throw system_error("cannot create " + path_, errno);
 }
 
-// A file system that has no locks is taken as it is.
+// The recorders of a job take no lock, and a file system may have none.
 void OutputDirectory::lock() {
   lock_ = Fd(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+  const bool is_locked = flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (!is_locked && !(format::is_recording(path_) && is_being_recorded(path_))) return;
   throw Error("another wavelens is recording into " + path_,
               "Wait for it to end, or choose another name with -o.");
 }

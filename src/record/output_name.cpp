@@ -1,11 +1,15 @@
 #include "record/output_name.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cctype>
 #include <cstdlib>
 #include <ctime>
 #include <optional>
 #include <span>
 
+#include "base/file.hpp"
 #include "record/machine.hpp"
 
 namespace wavelens::record {
@@ -32,7 +36,7 @@ std::string rank() {
   return torch_rank != nullptr ? torch_rank : first_set(kRankVariables, "0");
 }
 
-std::optional<std::string> field(char letter, uint32_t pid) {
+std::optional<std::string> field(char letter, uint32_t pid, const std::string& time) {
   switch (letter) {
     case 'p':
       return std::to_string(pid);
@@ -43,7 +47,7 @@ std::optional<std::string> field(char letter, uint32_t pid) {
     case 'j':
       return first_set(kJobVariables, "0");
     case 't':
-      return time_stamp();
+      return time;
     case '%':
       return "%";
     default:
@@ -61,11 +65,27 @@ std::string time_stamp() {
   return stamp;
 }
 
-std::string expand_output_name(std::string_view pattern, uint32_t pid) {
+std::string default_stem(const std::string& program) {
+  std::string name(base_name(program).substr(0, 40));
+  for (char& c : name) {
+    if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '-') c = '_';
+  }
+  return fmt::format("wavelens-{}-{}", name, time_stamp());
+}
+
+bool has_field(std::string_view pattern, char letter) {
+  for (size_t at = pattern.find('%'); at != std::string_view::npos && at + 1 < pattern.size();
+       at = pattern.find('%', at + 2)) {
+    if (pattern[at + 1] == letter) return true;
+  }
+  return false;
+}
+
+std::string expand_output_name(std::string_view pattern, uint32_t pid, const std::string& time) {
   std::string name;
   for (size_t i = 0; i < pattern.size(); ++i) {
     std::optional<std::string> value;
-    if (pattern[i] == '%' && i + 1 < pattern.size()) value = field(pattern[i + 1], pid);
+    if (pattern[i] == '%' && i + 1 < pattern.size()) value = field(pattern[i + 1], pid, time);
     if (!value) {
       name += pattern[i];
       continue;

@@ -78,6 +78,12 @@ std::string find_command(const std::string& name) {
   throw CommandError("command not found: " + name, remedy, kNotFound);
 }
 
+void become(const std::vector<std::string>& words) {
+  const std::string file = find_command(words.at(0));
+  execvp(file.c_str(), pointers_to(words).data());
+  throw exec_error(file, errno);
+}
+
 Program::Program() {
   sigemptyset(&handled_);
   for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGPWR}) {

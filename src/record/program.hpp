@@ -28,6 +28,9 @@ class CommandError : public Error {
 // The file that the command names. Throws CommandError.
 std::string find_command(const std::string& name);
 
+// Runs the command in place of this process. Throws CommandError.
+[[noreturn]] void become(const std::vector<std::string>& words);
+
 // The recorded command, as the recorder's child. It starts with the signal settings and limits that the
 // recorder was given, and signals sent to the recorder are passed on to it.
 class Program {

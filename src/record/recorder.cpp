@@ -8,9 +8,11 @@
 
 #include "base/log.hpp"
 #include "base/program_kind.hpp"
+#include "base/silence.hpp"
 #include "base/text.hpp"
 #include "record/environment.hpp"
 #include "record/events/event_sampling.hpp"
+#include "record/job/role.hpp"
 #include "record/losses.hpp"
 #include "record/machine.hpp"
 #include "record/monitor/monitors.hpp"
@@ -60,9 +62,11 @@ class Recorder {
                                 : program_.end().monotonic_ns));
 
     program_.release_signals();  // sealing can be long, and is safe to interrupt
-    collector_.sealing().finish(true);
+    const bool is_ours_to_sum_up = collector_.sealing().finish(true);
     if (is_left_running) go_on_in_background();
-    return {store_.directory(), program_.end().wait_status};
+    const JobMember* member = recording_.member();
+    return {store_.directory(), program_.end().wait_status, is_ours_to_sum_up,
+            member != nullptr ? member->member_count() : 1};
   }
 
  private:
@@ -180,7 +184,11 @@ class Recorder {
 }  // namespace
 
 Recorded record(const RecordOptions& options) {
-  return Recorder(options).run();
+  if (is_left_out(options)) become(options.command);
+  std::optional<Silence> silence(std::in_place, leaves_notices_to_another(options));
+  Recorder recorder(options);
+  silence.reset();
+  return recorder.run();
 }
 
 }  // namespace wavelens::record

@@ -9,10 +9,12 @@ namespace wavelens::record {
 struct Recorded {
   std::string path;
   int wait_status = 0;
+  bool is_ours_to_sum_up = true;  // of a job's recorders, it is for one
+  size_t recorder_count = 1;      // known only to that one
 };
 
 // Runs the command and records it. Throws Error, or CommandError (program.hpp), only before the command
-// starts.
+// starts. In a rank that is left out, the command takes the place of this process.
 Recorded record(const RecordOptions& options);
 
 }  // namespace wavelens::record

@@ -1,9 +1,12 @@
 #include "record/recording.hpp"
 
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 
+#include "record/job/node_duty.hpp"
+#include "record/output_name.hpp"
 #include "record/outside/adopter.hpp"
 #include "record/outside/task_files.hpp"
 #include "record/outside/watcher.hpp"
@@ -12,30 +15,50 @@
 #include "record/windows.hpp"
 
 namespace wavelens::record {
+namespace {
+
+std::unique_ptr<OutputDirectory> own_directory(const RecordOptions& options, const std::string& program) {
+  const uint32_t pid = options.attach_pid != 0 ? options.attach_pid : getpid();
+  return std::make_unique<OutputDirectory>(expand_output_name(options.output, pid, time_stamp()), program,
+                                           options.may_replace);
+}
+
+}  // namespace
 
 Recording::Recording(const RecordOptions& options, const std::string& program, Listener& listener,
                      RunClock& clock, std::vector<format::Fact> facts)
     : options_(options),
       listener_(listener),
       clock_(clock),
-      directory_(options.output, program, options.may_replace),
-      store_(directory_.path(), std::move(facts)),
-      collector_(options, listener, clock, store_) {
+      member_(options.place ? std::make_unique<JobMember>(options, *options.place, program) : nullptr),
+      directory_(member_ ? nullptr : own_directory(options, program)),
+      store_(member_ ? member_->seat().recording : directory_->path(), member_ ? member_->stream_tag() : "",
+             std::move(facts)),
+      collector_(options, listener, clock, store_, member_.get()) {
   add_probe_topics(collector_.topics());
 }
 
 void Recording::begin(uint32_t root_pid) {
   root_pid_ = root_pid;
-  directory_.keep();
+  member_ ? member_->begin() : directory_->keep();
   // Slack would let our timer go off with the program's, and so find it awake too often. The program has its
   // own.
   prctl(PR_SET_TIMERSLACK, 1);
   add_chore(std::make_unique<Windows>(*this));
   windows_ = chores_.back().get();
+  if (member_) {
+    auto duty = std::make_unique<NodeDuty>(*member_, collector_.gpu_devices());
+    duty_ = duty.get();
+    add_chore(std::move(duty));
+  }
   if (has_task_clocks()) {
     add_chore(std::make_unique<Watcher>(collector_));
     add_chore(std::make_unique<Adopter>(collector_, root_pid, options_.attach_pid != 0));
   }
+}
+
+bool Recording::reads_machine() const {
+  return duty_ == nullptr || duty_->is_ours();
 }
 
 void Recording::add_loss(const format::Loss& loss) {

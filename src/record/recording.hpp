@@ -6,10 +6,13 @@
 
 #include "record/chore.hpp"
 #include "record/collector.hpp"
+#include "record/job/member.hpp"
 #include "record/options.hpp"
 #include "record/output_directory.hpp"
 
 namespace wavelens::record {
+
+class NodeDuty;
 
 // A recording while it is being made, of a command or of a process that was already running.
 class Recording {
@@ -37,6 +40,11 @@ class Recording {
   // From the same origin as the times of events.
   format::Fact wall_time_until(int64_t monotonic_ns) const;
 
+  // Whether this recorder is, for now, the one to read the counters of the machine and its devices.
+  bool reads_machine() const;
+  // Null unless a launcher started this recorder.
+  const JobMember* member() const { return member_.get(); }
+
   const RecordOptions& options() const { return options_; }
   const RunClock& clock() const { return clock_; }
   uint32_t root_pid() const { return root_pid_; }
@@ -51,7 +59,9 @@ class Recording {
   bool has_ended_ = false;
   bool has_listener_woken_ = true;
   Chore* windows_ = nullptr;
-  OutputDirectory directory_;
+  const NodeDuty* duty_ = nullptr;
+  std::unique_ptr<JobMember> member_;
+  std::unique_ptr<OutputDirectory> directory_;  // if it is no member
   Store store_;
   Collector collector_;
   std::vector<std::unique_ptr<Chore>> chores_;

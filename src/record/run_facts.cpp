@@ -9,6 +9,7 @@
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "format/mode_facts.hpp"
+#include "record/job/role.hpp"
 #include "record/machine.hpp"
 
 namespace wavelens::record {
@@ -95,6 +96,7 @@ std::vector<format::Fact> starting_facts(const std::vector<std::string>& command
     facts.push_back({std::string(fact::kHeap), options.heap == ring::HeapMode::kExact ? "exact" : "sampled"});
   if (options.has_io) facts.push_back({std::string(fact::kIo), "1"});
   if (options.has_locks) facts.push_back({std::string(fact::kLocks), "1"});
+  for (format::Fact& fact : rank_facts(options)) facts.push_back(std::move(fact));
   for (const char* name : kRecordedVariables) {
     if (const char* value = std::getenv(name))
       facts.push_back({std::string(fact::kEnvironmentPrefix) + name, value});

@@ -7,6 +7,7 @@
 
 #include "base/clock.hpp"
 #include "base/log.hpp"
+#include "record/job/shared_sealing.hpp"
 #include "record/seal/seal.hpp"
 
 namespace wavelens::record {
@@ -17,10 +18,12 @@ constexpr int64_t kLongestInterval = 15 * kSecond;
 
 }  // namespace
 
-SealingSchedule::SealingSchedule(std::string recording, bool keep_source, const ModuleFiles& files)
+SealingSchedule::SealingSchedule(std::string recording, bool keep_source, const ModuleFiles& files,
+                                 JobMember* member)
     : recording_(std::move(recording)),
       keep_source_(keep_source),
       files_(files),
+      member_(member),
       interval_ns_(kFirstInterval),
       next_ns_(monotonic_ns() + kFirstInterval) {}
 
@@ -28,12 +31,14 @@ void SealingSchedule::start_if_due() {
   if (child_ != 0 || unsealed_.empty() || monotonic_ns() < next_ns_) return;
   interval_ns_ = std::min(2 * interval_ns_, kLongestInterval);
   next_ns_ = monotonic_ns() + interval_ns_;
+  if (member_ != nullptr && !(member_->is_steward() && take_names_lease(*member_))) return;
   const pid_t child = fork();
   if (child == 0) {
     let_go_of_inherited_files();
     seal(unsealed_, true);
     _exit(0);
   }
+  if (child < 0 && member_ != nullptr) return_names_lease(*member_);
   if (child < 0) return;
   child_ = child;
   being_sealed_ = std::exchange(unsealed_, {});
@@ -42,6 +47,7 @@ void SealingSchedule::start_if_due() {
 bool SealingSchedule::on_child_end(pid_t pid, int wait_status) {
   if (pid != child_) return false;
   child_ = 0;
+  if (member_ != nullptr) return_names_lease(*member_);
   if (wait_status == 0) being_sealed_.clear();
   for (auto& [id, hits] : std::exchange(being_sealed_, {})) {
     ModuleHits& kept = unsealed_[id];
@@ -52,10 +58,16 @@ bool SealingSchedule::on_child_end(pid_t pid, int wait_status) {
   return true;
 }
 
-void SealingSchedule::finish(bool is_watched) {
+bool SealingSchedule::finish(bool is_watched) {
   if (int status = 0; child_ != 0) on_child_end(child_, waitpid(child_, &status, 0) == child_ ? status : -1);
-  seal(unsealed_, !is_watched);
-  unsealed_.clear();
+  Hits last = std::exchange(unsealed_, {});
+  const auto seal_now = [&](Hits& hits) { seal(hits, !is_watched); };
+  if (member_ == nullptr) {
+    seal_now(last);
+    return true;
+  }
+  files_.lend_files(last);
+  return seal_and_leave(*member_, std::move(last), seal_now);
 }
 
 // Whatever goes wrong here, the recording is intact and readers try again.

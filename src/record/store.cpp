@@ -19,9 +19,10 @@ constexpr size_t kMostQueuedBytes = size_t{16} << 20;
 
 }  // namespace
 
-Store::Store(std::string directory, std::vector<format::Fact> facts)
+Store::Store(std::string directory, std::string tag, std::vector<format::Fact> facts)
     : directory_(std::move(directory)),
-      own_stream_(format::recorder_stream_path(directory_, host_name(), getpid())) {
+      tag_(std::move(tag)),
+      own_stream_(format::recorder_stream_path(directory_, host_name(), getpid(), tag_)) {
   format::Batch first;
   first.facts = std::move(facts);
   if (const int error = format::append_chunk(own_stream_, format::encode(first))) {
@@ -66,7 +67,7 @@ std::string Store::file_for(const std::string& stream) {
 }
 
 void Store::write(const format::Batch& batch) {
-  enqueue(file_for(format::process_stream_path(directory_, batch.process.at(0))), batch);
+  enqueue(file_for(format::process_stream_path(directory_, batch.process.at(0), tag_)), batch);
 }
 
 void Store::write_own(format::Batch batch) {

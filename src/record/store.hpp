@@ -15,8 +15,8 @@ namespace wavelens::record {
 // comes free; what never fits is counted as a loss.
 class Store {
  public:
-  // Writes the recorder's first chunk. Throws Error if it cannot.
-  Store(std::string directory, std::vector<format::Fact> facts);
+  // Writes the recorder's first chunk. Throws Error if it cannot. `tag` ends the names of the streams.
+  Store(std::string directory, std::string tag, std::vector<format::Fact> facts);
 
   const std::string& directory() const { return directory_; }
 
@@ -46,6 +46,7 @@ class Store {
   void give_up(const Unwritten& chunk);
 
   std::string directory_;
+  std::string tag_;
   std::string own_stream_;
   std::optional<Retention> retention_;
   int64_t origin_ns_ = 0;

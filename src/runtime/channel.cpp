@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/launcher_variables.hpp"
 #include "runtime/transient_fd.hpp"
 
 namespace wavelens::runtime {
@@ -22,8 +23,9 @@ bool connect_to(long socket, const char* path, bool is_abstract) {
 
 }  // namespace
 
-bool Channel::open(const Settings& settings, char* const* arguments) {
+bool Channel::open(const Settings& settings, char* const* arguments, char* const* environment) {
   settings_ = &settings;
+  keep_launcher_variables(environment);
   for (; arguments != nullptr && *arguments != nullptr; ++arguments) {
     const size_t size = std::min(std::strlen(*arguments) + 1, sizeof command_ - command_size_);
     std::memcpy(command_ + command_size_, *arguments, size);
@@ -31,6 +33,21 @@ bool Channel::open(const Settings& settings, char* const* arguments) {
   }
   const TransientFd executable(raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/exe", O_RDONLY | O_CLOEXEC));
   return start(executable.get(), settings.session.pauses);
+}
+
+// The recorder could read them in /proc, but not of a process that has ended by the time that it looks.
+void Channel::keep_launcher_variables(char* const* environment) {
+  for (; environment != nullptr && *environment != nullptr; ++environment) {
+    const char* entry = *environment;
+    const auto is_named = [&](std::string_view name) {
+      return entry[0] == name[0] && value_if_named(entry, name) != nullptr;
+    };
+    if (std::none_of(std::begin(kLauncherVariables), std::end(kLauncherVariables), is_named)) continue;
+    const size_t size = std::strlen(entry) + 1;
+    if (size > sizeof variables_ - variables_size_) continue;
+    std::memcpy(variables_ + variables_size_, entry, size);
+    variables_size_ += size;
+  }
 }
 
 bool Channel::reopen() {
@@ -50,6 +67,7 @@ bool Channel::start(long executable_fd, uint32_t pauses) {
   hello_.image = read_ticks(settings_->session.tick_source);
   hello_.own_pid = static_cast<uint32_t>(raw_syscall(SYS_getpid));
   hello_.parent_pid = static_cast<uint32_t>(raw_syscall(SYS_getppid));
+  hello_.variable_bytes = static_cast<uint32_t>(variables_size_);
   raw_syscall(SYS_prctl, PR_GET_NAME, hello_.name);
   return choose_segment_size() && add_segment(executable_fd);
 }
@@ -98,7 +116,7 @@ bool Channel::send_segment(long memory_fd, long executable_fd) {
     return false;
   }
 
-  iovec parts[] = {{&hello_, sizeof hello_}, {command_, hello_.segment_number == 0 ? command_size_ : 0}};
+  iovec parts[] = {{&hello_, sizeof hello_}, {variables_, variables_size_}, {command_, command_size_}};
   const int fds[] = {static_cast<int>(memory_fd), static_cast<int>(executable_fd)};
   const size_t fd_bytes = executable_fd >= 0 ? sizeof fds : sizeof *fds;
   alignas(cmsghdr) char control[CMSG_SPACE(sizeof fds)] = {};

@@ -10,8 +10,8 @@ namespace wavelens::runtime {
 // A process's link to the recorder: it makes the shared segments, and hands out their rings.
 class Channel {
  public:
-  // `arguments` may be null.
-  bool open(const Settings& settings, char* const* arguments);
+  // `arguments` and `environment` may be null.
+  bool open(const Settings& settings, char* const* arguments, char* const* environment);
   // In the child of a fork: lets go of the parent's segments and makes new ones.
   bool reopen();
 
@@ -32,6 +32,7 @@ class Channel {
 
   static constexpr long kNoFd = -1;
 
+  void keep_launcher_variables(char* const* environment);
   bool start(long executable_fd, uint32_t pauses);
   bool choose_segment_size();
   bool add_segment(long executable_fd);
@@ -42,6 +43,8 @@ class Channel {
   ring::Hello hello_;
   char command_[ring::kLongestCommand];
   size_t command_size_;
+  char variables_[ring::kMostVariableBytes];
+  size_t variables_size_;
   uint32_t first_pauses_;
   ring::SegmentHeader* segments_[kMaxSegments];
 };

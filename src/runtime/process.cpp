@@ -69,7 +69,7 @@ void start_recording(char* const* arguments, char* const* environment) {
   survey_loader(process.settings.session.avoids_find_object != 0);
   remember_library_path();
   if (!process.has_session || !Thread::prepare_process() ||
-      !process.channel.open(process.settings, arguments))
+      !process.channel.open(process.settings, arguments, environment))
     return;
   process.pid = raw_syscall(SYS_getpid);
   process.is_recording = true;

@@ -79,6 +79,7 @@ class DeviceMonitor : public Chore {
   explicit DeviceMonitor(Recording& recording) : recording_(recording) {}
 
   int64_t attend(int64_t now_ns) override {
+    if (!recording_.reads_machine()) return kNever;
     const size_t known = devices_.size();
     find_devices(now_ns);
     if (devices_.empty() || has_failed_) return kNever;

@@ -41,7 +41,8 @@ class Monitor : public Chore {
     note_gaps();
     if (now_ns < next_ns_ && is_recording() == was_recording_) return next_ns_;
     const int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    if (!host_ && recording_.options().has_counters) begin_host();
+    has_begun_ = recording_.options().has_counters;
+    if (!host_ && has_begun_ && recording_.reads_machine()) begin_host();
     read_all(is_recording() == was_recording_ ? Use::kStore : Use::kStoreAll);
     const int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
     const int64_t interval_ns =
@@ -112,7 +113,7 @@ class Monitor : public Chore {
   }
 
   void read_process(ProcessBatch& batch, Use use) {
-    if (!host_) return;  // counters are off, or have not begun
+    if (!has_begun_) return;  // counters are off, or have not begun
     const format::Process& process = batch.identity;
     auto found = watched_.find(process.pid);
     if (found == watched_.end() || found->second.start_time != process.start_time) {
@@ -142,6 +143,7 @@ class Monitor : public Chore {
   uint64_t start_time_ =
       static_cast<uint64_t>(static_cast<double>(clock_ns(CLOCK_BOOTTIME)) / proc_tick_ns());
   bool was_recording_ = is_recording();
+  bool has_begun_ = false;
   bool has_gaps_ = false;
   bool has_paused_itself_ = false;
 
