@@ -28,6 +28,7 @@ GUESTS = {"unwind", "python", "runtime", "probes"}
 GUEST_SAFE = {
     "base/clock.hpp",
     "base/hash.hpp",
+    "base/launcher_variables.hpp",
     "base/perf_clock.hpp",
     "base/program_kind.hpp",
     "base/raw_syscall.hpp",
