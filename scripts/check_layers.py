@@ -37,6 +37,8 @@ GUEST_SAFE = {
     "format/event_spec.hpp",
     "format/gpu_names.hpp",
     "format/gpu_records.hpp",
+    "format/mpi_functions.hpp",
+    "format/mpi_records.hpp",
     "format/parallel_names.hpp",
     "format/probe_records.hpp",
     "format/ring.hpp",

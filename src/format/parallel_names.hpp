@@ -42,6 +42,8 @@ constexpr std::string_view kRoot = "root";  // only where the flow has one
 constexpr std::string_view kUnfinished = "unfinished";
 // 1 on a call that sends its bytes to its peer's memory, and -1 on one that fetches them from there.
 constexpr std::string_view kOneSided = "one_sided";
+// On a span that stands for so many calls that polled and found nothing. Its length is their sum.
+constexpr std::string_view kPolls = "polls";
 }  // namespace value
 
 // Who cannot leave a collective before whom has entered it.

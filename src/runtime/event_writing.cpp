@@ -69,12 +69,12 @@ bool write_to_spare(bool (*write)(Stream&, void*), void* context) {
 
 void report_dropped_events(Stream& stream) {
   constexpr std::string_view kUnread[] = {"ring",
-                                          "heap, I/O, lock or region events were dropped, because the "
+                                          "heap, I/O, lock, MPI or region events were dropped, because the "
                                           "recorder was not responding or a thread had no ring",
                                           "Do not stop the recorder while the program runs."};
   constexpr std::string_view kNested[] = {
       "ring",
-      "heap, I/O, lock or region events were dropped, because they came from a signal handler that "
+      "heap, I/O, lock, MPI or region events were dropped, because they came from a signal handler that "
       "interrupted another",
       "Record fewer kinds of event at once, or move that work out of the handler."};
   // An event counts as nested first, so those that are taken here have been counted as both.

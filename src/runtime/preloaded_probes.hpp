@@ -20,6 +20,10 @@ inline std::array<uint64_t, kPreloadedProbeCount> preloaded_probes() {
           reinterpret_cast<uint64_t>(wavelens_locks_probe)};
 }
 
+// The entry of the MPI probe, once that is loaded. It too stands between the program and a library.
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): constinit rules that out
+[[gnu::visibility("hidden")]] inline constinit std::atomic<void*> mpi_probe = nullptr;
+
 // Changes whenever the program may have unloaded a library, after which an address may mean other code.
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): constinit rules that out
 [[gnu::visibility("hidden")]] inline constinit std::atomic<uint64_t> unloadings = 0;

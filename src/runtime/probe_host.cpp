@@ -52,12 +52,16 @@ void count_and_name_own_thread(int change) {
     with_gpu_stream([](Stream& stream) { return stream.tell_thread_name(); });
 }
 
+void expect_bursts() {
+  if (process.is_recording) process.channel.header().expects_bursts = 1;
+  make_spare();
+}
+
 void attach(void (*flush)(bool)) {
   for (auto& slot : process.probe_flushes) {
     if (void (*none)(bool) = nullptr; slot.compare_exchange_strong(none, flush)) break;
   }
-  if (process.is_recording) process.channel.header().expects_bursts = 1;
-  make_spare();
+  expect_bursts();
 }
 
 bool claim_cupti(void (*step_aside)()) {
@@ -74,6 +78,11 @@ void write_event(ring::Topic topic, ring::EventHead head, std::span<const uint64
     return site == nullptr ? stream.add_event(topic, head, words, {})
                            : stream.write_event(topic, head, words, {}, site);
   });
+}
+
+void write_call(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
+                const CallOrigin& origin) {
+  with_event_stream([&](Stream& stream) { return stream.write_call(topic, head, words, origin); });
 }
 
 [[gnu::noinline]] void write_word_fully(ring::Topic topic, ring::EventHead head, uint64_t word,
@@ -149,6 +158,8 @@ extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_pro
     [](bool is_quiet) { return std::exchange(is_thread_quiet, is_quiet); },
     [](int (*visit)(dl_phdr_info*, size_t, void*), void* data) {
       return libc().iterate_objects(visit, data);
-    }};
+    },
+    expect_bursts,
+    write_call};
 
 }  // namespace wavelens::runtime

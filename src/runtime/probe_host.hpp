@@ -32,8 +32,8 @@ inline CallSite site_of(const void* frame) {
   return static_cast<CallSite>(frame) + 1;
 }
 
-// Where a GPU call's path begins: at `site`, less the innermost frames that lie in the same modules as any
-// address in `hidden`. With no site there is no path.
+// Where a GPU or MPI call's path begins: at `site`, less the innermost frames that lie in the same modules as
+// any address in `hidden`. With no site there is no path.
 struct CallOrigin {
   CallSite site = nullptr;
   std::span<const void* const> hidden;
@@ -90,6 +90,12 @@ struct ProbeHost {
   // While a thread is quiet, it is not measuring. Returns whether it was.
   bool (*set_quiet)(bool is_quiet);
   int (*iterate_objects)(int (*)(dl_phdr_info*, size_t, void*), void*);
+
+  // For a probe that wraps a library's functions. Only a call that the program made may have an origin, as
+  // Python's frames are trusted to be complete.
+  void (*expect_bursts)();
+  void (*write_call)(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
+                     const CallOrigin& origin);
 };
 
 constexpr char kProbeHostSymbol[] = "wavelens_probe_host";

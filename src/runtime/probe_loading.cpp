@@ -26,13 +26,17 @@ namespace {
 }  // namespace
 
 void* find_in_probe(std::string_view file, const char* function) {
-  if (!process.is_recording || process.settings.session.gpu == ring::GpuMode::kOff) return nullptr;
   const int saved_errno = errno;
   void* probe = open_probe(file);
   void* address = probe == nullptr ? nullptr : dlsym(probe, function);
   dlerror();
   errno = saved_errno;
   return address;
+}
+
+void* find_in_gpu_probe(std::string_view file, const char* function) {
+  const bool is_wanted = process.is_recording && process.settings.session.gpu != ring::GpuMode::kOff;
+  return is_wanted ? find_in_probe(file, function) : nullptr;
 }
 
 std::string_view file_name_of(const char* path) {

@@ -92,6 +92,8 @@ void Stream::finish_stack(Unwinding unwinding) {
   for (const uint64_t probe : preloaded_probes()) {
     if (probe != 0) drop(modules_.known_slot_at(probe));
   }
+  if (const void* probe = mpi_probe.load(std::memory_order_relaxed))
+    drop(modules_.known_slot_at(reinterpret_cast<uint64_t>(probe)));
   if (unwinding != Unwinding::kCut) return;
   const uint64_t mark = ring::label_frame(ring::Label::kIncompleteStack);
   if (!chosen_.push(mark)) chosen_.data()[chosen_.size() - 1] = mark;

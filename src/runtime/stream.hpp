@@ -57,6 +57,8 @@ class Stream {
                          std::span<const uint64_t> words, CallSite site);
   bool write_gpu_event(ring::EventHead head, std::string_view name, std::span<const uint64_t> words,
                        std::string_view tail, const CallOrigin& origin);
+  bool write_call(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
+                  const CallOrigin& origin);
   bool knows(const Subject& subject) const;
   // One with no call path. If it matters whose it is, call name_thread first.
   bool add_event(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
@@ -98,7 +100,7 @@ class Stream {
     uint64_t unloadings;  // when `paths` was last cleared
     uint64_t subject_keys[ring::kSubjectSlots];
     char subject_name[4096];
-    bool has_python[ring::kPathSlots];  // for the paths of GPU calls
+    bool has_python[ring::kPathSlots];  // for the paths of GPU and MPI calls
     uint64_t python_paths[ring::kPythonPathSlots];
   };
   enum class Unwinding {
@@ -117,8 +119,10 @@ class Stream {
   void drop_innermost_in(std::span<const void* const> modules);
   void finish_stack(Unwinding unwinding);
   size_t choose_call_site(ring::Topic topic, CallSite site, PathMemo& paths);
-  bool recall_call(ProbeTables& tables, CallSite site, ring::EventHead& head);
-  void choose_call(ProbeTables& tables, const CallOrigin& origin, ring::EventHead& head);
+  bool prepare_call(ring::Topic topic, const CallOrigin& origin, ring::EventHead& head);
+  void forget_calls();
+  bool recall_call(ProbeTables& tables, ring::Topic topic, CallSite site, ring::EventHead& head);
+  void choose_call(ProbeTables& tables, ring::Topic topic, const CallOrigin& origin, ring::EventHead& head);
   static bool claim_slot(ProbeTables& tables, size_t native_slot, ring::EventHead& head);
   ProbeTables* probe_tables();
   ProbeTables* current_probe_tables();

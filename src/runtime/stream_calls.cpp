@@ -1,5 +1,5 @@
-// The part of Stream that writes the events of GPU probes. Their call paths are remembered even where they
-// pass through Python.
+// The part of Stream that writes the events of the GPU and MPI probes. Their call paths are remembered even
+// where they pass through Python.
 
 #include <utility>
 
@@ -13,16 +13,33 @@ bool Stream::write_gpu_event(ring::EventHead head, std::string_view name, std::s
                              std::string_view tail, const CallOrigin& origin) {
   if (origin.site == nullptr)
     return name_thread() && send_name(name, head.number) && add_event(ring::Topic::kGpu, head, words, tail);
+  if (prepare_call(ring::Topic::kGpu, origin, head) && send_name(name, head.number) &&
+      add_event(ring::Topic::kGpu, head, words, tail))
+    return true;
+  forget_calls();
+  return false;
+}
+
+bool Stream::write_call(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
+                        const CallOrigin& origin) {
+  if (origin.site == nullptr) return name_thread() && add_event(topic, head, words, {});
+  if (prepare_call(topic, origin, head) && add_event(topic, head, words, {})) return true;
+  forget_calls();
+  return false;
+}
+
+// Gives the head its path, and sends that if it is new.
+bool Stream::prepare_call(ring::Topic topic, const CallOrigin& origin, ring::EventHead& head) {
   ProbeTables* tables = current_probe_tables();
   if (tables == nullptr) return false;
+  if (recall_call(*tables, topic, origin.site, head)) return name_thread();
+  choose_call(*tables, topic, origin, head);
+  return send_stack(Patience::kWait);
+}
 
-  const bool is_prepared = recall_call(*tables, origin.site, head)
-                               ? name_thread()
-                               : (choose_call(*tables, origin, head), send_stack(Patience::kWait));
-  if (is_prepared && send_name(name, head.number) && add_event(ring::Topic::kGpu, head, words, tail))
-    return true;
-  tables->paths.clear();
-  return false;
+// After a failed write, the recorder may lack a path that is remembered.
+void Stream::forget_calls() {
+  if (probe_tables_ != nullptr) probe_tables_->paths.clear();
 }
 
 // Gives the head the slot for the path whose native part is in `native_slot`, and returns whether that holds
@@ -44,22 +61,21 @@ bool Stream::claim_slot(ProbeTables& tables, size_t native_slot, ring::EventHead
 }
 
 // Where it fails, it leaves in the head the slot that the path is to have, if that is known.
-bool Stream::recall_call(ProbeTables& tables, CallSite site, ring::EventHead& head) {
+bool Stream::recall_call(ProbeTables& tables, ring::Topic topic, CallSite site, ring::EventHead& head) {
   head.path_slot = kNoPathSlot;
   head.path_use = ring::PathUse::kSlot;
-  const size_t slot = tables.paths.find(ring::Topic::kGpu, site, stack_);
+  const size_t slot = tables.paths.find(topic, site, stack_);
   return slot != PathMemo::kNoSlot && claim_slot(tables, slot, head);
 }
 
-[[gnu::noinline]] void Stream::choose_call(ProbeTables& tables, const CallOrigin& origin,
+[[gnu::noinline]] void Stream::choose_call(ProbeTables& tables, ring::Topic topic, const CallOrigin& origin,
                                            ring::EventHead& head) {
   const unwind::Registers registers = unwind::Registers::here();
   OwnMemory memory(stack_, registers.get(unwind::arch::kSp));
   const Unwinding unwinding = unwind_native(memory, registers);
   const bool is_new =
       keep_from(origin.site) && unwinding == Unwinding::kRepeatable && head.path_slot == kNoPathSlot;
-  const size_t slot =
-      is_new ? tables.paths.add(ring::Topic::kGpu, origin.site, stack_, chosen_) : PathMemo::kNoSlot;
+  const size_t slot = is_new ? tables.paths.add(topic, origin.site, stack_, chosen_) : PathMemo::kNoSlot;
   const bool has_python = add_python_frames(memory, unwinding == Unwinding::kCut);
   if (slot != PathMemo::kNoSlot) {
     tables.has_python[slot] = has_python;

@@ -82,6 +82,7 @@ def test_the_cuda_probe_shares_no_cxx_runtime_and_links_no_cuda():
 PROBE_ENTRIES = {
     "opencl": {"clGetLayerInfo", "clInitLayer", "wavelens_attach"},
     "level_zero": {"wavelens_attach", "wavelens_attach_layer"},
+    "mpi": {"wavelens_attach"},
 }
 
 

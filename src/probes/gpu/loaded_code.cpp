@@ -7,41 +7,13 @@
 
 #include <cstdint>
 #include <cstring>
-#include <span>
+
+#include "runtime/dynamic_section.hpp"
 
 namespace wavelens::gpu {
 namespace {
 
-struct Object {
-  uintptr_t bias = 0;
-  const char* path = nullptr;
-  std::span<const Elf64_Phdr> segments;
-
-  const Elf64_Phdr* segment_at(uint32_t type, uintptr_t address) const {
-    for (const Elf64_Phdr& segment : segments) {
-      if (segment.p_type == type && address - bias - segment.p_vaddr < segment.p_memsz) return &segment;
-    }
-    return nullptr;
-  }
-
-  uintptr_t dynamic_value(int64_t tag) const {
-    for (const Elf64_Phdr& segment : segments) {
-      if (segment.p_type != PT_DYNAMIC) continue;
-      for (const auto* entry = reinterpret_cast<const Elf64_Dyn*>(bias + segment.p_vaddr);
-           entry->d_tag != DT_NULL; ++entry) {
-        if (entry->d_tag == tag) return entry->d_un.d_val;
-      }
-    }
-    return 0;
-  }
-
-  // The dynamic loader adds the bias only where the section is writable.
-  template <class Entry>
-  const Entry* dynamic_table(int64_t tag) const {
-    const uintptr_t value = dynamic_value(tag);
-    return reinterpret_cast<const Entry*>(value < bias ? value + bias : value);
-  }
-};
+using Object = runtime::DynamicObject;
 
 // It has no segments if the address is in no library.
 Object object_at(const void* address) {
@@ -87,19 +59,12 @@ bool overwrite(void** place, void* value) {
 
 bool redirect_import(const void* code, std::string_view name, void* replacement) {
   const Object object = object_at(code);
-  const auto* symbols = object.dynamic_table<Elf64_Sym>(DT_SYMTAB);
-  const char* names = object.dynamic_table<char>(DT_STRTAB);
-  const auto redirect_in = [&](int64_t table, int64_t size) {
-    bool is_found = false;
-    for (const Elf64_Rela& relocation : std::span(object.dynamic_table<Elf64_Rela>(table),
-                                                  object.dynamic_value(size) / sizeof(Elf64_Rela))) {
-      if (names + symbols[ELF64_R_SYM(relocation.r_info)].st_name == name)
-        is_found |= overwrite(reinterpret_cast<void**>(object.bias + relocation.r_offset), replacement);
-    }
-    return is_found;
-  };
-  const bool has_stub = redirect_in(DT_JMPREL, DT_PLTRELSZ);
-  return redirect_in(DT_RELA, DT_RELASZ) || has_stub;
+  bool is_found = false;
+  object.for_each_import([&](const char* imported, const Elf64_Rela& relocation) {
+    if (imported == name)
+      is_found |= overwrite(reinterpret_cast<void**>(object.bias + relocation.r_offset), replacement);
+  });
+  return is_found;
 }
 
 bool has_constant(const void* code, std::string_view text) {

@@ -1,12 +1,15 @@
-// Notices when a GPU runtime's loader comes into the process, and hands it to its probe. No variable makes
-// these loaders load one, and a hook on their own functions would miss a program that uses dlsym.
+// Notices when a GPU runtime's loader or an MPI library comes into the process, and hands it to its probe. No
+// variable makes these load one. A hook on their own functions would miss a program that uses dlsym, and
+// would be seen by one that tests whether they are there.
 
 #include <dlfcn.h>
 
 #include <string_view>
 
+#include "runtime/dynamic_section.hpp"
 #include "runtime/libc.hpp"
 #include "runtime/loader.hpp"
+#include "runtime/preloaded_probes.hpp"
 #include "runtime/probe_loading.hpp"
 #include "runtime/process.hpp"
 
@@ -24,8 +27,7 @@ constexpr WatchedLibrary kWatched[] = {
     {"libze_loader", "libwavelens_level_zero.so"},
     {"libze_tracing_layer", "libwavelens_level_zero.so", "wavelens_attach_layer"}};
 
-void hand_over(const WatchedLibrary& library, const void* code) {
-  void* attach = find_in_probe(library.probe, library.entry);
+void hand_over(void* attach, const void* code) {
   if (attach == nullptr) return;
   const int saved_errno = errno;
   reinterpret_cast<void (*)(const void*)>(attach)(code);
@@ -33,14 +35,24 @@ void hand_over(const WatchedLibrary& library, const void* code) {
   errno = saved_errno;
 }
 
+// An MPI library goes by many names. Once there is one, any later library may call it.
+void notice_mpi(const LoadedObject& object, const void* code) {
+  if (mpi_probe == nullptr &&
+      DynamicObject{object.bias, object.name, object.segments}.find("MPI_Init") != nullptr)
+    mpi_probe = find_in_probe("libwavelens_mpi.so", "wavelens_attach");
+  hand_over(mpi_probe, code);
+}
+
 void notice_library(const void* code) {
-  if (!process.is_recording || process.settings.session.gpu == ring::GpuMode::kOff) return;
   LoadedObject object;
-  if (!find_loaded_object(reinterpret_cast<uint64_t>(code), object) || object.name == nullptr) return;
+  if (!process.is_recording || !find_loaded_object(reinterpret_cast<uint64_t>(code), object) ||
+      object.name == nullptr)
+    return;
   const std::string_view name = file_name_of(object.name);
   for (const WatchedLibrary& library : kWatched) {
-    if (name.starts_with(library.prefix)) hand_over(library, code);
+    if (name.starts_with(library.prefix)) hand_over(find_in_gpu_probe(library.probe, library.entry), code);
   }
+  if (process.settings.session.has_mpi != 0) notice_mpi(object, code);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ int pass_on(void* function, const char* entry, Arguments... arguments) {
   if (function == nullptr) return kFailed;
   const auto next = reinterpret_cast<Function>(function);
   const auto wrapper =
-      reinterpret_cast<int (*)(Function, Arguments...)>(find_in_probe("libwavelens_rocm.so", entry));
+      reinterpret_cast<int (*)(Function, Arguments...)>(find_in_gpu_probe("libwavelens_rocm.so", entry));
   return wrapper == nullptr ? next(arguments...) : wrapper(next, arguments...);
 }
 

@@ -1,0 +1,5 @@
+# It needs no header of MPI's: abi.hpp has what it must know.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+wavelens_guest_library(wavelens_mpi ${sources})
+target_link_libraries(wavelens_mpi PRIVATE wavelens_probes)
+wavelens_feature(MPI on "OpenMPI and the MPICH family")
