@@ -18,6 +18,7 @@ import gpu
 import heap
 import importing
 import memory
+import mpi_cost
 import python_cost
 import regions
 import sample
@@ -40,6 +41,7 @@ BENCHMARKS = {
     "python": (python_cost.measure, 12),
     "heap": (heap.measure, 8),
     "regions": (regions.measure, 8),
+    "mpi": (mpi_cost.measure, 12),
     "viewer": (viewer.measure, 3),
     "import": (importing.measure, 8),
 }
