@@ -106,9 +106,11 @@ std::optional<JobPlace> job_place_under(const Variables& variables,
     JobPlace place{*rank, count > rank ? static_cast<uint32_t>(count.value_or(0)) : 0};
     if (launcher.kind == Kind::kTorch) place.launch = torchrun_directory(variables);
     if (launcher.kind == Kind::kPmi) place.launch = hydra_address();
-    // Hydra's proxies may each be a step of their own, but without it the ranks are those of one step.
-    if (launcher.kind == Kind::kPmi && place.launch.empty() && variables("I_MPI_HYDRA_UUID").empty())
+    // Hydra's proxies may each be a step of their own. Without Hydra, it may be srun that speaks PMI.
+    if (launcher.kind == Kind::kPmi && place.launch.empty() && variables("I_MPI_HYDRA_UUID").empty()) {
+      if (!variables("SLURM_PTY_PORT").empty()) continue;
       place.launch = variables("SLURM_STEP_ID");
+    }
     for (const char* name : launcher.launch) {
       if (name != nullptr && !variables(name).empty()) place.launch += "/" + variables(name);
     }

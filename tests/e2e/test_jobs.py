@@ -96,6 +96,17 @@ def test_a_binary_is_read_once(tmp_path, program):
     assert {(2, "even_work"), (5, "odd_work")} <= work_by_rank(Recording(tmp_path / "run"))
 
 
+def test_one_rank_seals_during_the_run_and_the_last_adds_the_rest(tmp_path, program):
+    job = Job(tmp_path, 2, "-o", "run")
+    first = job.hold(0, f"{program} 0")
+    wait_until(lambda: list(tmp_path.glob("run/names/*")))
+    last = job.hold(1, f"{program} 1")
+    finish(first)
+    finish(last)
+    program.unlink()
+    assert work_by_rank(Recording(tmp_path / "run")) == BOTH_RANKS
+
+
 def test_a_file_that_only_an_early_rank_holds_is_named(tmp_path, program):
     job = Job(tmp_path, 2, "-o", "run")
     last = job.hold(0)
@@ -195,3 +206,17 @@ def test_a_program_that_exists_only_in_its_container_is_named(tmp_path, program,
     finish(*(job.start(rank, *inside, tmp_path / "image/app", rank) for rank in range(2)))
     program.unlink()
     assert work_by_rank(Recording(tmp_path / "run")) == BOTH_RANKS
+
+
+def test_a_container_that_drops_our_variables_is_sampled_from_outside(tmp_path, program):
+    job = Job(tmp_path, 2, "-o", "run")
+    starter = build("tests/e2e/jobs/apptainer.c")
+    finish(
+        *(
+            job.start(rank, starter, "/bin/sh", "-c", f"sleep 0.3; {program} {rank}; sleep 0.1")
+            for rank in range(2)
+        )
+    )
+    recording = Recording(tmp_path / "run")
+    assert ranks_of(recording, "app") == ranks_of(recording, "sleep") == {0, 1}
+    assert recording.value("select sum(value) from samples where metric = 'cpu_time'") > 0.1e9

@@ -43,9 +43,9 @@ class Job:
             words, cwd=self.directory, env=self.variables(rank), text=True, start_new_session=True, **pipes
         )
 
-    def hold(self, rank):
-        """A rank that is running, until `finish`."""
-        process = self.start(rank, "sh", "-c", "echo running; read line; exit 0")
+    def hold(self, rank, script=":"):
+        """A rank that has run the script, and goes on until `finish`."""
+        process = self.start(rank, "sh", "-c", f"{script}; echo running; read line; exit 0")
         assert process.stdout.readline() == "running\n"
         return process
 

@@ -22,6 +22,17 @@ bool cannot_load_runtime(uint32_t pid) {
   return kind == ProgramKind::kStatic || kind == ProgramKind::kForeign;
 }
 
+// These call exec by a raw system call, so the runtime cannot put back the variables that they leave out.
+bool starts_containers(const RecordedProcess& process) {
+  const std::string& name = process.identity().name;
+  return !process.is_outside() && (name == "apptainer" || name == "singularity");
+}
+
+bool has_lost_runtime(uint32_t pid) {
+  const std::string mappings = read_file(fmt::format("/proc/{}/maps", pid)).value_or("");
+  return !mappings.empty() && mappings.find("/memfd:wavelens") == std::string::npos;
+}
+
 }  // namespace
 
 // A command's orphans become the recorder's own children.
@@ -44,6 +55,28 @@ bool Adopter::has_new_hint() {
 }
 
 int64_t Adopter::attend(int64_t now_ns) {
+  const int64_t due_ns = follow_into_containers(now_ns);
+  return std::min(due_ns, look_for_outsiders(now_ns));
+}
+
+// Once such a process is an outsider, what it starts is found as under any other.
+int64_t Adopter::follow_into_containers(int64_t now_ns) {
+  std::vector<uint32_t> starters;
+  for (const auto& [pid, process] : collector_.processes()) {
+    if (starts_containers(*process)) starters.push_back(pid);
+  }
+  if (starters.empty()) return kNever;
+  if (now_ns < next_container_check_ns_) return next_container_check_ns_;
+  for (const uint32_t pid : starters) {
+    if (!has_lost_runtime(pid) || may_announce_itself(pid)) continue;
+    silent_since_.erase(pid);
+    collector_.adopt(pid, true);
+    search_until_ns_ = now_ns + kLoadingTime;
+  }
+  return next_container_check_ns_ = now_ns + 2 * kCheckInterval;
+}
+
+int64_t Adopter::look_for_outsiders(int64_t now_ns) {
   bool has_outsiders = false;
   for (const auto& [pid, process] : collector_.processes()) {
     has_outsiders |= process->is_outside();

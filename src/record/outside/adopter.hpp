@@ -10,7 +10,8 @@
 namespace wavelens::record {
 
 // Finds the processes and threads that no runtime will announce, and has them sampled from outside: all under
-// a process that was attached to, and those of a command that are static or use another C library.
+// a process that was attached to, and those of a command that are static, use another C library or
+// are in a container with a cleaned environment.
 class Adopter final : public Chore {
  public:
   Adopter(Collector& collector, uint32_t root_pid, bool is_attached);
@@ -18,6 +19,8 @@ class Adopter final : public Chore {
   int64_t attend(int64_t now_ns) override;
 
  private:
+  int64_t follow_into_containers(int64_t now_ns);
+  int64_t look_for_outsiders(int64_t now_ns);
   bool has_new_tasks();
   bool has_new_hint();
   bool has_any_called_exec() const;
@@ -35,6 +38,7 @@ class Adopter final : public Chore {
   int64_t rested_ns_ = 0;    // searching takes at most a small share of the time
   int64_t adopting_ns_ = 0;  // of the present search, which is no reason to rest
   int64_t search_until_ns_ = 0;
+  int64_t next_container_check_ns_ = 0;
 };
 
 }  // namespace wavelens::record

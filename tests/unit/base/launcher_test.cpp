@@ -51,6 +51,9 @@ TEST(Launcher, ShellsAndStrayVariablesAreNoRanks) {
   EXPECT_FALSE(place_in(with({{"SLURM_STEP_ID", ""}}, kStep)));
   EXPECT_FALSE(place_in(with({{"SLURM_STEP_ID", "4294967290"}}, kStep)));
   EXPECT_FALSE(place_in(with({{"SLURM_PTY_PORT", "1"}}, kStep)));
+  const Environment shell = with({{"SLURM_PTY_PORT", "1"}, {"PMI_RANK", "0"}}, kStep);
+  EXPECT_FALSE(place_in(shell));
+  EXPECT_TRUE(place_in(shell, "a:1"));
   for (const char* rank : {"-1", "1x", "99999999999"}) EXPECT_FALSE(place_in({{"PMI_RANK", rank}})) << rank;
   EXPECT_EQ(place_in({{"PMI_RANK", "4"}, {"PMI_SIZE", "2"}})->rank_count, 0U);
 }
