@@ -7,11 +7,11 @@ import shutil
 import pytest
 
 from support.attaching import attached, running, wait_until
-from support.launchers import RANK, Job, finish, mpirun, srun_variables, torchrun_variables
+from support.launchers import RANK, Job, finish, srun_variables, torchrun_variables
+from support.mpi import each_mpi
 from support.product import WAVELENS, Recording, record, run, wavelens
 from support.programs import build, require
 
-LIBRARIES = pytest.mark.parametrize("library", ["openmpi", "mpich"])
 BOTH_RANKS = {(0, "even_work"), (1, "odd_work"), (0, "loader_work"), (1, "loader_work")}
 
 
@@ -37,10 +37,10 @@ def ranks_of(recording, name):
     return {row["rank"] for row in rows}
 
 
-@LIBRARIES
-def test_ranks_make_one_sealed_recording_and_a_rerun_another(tmp_path, program, library):
+@each_mpi
+def test_ranks_make_one_sealed_recording_and_a_rerun_another(tmp_path, program, mpi):
     (tmp_path / "wrapper").write_text(f'{WAVELENS} record -o run -- {program} {RANK}\nexit "$?"\n')
-    first, second = (run(*mpirun(library, 2), "sh", "wrapper", cwd=tmp_path) for _ in range(2))
+    first, second = (run(*mpi.launcher(2), "sh", "wrapper", cwd=tmp_path) for _ in range(2))
     program.unlink()
     for result, name in ((first, "run"), (second, "run.2")):
         assert result.returncode == 0 and result.stderr.count("wavelens: recorded") == 1, result.stderr
@@ -48,16 +48,16 @@ def test_ranks_make_one_sealed_recording_and_a_rerun_another(tmp_path, program, 
     assert second.stderr.count("recorded into run.2") == 1 and "is taken" not in first.stderr
 
 
-@LIBRARIES
-def test_around_a_launcher_only_its_ranks_have_one(tmp_path, program, library):
-    recording = record(tmp_path, *mpirun(library, 2), *as_rank(program))
+@each_mpi
+def test_around_a_launcher_only_its_ranks_have_one(tmp_path, program, mpi):
+    recording = mpi.record(tmp_path, 2, *as_rank(program))
     assert work_by_rank(recording) == BOTH_RANKS
     assert ranks_of(recording, "mpirun*") | ranks_of(recording, "hydra*") == {None}
 
 
-@LIBRARIES
-def test_ranks_are_chosen_around_a_launcher(tmp_path, program, library):
-    recording = record(tmp_path, *mpirun(library, 2), *as_rank(program), flags=["--ranks", "1"])
+@each_mpi
+def test_ranks_are_chosen_around_a_launcher(tmp_path, program, mpi):
+    recording = mpi.record(tmp_path, 2, *as_rank(program), flags=["--ranks", "1"])
     assert work_by_rank(recording) == {(1, "odd_work"), (1, "loader_work")}
     assert "no samples" not in recording.losses()
 

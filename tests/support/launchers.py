@@ -1,19 +1,12 @@
-"""Starts the ranks of a job: by a real mpirun, or with the variables that srun and torchrun set."""
+"""Starts the ranks of a job with the variables that srun and torchrun set."""
 
 import os
 import subprocess
 
 from support.product import WAVELENS
-from support.programs import require
 
-# In a shell, the rank under any of them.
+# In a shell, the rank under these or any mpirun.
 RANK = "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-${RANK:-$SLURM_PROCID}}}"
-
-
-def mpirun(library, count):
-    require(f"mpirun.{library}")
-    flags = ("--allow-run-as-root", "--oversubscribe") if library == "openmpi" else ()
-    return f"mpirun.{library}", *flags, "-n", str(count)
 
 
 def srun_variables(rank, count, step=0):
