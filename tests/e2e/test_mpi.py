@@ -351,11 +351,24 @@ def test_the_library_may_call_the_program_back(tmp_path, mpi):
 
 # What each letter of a signature may be in a prototype, with a star for each pointer or array.
 TYPES = {
-    "B": r"void\*", "nm": "int|MPI_Count", "NM": r"(int|MPI_Count)\*", "tu": "MPI_Datatype", "TU": r"MPI_Datatype\*",
-    "O": "MPI_Op", "pgPGk": "int", "c": "MPI_Comm|MPI_Win", "f": "MPI_File", "xD": r"(MPI_Comm|MPI_Win)\*",
-    "XF": r"MPI_File\*", "CJ": r"MPI_Comm\*", "rq": r"MPIO?_Request\*", "e": r"MPI_Message\*", "lioI": r"int\*",
-    "sS": r"MPI_Status\*", ".": "(?!double$|float$).*",
-}  # fmt: skip
+    "B": r"void\*",
+    "nm": "int|MPI_Count",
+    "NM": r"(int|MPI_Count)\*",
+    "tu": "MPI_Datatype",
+    "TU": r"MPI_Datatype\*",
+    "O": "MPI_Op",
+    "pgPGk": "int",
+    "c": "MPI_Comm|MPI_Win",
+    "f": "MPI_File",
+    "xD": r"(MPI_Comm|MPI_Win)\*",
+    "XF": r"MPI_File\*",
+    "CJ": r"MPI_Comm\*",
+    "rq": r"MPIO?_Request\*",
+    "e": r"MPI_Message\*",
+    "lioI": r"int\*",
+    "sS": r"MPI_Status\*",
+    ".": "(?!double$|float$).*",
+}
 NAMES = {
     "p": "dest|root|(target_)?rank|source",
     "P": "source",

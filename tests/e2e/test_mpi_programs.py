@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.mpi import OPENMPI, assert_collectives_agree, messages, mpi_spans
-from support.product import ROOT, cpu_under, is_whole, record, run
+from support.product import ROOT, cpu_under, record, run
 from support.programs import build, require
 
 PYTHON = "/usr/bin/python3"
@@ -98,7 +98,7 @@ def assert_plausible(spans, least_messages):
     assert len(sent) >= least_messages
     assert sent == messages(spans, "received")
     assert_collectives_agree(spans)
-    assert all(is_whole(span["path"]) and "unfinished" not in span for span in spans)
+    assert all("__libc_start_main" in span["path"] and "unfinished" not in span for span in spans)
 
 
 def test_lammps(tmp_path):
@@ -112,7 +112,13 @@ def test_lammps(tmp_path):
     assert any("CommBrick::forward_comm" in span["path"][-1] for span in spans if "sent" in span)
 
 
-WATER = '#include "oplsaa.ff/forcefield.itp"\n#include "oplsaa.ff/spc.itp"\n[system]\nwater\n[molecules]\nSOL 216\n'
+WATER = """#include "oplsaa.ff/forcefield.itp"
+#include "oplsaa.ff/spc.itp"
+[system]
+water
+[molecules]
+SOL 216
+"""
 SETTINGS = "nsteps = 50\nnstcalcenergy = 10\nnstenergy = 10\nrcoulomb = 0.5\nrvdw = 0.5\ncoulombtype = pme\n"
 
 
