@@ -14,7 +14,9 @@ foreach(program heap_cost region_cost)
   add_dependencies(sample_cost ${program})  # so that one target builds all that the benchmarks run
 endforeach()
 
-add_executable(make_recording make_recording.cpp)
-target_link_libraries(make_recording PRIVATE wavelens_format)
-set_target_properties(make_recording PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-add_dependencies(sample_cost make_recording)
+foreach(program make_recording vary_ranks)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE wavelens_format)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  add_dependencies(sample_cost ${program})
+endforeach()

@@ -6,6 +6,7 @@
 
 #include "analysis/gpu/device_time.hpp"
 #include "analysis/nearest.hpp"
+#include "analysis/parallel/waits.hpp"
 #include "base/error.hpp"
 #include "base/pair_ids.hpp"
 #include "format/gpu_names.hpp"
@@ -21,11 +22,10 @@ void add_weight(Profile& profile, const Weight& weight, int64_t events) {
   profile.events += events;
 }
 
-std::vector<model::StackTotal> totals_of_selected_samples(const Selection& selection,
-                                                          model::MetricId metric) {
+std::vector<model::StackTotal> totals_by_stack(const model::Run& run, const auto& for_each_sample) {
   std::vector<model::StackTotal> totals;
-  std::vector<uint32_t> places(selection.run().paths.nodes.size());  // one more than the index
-  selection.for_each_sample(metric, [&](const model::Sample& sample) {
+  std::vector<uint32_t> places(run.paths.nodes.size());  // one more than the index
+  for_each_sample([&](const model::Sample& sample) {
     if (places[sample.stack] == 0) {
       totals.push_back({sample.stack});
       places[sample.stack] = static_cast<uint32_t>(totals.size());
@@ -70,6 +70,10 @@ std::vector<std::string> metric_names(const model::Run& run) {
     if (std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
   };
   for (const model::Metric& metric : run.metrics) add(metric.name);
+  if (run.has_messages()) {
+    add(kPeerWaitTime);
+    add(kPeerBlameTime);
+  }
   if (run.gpu_frames.empty()) return names;
   add(kGpuTime);
   add(kGpuIdleTime);
@@ -83,6 +87,7 @@ Metric find_metric(const model::Run& run, std::string_view name) {
   const bool has_gpu_work = !run.gpu_frames.empty();
   if (name == default_metric(run) || ((name == kGpuTime || name == kGpuIdleTime) && has_gpu_work))
     return {std::string(name), "ns", std::nullopt};
+  if (Metric metric{std::string(name), "ns"}; metric.is_peer_time() && run.has_messages()) return metric;
   const auto about_event = [&](std::string_view key) { return run.fact(std::string(key).append(name)); };
   if (!about_event(format::fact::kEventPeriod).empty())
     return {std::string(name), std::string(about_event(format::fact::kEventUnit)), std::nullopt};
@@ -108,7 +113,9 @@ void check_has_times(const Selection& selection, const Metric& metric) {
 }
 
 std::vector<model::StackTotal> stack_totals(const Selection& selection, model::MetricId metric) {
-  if (!selection.filter().keeps_all_tracks_and_times()) return totals_of_selected_samples(selection, metric);
+  if (!selection.filter().keeps_all_tracks_and_times())
+    return totals_by_stack(selection.run(),
+                           [&](const auto& visit) { selection.for_each_sample(metric, visit); });
   std::vector<model::StackTotal> totals = selection.run().metrics[metric].totals;
   std::erase_if(totals, [&](const model::StackTotal& total) { return !selection.has_stack(total.stack); });
   return totals;
@@ -121,6 +128,13 @@ Profile make_profile(const Selection& selection, const Metric& metric) {
     charge_idle_time(selection, device_times(selection), [&](const model::Sample& charge) {
       add_weight(profile, {charge.stack, 0, charge.value}, 1);
     });
+  }
+  if (metric.is_peer_time()) {
+    const auto visit_waits = [&](const auto& visit) {
+      charge_waits(selection, metric.name == kPeerBlameTime, visit);
+    };
+    for (const model::StackTotal& total : totals_by_stack(selection.run(), visit_waits))
+      add_weight(profile, {total.stack, 0, total.value}, total.samples);
   }
   if (!metric.sampled) return profile;
   for (const model::StackTotal& total : stack_totals(selection, *metric.sampled))
@@ -140,6 +154,7 @@ void for_each_weight(const Selection& selection, const Metric& metric,
     visit(sample.track, sample.ts, {sample.stack, 0, sample.value});
   };
   if (metric.is_gpu_idle_time()) charge_idle_time(selection, device_times(selection), visit_sample);
+  if (metric.is_peer_time()) charge_waits(selection, metric.name == kPeerBlameTime, visit_sample);
   if (metric.sampled) selection.for_each_sample(*metric.sampled, visit_sample);
 }
 

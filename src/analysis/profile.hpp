@@ -13,6 +13,10 @@ namespace wavelens::analysis {
 constexpr std::string_view kGpuTime = "gpu_time";
 // The time for which a thread kept a device idle, on the path that it was on then: see gpu/device_time.hpp.
 constexpr std::string_view kGpuIdleTime = "gpu_idle_time";
+// The time for which a rank waited for another to send, receive or enter a collective: on its own path, and
+// on the path of the call that came late.
+constexpr std::string_view kPeerWaitTime = "peer_wait_time";
+constexpr std::string_view kPeerBlameTime = "peer_blame_time";
 
 struct Metric {
   std::string name;
@@ -22,6 +26,7 @@ struct Metric {
 
   bool is_gpu_time() const { return !sampled && name == kGpuTime; }
   bool is_gpu_idle_time() const { return !sampled && name == kGpuIdleTime; }
+  bool is_peer_time() const { return !sampled && (name == kPeerWaitTime || name == kPeerBlameTime); }
 };
 
 // What is shown unless another is asked for: CPU time, or the nearest thing that an imported run has.

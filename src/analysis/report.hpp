@@ -10,6 +10,9 @@
 
 namespace wavelens::analysis {
 
+// What a spread is taken over. Unless it is chosen, that is ranks if there are several.
+enum class Across { kUnchosen, kRanks, kThreads };
+
 struct ReportRequest {
   std::string_view view = views::kSummary;
   std::string metric;  // or a formula, or empty for the run's default; only for the views that take one
@@ -17,6 +20,7 @@ struct ReportRequest {
   Order order = Order::kByExclusive;  // of lists of functions and lines
   Limits limits;
   Reshaping reshaping;  // of the trees, and of lists of functions and lines
+  Across across = Across::kUnchosen;
 };
 
 struct Report {

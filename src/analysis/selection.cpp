@@ -9,6 +9,7 @@
 #include "base/log.hpp"
 #include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
+#include "format/parallel_names.hpp"
 #include "format/ring_records.hpp"
 
 namespace wavelens::analysis {
@@ -54,7 +55,8 @@ bool is_own_thread(const Track& track) {
 }
 
 // These have names of their own, which need not be on their call paths.
-constexpr std::string_view kCallCategories[] = {format::category::kGpuApi, format::category::kCollective};
+constexpr std::string_view kCallCategories[] = {format::category::kGpuApi, format::category::kCollective,
+                                                format::category::kMpi, format::category::kMessage};
 
 bool has_call_named(const Run& run, std::string_view part) {
   bool is_found = false;

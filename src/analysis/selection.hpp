@@ -37,6 +37,7 @@ class SpanValues {
   model::SpanId id() const { return id_; }
   std::span<const model::SpanValue> all() const;
   std::optional<int64_t> find(std::string_view name) const;
+  const model::Match* match() const { return segment_.match_of(id_); }
 
  private:
   const model::Run& run_;

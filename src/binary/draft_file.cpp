@@ -46,16 +46,23 @@ DraftFile::~DraftFile() {
 }
 
 void DraftFile::publish(const std::string& name) {
-  const std::string target = fmt::format("{}/{}", directory_, name);
   if (fdatasync(fd()) != 0) return;
+  [[maybe_unused]] const int made_again_next_time = publish_unsynced(name);
+}
+
+int DraftFile::publish_unsynced(const std::string& name) {
+  const std::string target = fmt::format("{}/{}", directory_, name);
   if (!path_.empty()) {
-    if (rename(path_.c_str(), target.c_str()) == 0) path_.clear();
-    return;
+    if (rename(path_.c_str(), target.c_str()) != 0) return errno;
+    path_.clear();
+    return 0;
   }
   unlink(target.c_str());
   const std::string source = fmt::format("/proc/self/fd/{}", fd());
-  [[maybe_unused]] const int made_again_next_time =
-      linkat(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), AT_SYMLINK_FOLLOW);
+  // If it exists again, another process has just published the same.
+  return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), AT_SYMLINK_FOLLOW) == 0 || errno == EEXIST
+             ? 0
+             : errno;
 }
 
 }  // namespace wavelens::binary

@@ -23,6 +23,8 @@ class DraftFile {
 
   // Gives it that name in its directory, once all of it is on the disk. If that fails it stays a draft.
   void publish(const std::string& name);
+  // The same at once, for a file that is checked before each use. Returns 0 or the errno.
+  [[nodiscard]] int publish_unsynced(const std::string& name);
 
  private:
   DraftFile(Fd file, std::string directory, std::string path)

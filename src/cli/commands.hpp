@@ -11,6 +11,7 @@ Command report_command();
 Command view_command();
 Command query_command();
 Command export_command();
+Command merge_command();
 Command list_command();
 Command doctor_command();
 

@@ -65,6 +65,8 @@ void check_options_apply(const Arguments& arguments, const View& view) {
     throw UsageError("--sort is for lists of functions or lines",
                      "Use it with the summary, --view flat or --view lines.");
   }
+  if (is_misplaced("across", View::kAcross))
+    throw UsageError("--across is for the spread", "Add --view spread.");
   if (!is_misplaced("metric", View::kMetric)) return;
   if (view.name != views::kKernels) {
     throw UsageError(fmt::format("the {} view has its own metrics", view.name),
@@ -81,6 +83,9 @@ analysis::ReportRequest request_from(const Arguments& arguments, bool is_text) {
   request.metric = arguments.value("metric").value_or(request.metric);
   request.filter = filter_from(arguments);
   if (arguments.value("sort") == "inclusive") request.order = analysis::Order::kByInclusive;
+  if (arguments.has("across"))
+    request.across =
+        arguments.value("across") == "ranks" ? analysis::Across::kRanks : analysis::Across::kThreads;
   request.limits = limits_from(arguments, view, is_text);
   return request;
 }
@@ -125,6 +130,7 @@ Command report_command() {
        "VALUE",
        "How to order functions and lines (default: exclusive)",
        {"exclusive", "inclusive"}},
+      {"across", 0, "WHAT", "What the spread compares (default: ranks, if any)", {"ranks", "threads"}},
       {"limit", 0, "ROWS", "Show only this many rows, the heaviest"},
       {"min-percent", 0, "PERCENT", "Show only rows with at least this share"},
       {"depth", 0, "LEVELS", "Show only this many levels of a tree"},

@@ -76,6 +76,7 @@ class Cutter {
       if (!batch.process.empty() && run.tracks[info.tracks[i]].is_of_process())
         batch.process = {run.process_of(info.tracks[i])};
     }
+    for (format::Process& process : batch.process) process.rank_count = 0;  // what is cut away is not missing
     keep_rows(batch.samples, info, [&](format::Sample& row, size_t, size_t i) {
       const std::optional<model::Sample> part = selection_.part_of(segment->samples[i]);
       if (!part || !selection_.has_track(part->track) || !selection_.has_stack(part->stack)) return false;
@@ -101,6 +102,7 @@ class Cutter {
       const model::SpanId id = info.first_span + static_cast<model::SpanId>(i);
       if (!excerpt_.has_span(id) && !launches_.contains(id)) return false;
       row.ticks = excerpt_.unix_ns(segment.spans[i].ts);
+      row.duration_ns = segment.spans[i].duration;
       new_rows[in_batch] = kept++;
       return true;
     });

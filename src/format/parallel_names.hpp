@@ -59,6 +59,11 @@ namespace fact {
 constexpr std::string_view kRank = "rank";
 constexpr std::string_view kRankCount = "rank_count";      // absent if the launcher does not say
 constexpr std::string_view kChosenRanks = "chosen_ranks";  // as in "0,4-7", if not all were to be recorded
+// Readers add these.
+constexpr std::string_view kHostCount = "host_count";  // where there are several
+constexpr std::string_view kMessages = "messages";     // how many sends were matched to receives
+constexpr std::string_view kCollectives = "collectives";
+constexpr std::string_view kLargestShiftNs = "largest_clock_shift_ns";  // absent if no clock was moved
 }  // namespace fact
 
 }  // namespace wavelens::format

@@ -55,6 +55,8 @@ class Unpacker {
 
   void operator()(auto&... values) { (get(values), ...); }
 
+  bool is_done() const { return rest_.empty(); }
+
   template <class Value>
   Value next() {
     Value value{};

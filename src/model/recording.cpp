@@ -1,58 +1,33 @@
 #include "model/recording.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <charconv>
-#include <cstring>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
-#include "base/log.hpp"
 #include "base/text.hpp"
-#include "format/chunk_file.hpp"
+#include "binary/effort.hpp"
 #include "format/directory.hpp"
-#include "model/run_builder.hpp"
+#include "model/job_facts.hpp"
+#include "model/merge/merged_file.hpp"
+#include "model/merge_recording.hpp"
 #include "record/seal/seal.hpp"
 
 namespace wavelens::model {
 namespace {
 
-constexpr const char* kLossSource = "recording";
+using merge::kCopyAgain;
+using merge::kRecordingLosses;
+
 constexpr const char* kMakeOne = "Name a directory that 'wavelens record -- COMMAND' made.";
-constexpr const char* kCopyAgain =
-    "If this is a copy, copy the whole directory again. Otherwise record again.";
 
 struct stat status_of(const std::string& path) {
   struct stat status {};
   stat(path.c_str(), &status);
   return status;
-}
-
-// One file of a stream. It is opened anew for each reading, because a run may have more streams than we may
-// have open files. Only a part is held open, as the recorder may delete it at any time.
-struct StreamFile {
-  std::string path;
-  std::optional<format::ChunkReader> held;
-
-  format::Batch read_again(uint64_t offset) const {
-    const auto chunk = held ? held->read_at(offset) : format::ChunkReader(path).read_at(offset);
-    std::optional<format::Batch> batch = chunk ? format::decode_batch(chunk->payload) : std::nullopt;
-    if (!batch) throw Error(path + " changed while it was being read", "Run the command again.");
-    return std::move(*batch);
-  }
-};
-
-using Stream = std::vector<std::shared_ptr<StreamFile>>;
-
-size_t descriptors_to_spare() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  return setrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur / 2 : 0;
 }
 
 void add_sources(Run& run, const NamesByModule& names) {
@@ -66,165 +41,90 @@ void add_sources(Run& run, const NamesByModule& names) {
   }
 }
 
-class RecordingReader {
- public:
-  RecordingReader(std::string path, const OpenOptions& options) : path_(std::move(path)), options_(options) {
-    if (options.keeps_interpreter) builder_.keep_interpreter();
+// A file that could not be read may be readable next time, and an unfinished one longer.
+bool is_worth_keeping(const Digest& digest, const std::vector<merge::Stream>& streams) {
+  constexpr uint64_t kFewestBytes = 4 << 20;
+  const auto has_rank = [](const format::Process& process) { return process.rank >= 0; };
+  return merge::bytes_of(streams) >= kFewestBytes && std::ranges::any_of(digest.run.processes, has_rank) &&
+         digest.open_error == 0 && std::ranges::none_of(digest.streams, &StreamDigest::is_unfinished);
+}
+
+merge::Merged merged_streams(const std::string& path, const std::vector<merge::Stream>& streams,
+                             bool aligns_clocks) {
+  constexpr size_t kMostThreadsUnasked = 16;  // a reader often runs on a login node
+  const merge::MergedFile file(path, streams);
+  if (std::optional<merge::Merged> kept = aligns_clocks ? file.load() : std::nullopt) {
+    if (kept->digest.open_error == 0) return std::move(*kept);
   }
-
-  Run read() {
-    read_streams();
-    if (batch_count_ == 0) {
-      if (open_error_ != 0)
-        throw system_error("cannot read the files of " + shell_quoted(path_), open_error_);
-      throw Error(shell_quoted(path_) + " holds nothing readable: its files are empty or damaged",
-                  kCopyAgain);
-    }
-    if (!has_recorder_stream_) {
-      add_loss(
-          "the recorder's own stream is missing, and with it the command, the exit status and its losses",
-          kCopyAgain);
-    }
-    check_what_is_missing();
-    std::erase_if(hits_, [](const auto& entry) {
-      const format::ModuleKind kind = entry.second.module.kind;
-      return kind != format::ModuleKind::kElf && kind != format::ModuleKind::kJit &&
-             kind != format::ModuleKind::kPython;
-    });
-    // Without the recorder's stream we cannot know that source was not forbidden.
-    const bool keep_source =
-        !builder_.fact(format::fact::kVersion).empty() && builder_.fact(format::fact::kKeepSource) != "0";
-    const record::Sealed sealed = record::seal(path_, hits_, {.keep_source = keep_source});
-    for (const format::Loss& loss : sealed.losses) builder_.add_loss(loss);
-    Run run = builder_.finish(sealed.names);
-    run.is_unfinished = is_unfinished_;
-    if (options_.keeps_sources) add_sources(run, sealed.names);
-    return run;
+  merge::Workspace workspace({.threads = std::min(binary::available_cores(), kMostThreadsUnasked)}, "");
+  merge::Merged merged{*merge::merge_streams(path, streams, workspace, aligns_clocks)};
+  try {
+    if (aligns_clocks && is_worth_keeping(merged.digest, streams))
+      merged.matches = file.store(merged.digest, workspace);
+  } catch (const Error&) {
+    merged.matches = nullptr;  // a recording that cannot be written to is merged each time
   }
+  if (!merged.matches) merged.matches = merge::hold_blocks(merged.digest, workspace);
+  return merged;
+}
 
- private:
-  // Empty if it cannot be read. A part that has gone since the directory was listed is no damage.
-  std::optional<format::ChunkReader> open_file(const std::string& path) {
-    try {
-      return format::ChunkReader(path);
-    } catch (const Error&) {
-      const int error = open_regular_file(path) ? EIO : errno;
-      if (error == ENOENT && format::stream_of(path) != path) return std::nullopt;
-      open_error_ = error;
-      add_loss(fmt::format("{} cannot be read: {}", base_name(path), std::strerror(error)),
-               "Make it a readable file, or copy the recording again.");
-      return std::nullopt;
-    }
+// Where old parts were discarded, whole streams may have gone with them.
+void check_what_is_missing(Digest& digest) {
+  const auto recorders = std::ranges::count_if(digest.streams, &StreamDigest::is_recorders);
+  if (recorders == 0) {
+    digest.add_loss(
+        {kRecordingLosses,
+         "the recorder's own stream is missing, and with it the command, the exit status and its losses",
+         kCopyAgain, 1});
   }
-
-  std::map<std::string, Stream> find_streams() {
-    std::map<std::string, Stream> streams;
-    size_t spare = descriptors_to_spare();
-    for (const std::string& path : format::stream_paths(path_)) {
-      const auto file = std::make_shared<StreamFile>(StreamFile{path});
-      const std::string stream = format::stream_of(path);
-      if (stream != path && spare != 0) {
-        --spare;
-        if (!(file->held = open_file(path))) continue;
-      }
-      total_bytes_ += status_of(path).st_size;
-      streams[stream].push_back(file);
-    }
-    return streams;
+  if (const std::optional<int64_t> until_ns = digest.run.number_fact(format::kDiscardedUntilFact)) {
+    return digest.add_loss(
+        {"keep-last",
+         fmt::format("the first {} were discarded, as --keep-last asked", human_duration(*until_ns)),
+         "To keep more, record with a longer --keep-last.", 1});
   }
+  const int64_t missing = saturating_sum(digest.run.number_fact(format::fact::kProcessStreams).value_or(0),
+                                         recorders - std::ssize(digest.streams));
+  if (missing <= 0) return;
+  digest.add_loss({kRecordingLosses, "the streams of some processes are missing", kCopyAgain,
+                   static_cast<uint64_t>(missing)});
+}
 
-  void read_streams() {
-    const std::map<std::string, Stream> streams = find_streams();
-    stream_count_ = streams.size();
-    Progress progress("reading the recording");
-    for (const auto& [name, files] : streams) {
-      builder_.begin_stream();
-      bool is_readable = false;
-      bool is_closed = false;
-      for (const std::shared_ptr<StreamFile>& file : files) {
-        std::optional<format::ChunkReader> opened = file->held ? std::nullopt : open_file(file->path);
-        std::optional<format::ChunkReader>& reader = file->held ? file->held : opened;
-        is_readable |= reader.has_value();
-        if (reader) is_closed |= read_chunks(*reader, file, progress);
-      }
-      if (!is_readable || is_closed) continue;
-      is_unfinished_ = true;
-      add_loss(
-          "a stream is unfinished: the recorder was killed or is still running, or the file was cut short",
-          "If it is still running, look again when it ends. If it was killed, at most the last second is "
-          "missing.");
-    }
+void check_content(const std::string& path, Digest& digest) {
+  if (digest.batch_count == 0) {
+    if (digest.open_error != 0)
+      throw system_error("cannot read the files of " + shell_quoted(path), digest.open_error);
+    throw Error(shell_quoted(path) + " holds nothing readable: its files are empty or damaged", kCopyAgain);
   }
+  settle_facts(digest);
+  check_what_is_missing(digest);
+}
 
-  // Returns whether the file ends its stream.
-  bool read_chunks(format::ChunkReader& reader, const std::shared_ptr<StreamFile>& file, Progress& progress) {
-    uint64_t malformed_chunks = 0;
-    bool is_closed = false;
-    while (const std::optional<format::ChunkReader::Chunk> chunk = reader.next()) {
-      progress.update(done_bytes_ + chunk->offset, total_bytes_);
-      const std::optional<format::Batch> batch = format::decode_batch(chunk->payload);
-      if (!batch) {
-        ++malformed_chunks;
-        continue;
-      }
-      ++batch_count_;
-      is_closed |= batch->is_last;
-      has_recorder_stream_ |= batch->process.empty() && batch->tracks.empty();
-      record::add_hits(hits_, *batch);
-      builder_.add(*batch, [file, offset = chunk->offset] { return file->read_again(offset); },
-                   {std::string(base_name(file->path)), chunk->offset});
-    }
-    done_bytes_ += reader.size();
+NamesByModule seal(const std::string& path, Digest& digest) {
+  record::Hits hits = std::move(digest.hits);
+  std::erase_if(hits, [](const auto& entry) {
+    const format::ModuleKind kind = entry.second.module.kind;
+    return kind != format::ModuleKind::kElf && kind != format::ModuleKind::kJit &&
+           kind != format::ModuleKind::kPython;
+  });
+  // Without the recorder's stream we cannot know that source was not forbidden.
+  const bool keep_source =
+      !digest.run.fact(format::fact::kVersion).empty() && digest.run.fact(format::fact::kKeepSource) != "0";
+  record::Sealed sealed = record::seal(path, hits, {.keep_source = keep_source});
+  for (const format::Loss& loss : sealed.losses) digest.add_loss(loss);
+  return std::move(sealed.names);
+}
 
-    if (reader.damaged_places() != 0) {
-      add_loss(fmt::format("{} of {} are damaged or cut short, and were skipped",
-                           human_bytes(reader.damaged_bytes()), base_name(file->path)),
-               kCopyAgain, reader.damaged_places());
-    }
-    if (malformed_chunks != 0) {
-      add_loss(fmt::format("malformed chunks of {} were skipped", base_name(file->path)),
-               "Record again. If it happens again, please report it.", malformed_chunks);
-    }
-    return is_closed;
+void connect_segments(const std::string& path, const std::vector<merge::Stream>& streams, Digest& digest) {
+  const auto recording = std::make_shared<std::string>(path);
+  for (SegmentInfo& info : digest.segments) {
+    const merge::Stream& files = streams[info.stream];
+    const auto file = std::ranges::lower_bound(files, info.place.file, {}, &merge::StreamFile::name);
+    info.read = [recording, place = info.place, held = file->held] {
+      return merge::read_batch_again(*recording, place, held.get());
+    };
   }
-
-  std::optional<int64_t> number_fact(std::string_view key) const {
-    const std::string_view text = builder_.fact(key);
-    int64_t number = 0;
-    if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc())
-      return std::nullopt;
-    return number;
-  }
-
-  // Where old parts were discarded, whole streams may have gone with them.
-  void check_what_is_missing() {
-    if (const std::optional<int64_t> until_ns = number_fact(format::kDiscardedUntilFact)) {
-      return builder_.add_loss(
-          {"keep-last",
-           fmt::format("the first {} were discarded, as --keep-last asked", human_duration(*until_ns)),
-           "To keep more, record with a longer --keep-last.", 1});
-    }
-    const int64_t missing = number_fact(format::fact::kProcessStreams).value_or(0) -
-                            static_cast<int64_t>(stream_count_ - has_recorder_stream_);
-    if (missing > 0) add_loss("the streams of some processes are missing", kCopyAgain, missing);
-  }
-
-  void add_loss(std::string reason, std::string remedy, uint64_t count = 1) {
-    builder_.add_loss({kLossSource, std::move(reason), std::move(remedy), count});
-  }
-
-  std::string path_;
-  OpenOptions options_;
-  RunBuilder builder_;
-  record::Hits hits_;
-  uint64_t total_bytes_ = 0;
-  uint64_t done_bytes_ = 0;
-  uint64_t stream_count_ = 0;
-  uint64_t batch_count_ = 0;
-  bool has_recorder_stream_ = false;
-  bool is_unfinished_ = false;
-  int open_error_ = 0;
-};
+}
 
 }  // namespace
 
@@ -241,11 +141,40 @@ void check_is_recording(const std::string& path) {
 
 Run open_recording(const std::string& path, const OpenOptions& options) {
   check_is_recording(path);
-  return RecordingReader(path, options).read();
+  const std::vector<merge::Stream> streams = merge::find_streams(path);
+  merge::Merged merged = merged_streams(path, streams, options.aligns_clocks);
+  Digest& digest = merged.digest;
+  check_content(path, digest);
+  const NamesByModule names = seal(path, digest);
+  connect_segments(path, streams, digest);
+
+  FinishOptions finishing{.keeps_interpreter = options.keeps_interpreter};
+  if (merged.matches) finishing.read_matches = std::bind_front(&merge::MatchBlocks::read, merged.matches);
+  Run run = finish_run(std::move(digest), names, finishing);
+  if (options.keeps_sources) add_sources(run, names);
+  return run;
+}
+
+std::optional<Digest> merge_recording(const std::string& path, const merge::Crew& crew) {
+  if (crew.is_leader()) check_is_recording(path);
+  // A rank that cannot see the recording must not make a directory of that name.
+  if (!is_directory(path)) check_is_recording(path);
+  std::vector<merge::Stream> streams;
+  if (crew.is_leader()) streams = merge::find_streams(path);
+  const merge::MergedFile file(path, streams);
+  merge::Workspace workspace(crew, merge::merged_directory(path));
+  std::optional<Digest> digest = merge::merge_streams(path, std::move(streams), workspace, true);
+  if (digest) {
+    file.store(*digest, workspace);
+    check_content(path, *digest);
+    seal(path, *digest);
+  }
+  workspace.finish();
+  return digest;
 }
 
 format::Batch read_batch(const std::string& recording, const ChunkPlace& place) {
-  return StreamFile{fmt::format("{}/{}", recording, place.file)}.read_again(place.offset);
+  return merge::read_batch_again(recording, place);
 }
 
 // It goes by the streams' times and not the directory's, which changes when a reader seals.

@@ -9,6 +9,7 @@ namespace wavelens::model {
 struct OpenOptions {
   bool keeps_interpreter = false;  // the native frames of Python's own machinery, otherwise folded away
   bool keeps_sources = false;
+  bool aligns_clocks = true;
 };
 
 // Throws Error, with what to name instead, unless it is one.

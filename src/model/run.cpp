@@ -11,7 +11,13 @@ std::string_view Run::fact(std::string_view key) const {
 }
 
 std::optional<int64_t> Run::number_fact(std::string_view key) const {
-  const std::string_view text = fact(key);
+  return number_in(facts, key);
+}
+
+std::optional<int64_t> number_in(const Facts& facts, std::string_view key) {
+  const auto found = facts.find(key);
+  if (found == facts.end()) return std::nullopt;
+  const std::string_view text = found->second;
   int64_t number = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
@@ -28,6 +34,10 @@ std::optional<MetricId> Run::find_metric(std::string_view name) const {
 bool Run::has_spans(std::string_view category) const {
   return std::any_of(span_categories.begin(), span_categories.end(),
                      [&](StringId id) { return strings[id] == category; });
+}
+
+bool Run::has_messages() const {
+  return std::ranges::any_of(segments.infos(), [](const SegmentInfo& info) { return info.end_count != 0; });
 }
 
 std::vector<format::Loss> Run::notable_losses() const {

@@ -48,6 +48,11 @@ struct Metric {
   bool lacks_times = false;        // some samples are totals over the whole run
 };
 
+using Facts = std::map<std::string, std::string, std::less<>>;
+
+// Empty unless the fact is there, and is a whole number.
+std::optional<int64_t> number_in(const Facts& facts, std::string_view key);
+
 struct Run {
   StringPool strings;
   CallPaths paths;
@@ -63,7 +68,7 @@ struct Run {
   std::set<StringId> kernel_value_names;
   int64_t last_event_ns = 0;
   std::vector<format::Loss> losses;
-  std::map<std::string, std::string, std::less<>> facts;
+  Facts facts;
   std::map<StringId, std::string> sources;  // by Frame::file; empty unless OpenOptions asks for them
   bool is_unfinished = false;               // its recorder is still running, or was killed
 
@@ -72,6 +77,7 @@ struct Run {
   std::optional<MetricId> find_metric(std::string_view name) const;
   bool is_imported() const { return facts.contains(format::fact::kImportedFrom); }
   bool has_spans(std::string_view category) const;
+  bool has_messages() const;  // or collectives
   // Without the unwinder's, where they concern too little time to change any conclusion.
   std::vector<format::Loss> notable_losses() const;
 

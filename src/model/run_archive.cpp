@@ -34,10 +34,37 @@ void transfer_row(auto& archive, format::Instruction& instruction) {
 }
 
 void transfer_row(auto& archive, SegmentInfo& info) {
-  auto& [read, stream, first_span, place, samples, spans, span_values, counters, gpu_work, times, links_out,
-         links_in, tracks, metrics, strings, stacks, read_stacks] = info;
-  archive(stream, first_span, place.file, place.offset, samples, spans, span_values, counters, gpu_work,
-          times, links_out, links_in, tracks, metrics, strings);
+  auto& [read, stream, first_span, place, samples, spans, span_values, counters, gpu_work, ends, times,
+         links_out, links_in, shift, tracks, metrics, strings, stacks, read_stacks, read_matches] = info;
+  archive(stream, first_span, place.file, place.offset, samples, spans, span_values, counters, gpu_work, ends,
+          times, links_out, links_in, shift, tracks, metrics, strings);
+}
+
+void transfer_row(auto& archive, StreamDigest& stream) {
+  auto& [facts, process, times, is_recorders, is_unfinished, shift] = stream;
+  archive(facts, process, times, is_recorders, is_unfinished, shift);
+}
+
+void transfer_row(auto& archive, format::Module& module) {
+  auto& [id, kind, path] = module;
+  archive(id, kind, path);
+}
+
+// A module's hits, in a form that can be stored.
+struct HitRows {
+  struct Count {
+    uint64_t address;
+    uint64_t count;
+  };
+
+  format::Module module;
+  std::vector<Count> addresses;
+  std::vector<Count> calls;
+};
+
+void transfer_row(auto& archive, HitRows& rows) {
+  transfer_row(archive, rows.module);
+  archive(rows.addresses, rows.calls);
 }
 
 template <class Row>
@@ -66,25 +93,80 @@ void transfer_tables(auto& archive, auto& run) {
   transfer_rows(archive, losses);
 }
 
+void transfer_digest(auto& archive, auto& digest) {
+  auto& [run, addresses, segments, streams, gpu_names, sites, hits, batch_count, open_error] = digest;
+  transfer_tables(archive, run);
+  archive(addresses.strings, addresses.locations, addresses.nodes, gpu_names, sites, batch_count, open_error);
+  transfer_rows(archive, addresses.modules);
+  transfer_rows(archive, streams);
+  transfer_rows(archive, segments);
+  for (auto& info : segments) archive(info.stacks);
+}
+
+void pack_strings(const StringPool& strings, Packer& packer) {
+  packer(strings.size());
+  for (StringId id = 0; id < strings.size(); ++id) packer(strings[id]);
+}
+
+void unpack_strings(Unpacker& unpacker, StringPool& strings) {
+  for (auto count = unpacker.next<size_t>(); count > 0; --count)
+    strings.intern(unpacker.next<std::string_view>());
+}
+
 }  // namespace
 
+std::string pack_digest(const Digest& digest) {
+  Packer packer;
+  pack_strings(digest.run.strings, packer);
+  transfer_digest(packer, digest);
+  std::vector<HitRows> modules;
+  for (const auto& [id, hits] : digest.hits) {
+    HitRows& rows = modules.emplace_back(HitRows{hits.module});
+    for (const auto& [address, count] : hits.addresses) rows.addresses.push_back({address, count});
+    for (const auto& [address, count] : hits.calls) rows.calls.push_back({address, count});
+  }
+  transfer_rows(packer, modules);
+  return std::move(packer.bytes);
+}
+
+Digest unpack_digest(std::string_view bytes) {
+  Unpacker unpacker(bytes);
+  Digest digest;
+  unpack_strings(unpacker, digest.run.strings);
+  transfer_digest(unpacker, digest);
+  std::vector<HitRows> modules;
+  transfer_rows(unpacker, modules);
+  for (const HitRows& rows : modules) {
+    record::ModuleHits& hits = digest.hits[rows.module.id];
+    hits.module = rows.module;
+    // The rows are in the order of their hashes, which would crowd a table that is still small.
+    hits.addresses.reserve(rows.addresses.size());
+    hits.calls.reserve(rows.calls.size());
+    for (const auto& [address, count] : rows.addresses) hits.addresses[address] = count;
+    for (const auto& [address, count] : rows.calls) hits.calls[address] = count;
+  }
+  return digest;
+}
+
 void pack_run(const Run& run, Packer& packer, const std::function<uint64_t(std::string_view)>& shelve) {
-  packer(run.strings.size());
-  for (StringId id = 0; id < run.strings.size(); ++id) packer(run.strings[id]);
+  pack_strings(run.strings, packer);
   transfer_tables(packer, run);
   transfer_rows(packer, run.segments.infos());
+  const auto put_on_shelf = [&](const auto& rows) {
+    Packer apart;
+    apart(rows);
+    packer(Shelf{shelve(apart.bytes), apart.bytes.size(), binary::content_hash(apart.bytes)});
+  };
   for (const SegmentInfo& info : run.segments.infos()) {
-    Packer stacks;
-    stacks(info.stacks);
-    packer(Shelf{shelve(stacks.bytes), stacks.bytes.size(), binary::content_hash(stacks.bytes)});
+    put_on_shelf(info.stacks);
+    if (info.end_count != 0) put_on_shelf(info.read_matches());
   }
   packer(run.segments.origin_unix_ns());
 }
 
 Run unpack_run(Unpacker& unpacker, const RunSources& sources) {
   Run run;
-  for (auto count = unpacker.next<size_t>(); count > 0; --count)
-    run.strings.intern(unpacker.next<std::string_view>());
+  unpack_strings(unpacker, run.strings);
   transfer_tables(unpacker, run);
   std::vector<SegmentInfo> infos;
   transfer_rows(unpacker, infos);
@@ -93,6 +175,10 @@ Run unpack_run(Unpacker& unpacker, const RunSources& sources) {
     info.read = [shared, place = info.place] { return shared->read_batch(place); };
     info.read_stacks = [shared, shelf = unpacker.next<Shelf>()] {
       return Unpacker(shared->read_shelf(shelf)).next<std::vector<StackId>>();
+    };
+    if (info.end_count == 0) continue;
+    info.read_matches = [shared, shelf = unpacker.next<Shelf>()] {
+      return Unpacker(shared->read_shelf(shelf)).next<std::vector<Match>>();
     };
   }
   run.segments = SegmentStore(std::move(infos), unpacker.next<int64_t>());

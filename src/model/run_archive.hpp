@@ -1,12 +1,15 @@
-// A Run as bytes, so that a recording can be opened again without reading its streams.
+// A Run or a Digest as bytes, so that a recording can be opened again without reading its streams.
 #pragma once
 
 #include <functional>
 
 #include "model/archive.hpp"
-#include "model/run.hpp"
+#include "model/digest.hpp"
 
 namespace wavelens::model {
+
+std::string pack_digest(const Digest& digest);
+Digest unpack_digest(std::string_view bytes);
 
 // Where bytes were put that are needed only when a segment is read.
 struct Shelf {

@@ -29,54 +29,60 @@ std::optional<TrackKind> known_kind(format::TrackKind kind) {
 }  // namespace
 
 void RunBuilder::begin_stream() {
-  ++stream_;
+  digest_.streams.emplace_back();
   process_track_ = kNoTrack;
   stream_tracks_.clear();
 }
 
-void RunBuilder::add(const format::Batch& batch, std::function<format::Batch()> read_again,
-                     ChunkPlace place) {
-  for (const format::Fact& fact : batch.facts) run_.facts[fact.key] = fact.value;
-  for (const format::Loss& loss : batch.losses) add_loss(loss);
+std::optional<Segment> RunBuilder::add(const format::Batch& batch, ChunkPlace place) {
+  ++digest_.batch_count;
+  stream().is_recorders |= batch.process.empty() && batch.tracks.empty();
+  for (const format::Fact& fact : batch.facts) stream().facts[fact.key] = fact.value;
+  for (const format::Loss& loss : batch.losses) digest_.add_loss(loss);
   for (const format::Process& process : batch.process) {
-    Track& track = run_.tracks[process_track()];
+    Track& track = digest_.run.tracks[process_track()];
     track.name = process.name;
-    run_.processes[track.process] = process;
+    digest_.run.processes[track.process] = process;
   }
+  record::add_hits(digest_.hits, batch);
 
-  SegmentInfo info{std::move(read_again), stream_, next_span_, std::move(place)};
+  SegmentInfo info{{}, static_cast<uint32_t>(digest_.streams.size() - 1), next_span_, std::move(place)};
   for (const format::Track& track : batch.tracks) info.tracks.push_back(add_track(track));
   for (const format::Metric& metric : batch.metrics) info.metrics.push_back(add_metric(metric));
   if (batch.samples.empty() && batch.spans.empty() && batch.counters.empty() && batch.instructions.empty())
-    return;
+    return std::nullopt;
 
   info.strings = add_strings(batch, info.gpu_work_count);
-  // Until finish(), stacks are paths of addresses and times count from 1970.
   const std::vector<uint32_t> paths = paths_.add(batch);
   for (const format::StackId node : stacks_in_use(batch)) info.stacks.push_back(paths[node]);
   info.stacks.shrink_to_fit();
-  add_instructions(batch, info, paths);
+  add_instructions(batch.instructions, info.strings, paths);
   add_kernel_value_names(batch, info);
-  add_totals(Segment(info, batch, 0), info);
+  Segment segment(info, batch, 0);
+  add_totals(segment, info);
   next_span_ += static_cast<SpanId>(info.span_count);
-  segments_.push_back(std::move(info));
+  digest_.segments.push_back(std::move(info));
+  return segment;
 }
 
-void RunBuilder::add_loss(const format::Loss& loss) {
-  for (format::Loss& row : run_.losses) {
-    if (row.source != loss.source || row.reason != loss.reason) continue;
-    row.count += loss.count;
-    add_to(row.cpu_ns, loss.cpu_ns);
-    return;
-  }
-  run_.losses.push_back(loss);
+uint32_t RunBuilder::site(TrackId track, StackId stack) {
+  const auto [id, is_new] = site_ids_.intern(track, stack, digest_.sites.size());
+  if (is_new) digest_.sites.push_back({track, stack});
+  return id;
+}
+
+Digest RunBuilder::take() {
+  digest_.addresses = paths_.take_rows();
+  return std::move(digest_);
 }
 
 TrackId RunBuilder::process_track() {
   if (process_track_ == kNoTrack) {
-    process_track_ = static_cast<TrackId>(run_.tracks.size());
-    run_.tracks.push_back({TrackKind::kProcess, kNoTrack, static_cast<uint32_t>(run_.processes.size())});
-    run_.processes.emplace_back();
+    process_track_ = static_cast<TrackId>(digest_.run.tracks.size());
+    digest_.run.tracks.push_back(
+        {TrackKind::kProcess, kNoTrack, static_cast<uint32_t>(digest_.run.processes.size())});
+    stream().process = static_cast<uint32_t>(digest_.run.processes.size());
+    digest_.run.processes.emplace_back();
   }
   return process_track_;
 }
@@ -89,36 +95,38 @@ TrackId RunBuilder::add_track(const format::Track& track) {
   if (kind == TrackKind::kHost || kind == TrackKind::kCommand || is_whole_device)
     return add_recorder_track(track, *kind);
   const TrackId parent = process_track();
-  const auto [entry, is_new] = stream_tracks_.try_emplace(track.key, run_.tracks.size());
+  const auto [entry, is_new] = stream_tracks_.try_emplace(track.key, digest_.run.tracks.size());
   if (is_new)
-    run_.tracks.push_back({*kind, parent, run_.tracks[parent].process, "", track.tid, track.device});
-  if (!track.name.empty()) run_.tracks[entry->second].name = track.name;
+    digest_.run.tracks.push_back(
+        {*kind, parent, digest_.run.tracks[parent].process, "", track.tid, track.device});
+  if (!track.name.empty()) digest_.run.tracks[entry->second].name = track.name;
   return entry->second;
 }
 
 TrackId RunBuilder::add_recorder_track(const format::Track& track, TrackKind kind) {
-  const auto [entry, is_new] = stream_tracks_.try_emplace(track.key, run_.tracks.size());
+  const auto [entry, is_new] = stream_tracks_.try_emplace(track.key, digest_.run.tracks.size());
   if (is_new) {
-    run_.tracks.push_back(
-        {kind, kNoTrack, static_cast<uint32_t>(run_.hosts.size()), track.name, 0, track.device});
-    run_.hosts.push_back({kind == TrackKind::kHost ? track.name : std::string(fact(format::fact::kHost))});
+    digest_.run.tracks.push_back(
+        {kind, kNoTrack, static_cast<uint32_t>(digest_.run.hosts.size()), track.name, 0, track.device});
+    digest_.run.hosts.push_back(
+        {kind == TrackKind::kHost ? track.name : std::string(digest_.host_of(stream()))});
   }
   return entry->second;
 }
 
 MetricId RunBuilder::add_metric(const format::Metric& metric) {
-  if (const std::optional<MetricId> known = run_.find_metric(metric.name)) return *known;
-  run_.metrics.push_back({metric.name, metric.unit, metric.aggregation, {}});
+  if (const std::optional<MetricId> known = digest_.run.find_metric(metric.name)) return *known;
+  digest_.run.metrics.push_back({metric.name, metric.unit, metric.aggregation, {}});
   total_places_.emplace_back();
-  return static_cast<MetricId>(run_.metrics.size() - 1);
+  return static_cast<MetricId>(digest_.run.metrics.size() - 1);
 }
 
-// The names of GPU work are demangled, and each gets the frame that ends its call paths.
+// The names of GPU work are demangled.
 std::vector<StringId> RunBuilder::add_strings(const format::Batch& batch, size_t& gpu_work_count) {
   std::vector<StringId> ids;
   std::vector<bool> is_gpu_category;
   for (const std::string& text : batch.strings) {
-    ids.push_back(run_.strings.intern(text));
+    ids.push_back(digest_.run.strings.intern(text));
     is_gpu_category.push_back(is_gpu_work(text));
   }
   std::vector<bool> names_gpu_work(ids.size());
@@ -131,32 +139,31 @@ std::vector<StringId> RunBuilder::add_strings(const format::Batch& batch, size_t
     if (!names_gpu_work[i]) continue;
     const auto [entry, is_new] = demangled_.try_emplace(ids[i]);
     if (is_new) {
-      const StringId name = entry->second = run_.strings.intern(binary::demangle(batch.strings[i]));
-      run_.gpu_frames[name] =
-          paths_.frame(FrameKind::kGpu, {name == 0 ? run_.strings.intern("[unnamed]") : name, 0});
+      entry->second = digest_.run.strings.intern(binary::demangle(batch.strings[i]));
+      digest_.gpu_names.insert(entry->second);
     }
     ids[i] = entry->second;
   }
   return ids;
 }
 
-void RunBuilder::add_instructions(const format::Batch& batch, const SegmentInfo& info,
+void RunBuilder::add_instructions(std::vector<format::Instruction> rows, const std::vector<StringId>& strings,
                                   const std::vector<uint32_t>& paths) {
-  for (format::Instruction row : batch.instructions) {
+  for (format::Instruction& row : rows) {
     for (StringId* text : {&row.module, &row.function, &row.text, &row.file, &row.metric})
-      *text = info.strings[*text];
+      *text = strings[*text];
     row.stack = paths[row.stack];
-    run_.instructions.push_back(row);
+    digest_.run.instructions.push_back(row);
   }
 }
 
 void RunBuilder::add_kernel_value_names(const format::Batch& batch, const SegmentInfo& info) {
-  const std::optional<StringId> kernel = run_.strings.find(format::category::kKernel);
+  const std::optional<StringId> kernel = digest_.run.strings.find(format::category::kKernel);
   std::vector<uint8_t> is_added(batch.strings.size());
   for (const format::SpanValue& value : batch.span_values) {
     if (is_added[value.name] != 0 || info.strings[batch.spans[value.span].category] != kernel) continue;
     is_added[value.name] = 1;
-    run_.kernel_value_names.insert(info.strings[value.name]);
+    digest_.run.kernel_value_names.insert(info.strings[value.name]);
   }
 }
 
@@ -167,75 +174,39 @@ void RunBuilder::add_totals(const Segment& segment, SegmentInfo& info) {
   info.counter_count = segment.counters.size();
 
   for (const Sample& sample : segment.samples) {
-    Metric& metric = run_.metrics[sample.metric];
+    Metric& metric = digest_.run.metrics[sample.metric];
     metric.lacks_times |= sample.ts == kNoTime;
     if (sample.ts != kNoTime) info.times.include(sample.ts);
     // Nothing else marks where an imported trace of call paths begins.
     if (metric.name == format::metric::kTraceTime && sample.ts != kNoTime && sample.value > 0)
-      unix_times_.include(saturating_sum(sample.ts, -sample.value));
+      stream().times.include(saturating_sum(sample.ts, -sample.value));
     metric.largest = std::max(metric.largest, sample.value);
-    std::vector<StackTotal>& totals = metric.totals;
-    std::vector<uint32_t>& places = total_places_[sample.metric];
-    if (places.size() <= sample.stack) places.resize(sample.stack + 1);
-    if (places[sample.stack] == 0) {
-      totals.push_back({sample.stack});
-      places[sample.stack] = static_cast<uint32_t>(totals.size());
-    }
-    StackTotal& total = totals[places[sample.stack] - 1];
-    add_to(total.value, sample.value);
-    ++total.samples;
+    add_total(sample.metric, {sample.stack, sample.value, 1});
   }
   for (const Span& span : segment.spans) {
     info.times.include(span.ts);
-    run_.span_categories.insert(span.category);
-    unix_times_.include(saturating_sum(span.ts, std::max<int64_t>(span.duration, 0)));
+    digest_.run.span_categories.insert(span.category);
+    stream().times.include(saturating_sum(span.ts, std::max<int64_t>(span.duration, 0)));
     if (span.link_out != 0) info.links_out.include(span.link_out);
     if (span.link_in != 0) info.links_in.include(span.link_in);
   }
   for (const Counter& counter : segment.counters) info.times.include(counter.ts);
   if (info.times.empty()) return;
-  unix_times_.include(info.times.low);
-  unix_times_.include(info.times.high);
+  stream().times.include(info.times.low);
+  stream().times.include(info.times.high);
 }
 
-void RunBuilder::resolve_stacks(const std::vector<StackId>& stacks) {
-  std::vector<bool> is_used(run_.paths.nodes.size());
-  for (Metric& metric : run_.metrics) {
-    for (StackTotal& total : metric.totals) {
-      total.stack = stacks[total.stack];
-      is_used[total.stack] = true;
-    }
+void RunBuilder::add_total(MetricId metric, const StackTotal& part) {
+  std::vector<StackTotal>& totals = digest_.run.metrics[metric].totals;
+  std::vector<uint32_t>& places = total_places_[metric];
+  if (places.size() <= part.stack) places.resize(part.stack + 1);
+  if (places[part.stack] == 0) {
+    totals.push_back({part.stack});
+    places[part.stack] = static_cast<uint32_t>(totals.size());
   }
-  for (SegmentInfo& info : segments_) {
-    for (StackId& stack : info.stacks) {
-      stack = stacks[stack];
-      is_used[stack] = true;
-    }
-  }
-  for (format::Instruction& row : run_.instructions) row.stack = stacks[row.stack];
-  for (StackId stack = 1; stack < is_used.size(); ++stack) {
-    if (is_used[stack]) run_.stacks.push_back(stack);
-  }
-}
-
-// Makes the times count from the start of the run, and returns that.
-int64_t RunBuilder::move_to_origin() {
-  const int64_t first_event = unix_times_.empty() ? 0 : unix_times_.low;
-  const int64_t origin =
-      std::max(run_.number_fact(format::fact::kStartUnixNs).value_or(first_event), -INT64_MAX);
-  for (SegmentInfo& info : segments_) {
-    if (info.times.empty()) continue;
-    info.times = {saturating_sum(info.times.low, -origin), saturating_sum(info.times.high, -origin)};
-  }
-  if (!unix_times_.empty()) run_.last_event_ns = saturating_sum(unix_times_.high, -origin);
-  return origin;
-}
-
-Run RunBuilder::finish(const NamesByModule& names, size_t cache_bytes) {
-  resolve_stacks(paths_.finish(names));
-  const int64_t origin = move_to_origin();
-  run_.segments = SegmentStore(std::move(segments_), origin, cache_bytes);
-  return std::move(run_);
+  StackTotal& total = totals[places[part.stack] - 1];
+  add_to(total.value, part.value);
+  total.samples += part.samples;
 }
 
 }  // namespace wavelens::model

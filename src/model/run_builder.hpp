@@ -2,56 +2,53 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
-#include "model/path_builder.hpp"
-#include "model/run.hpp"
+#include "model/address_tree.hpp"
+#include "model/digest.hpp"
 
 namespace wavelens::model {
 
-// Makes a Run from batches, wherever they come from, in one pass and without keeping their events.
+// Makes a Digest from batches, wherever they come from, in one pass and without keeping their events.
 class RunBuilder {
  public:
-  RunBuilder() = default;
-  RunBuilder(const RunBuilder&) = delete;
-  RunBuilder& operator=(const RunBuilder&) = delete;
-
   // The batches that follow belong to one process. Track keys and links mean nothing outside their stream.
   void begin_stream();
-  // `read_again` must return the same batch, or throw Error, for as long as the Run lives.
-  void add(const format::Batch& batch, std::function<format::Batch()> read_again, ChunkPlace place = {});
-  void add_loss(const format::Loss& loss);
+  // Returns its events, if it has any, with the digest's ids and times. They are those of the last segment.
+  std::optional<Segment> add(const format::Batch& batch, ChunkPlace place = {});
+  // Of the streams that follow those so far.
+  void absorb(Digest other);
 
-  void keep_interpreter() { paths_.keep_interpreter(); }
+  uint32_t site(TrackId track, StackId stack);
 
-  std::string_view fact(std::string_view key) const { return run_.fact(key); }
-
-  // Ends the builder's use.
-  Run finish(const NamesByModule& names, size_t cache_bytes = SegmentStore::kDefaultCacheBytes);
+  Digest& digest() { return digest_; }
+  Digest take();  // ends the builder's use
 
  private:
+  StreamDigest& stream() { return digest_.streams.back(); }
   TrackId process_track();
   TrackId add_track(const format::Track& track);
   TrackId add_recorder_track(const format::Track& track, TrackKind kind);
   MetricId add_metric(const format::Metric& metric);
   std::vector<StringId> add_strings(const format::Batch& batch, size_t& gpu_work_count);
-  void add_instructions(const format::Batch& batch, const SegmentInfo& info,
+  void add_instructions(std::vector<format::Instruction> rows, const std::vector<StringId>& strings,
                         const std::vector<uint32_t>& paths);
   void add_kernel_value_names(const format::Batch& batch, const SegmentInfo& info);
   void add_totals(const Segment& segment, SegmentInfo& info);
-  void resolve_stacks(const std::vector<StackId>& stacks);
-  int64_t move_to_origin();
+  void add_total(MetricId metric, const StackTotal& part);
+  std::vector<MetricId> absorb_metrics(const std::vector<Metric>& metrics,
+                                       const std::vector<uint32_t>& paths);
+  void absorb_tracks(Digest& other);
 
-  Run run_;
-  PathBuilder paths_{run_.strings, run_.paths};
-  std::vector<SegmentInfo> segments_;
+  Digest digest_;
+  AddressTree paths_;
   SpanId next_span_ = 1;
-  TimeRange unix_times_;
   std::map<StringId, StringId> demangled_;
   // By metric and path of addresses: one more than the index into Metric::totals, or 0.
   std::vector<std::vector<uint32_t>> total_places_;
+  PairIds site_ids_;
 
-  uint32_t stream_ = 0;
   TrackId process_track_ = kNoTrack;
   std::map<uint64_t, TrackId> stream_tracks_;  // by key
 };

@@ -1,8 +1,10 @@
 #include "model/segment.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.hpp"
+#include "model/run.hpp"
 
 namespace wavelens::model {
 namespace {
@@ -56,7 +58,12 @@ std::vector<format::StackId> stacks_in_use(const format::Batch& batch) {
 Segment::Segment(const SegmentInfo& info, const format::Batch& batch, int64_t origin_unix_ns) {
   const std::vector<StackId> stacks = stacks_by_node(info, batch);
   const auto time = [&](uint64_t ticks) {
-    return std::max(saturating_sum(batch.unix_ns(ticks), -origin_unix_ns), kNoTime + 1);
+    return std::max(saturating_sum(info.shift.applied(batch.unix_ns(ticks)), -origin_unix_ns), kNoTime + 1);
+  };
+  // A device times its work by a clock of its own.
+  const auto duration = [&](const format::Span& row) {
+    if (info.shift.is_none() || is_gpu_work(batch.strings[row.category])) return row.duration_ns;
+    return info.shift.stretched(batch.unix_ns(row.ticks), row.duration_ns);
   };
 
   samples.reserve(batch.samples.size());
@@ -73,7 +80,7 @@ Segment::Segment(const SegmentInfo& info, const format::Batch& batch, int64_t or
     const format::Span& row = batch.spans[i];
     if (info.tracks[row.track] == kNoTrack) continue;
     span_ids[i] = info.first_span + static_cast<SpanId>(spans.size());
-    spans.push_back({time(row.ticks), row.duration_ns, row.bytes, row.link_out, row.link_in, 0, kNoTrack,
+    spans.push_back({time(row.ticks), duration(row), row.bytes, row.link_out, row.link_in, 0, kNoTrack,
                      info.tracks[row.track], info.strings[row.category], info.strings[row.name],
                      stacks[row.stack]});
   }
@@ -92,6 +99,31 @@ Segment::Segment(const SegmentInfo& info, const format::Batch& batch, int64_t or
     if (info.tracks[row.track] == kNoTrack) continue;
     counters.push_back({time(row.ticks), row.value, info.tracks[row.track], info.strings[row.name]});
   }
+  if (info.read_matches) add_matches(info);
+}
+
+void Segment::add_matches(const SegmentInfo& info) {
+  matches = info.read_matches();
+  // The ends of one call have its track and start.
+  std::map<std::pair<TrackId, int64_t>, Match*> longest;
+  for (Match& match : matches) {
+    Span& span = spans.at(match.span - info.first_span);
+    if (match.kind != Match::Kind::kSend && span.link_in == 0) {
+      span.cause = match.other;
+      span.cause_track = match.other_track;
+    }
+    if (match.waited == 0) continue;
+    const auto [entry, is_first] = longest.try_emplace({span.track, span.ts}, &match);
+    if (is_first) continue;
+    Match* shorter = &match;
+    if (match.waited > entry->second->waited) std::swap(shorter, entry->second);
+    shorter->waited = 0;
+  }
+}
+
+const Match* Segment::match_of(SpanId span) const {
+  const auto found = std::ranges::lower_bound(matches, span, {}, &Match::span);
+  return found == matches.end() || found->span != span ? nullptr : &*found;
 }
 
 std::span<const uint32_t> Segment::samples_in(TimeRange range) const {

@@ -9,6 +9,7 @@
 
 #include "format/vocabulary.hpp"
 #include "model/call_paths.hpp"
+#include "model/clock_shift.hpp"
 #include "model/numbers.hpp"
 
 namespace wavelens::model {
@@ -61,6 +62,23 @@ struct Counter {
   StringId name = 0;
 };
 
+// Ties one end of a message or a collective to the end, in another stream, that it could have waited for.
+struct Match {
+  enum class Kind : uint32_t {
+    kSend,        // the other is its receive
+    kReceive,     // the other is its send
+    kCollective,  // the other is the last entry before this one left
+  };
+
+  SpanId span = 0;
+  SpanId other = 0;
+  int64_t other_ts = 0;
+  int64_t waited = 0;  // for the other to begin. Of the ends that one call waits for, only the last has any.
+  TrackId other_track = 0;
+  StackId other_stack = 0;
+  Kind kind = Kind::kSend;
+};
+
 // Where in its recording a batch is.
 struct ChunkPlace {
   std::string file;  // without its directory
@@ -79,9 +97,11 @@ struct SegmentInfo {
   size_t span_value_count = 0;
   size_t counter_count = 0;
   size_t gpu_work_count = 0;
-  TimeRange times;  // when its events start
+  size_t end_count = 0;  // of messages and collectives
+  TimeRange times;       // when its events start
   Range<uint64_t> links_out;
   Range<uint64_t> links_in;
+  ClockShift shift;
 
   // The run's ids, by the batch's. Events on a track of an unknown kind, kNoTrack here, are left out.
   std::vector<TrackId> tracks;
@@ -90,6 +110,7 @@ struct SegmentInfo {
   std::vector<StackId> stacks;  // only those that stacks_in_use() lists
   // Takes the place of `stacks` in an unpacked run, as they are most of what grows with its length.
   std::function<std::vector<StackId>()> read_stacks;
+  std::function<std::vector<Match>()> read_matches;  // by span; only where it has ends
 
   // Samples that have no time belong only to the whole run.
   bool may_have_times(TimeRange range) const { return range == TimeRange::all() || times.overlaps(range); }
@@ -110,12 +131,17 @@ class Segment {
   std::span<const uint32_t> spans_with_link_out(uint64_t key) const;
   std::span<const uint32_t> spans_with_link_in(uint64_t key) const;
 
+  const Match* match_of(SpanId span) const;  // null if it has none
+
   std::vector<Sample> samples;
   std::vector<Span> spans;             // their ids count up from SegmentInfo::first_span
   std::vector<SpanValue> span_values;  // by span
   std::vector<Counter> counters;
+  std::vector<Match> matches;  // by span. The other end of a receive or a collective is also its cause.
 
  private:
+  void add_matches(const SegmentInfo& info);
+
   mutable std::vector<uint32_t> samples_by_time_;
   mutable std::vector<uint32_t> spans_by_time_;
   mutable std::vector<uint32_t> counters_by_time_;

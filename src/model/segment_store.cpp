@@ -12,7 +12,8 @@ constexpr size_t kFewestCachedSegments = 4;
 
 size_t bytes_of(const SegmentInfo& info) {
   return info.sample_count * sizeof(Sample) + info.span_count * sizeof(Span) +
-         info.span_value_count * sizeof(SpanValue) + info.counter_count * sizeof(Counter);
+         info.span_value_count * sizeof(SpanValue) + info.counter_count * sizeof(Counter) +
+         info.end_count * sizeof(Match);
 }
 
 }  // namespace

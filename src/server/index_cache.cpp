@@ -44,10 +44,10 @@ uint64_t fingerprint_of(const std::vector<std::string>& paths) {
 // A newer index of the same recording takes the place of the older.
 std::string index_name(const std::string& recording, const model::OpenOptions& options) {
   char resolved[PATH_MAX];
-  const auto& [keeps_interpreter, keeps_sources] = options;
+  const auto& [keeps_interpreter, keeps_sources, aligns_clocks] = options;
   model::Packer packer;
   packer(std::string(realpath(recording.c_str(), resolved) == nullptr ? recording : resolved),
-         keeps_interpreter, keeps_sources);
+         keeps_interpreter, keeps_sources, aligns_clocks);
   return fmt::format("{:016x}", binary::content_hash(packer.bytes));
 }
 

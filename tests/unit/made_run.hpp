@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "format/batch_builder.hpp"
+#include "model/job_facts.hpp"
 #include "model/run_builder.hpp"
 
 namespace wavelens {
@@ -116,15 +117,18 @@ class RunMaker {
     for (const std::vector<format::Batch>& stream : streams) {
       run.begin_stream();
       for (const format::Batch& batch : stream) {
-        run.add(batch, [this, &batch] {
+        if (!run.add(batch)) continue;
+        run.digest().segments.back().read = [this, &batch] {
           ++batches_read_again;
           return batch;
-        });
+        };
       }
     }
     model::NamesByModule indexes;
     indexes[kModuleId].add(names);
-    return run.finish(indexes, cache_bytes);
+    model::Digest digest = run.take();
+    model::settle_facts(digest);
+    return model::finish_run(std::move(digest), indexes, {.cache_bytes = cache_bytes});
   }
 
   format::BatchBuilder builder;

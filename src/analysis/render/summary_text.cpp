@@ -3,12 +3,14 @@
 #include <cstring>
 
 #include "analysis/coverage.hpp"
+#include "analysis/parallel/ranks.hpp"
 #include "analysis/render/report_text.hpp"
 #include "analysis/render/short_name.hpp"
 #include "analysis/render/view_text.hpp"
 #include "analysis/render/width.hpp"
 #include "analysis/render/wording.hpp"
 #include "base/text.hpp"
+#include "format/parallel_names.hpp"
 
 namespace wavelens::analysis::render {
 namespace {
@@ -58,6 +60,28 @@ std::string sampling_text(const Run& run, const Summary& summary) {
 
 std::string threads_count_text(const Summary& summary) {
   return grouped(summary.threads, "thread") + " in " + grouped(summary.processes, "process", "processes");
+}
+
+// Empty if it is no job.
+std::string ranks_text(const Run& run) {
+  const Ranks ranks(run);
+  if (ranks.size() == 0) return "";
+  std::string text = grouped(static_cast<int64_t>(ranks.size()));
+  if (ranks.job_count() > 1) text += " in " + grouped(static_cast<int64_t>(ranks.job_count()), "job");
+  if (run.has_messages()) {
+    text += fmt::format(", with {} and {}", grouped(run.number_fact(fact::kMessages).value_or(0), "message"),
+                        grouped(run.number_fact(fact::kCollectives).value_or(0), "collective"));
+  }
+  if (const std::optional<int64_t> shift = run.number_fact(fact::kLargestShiftNs))
+    text += "; clocks were moved by up to " + human_duration(*shift);
+  return text;
+}
+
+// With a space before it.
+std::string place_text(const Run& run) {
+  if (const std::optional<int64_t> count = run.number_fact(fact::kHostCount))
+    return " on " + grouped(*count, "machine");
+  return run.fact(fact::kHost).empty() ? "" : " on " + printable(run.fact(fact::kHost));
 }
 
 std::string gpu_text(const KernelsView& gpu) {
@@ -147,10 +171,10 @@ std::vector<std::pair<std::string_view, std::string>> summary_facts(const Report
     if (!value.empty()) facts.emplace_back(label, value);
   };
   add(run.fact(fact::kAttachedPid).empty() ? "Ran" : "Watched",
-      fmt::format("{}{}{}; {}", wall_text(run), run.fact(fact::kHost).empty() ? "" : " on ",
-                  printable(run.fact(fact::kHost)), ending_text(run)));
+      fmt::format("{}{}; {}", wall_text(run), place_text(run), ending_text(run)));
   add("Recorded", Coverage(run).extent());
   add("Only", filter_text(report.request.filter));
+  add("Ranks", ranks_text(run));
   add("Threads", threads_count_text(summary));
   add("Wall time", division_text(summary));
   add("CPU time", cpu_text(report, summary));

@@ -37,6 +37,8 @@ std::string share_text(int64_t part, int64_t whole) {
 std::string metric_text(const Metric& metric) {
   if (metric.name == format::kCpuTime) return "CPU time";
   if (metric.name == format::metric::kWallTime) return "wall time";
+  if (metric.is_peer_time())
+    return metric.name == kPeerWaitTime ? "waiting for other ranks" : "waiting caused in other ranks";
   if (metric.is_gpu_idle_time()) return "GPU idle time";
   return metric.name == kGpuTime ? "GPU time" : printable(metric.name);
 }

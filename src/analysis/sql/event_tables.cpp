@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/parallel/waits.hpp"
 #include "analysis/sql/segment_cursor.hpp"
 #include "analysis/sql/tables.hpp"
 
@@ -119,7 +120,7 @@ class LinkCursor : public SegmentCursor {
   using SegmentCursor::SegmentCursor;
 
   void prepare() override {
-    walk_only_spans(hint(kToSpan).range);
+    walk_only_spans(effects_ = hint(kToSpan).range);
     key_ = std::nullopt;
     if (!hint(kFromSpan).is_narrowed() || hint(kToSpan).is_narrowed()) return;
     const model::SpanId cause = hint(kFromSpan).range.low;
@@ -127,25 +128,37 @@ class LinkCursor : public SegmentCursor {
     key_ = 0;
     if (cause < 1 || index == run().segments.infos().size()) return;
     const SegmentInfo& holder = run().segments.infos()[index];
-    key_ = run().segments.load(index)->spans[cause - holder.first_span].link_out;
+    const std::shared_ptr<const model::Segment> segment = run().segments.load(index);
+    const model::Span& span = segment->spans[cause - holder.first_span];
+    key_ = span.link_out;
     stream_ = holder.stream;
+    // A send knows its receive. Those who waited for an entry into a collective can be anywhere.
+    const model::Match* match = segment->match_of(cause);
+    if (match != nullptr && match->kind == model::Match::Kind::kSend) {
+      key_ = std::nullopt;
+      walk_only_spans(effects_ = {match->other, match->other});
+    } else if (enters_collective(SpanValues(run(), *segment, cause))) {
+      key_ = std::nullopt;
+    }
   }
   bool may_match(const SegmentInfo& info) const override {
-    return key_ ? info.stream == stream_ && info.links_in.contains(*key_) : !info.links_in.empty();
+    return key_ ? info.stream == stream_ && info.links_in.contains(*key_)
+                : !info.links_in.empty() || info.end_count != 0;
   }
   Rows candidates() const override {
-    return key_ ? Rows(segment().spans_with_link_in(*key_)) : rows_of_spans(hint(kToSpan).range);
+    return key_ ? Rows(segment().spans_with_link_in(*key_)) : rows_of_spans(effects_);
   }
   bool matches() const override { return segment().spans[row()].cause != 0; }
   Value value(size_t column) const override {
     const model::Span& span = segment().spans[row()];
-    if (column == kKind)
-      return std::string_view(model::is_gpu_work(run().strings[span.category]) ? "launch" : "cause");
-    return column == kFromSpan ? span.cause : info().first_span + static_cast<int64_t>(row());
+    const model::SpanId id = info().first_span + static_cast<int64_t>(row());
+    if (column == kKind) return link_kind(run(), span, segment().match_of(id));
+    return column == kFromSpan ? span.cause : id;
   }
 
   std::optional<uint64_t> key_;  // of the one cause that is wanted
   uint32_t stream_ = 0;
+  model::Range<model::SpanId> effects_;
 };
 
 class CounterCursor : public SegmentCursor {

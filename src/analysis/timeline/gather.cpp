@@ -51,7 +51,7 @@ class Gatherer {
     const std::shared_ptr<const model::Segment> segment = run_.segments.load(index);
     for (const model::Sample& sample : segment->samples) add(sample);
     model::SpanId id = run_.segments.infos()[index].first_span;
-    for (const model::Span& span : segment->spans) add(span, id++);
+    for (const model::Span& span : segment->spans) add(span, id++, *segment);
     for (const model::Counter& counter : segment->counters) add(counter);
   }
 
@@ -80,7 +80,7 @@ class Gatherer {
     result_.cpu.add({ts - length, ts});
   }
 
-  void add(const model::Span& span, model::SpanId id) {
+  void add(const model::Span& span, model::SpanId id, const model::Segment& segment) {
     const auto [kind, is_new] = kind_ids_.intern(span.name, span.category, result_.kinds.size());
     if (is_new) result_.kinds.push_back({span.category, span.name});
     result_.kinds[kind].add(span.duration);
@@ -90,7 +90,12 @@ class Gatherer {
     const Interval times = times_of(span);
     result_.items.add(to.list, {times.start, times.end, TaggedSpan::of(id, as_tag(kind)).bits});
     if (span.cause == 0) return;
-    const model::Span& cause = causes_.find(span.cause);
+    // The cause of a match is in another stream, which there is no need to read.
+    const model::Match* match = span.link_in == 0 ? segment.match_of(id) : nullptr;
+    const model::Span cause =
+        match == nullptr
+            ? causes_.find(span.cause)
+            : model::Span{.ts = match->other_ts, .track = match->other_track, .category = span.category};
     if (group_places_.at(cause.category) == kNotDrawn) return;
     result_.links.add(0, {times.start, times_of(cause).start, TaggedSpan::of(id, as_tag(span.track)),
                           TaggedSpan::of(span.cause, as_tag(cause.track))});

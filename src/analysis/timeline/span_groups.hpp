@@ -7,6 +7,7 @@
 
 #include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
+#include "format/parallel_names.hpp"
 #include "format/vocabulary.hpp"
 
 namespace wavelens::analysis::timeline {
@@ -27,6 +28,9 @@ inline std::optional<SpanGroup> group_of(std::string_view category) {
                                                                        {known::kMark, "regions"},
                                                                        {known::kRange, "ranges"},
                                                                        {known::kFunction, "calls"},
+                                                                       {known::kOpenMp, "OpenMP"},
+                                                                       {known::kMpi, "MPI"},
+                                                                       {known::kMessage, "messages"},
                                                                        {known::kCollective, "collectives"},
                                                                        {known::kGpuApi, "GPU calls"},
                                                                        {known::kKernel, kGpuWorkGroup},

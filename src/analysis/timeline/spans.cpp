@@ -91,6 +91,10 @@ SpanDetails span_details(const model::Run& run, const Timeline& timeline, model:
   SpanDetails details{*place, span, {values.begin(), values.end()}};
   if (span.cause != 0)
     details.cause = find_place(timeline, model::SpanFinder(run.segments).find(span.cause), span.cause);
+  if (const model::Match* match = segment->match_of(id); match && match->kind == model::Match::Kind::kSend) {
+    if (const auto receive = find_place(timeline, match->other_track, match->other_ts, match->other))
+      details.effects.push_back(*receive);
+  }
   if (span.link_out != 0) details.effects = effects_of(run, timeline, id, span.link_out);
   return details;
 }

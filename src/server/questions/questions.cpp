@@ -16,6 +16,7 @@ std::span<const QuestionKind> profile_questions() {
       {"lines", write_lines, true},
       {"text", write_text, false},
       {"table", write_table, true},
+      {"ranks", write_ranks, true},
       {"csv", write_csv, true},
   };
   return kKinds;

@@ -23,6 +23,9 @@ void write_files(const Snapshot& snapshot, const Question& question, Json& json)
 void write_lines(const Snapshot& snapshot, const Question& question, Json& json);
 void write_text(const Snapshot& snapshot, const Question& question, Json& json);
 
+// In ranks.cpp.
+void write_ranks(const Snapshot& snapshot, const Question& question, Json& json);
+
 // In tables.cpp.
 void write_table(const Snapshot& snapshot, const Question& question, Json& json);
 void write_csv(const Snapshot& snapshot, const Question& question, Json& json);

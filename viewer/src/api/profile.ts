@@ -117,6 +117,18 @@ export interface Table {
   functions: FunctionInfo[];
 }
 
+export interface RankPictures {
+  /** The matrix covers these. */
+  first_rank: number;
+  last_rank: number;
+  ranks_per_cell: number;
+  /** Only those that are not empty. */
+  cells: [row: number, column: number, bytes: number, messages: number][];
+  /** A size is how many bits it takes to write down a message's bytes. */
+  sizes: [size: number, bytes: number, messages: number][];
+  waits: [rank: number, waited: number, caused: number][];
+}
+
 export interface CsvQuestion extends Partial<CostQuestion> {
   view: string;
   list?: string;
@@ -137,5 +149,6 @@ export interface ProfileQuestions {
   lines: [CostQuestion & { file: string }, Lines];
   text: [{ file: string }, { text?: string }];
   table: [Scope & { view: string }, Table];
+  ranks: [Scope, RankPictures];
   csv: [CsvQuestion, { text: string; is_cut: boolean }];
 }

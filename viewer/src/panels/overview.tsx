@@ -1,23 +1,15 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 import { at, type FunctionInfo } from "../api/common";
 import type { Cost, Overview } from "../api/profile";
 import { navigate, type Patch } from "../state/address";
 import { idsText, useScope } from "../state/selection";
 import { useAnswer, useSession } from "../state/session";
 import { goTo } from "../ui/call_path";
+import { Card } from "../ui/card";
 import { duration, plural, sentence, share, trackName } from "../ui/format";
 import { Answered } from "../ui/states";
 import { FunctionName, Value } from "./costs/columns";
 import { metricTitle, useDefaultMetric } from "./costs/question";
-
-function Card({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
-  return (
-    <section class="card" aria-label={title}>
-      <h2>{title}</h2>
-      {children}
-    </section>
-  );
-}
 
 function showCosts(view: string, metric: string, patch: Patch = {}): void {
   goTo(view, {

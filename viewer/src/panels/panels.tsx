@@ -1,12 +1,13 @@
 // The views, in the order of their tabs. A new one needs only a row here.
 import "./panels.css";
 import type { JSX } from "preact";
-import { at } from "../api/common";
+import { at, type Run } from "../api/common";
 import { Timeline } from "../timeline/timeline";
 import { CallersPanel } from "./callers";
 import { FlamePanel } from "./flame";
 import { FlatPanel } from "./flat";
 import { OverviewPanel } from "./overview";
+import { RanksPanel } from "./ranks/ranks";
 import { SourcePanel } from "./source";
 import { TablesPanel } from "./tables";
 import { TreePanel } from "./tree_panel";
@@ -16,10 +17,12 @@ export interface Panel {
   title: string;
   /** What the search box does there, if anything. */
   searchHint?: string;
+  /** If not every run has a tab for it, the table that one must have. */
+  table?: string;
   View: () => JSX.Element;
 }
 
-export const PANELS: Panel[] = [
+const PANELS: Panel[] = [
   { id: "overview", title: "Overview", View: OverviewPanel },
   { id: "timeline", title: "Timeline", searchHint: "Find", View: () => <Timeline isCompact={false} /> },
   { id: "flame", title: "Flame graph", searchHint: "Find", View: FlamePanel },
@@ -29,7 +32,12 @@ export const PANELS: Panel[] = [
   { id: "callers", title: "Callers", searchHint: "Filter", View: CallersPanel },
   { id: "source", title: "Source", searchHint: "Find", View: SourcePanel },
   { id: "tables", title: "Tables", searchHint: "Filter", View: TablesPanel },
+  { id: "ranks", title: "Ranks", table: "ranks", View: RanksPanel },
 ];
+
+export function panelsOf(run: Run): Panel[] {
+  return PANELS.filter(({ table }) => table === undefined || run.tables.some(({ name }) => name === table));
+}
 
 /** The address's `view` may go on after a slash, as in "tables/kernels". */
 export function currentPanel(view: string | undefined): Panel {

@@ -15,7 +15,13 @@ import { CsvButton } from "./csv_button";
 import { cellText, columnsOf, valueIn } from "./table_cells";
 import { pathsToShow, TableDetails } from "./table_details";
 
-const TITLES: Record<string, string> = { "gpu-api": "GPU calls", "gpu-memory": "GPU memory", io: "I/O" };
+const TITLES: Record<string, string> = {
+  mpi: "MPI",
+  openmp: "OpenMP",
+  "gpu-api": "GPU calls",
+  "gpu-memory": "GPU memory",
+  io: "I/O",
+};
 export const tableTitle = (name: string): string =>
   TITLES[name] ?? name.charAt(0).toUpperCase() + name.slice(1);
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { type Panel, PANELS } from "../panels/panels";
+import { type Panel, panelsOf } from "../panels/panels";
 import { navigate, useParameter } from "../state/address";
 import { searchSteps } from "../state/search";
 import { useSession } from "../state/session";
@@ -46,6 +46,7 @@ function SearchBox({ hint }: { hint?: string }): JSX.Element {
 
 export function Header({ current }: { current: Panel }): JSX.Element {
   const { run } = useSession();
+  const panels = panelsOf(run);
   const [showsKeys, setShowsKeys] = useState(false);
   const isSplit = useParameter("split") !== undefined;
   const toggleSplit = (): void => navigate({ split: isSplit ? undefined : 1 });
@@ -55,7 +56,7 @@ export function Header({ current }: { current: Panel }): JSX.Element {
   useKeys({
     "?": () => setShowsKeys(true),
     t: toggleSplit,
-    ...Object.fromEntries(PANELS.map((panel, i) => [String(i + 1), () => open(panel)])),
+    ...Object.fromEntries(panels.map((panel, i) => [String((i + 1) % 10), () => open(panel)])),
   });
   return (
     <header class="header">
@@ -63,7 +64,7 @@ export function Header({ current }: { current: Panel }): JSX.Element {
         {run.name}
       </h1>
       <nav class="tabs" role="tablist" aria-label="Views">
-        {PANELS.map((panel) => (
+        {panels.map((panel) => (
           <button key={panel.id} role="tab" aria-selected={panel === current} onClick={() => open(panel)}>
             {panel.title}
           </button>

@@ -4,7 +4,7 @@ import { Dialog } from "../ui/dialog";
 
 const SECTIONS: Record<string, Record<string, string>> = {
   Everywhere: {
-    "1 to 9": "Choose a view",
+    "1 to 9, 0": "Choose a view",
     "/": "Search",
     T: "Keep the timeline above the view",
     Esc: "Clear the selection",

@@ -89,21 +89,44 @@ function Bars({ spread }: { spread: Spread }): JSX.Element {
   );
 }
 
-function Figures({ spread }: { spread: Spread }): JSX.Element {
-  const { run } = useSession();
-  const values = spread.rows.flatMap(([, inclusive]) => inclusive ?? []).sort((a, b) => a - b);
-  const text = (value = 0): string => amount(value, at(spread.measures, 0).unit);
+function Range({ values, noun, unit }: { values: number[]; noun: string; unit: string }): JSX.Element {
+  const rising = [...values].sort((a, b) => a - b);
+  const text = (value = 0): string => amount(value, unit);
   const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
-  const areThreads = spread.rows.every(([id]) => run.tracks[id]?.kind === "thread");
+  const deviation = Math.sqrt(values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / values.length);
   return (
     <div class="cut">
-      <span class="faint">Across {plural(spread.rows.length, areThreads ? "thread" : "track")}: </span>
+      <span class="faint">Across {noun}: </span>
       {values.length > 1
-        ? `least ${text(values[0])}, mean ${text(mean)}, most ${text(values.at(-1))}`
+        ? `least ${text(rising[0])}, mean ${text(mean)}, most ${text(rising.at(-1))}, deviation ${text(deviation)}`
         : values.length === 1
           ? text(values[0])
           : "no value"}
     </div>
+  );
+}
+
+function Figures({ spread }: { spread: Spread }): JSX.Element {
+  const { run } = useSession();
+  const { unit } = at(spread.measures, 0);
+  const areThreads = spread.rows.every(([id]) => run.tracks[id]?.kind === "thread");
+  const byRank = new Map<number, number>();
+  // A formula's values do not add up.
+  for (const [id, inclusive] of spread.is_formula ? [] : spread.rows) {
+    const rank = run.tracks[id]?.rank;
+    if (rank !== undefined) byRank.set(rank, (byRank.get(rank) ?? 0) + (inclusive ?? 0));
+  }
+  return (
+    <>
+      {byRank.size > 1 && (
+        <Range values={[...byRank.values()]} noun={plural(byRank.size, "rank")} unit={unit} />
+      )}
+      <Range
+        values={spread.rows.flatMap(([, inclusive]) => inclusive ?? [])}
+        noun={plural(spread.rows.length, areThreads ? "thread" : "track")}
+        unit={unit}
+      />
+    </>
   );
 }
 

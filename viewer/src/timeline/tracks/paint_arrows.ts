@@ -47,7 +47,9 @@ export function paintArrows(
   for (const [cause, effect] of links) {
     const [tailY, headY] = [middleOf(cause), middleOf(effect)];
     if (tailY === undefined || headY === undefined) continue;
-    traceArrow(context, { x: scale.x(cause.ts), y: tailY }, { x: scale.x(effect.ts), y: headY });
+    // An effect that began first was waiting for its cause, which ended it.
+    const arrival = effect.ts < cause.ts ? effect.ts + effect.dur : effect.ts;
+    traceArrow(context, { x: scale.x(cause.ts), y: tailY }, { x: scale.x(arrival), y: headY });
   }
   context.globalAlpha = 1;
 }
