@@ -44,6 +44,14 @@ std::string rank_list_text(const RankList& list) {
   return text;
 }
 
+void add_rank(RankList& list, int32_t rank) {
+  if (!list.empty() && list.back().high >= rank - 1) {
+    list.back().high = rank;
+  } else {
+    list.push_back({rank, rank});
+  }
+}
+
 bool has_rank(const RankList& list, int32_t rank) {
   return std::any_of(list.begin(), list.end(),
                      [&](RankRange range) { return range.low <= rank && rank <= range.high; });

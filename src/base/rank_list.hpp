@@ -21,6 +21,8 @@ using RankList = std::vector<RankRange>;
 std::optional<RankList> parse_rank_list(std::string_view text);
 std::string rank_list_text(const RankList& list);
 
+// It must be no lower than any that is there.
+void add_rank(RankList& list, int32_t rank);
 bool has_rank(const RankList& list, int32_t rank);
 // How many of its ranks a job of that size has.
 uint32_t count_ranks_below(const RankList& list, uint32_t rank_count);

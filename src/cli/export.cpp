@@ -237,6 +237,7 @@ Command export_command() {
       {"output", 'o', "FILE", "Where to write it (default: stdout)"},
       metric_option(),
       python_internals_option(),
+      no_align_option(),
   };
   for (Option& option : filter_options()) options.push_back(std::move(option));
   std::string footer = "Formats:\n";

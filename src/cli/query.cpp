@@ -61,8 +61,10 @@ int query(const Arguments& arguments) {
 }  // namespace
 
 Command query_command() {
-  return {"query", "Ask a recording anything, in SQL",           "[REC...] SQL", kAnyNumberOfOperands,
-          false,   {format_option(), python_internals_option()}, kFooter,        query};
+  return {"query",        "Ask a recording anything, in SQL",
+          "[REC...] SQL", kAnyNumberOfOperands,
+          false,          {format_option(), python_internals_option(), no_align_option()},
+          kFooter,        query};
 }
 
 }  // namespace wavelens::cli

@@ -72,7 +72,8 @@ void prepare_to_read() {
 }
 
 model::OpenOptions open_options(const Arguments& arguments) {
-  return {.keeps_interpreter = arguments.has("python-internals")};
+  return {.keeps_interpreter = arguments.has("python-internals"),
+          .aligns_clocks = !arguments.has("no-align")};
 }
 
 model::Run open_run(const std::string& path, const Arguments& arguments) {
@@ -104,6 +105,10 @@ Option metric_option() {
 
 Option python_internals_option() {
   return {"python-internals", 0, "", "Show the native frames of Python's interpreter too"};
+}
+
+Option no_align_option() {
+  return {"no-align", 0, "", "Leave the times of each rank on its own clock"};
 }
 
 std::vector<Option> filter_options() {

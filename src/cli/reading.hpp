@@ -40,6 +40,7 @@ void tell_losses(const model::Run& run);
 Option format_option();
 Option metric_option();
 Option python_internals_option();
+Option no_align_option();
 std::vector<Option> filter_options();
 analysis::Filter filter_from(const Arguments& arguments);
 // Empty if the option was not given. Throws UsageError.

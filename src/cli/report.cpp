@@ -136,6 +136,7 @@ Command report_command() {
       {"depth", 0, "LEVELS", "Show only this many levels of a tree"},
       {"all", 0, "", "Lift the default limits"},
       python_internals_option(),
+      no_align_option(),
   };
   for (Option& option : filter_options()) options.push_back(std::move(option));
   return {"report", "Show where the time went", "[REC...]", kAnyNumberOfOperands, false,

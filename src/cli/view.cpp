@@ -86,6 +86,7 @@ Command view_command() {
       {"port", 0, "NUMBER", "The port to listen on (default: any free one)"},
       {"no-open", 0, "", "Only print the address"},
       python_internals_option(),
+      no_align_option(),
   };
   return {
       "view", "Explore a recording in a browser", "[REC...]", kAnyNumberOfOperands, false, options, kFooter,

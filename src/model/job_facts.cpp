@@ -46,6 +46,17 @@ void settle_sums(Facts& facts, const Recorders& recorders) {
   }
 }
 
+// Where a recording is for one machine, each recorder lists only its own rank.
+void settle_choice(Facts& facts, const Recorders& recorders) {
+  std::string lists;
+  for (const StreamDigest* recorder : recorders) {
+    const auto list = recorder->facts.find(fact::kChosenRanks);
+    if (list != recorder->facts.end()) lists += (lists.empty() ? "" : ",") + list->second;
+  }
+  if (const std::optional<RankList> all = parse_rank_list(lists))
+    facts[std::string(fact::kChosenRanks)] = rank_list_text(*all);
+}
+
 // A launcher ends the other ranks when one fails, so the job ends as the first to fail did. It has succeeded
 // only if all are known to have.
 void settle_ending(Facts& facts, const Recorders& recorders) {
@@ -135,14 +146,6 @@ void add_derived_facts(Digest& digest) {
 
 }  // namespace
 
-void add_rank(RankList& list, int32_t rank) {
-  if (!list.empty() && list.back().high >= rank - 1) {
-    list.back().high = rank;
-  } else {
-    list.push_back({rank, rank});
-  }
-}
-
 void settle_facts(Digest& digest) {
   Facts& facts = digest.run.facts;
   Recorders recorders;
@@ -160,6 +163,7 @@ void settle_facts(Digest& digest) {
   settle_times(facts, recorders);
   if (recorders.size() > 1) {
     settle_sums(facts, recorders);
+    settle_choice(facts, recorders);
     settle_ending(facts, recorders);
     facts.erase(std::string(fact::kRank));
   }

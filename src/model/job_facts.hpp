@@ -1,11 +1,8 @@
 #pragma once
 
-#include "base/rank_list.hpp"
 #include "model/digest.hpp"
 
 namespace wavelens::model {
-
-void add_rank(RankList& list, int32_t rank);
 
 // Makes the run's facts from those of its streams. Where each rank had a recorder, they are the lowest
 // rank's, but for times and the ending, which are the job's. Ranks that are missing or were cut short become

@@ -162,7 +162,7 @@ std::optional<Digest> merge_recording(const std::string& path, const merge::Crew
   std::vector<merge::Stream> streams;
   if (crew.is_leader()) streams = merge::find_streams(path);
   const merge::MergedFile file(path, streams);
-  merge::Workspace workspace(crew, merge::merged_directory(path));
+  merge::Workspace workspace(crew, format::merged_directory(path));
   std::optional<Digest> digest = merge::merge_streams(path, std::move(streams), workspace, true);
   if (digest) {
     file.store(*digest, workspace);

@@ -9,6 +9,6 @@ foreach(folder ${folders})
   set_target_properties(${folder}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   target_include_directories(${folder}_test PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_options(${folder}_test PRIVATE -O0)  # they compile three times as fast
-  target_link_libraries(${folder}_test PRIVATE wavelens_${folder} wavelens_base GTest::gtest_main)
+  target_link_libraries(${folder}_test PRIVATE wavelens_${folder} wavelens_base GTest::gmock GTest::gtest_main)
   add_test(NAME ${folder} COMMAND ${folder}_test)
 endforeach()

@@ -8,7 +8,6 @@
 #include "analysis/report.hpp"
 #include "base/rank_list.hpp"
 #include "base/text.hpp"
-#include "model/job_facts.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -224,7 +223,7 @@ class RanksSheet {
 
   std::string absent_text() const {
     RankList list;
-    for (const int32_t rank : absent_) model::add_rank(list, rank);
+    for (const int32_t rank : absent_) add_rank(list, rank);
     return rank_list_text(list);
   }
 

@@ -11,6 +11,7 @@
 #include "binary/content_hash.hpp"
 #include "binary/draft_file.hpp"
 #include "binary/module_id.hpp"
+#include "format/directory.hpp"
 
 namespace wavelens::model::merge {
 namespace {
@@ -45,12 +46,8 @@ std::vector<Shelf> write_blocks(const Digest& digest, const Workspace& workspace
 
 }  // namespace
 
-std::string merged_directory(const std::string& recording) {
-  return recording + "/merged";
-}
-
 MergedFile::MergedFile(const std::string& recording, const std::vector<Stream>& streams)
-    : directory_(merged_directory(recording)) {
+    : directory_(format::merged_directory(recording)) {
   Packer packer;
   packer(streams);
   streams_hash_ = binary::content_hash(packer.bytes);

@@ -15,8 +15,6 @@ struct Merged {
   std::shared_ptr<MatchBlocks> matches;
 };
 
-std::string merged_directory(const std::string& recording);
-
 class MergedFile {
  public:
   MergedFile(const std::string& recording, const std::vector<Stream>& streams);

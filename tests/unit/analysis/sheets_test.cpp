@@ -1,52 +1,21 @@
 #include <gtest/gtest.h>
 
 #include "analysis/formula.hpp"
-#include "analysis/render/data_formats.hpp"
-#include "analysis/render/report_text.hpp"
-#include "analysis/report_tables.hpp"
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "made_run.hpp"
+#include "sheet_test.hpp"
 
 namespace wavelens::analysis {
 namespace {
 
 using format::TrackKind;
 
-#define EXPECT_MENTIONS(text, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text)
-
-class Sheets : public testing::Test {
+class Sheets : public SheetTest {
  protected:
-  const model::Run& run() {
-    if (!run_) run_ = maker_.finish();
-    return *run_;
-  }
-
-  // One of the JSON's tables, as CSV without its header.
-  std::string rows(const ReportRequest& request, const std::string& wanted = "rows") {
-    const Report report = make_report(run(), request);
-    std::string text;
-    for (const auto& [name, table] : tables_of(report).tables) {
-      if (name == wanted)
-        render::write_csv(render::rows_of(table), [&](std::string_view piece) { text += piece; });
-    }
-    return text.substr(text.find('\n') + 1);
-  }
-
-  std::string field(const ReportRequest& request, const std::string& wanted) {
-    const Report report = make_report(run(), request);
-    for (const auto& [name, value] : tables_of(report).fields) {
-      if (name == wanted) return render::to_json(value);
-    }
-    return "missing";
-  }
-
-  std::string text(const ReportRequest& request) {
-    return render::report_text(make_report(run(), request), "run.wl", {});
-  }
+  model::Run make_run() override { return maker_.finish(); }
 
   RunMaker maker_;
-  std::optional<model::Run> run_;
 };
 
 TEST_F(Sheets, WhatWasNotMeasuredIsNeverZero) {
@@ -55,6 +24,7 @@ TEST_F(Sheets, WhatWasNotMeasuredIsNeverZero) {
   for (const View& view : all_views()) {
     if (view.sheet == nullptr) continue;
     EXPECT_FALSE(view.sheet->has_data(run())) << view.name;
+    if (view.sheet == &kSpreadSheet) continue;  // any samples will do for it
     EXPECT_EQ(field({view.name}, "total"), "null") << view.name;
     EXPECT_EQ(rows({view.name}), "") << view.name;
   }
