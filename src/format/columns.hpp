@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -16,9 +17,18 @@ namespace wavelens::format::columns {
 // Thrown for bytes that no writer would have produced.
 struct Malformed {};
 
+constexpr size_t kLongestVarint = 10;
+
+// Returns where it ends.
+inline char* put_varint(char* out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+  *out++ = static_cast<char>(value);
+  return out;
+}
+
 inline void put_varint(std::string& out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
-  out += static_cast<char>(value);
+  char bytes[kLongestVarint];
+  out.append(bytes, put_varint(bytes, value) - bytes);
 }
 
 inline uint64_t take_varint(std::string_view& in) {
@@ -97,13 +107,28 @@ struct FirstUse {
 };
 
 template <class Value, class Coding>
-void put_value(std::string& out, const Value& value, Coding& coding) {
-  if constexpr (std::is_same_v<Value, std::string>) {
-    put_bytes(out, value);
-  } else if constexpr (std::is_same_v<Value, double>) {
-    put_varint(out, __builtin_bswap64(std::bit_cast<uint64_t>(value)));  // round numbers end in zero bytes
+uint64_t stored_number(Value value, Coding& coding) {
+  if constexpr (std::is_same_v<Value, double>) {
+    return __builtin_bswap64(std::bit_cast<uint64_t>(value));  // round numbers end in zero bytes
   } else {
-    put_varint(out, coding.pack(static_cast<uint64_t>(value)));
+    return coding.pack(static_cast<uint64_t>(value));
+  }
+}
+
+// Numbers are gathered on the stack, which is several times faster than adding each to the string.
+template <class Row, class Value, class Coding>
+void put_column(std::string& out, const std::vector<Row>& rows, Value Row::*member, Coding coding) {
+  if constexpr (std::is_same_v<Value, std::string>) {
+    for (const Row& row : rows) put_bytes(out, row.*member);
+  } else {
+    constexpr size_t kRowsAtOnce = 256;
+    char bytes[kRowsAtOnce * kLongestVarint];
+    for (size_t first = 0; first < rows.size(); first += kRowsAtOnce) {
+      char* end = bytes;
+      for (const Row& row : std::span(rows).subspan(first, std::min(kRowsAtOnce, rows.size() - first)))
+        end = put_varint(end, stored_number(row.*member, coding));
+      out.append(bytes, end - bytes);
+    }
   }
 }
 
@@ -130,7 +155,7 @@ class TableWriter {
     const auto is_default = [&](const Row& row) { return row.*member == blank.*member; };
     if (id != 1 && std::all_of(rows_.begin(), rows_.end(), is_default)) return;
     std::string column;
-    for (const Row& row : rows_) put_value(column, row.*member, coding);
+    put_column(column, rows_, member, coding);
     put_varint(bytes_, id);
     put_bytes(bytes_, column);
   }
