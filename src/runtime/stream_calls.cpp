@@ -23,7 +23,11 @@ bool Stream::write_gpu_event(ring::EventHead head, std::string_view name, std::s
 bool Stream::write_call(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
                         const CallOrigin& origin) {
   if (origin.site == nullptr) return name_thread() && add_event(topic, head, words, {});
-  if (prepare_call(topic, origin, head) && add_event(topic, head, words, {})) return true;
+  // A head of its own takes the path, so that this one can stay in registers.
+  ring::EventHead path;
+  if (prepare_call(topic, origin, path) &&
+      add_event(topic, {head.ticks, head.number, head.kind, path.path_use, path.path_slot}, words, {}))
+    return true;
   forget_calls();
   return false;
 }

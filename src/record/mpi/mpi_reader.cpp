@@ -28,10 +28,16 @@ class MpiReader final : public TopicReader {
     if (origin.ring >= queues_.size()) queues_.resize(origin.ring + 1);
     PartQueue& queue = queues_[origin.ring];
     for (; !bytes.empty(); ++queue.unclaimed) take_value(bytes, queue.parts.emplace_back());
-    const auto event = static_cast<Event>(head.kind);
-    if (event != Event::kMoreParts)
-      order_.add(origin.ring) = {head.ticks, start, origin, head.number, std::exchange(queue.unclaimed, 0),
-                                 event};
+    if (static_cast<Event>(head.kind) == Event::kMoreParts) return true;
+    Record& record = order_.add(origin.ring);
+    record.ticks = head.ticks;
+    record.start = start;
+    record.ring = origin.ring;
+    record.thread = origin.thread;
+    record.path = origin.path;
+    record.number = head.number;
+    record.part_count = std::exchange(queue.unclaimed, 0);
+    record.event = static_cast<Event>(head.kind);
     return true;
   }
 
@@ -58,7 +64,9 @@ class MpiReader final : public TopicReader {
   struct Record {
     uint64_t ticks;
     uint64_t start;
-    EventOrigin origin;
+    uint32_t ring;
+    uint32_t thread;
+    KeptPath path;
     uint32_t number;
     uint32_t part_count;
     Event event;
@@ -77,28 +85,26 @@ class MpiReader final : public TopicReader {
   static CallSpan span_of(const Record& record, uint64_t end) {
     return {record.start,
             end,
-            record.origin.thread,
-            record.origin.path,
+            record.thread,
+            record.path,
             static_cast<uint16_t>(record.number & mpi::kFunctionMask),
             (record.number & mpi::kInPause) == 0};
   }
 
   void apply(const Record& record) {
-    PartQueue& queue = queues_[record.origin.ring];
+    PartQueue& queue = queues_[record.ring];
     const std::span<const Part> parts(queue.parts.data() + queue.applied, record.part_count);
     queue.applied += record.part_count;
-    if (record.origin.thread >= threads_.size()) threads_.resize(record.origin.thread + 1);
-    Thread& thread = threads_[record.origin.thread];
+    if (record.thread >= threads_.size()) threads_.resize(record.thread + 1);
+    Thread& thread = threads_[record.thread];
     if (record.event == Event::kLeave) return leave(thread, record, parts);
     if (!thread.open.empty() && thread.open.back().span.end == 0) thread.open.back().span.end = record.start;
 
     if (record.event == Event::kEnter) {
       if (thread.open.size() == kMostOpenCalls) cut_short(thread, thread.open.begin());
-      OpenCall& call = thread.open.emplace_back();
-      call.span = span_of(record, 0);
-      traffic_.enter(call, parts);
+      traffic_.enter(thread.open.emplace_back(span_of(record, 0)), parts);
     } else if (record.event == Event::kWhole) {
-      OpenCall call{span_of(record, record.ticks)};
+      OpenCall call(span_of(record, record.ticks));
       traffic_.leave(call, parts, (record.number & mpi::kFailed) != 0);
     } else if (record.event == Event::kTallies) {
       write_polls(thread, parts);

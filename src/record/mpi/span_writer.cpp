@@ -53,6 +53,10 @@ void MpiSpanWriter::write_end(const CallSpan& call, const Deed& end) {
 void MpiSpanWriter::follow_batch() {
   format::BatchBuilder& builder = out_.builder;
   if (std::exchange(batch_number_, builder.number()) == builder.number()) return;
+  // Growing the tables anew in each batch would cost more than filling them. Room that stays empty costs
+  // nothing.
+  builder.batch().spans.reserve(2 * std::exchange(span_count_, 0));
+  builder.batch().span_values.reserve(2 * std::exchange(value_count_, 0));
   names_ = {builder.string(format::category::kMpi),
             builder.string(format::category::kMessage),
             builder.string(value::kCommunicator),
@@ -69,10 +73,15 @@ void MpiSpanWriter::write(const CallSpan& call, format::StringId category, const
   format::BatchBuilder& builder = out_.builder;
   format::Batch& batch = builder.batch();
   const auto index = static_cast<uint32_t>(batch.spans.size());
-  batch.spans.push_back(
-      {origins_.track(call.thread), call.start, origins_.ns_between(call.start, call.end), category,
-       functions_[call.function].get(builder, [&] { return builder.string(name_of(call.function)); }),
-       deed.bytes, out_.paths.store_kept(call.path)});
+  // Rows are filled in place, which is much faster than copying one that was just written.
+  format::Span& span = batch.spans.emplace_back();
+  span.track = origins_.track(call.thread);
+  span.ticks = call.start;
+  span.duration_ns = origins_.ns_between(call.start, call.end);
+  span.category = category;
+  span.name = functions_[call.function].get(builder, [&] { return builder.string(name_of(call.function)); });
+  span.bytes = deed.bytes;
+  span.stack = out_.paths.store_kept(call.path);
   const auto add = [&](format::StringId name, int64_t number) {
     format::SpanValue& row = batch.span_values.emplace_back();
     row.span = index;
@@ -95,6 +104,8 @@ void MpiSpanWriter::write(const CallSpan& call, format::StringId category, const
                                                                                   : deed.number);
   }
   if (call.is_unfinished) add(names_.unfinished, 1);
+  span_count_ = batch.spans.size();
+  value_count_ = batch.span_values.size();
 }
 
 }  // namespace wavelens::record

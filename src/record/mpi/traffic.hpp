@@ -22,6 +22,8 @@ struct Operation {
 };
 
 struct OpenCall {
+  explicit OpenCall(const CallSpan& its_span) : span(its_span) {}
+
   CallSpan span;
   Operation main;
   Operation receive;
