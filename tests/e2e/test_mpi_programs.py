@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.mpi import OPENMPI, assert_collectives_agree, messages, mpi_spans
+from support.mpi import OPENMPI, assert_collectives_agree, each_mpi, messages, mpi_spans
 from support.product import ROOT, cpu_under, record, run
 from support.programs import build, require
 
@@ -41,6 +41,29 @@ def test_mpi4py_has_its_python_frames(tmp_path):
         ("Mrecv", "main", "chat"),
     ]
     assert [span["bytes"] for span in spans if "received" in span][:3] == [1, 2, 3]
+
+
+def test_calls_through_dlsym_are_said_to_be_missing(tmp_path):
+    require("mpirun.mpich")
+    script = (
+        "import ctypes; mpi = ctypes.CDLL('libmpich.so.12'); print(mpi.MPI_Init(0, 0), mpi.MPI_Finalize())"
+    )
+    recording = record(tmp_path, PYTHON, "-c", script)
+    assert recording.result.stdout == "0 0\n"
+    [loss] = mpi_losses(recording)
+    assert "dlsym" in loss["remedy"]
+
+
+@each_mpi
+def test_a_plugin_brings_mpi_and_may_be_loaded_again(tmp_path, mpi):
+    plugin = mpi.build("tests/e2e/mpi/basics.c", "-shared", "-fPIC", "-Dmain=run")
+    broken = mpi.build("tests/e2e/mpi/basics.c", "-shared", "-fPIC", "-DMPI_Put=missing", "-Wl,-z,now")
+    recording = mpi.record(tmp_path, 2, build("tests/e2e/mpi/host.c"), plugin, broken, cwd=tmp_path)
+    assert recording.result.stdout == "6\n"
+    spans = mpi_spans(recording)
+    assert len(messages(spans, "sent")) == 8
+    assert messages(spans, "sent") == messages(spans, "received")
+    assert mpi_losses(recording) == []
 
 
 def test_no_mpi_leaves_the_probe_out(tmp_path):

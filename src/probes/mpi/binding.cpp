@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 
@@ -26,6 +27,8 @@ struct Survey {
 };
 
 uint64_t seen_loads;
+bool was_opened_late;  // the MPI library
+bool has_any_caller;
 
 // A library's constructors may run while this works, but the loader's lock is held or the program has not
 // begun, so no object goes away.
@@ -53,7 +56,8 @@ bool is_program(const DynamicObject& object) {
 }
 
 bool is_adopted(const DynamicObject& object) {
-  return library.object.path != nullptr && object.segments.data() == library.object.segments.data();
+  return library.object.path != nullptr && object.segments.data() == library.object.segments.data() &&
+         object.find("PMPI_Initialized") == reinterpret_cast<void*>(library.initialized);
 }
 
 // Tools and serial stubs define MPI_Init too, but have nothing behind it.
@@ -80,8 +84,13 @@ const void* binding_code(const DynamicObject& object) {
 size_t number_of(std::string_view name) {
   if (name.starts_with('P')) name.remove_prefix(1);
   if (!name.starts_with("MPI_")) return kFunctionCount;
-  for (size_t number = 0; number < kFunctionCount; ++number) {
-    if (library.functions[number] != nullptr && SymbolName(number, false).text() == name) return number;
+  const bool is_large = name.ends_with(kLargeSuffix);
+  for (size_t row = 0; row < kRowCount; ++row) {
+    const std::string_view known = function_of(row).name;
+    if (known == name) return row;
+    if (is_large && exists(kRowCount + row) && name.size() == known.size() + kLargeSuffix.size() &&
+        name.starts_with(known))
+      return kRowCount + row;
   }
   return kFunctionCount;
 }
@@ -100,10 +109,13 @@ void bind_wrappers(const DynamicObject& object, const Survey& survey) {
   object.for_each_import([&](const char* name, const Elf64_Rela& relocation) {
     if (name[0] != 'M' && name[0] != 'P') return;
     const size_t number = number_of(name);
-    void* function = number == kFunctionCount ? nullptr : library.object.find(name);
+    if (number == kFunctionCount || library.functions[number] == nullptr) return;
+    void* function = library.object.find(name);
     if (function == nullptr) return;
+    has_any_caller = true;
     auto** slot = reinterpret_cast<void**>(object.bias + relocation.r_offset);
     const bool is_lazy = ELF64_R_TYPE(relocation.r_info) == R_X86_64_JUMP_SLOT &&
+                         *slot != object.find(name) &&
                          object.segment_at(PT_LOAD, reinterpret_cast<uintptr_t>(*slot)) != nullptr;
     if (is_lazy ? would_bind_to(function, name, survey) : *slot == function)
       was_refused |= !gpu::overwrite(slot, wrapper_of(number));
@@ -128,22 +140,35 @@ void report_unknown(const DynamicObject& object) {
   reason.release();
 }
 
-// Returns whether it has become the one that is recorded.
-bool consider_library(const DynamicObject& object) {
-  if (is_program(object)) {
-    output.report("MPI calls were only sampled, because MPI is linked into the program",
-                  "Link the program to MPI's shared library.");
-  } else if (library.object.path != nullptr) {
-    output.report("calls to a second MPI library in one process were only sampled",
-                  "Load only one MPI library.");
-  } else if (library.adopt(object)) {
-    return true;
-  } else {
-    report_unknown(object);
+// Returns whether one of them has become the library that is recorded. Some tools define MPI's profiling
+// names too, so one that is not recognised matters only while there is no other.
+bool look_for_library(std::span<const DynamicObject> objects) {
+  const DynamicObject* unknown = nullptr;
+  bool has_adopted = false;
+  for (const DynamicObject& object : objects) {
+    if (!is_mpi_library(object) || is_adopted(object)) continue;
+    if (is_program(object) && abi_of(object) != nullptr) {
+      output.report("MPI calls were only sampled, because MPI is linked into the program",
+                    "Link the program to MPI's shared library.");
+    } else if (library.object.path == nullptr) {
+      has_adopted = library.adopt(object);
+      unknown = &object;
+    } else if (abi_of(object) != nullptr) {
+      output.report("calls to a second MPI library in one process were only sampled",
+                    "Load only one MPI library.");
+    }
   }
-  return false;
+  if (!has_adopted && unknown != nullptr) report_unknown(*unknown);
+  return has_adopted;
 }
 
+// The loader lists itself after the libraries that the program was linked to.
+bool is_after_loader(std::span<const DynamicObject> objects) {
+  const auto is_loader = [](const DynamicObject& object) { return object.bias == getauxval(AT_BASE); };
+  return std::any_of(std::find_if(objects.begin(), objects.end(), is_loader), objects.end(), is_adopted);
+}
+
+// Objects that came and went unseen make some old ones pass for new, which does no harm.
 void follow_loader() {
   Survey survey = survey_objects();
   const std::span<const DynamicObject> all(survey.objects.begin(), survey.objects.size());
@@ -151,13 +176,11 @@ void follow_loader() {
   std::span<const DynamicObject> fresh = all.last(std::min<uint64_t>(all.size(), survey.loads - seen_loads));
   seen_loads = survey.loads;
 
-  if (std::none_of(all.begin(), all.end() - fresh.size(), is_adopted))
-    library.object = {};  // it was unloaded
-  bool has_adopted = false;
-  for (const DynamicObject& object : fresh) has_adopted |= is_mpi_library(object) && consider_library(object);
-  if (has_adopted) {
+  if (std::none_of(all.begin(), all.end(), is_adopted)) library.object = {};  // it was unloaded
+  if (look_for_library(fresh)) {
     fresh = all;
     output.binding_count = 0;
+    was_opened_late = is_after_loader(all);
   }
   for (const DynamicObject& object : fresh) {
     if (library.object.path == nullptr || is_part_of_mpi(object)) continue;
@@ -165,6 +188,13 @@ void follow_loader() {
     bind_wrappers(object, survey);
   }
   survey.objects.release();
+}
+
+[[gnu::destructor]] void report_unseen_callers() {
+  if (!was_opened_late || has_any_caller) return;
+  output.report(
+      "MPI calls were only sampled, because the program opened an MPI library that nothing is linked to",
+      "Call MPI from code that is linked to it, as mpi4py is, and not through dlsym or ctypes.");
 }
 
 }  // namespace

@@ -6,19 +6,30 @@ namespace wavelens::mpi {
 
 constinit Library library{};
 
-SymbolName::SymbolName(size_t number, bool is_profiling_name) {
-  const std::string_view pieces[] = {is_profiling_name ? "P" : "", function_of(number).name,
-                                     has_large_counts(number) ? kLargeSuffix : ""};
-  for (const std::string_view piece : pieces)
-    size_ = std::copy(piece.begin(), piece.end(), letters_ + size_) - letters_;
+namespace {
+
+void* find_profiling_name(const runtime::DynamicObject& object, size_t number) {
+  char name[64];
+  char* end = name;
+  for (const std::string_view piece :
+       {std::string_view("P"), function_of(number).name, has_large_counts(number) ? kLargeSuffix : ""})
+    end = std::copy(piece.begin(), piece.end(), end);
+  return object.find({name, end});
+}
+
+}  // namespace
+
+// Programs of each family refer to one of these symbols. A library for the standard's own ABI may have them
+// too, but takes other handles.
+const Abi* abi_of(const runtime::DynamicObject& object) {
+  if (std::strstr(object.path, "libmpi_abi") != nullptr) return nullptr;
+  if (object.find("ompi_mpi_comm_world") != nullptr) return &kOpenMpi;
+  return object.find("MPIR_Dup_fn") != nullptr ? &kMpich : nullptr;
 }
 
 bool Library::adopt(const runtime::DynamicObject& candidate) {
-  // Programs of each family refer to one of these. A library for the standard's own ABI may have them too,
-  // but takes other handles.
-  const bool is_openmpi = candidate.find("ompi_mpi_comm_world") != nullptr;
-  const bool is_standard = std::strstr(candidate.path, "libmpi_abi") != nullptr;
-  if (is_standard || (!is_openmpi && candidate.find("MPIR_Dup_fn") == nullptr)) return false;
+  const Abi* its_abi = abi_of(candidate);
+  if (its_abi == nullptr) return false;
 
   const auto find = [&]<class Pointer>(Pointer& function, std::string_view name) {
     function = reinterpret_cast<Pointer>(candidate.find(name));
@@ -38,9 +49,9 @@ bool Library::adopt(const runtime::DynamicObject& candidate) {
   if (!has_all) return false;
 
   object = candidate;
-  abi = is_openmpi ? kOpenMpi : kMpich;
+  abi = *its_abi;
   for (size_t number = 0; number < kFunctionCount; ++number)
-    functions[number] = exists(number) ? object.find(SymbolName(number, true).text()) : nullptr;
+    functions[number] = exists(number) ? find_profiling_name(object, number) : nullptr;
   return true;
 }
 

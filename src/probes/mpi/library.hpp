@@ -7,16 +7,8 @@
 
 namespace wavelens::mpi {
 
-// NAME or PNAME, for a function's number.
-class SymbolName {
- public:
-  SymbolName(size_t number, bool is_profiling_name);
-  std::string_view text() const { return {letters_, size_}; }
-
- private:
-  char letters_[48];
-  size_t size_ = 0;
-};
+// Null if it is of neither family.
+const Abi* abi_of(const runtime::DynamicObject& object);
 
 struct Library {
   // False if it is of neither family. It calls nothing, since the library's constructors have yet to run.

@@ -1,6 +1,7 @@
 // The probe's way to the ring.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <span>
 #include <string_view>
@@ -40,7 +41,7 @@ struct Output {
   // Call paths end outside the library with this code.
   void hide(const void* code) {
     const size_t count = binding_count;
-    if (count == std::size(bindings)) return;
+    if (count == std::size(bindings) || std::count(bindings, bindings + count, code) != 0) return;
     bindings[count] = code;
     binding_count = count + 1;
   }
