@@ -33,6 +33,7 @@ class Cost:
     wall: float
     cpu: float
     was_stopped: bool = False
+    peak_megabytes: float = 0  # resident, in the largest of those processes
 
 
 class Bench:
@@ -95,7 +96,7 @@ class Bench:
             process.returncode = os.waitstatus_to_exitcode(status)
         if not was_stopped:
             self.check(process)
-        return Cost(wall, usage.ru_utime + usage.ru_stime, was_stopped)
+        return Cost(wall, usage.ru_utime + usage.ru_stime, was_stopped, usage.ru_maxrss * 1024 / 1e6)
 
     def under_wavelens(self, command: Command, rate: int = 1000, flags: Command = ()) -> Command:
         """Also removes the last recording, so that doing so is not timed."""

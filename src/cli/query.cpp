@@ -14,7 +14,7 @@ namespace {
 namespace render = analysis::render;
 
 constexpr const char* kFooter = R"(The SQL is SQLite's, and can only read. Times are nanoseconds. The tables:
-  tracks(id, parent, kind, name, host, pid, tid, rank, device, parent_pid, command)
+  tracks(id, parent, kind, name, host, pid, tid, rank, device, parent_pid, command, job)
   metrics(name, unit, aggregation)
   samples(ts, track, pid, tid, rank, metric, value, stack)
   spans(id, ts, dur, track, pid, tid, rank, category, name, bytes, stack)

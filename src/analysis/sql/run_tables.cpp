@@ -73,7 +73,8 @@ TableDefinition tracks_table(const Run& run) {
                      {"rank"},
                      {"device"},
                      {"parent_pid"},
-                     {"command", kText}},
+                     {"command", kText},
+                     {"job"}},
                     run.tracks.size(), [&run](size_t id) -> std::vector<Value> {
                       const model::Track& track = run.tracks[id];
                       const format::Process& process = run.process_of(static_cast<model::TrackId>(id));
@@ -87,7 +88,8 @@ TableDefinition tracks_table(const Run& run) {
                               at_least(0, process.rank),
                               at_least(0, track.device),
                               at_least(1, process.parent_pid),
-                              text_or_null(process.command)};
+                              text_or_null(process.command),
+                              process.rank < 0 ? Value() : Value(static_cast<int64_t>(process.job))};
                     });
 }
 

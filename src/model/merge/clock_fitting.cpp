@@ -1,12 +1,14 @@
 #include "model/merge/clock_fitting.hpp"
 
+#include <queue>
+#include <set>
 #include <span>
 
 namespace wavelens::model::merge {
 namespace {
 
 constexpr double kMostDrift = 1e-3;  // twice what a kernel lets a time daemon ask for
-constexpr double kWidestMarginNs = 50'000;
+constexpr double kMarginNs = 50'000;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // At that time, a clock's shift must be at least, or at most, so much.
@@ -50,7 +52,7 @@ double fit_drift(std::span<const Limit> limits) {
     const double third = (high - low) / 3;
     width(low + third) < width(high - third) ? low += third : high -= third;
   }
-  const double widest = std::min(width(low), 2 * kWidestMarginNs);
+  const double widest = std::min(width(low), 2 * kMarginNs);
   const double wanted = widest - std::abs(widest) / 10;
   if (width(0) >= wanted) return 0;
   double enough = low;
@@ -62,17 +64,21 @@ double fit_drift(std::span<const Limit> limits) {
   return enough;
 }
 
+// The middle of the room is the safest guess. But a clock that is a little off is not moved a long way for
+// it.
 Line fit_line(std::span<const Limit> limits) {
   const double drift = fit_drift(limits);
   const Room room = room_at(limits, drift);
-  if (room.width() <= 2 * kWidestMarginNs) return {(room.low + room.high) / 2, drift};
-  return {std::clamp(0.0, room.low + kWidestMarginNs, room.high - kWidestMarginNs), drift};
+  const double needed = std::isfinite(room.width()) ? std::max(room.low, -room.high) : 0;
+  const double margin = std::max(needed, kMarginNs);
+  if (room.width() <= 2 * margin) return {(room.low + room.high) / 2, drift};
+  return {std::clamp(0.0, room.low + margin, room.high - margin), drift};
 }
 
 class Fitter {
  public:
   Fitter(ClockBounds& bounds, size_t clock_count, const ClockShift& grid)
-      : grid_(grid), shifts_(clock_count), ties_(clock_count), is_placed_(clock_count, true) {
+      : grid_(grid), shifts_(clock_count), ties_(clock_count), is_placed_(clock_count) {
     for (const auto& [link, hull] : bounds.hulls()) {
       ties_[link.to].push_back({link.from, true, hull});
       ties_[link.from].push_back({link.to, false, hull});
@@ -81,21 +87,24 @@ class Fitter {
 
   FittedClocks fit() {
     constexpr int kMostSweeps = 100;
-    const std::vector<uint32_t> order = order_of_placing();
-    is_placed_.assign(is_placed_.size(), false);
-    for (const uint32_t clock : order) {
-      mend(clock);
-      is_placed_[clock] = true;
+    std::vector<Suspect> suspects;
+    for (uint32_t clock = 0; clock < ties_.size(); ++clock) suspects.push_back({doubt_of(clock), clock});
+    std::vector<Suspect> starts = suspects;
+    std::sort(starts.begin(), starts.end());
+    for (const auto& [doubt, clock] : starts) {
+      if (!is_placed_[clock]) place_outwards(clock, suspects);
     }
     for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
       size_t moved = 0;
-      for (const uint32_t clock : order) moved += mend(clock);
+      for (const uint32_t clock : order_) moved += mend(clock);
       if (moved == 0) return {std::move(shifts_), true};
     }
     return {std::move(shifts_), false};
   }
 
  private:
+  using Suspect = std::pair<double, uint32_t>;  // a clock, after its doubt
+
   struct Tie {
     uint32_t other;
     bool is_incoming;
@@ -120,39 +129,49 @@ class Fitter {
     });
   }
 
-  // Outwards from the clock that disagrees with the smallest share of its neighbours, which stays as it is.
-  std::vector<uint32_t> order_of_placing() const {
-    std::vector<std::pair<double, uint32_t>> starts;
-    for (uint32_t clock = 0; clock < ties_.size(); ++clock) {
-      const auto is_broken = [&](const Tie& tie) {
-        return std::ranges::any_of(tie.bounds, [](Bound bound) { return bound.lead_ns < 0; });
-      };
-      const auto broken = static_cast<double>(std::ranges::count_if(ties_[clock], is_broken));
-      if (!ties_[clock].empty())
-        starts.emplace_back(broken / static_cast<double>(ties_[clock].size()), clock);
-    }
-    std::sort(starts.begin(), starts.end());
-    std::vector<uint32_t> order;
-    std::vector<bool> is_listed(ties_.size());
-    const auto list = [&](uint32_t clock) {
-      if (!is_listed[clock]) order.push_back(clock);
-      is_listed[clock] = true;
+  // The share of its ties that have a broken bound.
+  double doubt_of(uint32_t clock) const {
+    const auto is_broken = [&](const Tie& tie) {
+      return std::ranges::any_of(tie.bounds, [](Bound bound) { return bound.lead_ns < 0; });
     };
-    size_t next = 0;
-    for (const auto& [share, start] : starts) {
-      for (list(start); next < order.size(); ++next) {
-        for (const Tie& tie : ties_[order[next]]) list(tie.other);
-      }
-    }
-    return order;
+    return static_cast<double>(std::ranges::count_if(ties_[clock], is_broken)) /
+           static_cast<double>(std::max<size_t>(ties_[clock].size(), 1));
   }
 
-  // Returns whether it broke a bound with a clock that has been placed.
-  bool mend(uint32_t clock) {
+  // Clocks that can stay as they are come first, so that a wrong one is moved to them, and not they to it.
+  void place_outwards(uint32_t start, const std::vector<Suspect>& suspects) {
+    std::priority_queue<Suspect, std::vector<Suspect>, std::greater<>> reached;
+    std::queue<uint32_t> to_move;
+    std::set<uint32_t> seen = {start};
+    for (to_move.push(start); !reached.empty() || !to_move.empty();) {
+      const bool may_move = reached.empty();
+      const uint32_t clock = may_move ? to_move.front() : reached.top().second;
+      may_move ? to_move.pop() : reached.pop();
+      if (may_move) {
+        mend(clock);
+      } else if (!keeps(clock, limits_of(clock))) {
+        to_move.push(clock);
+        continue;
+      }
+      is_placed_[clock] = true;
+      order_.push_back(clock);
+      for (const Tie& tie : ties_[clock]) {
+        if (seen.insert(tie.other).second) reached.push(suspects[tie.other]);
+      }
+    }
+  }
+
+  std::vector<Limit> limits_of(uint32_t clock) const {
     std::vector<Limit> limits;
     for (const Tie& tie : ties_[clock]) {
       if (is_placed_[tie.other]) add_limits(tie, limits);
     }
+    return limits;
+  }
+
+  // Returns whether it broke a bound with a clock that has been placed.
+  bool mend(uint32_t clock) {
+    const std::vector<Limit> limits = limits_of(clock);
     if (keeps(clock, limits)) return false;
     const Line line = fit_line(limits);
     ClockShift& shift = shifts_[clock] = grid_;
@@ -180,6 +199,7 @@ class Fitter {
   std::vector<ClockShift> shifts_;
   std::vector<std::vector<Tie>> ties_;
   std::vector<bool> is_placed_;
+  std::vector<uint32_t> order_;  // in which they were placed
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ struct FittedClocks {
 };
 
 // Moves clocks until no effect comes before its cause, if that can be done. One that breaks no bound stays as
-// it is, and the others move little further than they must.
+// it is.
 FittedClocks fit_clocks(ClockBounds& bounds, size_t clock_count, const ClockShift& grid);
 
 }  // namespace wavelens::model::merge

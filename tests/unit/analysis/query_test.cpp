@@ -63,7 +63,7 @@ class Sql : public testing::Test {
 
 TEST_F(Sql, TablesBeginWithThePromisedColumns) {
   const std::map<std::string, std::string> promised = {
-      {"tracks", "id parent kind name host pid tid rank device parent_pid command "},
+      {"tracks", "id parent kind name host pid tid rank device parent_pid command job "},
       {"metrics", "name unit aggregation "},
       {"samples", "ts track pid tid rank metric value stack "},
       {"spans", "id ts dur track pid tid rank category name bytes stack "},

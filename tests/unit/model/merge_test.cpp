@@ -183,6 +183,19 @@ TEST(Alignment, MovesTheOneRankOfAMachineThatDisagrees) {
     EXPECT_EQ(info.shift.is_none(), run.process_of(info.tracks[0]).rank != 0);
 }
 
+TEST(Alignment, DoesNotMoveTheOthersToARankThatIsOnlyLooselyTiedToSome) {
+  JobMaker job(4);
+  job.ranks[0].clock_error = [](double) { return -10e6; };
+  exchange(job, kSecond, 20);
+  for (const auto& [from, to] : {std::pair(0, 2), {2, 0}}) {
+    job.send(from, to, 0, 1);
+    job.receive(to, from, 0, 8 * kMillisecond);
+  }
+  const model::Run run = job.open();
+  for (const SegmentInfo& info : run.segments.infos())
+    EXPECT_NEAR(info.shift.at(JobMaker::kStart), run.process_of(info.tracks[0]).rank == 0 ? 10e6 : 0, 20'000);
+}
+
 TEST(Alignment, GoesByCollectivesAlone) {
   JobMaker job(6);
   spread_over_machines(job, 1);

@@ -35,6 +35,15 @@ export const python = () => recorded("python", () => ["--", "python3", join(PROG
 export const gpu = () =>
   recorded("gpu", () => ["--", compile("viewer/tests/programs/blur.c", "-l:libOpenCL.so.1")]);
 
+/** Four MPI ranks in a ring, of which rank 1 is slow. */
+export const job = () =>
+  recorded("job", () => {
+    const program = join(SCRATCH, "stencil");
+    execFileSync("mpicc.openmpi", ["-O2", "-g", join(ROOT, "tests/e2e/ranks/stencil.c"), "-o", program]);
+    const flags = ["--allow-run-as-root", "--oversubscribe", "--mca", "mpi_yield_when_idle", "1"];
+    return ["--", "mpirun.openmpi", ...flags, "-n", "4", program, "30", "slow", "1"];
+  });
+
 /** The address of the recording's exported page. */
 export function exported(recording: string) {
   const file = recording.replace(/\.wl$/, ".html");

@@ -21,6 +21,8 @@ export async function visitEveryView(page: Page, recording: string) {
     if (/Timeline|Flame/.test((await tab.textContent()) ?? ""))
       await expect.poll(() => colorsOn(page)).toBeGreaterThan(20);
   }
+  await page.getByRole("tab", { name: "Tables" }).click();
+  await settled(page);
   for (const table of await page.getByRole("group", { name: "Tables" }).getByRole("button").all()) {
     await table.click();
     await settled(page);
