@@ -18,8 +18,10 @@ import gpu
 import heap
 import importing
 import memory
+import merging
 import mpi_cost
 import python_cost
+import ranks
 import regions
 import sample
 import size
@@ -42,6 +44,8 @@ BENCHMARKS = {
     "heap": (heap.measure, 8),
     "regions": (regions.measure, 8),
     "mpi": (mpi_cost.measure, 12),
+    "ranks": (ranks.measure, 5),
+    "merge": (merging.measure, 6),
     "viewer": (viewer.measure, 3),
     "import": (importing.measure, 8),
 }
