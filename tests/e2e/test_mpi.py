@@ -113,6 +113,12 @@ def test_each_language_gives_the_same_calls(tmp_path, mpi, language):
     assert_basics(mpi.record(tmp_path, 2, program(mpi, *LANGUAGES[language]), cwd=tmp_path))
 
 
+@each_mpi
+def test_the_other_probes_change_nothing(tmp_path, mpi):
+    flags = ("-F", "10000", "--heap", "--io", "--locks")
+    assert_basics(mpi.record(tmp_path, 2, program(mpi, "basics.c"), flags=flags, cwd=tmp_path))
+
+
 def test_the_calls_that_romio_makes_are_not_the_programs(tmp_path, monkeypatch):
     monkeypatch.setenv("OMPI_MCA_io", "^ompio")
     assert_basics(OPENMPI.record(tmp_path, 2, program(OPENMPI, "basics.c"), cwd=tmp_path))
@@ -143,6 +149,7 @@ def recorded(tmp_path_factory):
     {
         "backwards": 6,
         "crowd": 300,
+        "shuffled": 300,
         "every_way": 14,
         "persistent": 3,
         "probed": 3,
@@ -186,6 +193,14 @@ def test_a_message_is_on_the_call_that_starts_or_completes_it(recorded, mpi):
         "Mrecv bytes=1 peer=0 tag=6 received=0",
     ]
     assert briefs(spans, "freed", 1)[1:] == ["Request_free", "Recv bytes=2 peer=0 tag=8 received=1"]
+
+
+@each_mpi
+def test_a_number_that_had_to_be_guessed_is_a_loss(recorded, mpi):
+    recording, spans = recorded(mpi, "messages.c")
+    assert list(messages(of_step(spans, "forgotten"), "received").values()) == [2]
+    [loss] = recording.query("select reason, count from losses where source = 'mpi'")
+    assert ("wildcard" in loss["reason"], loss["count"]) == (True, 1)
 
 
 @each_mpi

@@ -37,6 +37,31 @@ STEP crowd(MPI_Comm comm) {
   MPI_Waitall(kMany, requests, MPI_STATUSES_IGNORE);
 }
 
+// Both ranks draw the same tags.
+STEP shuffled(MPI_Comm comm) {
+  MPI_Request requests[kMany];
+  int counts[3] = {0};
+  unsigned seed = 1;
+  for (int i = 0; i < kMany; ++i) {
+    const int tag = rand_r(&seed) % 3, wildcards = rand_r(&seed) % 8;
+    if (rank == 0) MPI_Send(out, ++counts[tag], MPI_BYTE, 1, tag, comm);
+    if (rank == 1)
+      post(i, wildcards & 1 ? MPI_ANY_SOURCE : 0, wildcards < 2 ? MPI_ANY_TAG : tag, comm, requests);
+    for (int j = 0; j < 2 && rank == 1; ++j) MPI_Wait(requests + rand() % (i + 1), MPI_STATUS_IGNORE);
+  }
+  if (rank == 1) MPI_Waitall(kMany, requests, MPI_STATUSES_IGNORE);
+}
+
+// The first receive has its message, but is never asked about it.
+STEP forgotten(MPI_Comm comm) {
+  MPI_Request request;
+  send_some(2, 0, comm);
+  if (rank == 0) return;
+  post(0, MPI_ANY_SOURCE, 0, comm, &request);
+  MPI_Recv(in[1], kMany, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);
+  MPI_Request_free(&request);
+}
+
 STEP every_way(MPI_Comm comm) {
   MPI_Request requests[14];
   MPI_Status statuses[2];
@@ -164,8 +189,8 @@ STEP waiting(MPI_Comm comm) {
 }
 
 int main(void) {
-  void (*const steps[])(MPI_Comm) = {backwards, crowd,     every_way, persistent, probed,  cancelled,
-                                     freed,     to_nobody, swapped,   failing,    polling, waiting};
+  void (*const steps[])(MPI_Comm) = {backwards, crowd, shuffled,  forgotten, every_way, persistent, probed,
+                                     cancelled, freed, to_nobody, swapped,   failing,   polling,    waiting};
   begin(MPI_THREAD_SINGLE);
   for (size_t i = 0; i < sizeof steps / sizeof *steps; ++i) {
     MPI_Comm comm;
