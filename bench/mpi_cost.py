@@ -1,8 +1,8 @@
 """What recording MPI adds to a ping-pong through shared memory, and to LAMMPS.
 
-A round trip is two calls on each rank, so the gain of a call is half that of a round trip. The main figure is
-for bursts that fit in the ring. `sustained` is for nothing but messages, while the recorder stores them; with
-no core to spare, it takes that time from the ranks.
+A round trip is two calls on each rank, so the gain of a call is half that of a round trip. It is over calls
+that bypass the probe in the same run, so it leaves out sampling. A `burst` fits in the ring. `sustained` is
+nothing but messages, while the recorder stores them; with no spare core, the ranks wait for it.
 """
 
 import json
@@ -24,27 +24,20 @@ LAUNCHERS = {
 LEAST_GAIN_NS = 1  # an estimate needs positive values
 
 
-def play(bench: Bench, command: Command, is_recorded: bool) -> dict[str, float]:
-    bench.run(bench.under_wavelens(command) if is_recorded else command)
-    result: dict[str, float] = json.loads(bench.stdout.read_text())
-    return result
-
-
 def ping_pong(bench: Bench, library: str) -> Iterator[Figure]:
     program = bench.directory / f"ping_pong_{library}"
-    bench.run([f"mpicc.{library}", "-O2", PING_PONG, "-o", program])
-    command: Command = [*LAUNCHERS[library], program]
-    runs = bench.alternate(
-        {is_recorded: partial(play, bench, command, is_recorded) for is_recorded in (False, True)}
-    )
-    if (count := bench.count("span_values WHERE name = 'received'")) != runs[True][-1]["messages"]:
-        raise BenchError(f"{runs[True][-1]['messages']} messages made {count} receives")
+    bench.run([f"mpicc.{library}", "-O2", PING_PONG, "-o", program, "-ldl"])
+    runs: list[dict[str, float]] = []
+    for _ in range(bench.pairs):
+        bench.run(bench.under_wavelens([*LAUNCHERS[library], program]))
+        runs.append(json.loads(bench.stdout.read_text()))
+    if (count := bench.count("span_values WHERE name = 'received'")) != runs[-1]["messages"]:
+        raise BenchError(f"{runs[-1]['messages']} messages made {count} receives")
 
-    for key, title, target in (("burst", "", 150), ("sustained", ", sustained", None)):
-        alone, recorded = ([run[key] for run in runs[is_recorded]] for is_recorded in (False, True))
-        gains = [max(after - before, LEAST_GAIN_NS) for before, after in zip(alone, recorded, strict=True)]
-        yield Figure(f"{library}: a call alone{title}", alone, "ns")
-        yield Figure(f"{library}: a call gains{title}", gains, "ns", at_most=target)
+    for key, target in (("burst", 150), ("sustained", None)):
+        gains = [max(run[f"{key} gain"], LEAST_GAIN_NS) for run in runs]
+        yield Figure(f"{library}, {key}: a call that is only sampled", [run[key] for run in runs], "ns")
+        yield Figure(f"{library}, {key}: a recorded call gains", gains, "ns", at_most=target)
 
 
 def melt(bench: Bench, command: Command, is_recorded: bool) -> dict[str, float]:
