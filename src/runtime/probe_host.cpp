@@ -13,6 +13,9 @@
 namespace wavelens::runtime {
 namespace {
 
+constexpr uint32_t kEventsForEachCatchUp =
+    31;  // the full way charges the samples that the quick one held off
+
 std::atomic<void (*)()> probe_steps_aside;
 std::atomic<bool> is_probe_dismissed;
 thread_local bool is_thread_quiet = false;
@@ -80,9 +83,21 @@ void write_event(ring::Topic topic, ring::EventHead head, std::span<const uint64
   });
 }
 
+[[gnu::noinline]] void write_call_fully(ring::Topic topic, ring::EventHead head,
+                                        std::span<const uint64_t> words, const CallOrigin& origin) {
+  quick_events_left = kEventsForEachCatchUp - 1;
+  with_event_stream([&](Stream& stream) { return stream.write_call(topic, head, words, origin); });
+}
+
 void write_call(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
                 const CallOrigin& origin) {
-  with_event_stream([&](Stream& stream) { return stream.write_call(topic, head, words, origin); });
+  if (Thread* thread = Thread::current();
+      thread != nullptr && may_write_events() && quick_events_left-- != 0) {
+    const Sampler::StreamUse use(thread->sampler);
+    if (use && !thread->sampler.has_deferred() && thread->stream.try_call(topic, head, words, origin.site))
+      return;
+  }
+  write_call_fully(topic, head, words, origin);
 }
 
 [[gnu::noinline]] void write_word_fully(ring::Topic topic, ring::EventHead head, uint64_t word,
@@ -91,7 +106,6 @@ void write_call(ring::Topic topic, ring::EventHead head, std::span<const uint64_
 }
 
 void write_word(ring::Topic topic, uint8_t kind, uint32_t number, uint64_t word, CallSite site) {
-  constexpr uint32_t kEventsForEachCatchUp = 31;  // the full way charges the samples that this one held off
   if (site != nullptr ? !is_measuring() : !may_write_events()) return;
   const uint64_t ticks = read_ticks_in_order(process.settings.session.tick_source);
   if (Thread* thread = Thread::current(); thread != nullptr && quick_events_left-- != 0) {

@@ -218,10 +218,7 @@ void Sampler::charge_before_restart(const ucontext_t& context) {
 
 void Sampler::charge_deferred() {
   if (has_due_events()) write_due_events();
-  if (deferred_periods_.load(std::memory_order_relaxed) == 0 &&
-      deferred_tick_.load(std::memory_order_relaxed) == Deferred::kNone) {
-    return;
-  }
+  if (!has_deferred()) return;
   for (uint32_t count = deferred_periods_.exchange(0); count > 0; --count) ledger_.on_period();
   if (const Deferred tick = deferred_tick_.exchange(Deferred::kNone); tick != Deferred::kNone) {
     // How near a period's end it came is no longer known, so it is doubted.

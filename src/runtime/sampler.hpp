@@ -27,6 +27,10 @@ class Sampler {
   // Charges the stack that was just written with any period that ended, or tick or event that came, while the
   // stream was in use.
   void charge_deferred();
+  bool has_deferred() const {
+    return deferred_periods_.load(std::memory_order_relaxed) != 0 ||
+           deferred_tick_.load(std::memory_order_relaxed) != Deferred::kNone;
+  }
 
   // While one of these lives, the signal handler keeps off the stream. It is false if another already does.
   class StreamUse {

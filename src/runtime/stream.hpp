@@ -74,6 +74,8 @@ class Stream {
     head.path_slot = static_cast<uint16_t>(slot);
     return slot != PathMemo::kNoSlot;
   }
+  // write_call where that needs no call: the ring has room, and any path is the expected one and is native.
+  bool try_call(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words, CallSite site);
   bool name_thread() { return is_thread_sent_ || send_thread(Patience::kWait); }
   // In place of begin_thread, for a stream that threads take turns at.
   void begin_shared_use();
@@ -147,6 +149,7 @@ class Stream {
   bool was_guessed_ = false;
   bool are_names_cleared_ = false;
   bool samples_own_path_ = false;
+  bool has_python_calls_ = false;  // some remembered path has, or had
   ProbeTables* probe_tables_ = nullptr;
   uint32_t last_heartbeat_ = 0;
   int64_t last_heartbeat_ns_ = 0;
@@ -198,6 +201,26 @@ class Stream {
   } else if (size == 1) {
     copy_ends(1);
   }
+  writer_.publish();
+  return true;
+}
+
+[[gnu::always_inline]] inline bool Stream::try_call(ring::Topic topic, ring::EventHead head,
+                                                    std::span<const uint64_t> words, CallSite site) {
+  if (!is_thread_sent_ || (site != nullptr && (has_python_calls_ || !try_expected_path(topic, head, site))))
+    return false;
+  uint8_t* place = writer_.add(ring::TopicRecord{topic}, sizeof head + words.size_bytes(), kBytesKeptBack);
+  if (place == nullptr) return false;
+  fetch_ahead(place);
+  // Field by field, since a load that spans several recent stores must wait for them.
+  auto* fields = reinterpret_cast<volatile ring::EventHead*>(place);
+  fields->ticks = head.ticks;
+  fields->number = head.number;
+  fields->kind = head.kind;
+  fields->path_use = head.path_use;
+  fields->path_slot = head.path_slot;
+  auto* rest = reinterpret_cast<volatile uint64_t*>(place + sizeof head);
+  for (const uint64_t word : words) *rest++ = word;
   writer_.publish();
   return true;
 }

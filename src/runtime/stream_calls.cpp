@@ -23,11 +23,7 @@ bool Stream::write_gpu_event(ring::EventHead head, std::string_view name, std::s
 bool Stream::write_call(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
                         const CallOrigin& origin) {
   if (origin.site == nullptr) return name_thread() && add_event(topic, head, words, {});
-  // A head of its own takes the path, so that this one can stay in registers.
-  ring::EventHead path;
-  if (prepare_call(topic, origin, path) &&
-      add_event(topic, {head.ticks, head.number, head.kind, path.path_use, path.path_slot}, words, {}))
-    return true;
+  if (prepare_call(topic, origin, head) && add_event(topic, head, words, {})) return true;
   forget_calls();
   return false;
 }
@@ -83,6 +79,7 @@ bool Stream::recall_call(ProbeTables& tables, ring::Topic topic, CallSite site, 
   const bool has_python = add_python_frames(memory, unwinding == Unwinding::kCut);
   if (slot != PathMemo::kNoSlot) {
     tables.has_python[slot] = has_python;
+    has_python_calls_ |= has_python;
     claim_slot(tables, slot, head);
   }
   head.path_use = head.path_slot == kNoPathSlot ? ring::PathUse::kOnce : ring::PathUse::kCurrent;
