@@ -16,7 +16,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # For the programs that tests and benchmarks compile by themselves.
+MPI_FOLDERS = subprocess.run(
+    ["pkg-config", "--cflags-only-I", "mpich"], capture_output=True, text=True
+).stdout
 INCLUDES = ["-Iinclude", "-Isrc", "-isystem", sysconfig.get_path("include")]
+INCLUDES += [f"-isystem{flag.removeprefix('-I')}" for flag in MPI_FOLDERS.split()]
 PLAIN_FLAGS = {".c": ["-std=gnu17", *INCLUDES], ".cpp": ["-std=c++20", *INCLUDES]}
 SETTINGS = Path(__file__).resolve().parents[1] / ".clang-tidy"
 MOST_IN_BATCH = 12
