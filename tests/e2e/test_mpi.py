@@ -364,6 +364,27 @@ def test_the_library_may_call_the_program_back(tmp_path, mpi):
         assert "mpi_finalize" in " ".join(of_step(spans, "say_farewell", rank)[0]["path"]).lower()
 
 
+def test_a_message_to_another_job_has_bytes_and_no_number(tmp_path):
+    spans = live(tmp_path, OPENMPI, "spawning")
+    assert sorted(brief(span) for span in spans if "tag" in span) == [
+        "Recv bytes=4 tag=6",
+        "Send bytes=4 tag=6",
+    ]
+
+
+def test_a_session_with_no_world_is_a_loss(tmp_path):
+    recording = MPICH.record(tmp_path, 2, program(MPICH, "lives.c"), "in_session")
+    assert "only a session was open" in recording.losses()
+    assert [span["name"] for span in mpi_spans(recording)] == ["MPI_Session_init"] * 2
+
+
+@each_mpi
+def test_an_error_handler_may_throw(tmp_path, mpi):
+    recording = mpi.record(tmp_path, 1, program(mpi, "throwing.cpp", "-DOMPI_SKIP_MPICXX"))
+    assert recording.result.stdout == "caught 100\n"
+    assert Counter(span["name"] for span in mpi_spans(recording))["MPI_Ssend"] == 100
+
+
 # What each letter of a signature may be in a prototype, with a star for each pointer or array.
 TYPES = {
     "B": r"void\*",

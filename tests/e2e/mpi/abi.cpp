@@ -42,8 +42,10 @@ static void check_statuses(const Abi& abi) {
   const Status status = abi.status_at(statuses, 1);
   CHECK(status.source == 3 && status.tag == 4 && status.bytes == kBytes && status.is_cancelled);
   CHECK(!abi.status_at(statuses).is_cancelled);
-  CHECK(abi.status_bytes == sizeof(MPI_Status) && abi.status_bytes <= kMostStatusBytes);
-  CHECK(abi.ignored_status == word(MPI_STATUS_IGNORE) && abi.ignored_status == word(MPI_STATUSES_IGNORE));
+  CHECK(abi.status_bytes == sizeof(MPI_Status));
+  static_assert(sizeof(MPI_Status) <= kMostStatusBytes);
+  CHECK(abi.ignored_status == word(MPI_STATUS_IGNORE));
+  CHECK(abi.ignored_status == word(MPI_STATUSES_IGNORE));
 }
 
 int main() {

@@ -85,12 +85,45 @@ STEP called_back(void) {
   MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
 }
 
+STEP spawning(char* program) {
+  char* words[] = {"spawning", NULL};
+  MPI_Comm others;
+  int value = 7;
+  MPI_Comm_get_parent(&others);
+  if (others == MPI_COMM_NULL) {
+    MPI_Comm_spawn(program, words, 1, MPI_INFO_NULL, 0, WORLD, &others, MPI_ERRCODES_IGNORE);
+    if (rank == 0) MPI_Send(&value, 1, MPI_INT, 0, 6, others);
+  } else {
+    MPI_Recv(&value, 1, MPI_INT, 0, 6, others, MPI_STATUS_IGNORE);
+  }
+  MPI_Comm_disconnect(&others);
+}
+
+static int in_session(void) {
+#if MPI_VERSION >= 4
+  MPI_Session session;
+  MPI_Group group;
+  MPI_Comm comm;
+  MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+  MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+  MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+  MPI_Barrier(comm);
+  MPI_Comm_free(&comm);
+  MPI_Group_free(&group);
+  return MPI_Session_finalize(&session);
+#else
+  return 1;
+#endif
+}
+
 int main(int count, char** words) {
+  if (strcmp(words[1], "in_session") == 0) return in_session();
   begin(strcmp(words[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
   if (strcmp(words[1], "threads") == 0) threads();
   if (strcmp(words[1], "paused") == 0) paused();
   if (strcmp(words[1], "killed") == 0) killed();
   if (strcmp(words[1], "called_back") == 0) called_back();
+  if (strcmp(words[1], "spawning") == 0) spawning(words[0]);
   MPI_Finalize();
   return 0;
 }

@@ -19,7 +19,7 @@ static int rank, size;
 
 static inline void begin(int thread_level) {
   int provided;
-  MPI_Init_thread(NULL, NULL, thread_level, &provided);
+  MPI_Init_thread(NULL, NULL, thread_level, &provided);  // NOLINT(modernize-use-nullptr): C includes this too
   CHECK(provided >= thread_level);
   MPI_Comm_rank(WORLD, &rank);
   MPI_Comm_size(WORLD, &size);
