@@ -235,7 +235,9 @@ def test_samples_have_the_function_under_its_caller(recorded, mpi):
         if "waiting" in path[:-1]:
             below[path[path.index("waiting") + 1]] += value
     assert below["MPI_Barrier"] > 0.8 * cpu_under(stacks, "waiting") > 0, below
-    assert recording.query("select function from frames where module like '%libwavelens_mpi%'") == []
+    # Before main, a sample may find the loader starting the probe.
+    ours = "select function from frames where module like '%libwavelens_mpi%'"
+    assert recording.query(f"{ours} and stack in (select stack from frames where function = 'main')") == []
 
 
 COLLECTIVE_RUNS = pytest.mark.parametrize(
