@@ -50,15 +50,9 @@ class Aligner {
 
  private:
   Evidence gather(Stage stage, const std::vector<uint32_t>& clocks) {
-    constexpr size_t kPartitionsPerTask = 8;  // each task's hulls are put together by every member
-    const size_t tasks =
-        std::max(partitions_ / kPartitionsPerTask, std::min(partitions_, kPartitionsPerTask));
-    workspace_.share_out("comparing clocks", tasks, [&](size_t task) {
+    workspace_.share_out_items("comparing clocks", partitions_, [&](std::span<const uint32_t> partitions) {
       Evidence evidence{ClockBounds(grid_)};
-      for (size_t partition = task; partition < partitions_; partition += tasks) {
-        add_partition(static_cast<uint32_t>(partition), clocks, evidence);
-        workspace_.advance(static_cast<double>(tasks) / static_cast<double>(partitions_ + tasks));
-      }
+      for (const uint32_t partition : partitions) add_partition(partition, clocks, evidence);
       evidence.bounds.hulls();
       Packer packer;
       packer(evidence);

@@ -47,13 +47,13 @@ void encode_blocks(std::span<const Match> matches,
   if (matches.empty()) return;
   Range<SpanId> spans;
   for (const Match& match : matches) spans.include(match.span);
-  std::vector<const Match*> by_span(spans.high - spans.low + 1);
-  for (const Match& match : matches) by_span[match.span - spans.low] = &match;
+  std::vector<Match> by_span(spans.high - spans.low + 1);
+  for (const Match& match : matches) by_span[match.span - spans.low] = match;
 
   std::string bytes;
   Steps steps;
   for (SpanId id = spans.low; id <= spans.high; ++id) {
-    if (const Match* match = by_span[id - spans.low]) encode(*match, steps, bytes);
+    if (const Match& match = by_span[id - spans.low]; match.span != 0) encode(match, steps, bytes);
     if (bytes.empty() || ((id + 1) % kSpansPerBlock != 0 && id != spans.high)) continue;
     visit(id / kSpansPerBlock, bytes);
     bytes.clear();

@@ -9,7 +9,7 @@
 namespace wavelens::model::merge {
 namespace {
 
-constexpr SpanId kSpansPerBucket = 32 * kSpansPerBlock;
+constexpr SpanId kSpansPerBucket = 16 * kSpansPerBlock;
 
 struct Plan {
   std::vector<Stream> streams;
@@ -83,8 +83,8 @@ class Merger {
     learn_outlines();
     if (!times_.empty()) {
       if (aligns_clocks) align();
-      workspace_.share_out("matching messages", plan_.partitions,
-                           [&](size_t task) { match_partition(task); });
+      workspace_.share_out_items("matching messages", plan_.partitions,
+                                 [&](auto some) { match_partitions(some); });
       workspace_.share_out("indexing messages", bucket_count(span_count_),
                            [&](size_t task) { encode(task); });
     }
@@ -163,14 +163,16 @@ class Merger {
       bases_[stream].shift = std::move(shifts[stream]);
   }
 
-  void match_partition(size_t partition) {
-    std::vector<End> ends = records_in<End>(workspace_, {Stage::kEnds, static_cast<uint32_t>(partition)});
+  void match_partitions(std::span<const uint32_t> partitions) {
     Scatter<Match> matches(workspace_, Stage::kMatches);
     const std::function<void(const Match&)> add = [&](const Match& match) {
       matches.add(static_cast<uint32_t>(match.span / kSpansPerBucket), match);
     };
     Tally tally;
-    for_each_group(ends, [&](Group group) { match_group(group, bases_, tally, add); });
+    for (const uint32_t partition : partitions) {
+      std::vector<End> ends = records_in<End>(workspace_, {Stage::kEnds, partition});
+      for_each_group(ends, [&](Group group) { match_group(group, bases_, tally, add); });
+    }
     matches.flush();
     workspace_.put({Stage::kTallies}, bytes_of_records<Tally>({&tally, 1}));
   }

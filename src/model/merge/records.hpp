@@ -23,6 +23,7 @@ void append_records(std::string_view bytes, std::vector<Record>& records) {
 template <class Record>
 std::vector<Record> records_in(const Workspace& workspace, Bucket bucket) {
   std::vector<Record> records;
+  records.reserve(workspace.bytes_in(bucket) / sizeof(Record));
   workspace.for_each(bucket, [&](std::string_view bytes) { append_records(bytes, records); });
   return records;
 }

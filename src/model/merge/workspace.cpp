@@ -107,6 +107,17 @@ void Workspace::share_out(const char* title, size_t tasks, const std::function<v
   ++round_;
 }
 
+void Workspace::share_out_items(const char* title, size_t items,
+                                const std::function<void(std::span<const uint32_t>)>& work) {
+  constexpr size_t kItemsPerTask = 8;
+  const size_t tasks = std::min(items, std::max<size_t>(items / kItemsPerTask, size_t{4} * crew_.size));
+  share_out(title, tasks, [&](size_t task) {
+    std::vector<uint32_t> own;
+    for (size_t item = task; item < items; item += tasks) own.push_back(static_cast<uint32_t>(item));
+    work(own);
+  });
+}
+
 void Workspace::do_own_tasks(const char* title, size_t tasks, const std::function<void(size_t task)>& work) {
   const size_t own_tasks = (tasks + crew_.size - 1 - crew_.member) / crew_.size;
   Meter meter{Progress(title), own_tasks, crew_.is_leader()};
@@ -151,7 +162,7 @@ void Workspace::put(Bucket bucket, std::string_view bytes) {
   std::unique_lock lock(mutex_);
   if (!is_shared() && held_bytes_ + bytes.size() <= kMostHeldBytes) {
     held_bytes_ += bytes.size();
-    new_places_.push_back({.bucket = bucket, .held = &held_.emplace_back(bytes)});
+    new_places_.push_back({.bucket = bucket, .size = bytes.size(), .held = &held_.emplace_back(bytes)});
     return;
   }
   open_own_file();
@@ -180,6 +191,14 @@ void Workspace::for_each(Bucket bucket, const std::function<void(std::string_vie
         .read(place.offset, std::as_writable_bytes(std::span(bytes)));
     visit(bytes);
   }
+}
+
+uint64_t Workspace::bytes_in(Bucket bucket) const {
+  const auto found = places_.find(bucket);
+  if (found == places_.end()) return 0;
+  uint64_t bytes = 0;
+  for (const Place& place : found->second) bytes += place.size;
+  return bytes;
 }
 
 // The file ends with its places, and then their offset. Closing it is what makes a file server have it all.

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -62,12 +63,16 @@ class Workspace {
   // Every member makes the same calls of this. It returns when each task has been done, by some thread of
   // some member, and what they put can be read. The leader does the first. Throws what a task throws.
   void share_out(const char* title, size_t tasks, const std::function<void(size_t task)>& work);
+  // The same for many small items, each task being some of them. What a task puts then comes in fewer pieces.
+  void share_out_items(const char* title, size_t items,
+                       const std::function<void(std::span<const uint32_t>)>& work);
   // For a task that takes long, to say how far it is.
   void advance(double part_of_task);
 
-  // Both are for any thread.
+  // These are for any thread.
   void put(Bucket bucket, std::string_view bytes);
   void for_each(Bucket bucket, const std::function<void(std::string_view)>& visit) const;  // in no order
+  uint64_t bytes_in(Bucket bucket) const;
 
   // Each member calls it last. The others return once the leader has.
   void finish();
@@ -79,7 +84,7 @@ class Workspace {
     uint32_t round = 0;
     uint64_t offset = 0;
     uint64_t size = 0;
-    const std::string* held = nullptr;  // in place of all that
+    const std::string* held = nullptr;  // in place of a file
   };
   struct Meter;
 
