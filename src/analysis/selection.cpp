@@ -240,27 +240,38 @@ void Selection::for_each_sample(std::optional<model::MetricId> metric,
 }
 
 void Selection::for_each_span(std::string_view category, const SpanVisitor& visit) const {
-  visit_spans(category, visit, false);
+  visit_spans({&category, 1}, visit, false);
 }
 
 void Selection::for_each_span_backwards(std::string_view category, const SpanVisitor& visit) const {
-  visit_spans(category, visit, true);
+  visit_spans({&category, 1}, visit, true);
 }
 
-void Selection::visit_spans(std::string_view category, const SpanVisitor& visit, bool is_backwards) const {
-  const auto id = std::find_if(run_.span_categories.begin(), run_.span_categories.end(),
-                               [&](model::StringId known) { return run_.strings[known] == category; });
-  if (id == run_.span_categories.end()) return;
+void Selection::for_each_span_among(std::span<const std::string_view> categories,
+                                    const SpanVisitor& visit) const {
+  visit_spans(categories, visit, false);
+}
+
+void Selection::visit_spans(std::span<const std::string_view> categories, const SpanVisitor& visit,
+                            bool is_backwards) const {
+  std::vector<model::StringId> ids;
+  for (const model::StringId id : run_.span_categories) {
+    if (std::ranges::count(categories, run_.strings[id]) != 0) ids.push_back(id);
+  }
+  if (ids.empty()) return;
+  const auto is_wanted = [&](model::StringId id) { return std::ranges::find(ids, id) != ids.end(); };
   const auto may_hold = [&](const model::SegmentInfo& info) {
-    return info.span_count != 0 && std::count(info.strings.begin(), info.strings.end(), *id) != 0;
+    return info.span_count != 0 && std::ranges::any_of(info.strings, is_wanted);
   };
-  const bool are_calls = std::count(std::begin(kCallCategories), std::end(kCallCategories), category) != 0;
+  const auto is_named_call = [&](const model::Span& span) {
+    return std::ranges::count(kCallCategories, run_.strings[span.category]) != 0 && has_name(span.name);
+  };
   const auto visit_segment = [&](const model::Segment& segment, model::SpanId first_span) {
     for (size_t done = 0; done < segment.spans.size(); ++done) {
       const size_t row = is_backwards ? segment.spans.size() - 1 - done : done;
       const model::Span& span = segment.spans[row];
-      if (span.category == *id && filter_.time.contains(span.ts) && has_track(span.track) &&
-          (has_stack(span.stack) || (are_calls && has_name(span.name))))
+      if (is_wanted(span.category) && filter_.time.contains(span.ts) && has_track(span.track) &&
+          (has_stack(span.stack) || is_named_call(span)))
         visit(span, {run_, segment, first_span + static_cast<model::SpanId>(row)});
     }
   };

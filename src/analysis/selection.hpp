@@ -73,6 +73,7 @@ class Selection {
   void for_each_sample(std::optional<model::MetricId> metric,
                        const std::function<void(const model::Sample&)>& visit) const;
   void for_each_span(std::string_view category, const SpanVisitor& visit) const;
+  void for_each_span_among(std::span<const std::string_view> categories, const SpanVisitor& visit) const;
   // From the last that was stored to the first.
   void for_each_span_backwards(std::string_view category, const SpanVisitor& visit) const;
   // Those of one track and name come in order of time. Names in the filter do not apply.
@@ -84,7 +85,8 @@ class Selection {
                         const std::function<bool(const model::SegmentInfo&)>& may_hold,
                         const std::function<void(const model::Segment&, model::SpanId first_span)>& visit,
                         bool is_backwards = false) const;
-  void visit_spans(std::string_view category, const SpanVisitor& visit, bool is_backwards) const;
+  void visit_spans(std::span<const std::string_view> categories, const SpanVisitor& visit,
+                   bool is_backwards) const;
   void select_tracks();
   void keep_listed_tracks();
   void keep_listed_ranks();

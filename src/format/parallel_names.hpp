@@ -38,6 +38,8 @@ constexpr std::string_view kCommunicatorSize = "comm_size";
 constexpr std::string_view kFlow = "flow";
 constexpr std::string_view kRoot = "root";  // only where the flow has one
 
+// Beside kReceived: how many nanoseconds before the span an earlier call posted the receive.
+constexpr std::string_view kPostedBefore = "posted_before";
 // 1 on a call that had not returned when its process, or the recording, ended.
 constexpr std::string_view kUnfinished = "unfinished";
 // 1 on a call that sends its bytes to its peer's memory, and -1 on one that fetches them from there.
@@ -63,7 +65,8 @@ constexpr std::string_view kChosenRanks = "chosen_ranks";  // as in "0,4-7", if 
 constexpr std::string_view kHostCount = "host_count";  // where there are several
 constexpr std::string_view kMessages = "messages";     // how many sends were matched to receives
 constexpr std::string_view kCollectives = "collectives";
-constexpr std::string_view kLargestShiftNs = "largest_clock_shift_ns";  // absent if no clock was moved
+constexpr std::string_view kPartialCollectives = "partial_collectives";  // which lack the entry of some rank
+constexpr std::string_view kLargestShiftNs = "largest_clock_shift_ns";   // absent if no clock was moved
 }  // namespace fact
 
 }  // namespace wavelens::format

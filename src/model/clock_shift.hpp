@@ -27,7 +27,8 @@ struct ClockShift {
   }
 
   int64_t applied(int64_t unix_ns) const {
-    return is_none() ? unix_ns : saturating_sum(unix_ns, std::llround(std::clamp(at(unix_ns), -9e18, 9e18)));
+    return is_none() ? unix_ns
+                     : saturating_sum(unix_ns, static_cast<int64_t>(std::clamp(at(unix_ns), -9e18, 9e18)));
   }
 
   // The length of what began then, once both its ends are moved.

@@ -1,7 +1,7 @@
 #include "model/segment.hpp"
 
 #include <algorithm>
-#include <map>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "model/run.hpp"
@@ -105,19 +105,19 @@ Segment::Segment(const SegmentInfo& info, const format::Batch& batch, int64_t or
 void Segment::add_matches(const SegmentInfo& info) {
   matches = info.read_matches();
   // The ends of one call have its track and start.
-  std::map<std::pair<TrackId, int64_t>, Match*> longest;
+  std::vector<std::tuple<TrackId, int64_t, int64_t, Match*>> waits;
   for (Match& match : matches) {
     Span& span = spans.at(match.span - info.first_span);
     if (match.kind != Match::Kind::kSend && span.link_in == 0) {
       span.cause = match.other;
       span.cause_track = match.other_track;
     }
-    if (match.waited == 0) continue;
-    const auto [entry, is_first] = longest.try_emplace({span.track, span.ts}, &match);
-    if (is_first) continue;
-    Match* shorter = &match;
-    if (match.waited > entry->second->waited) std::swap(shorter, entry->second);
-    shorter->waited = 0;
+    if (match.waited != 0) waits.emplace_back(span.track, span.ts, match.waited, &match);
+  }
+  if (!std::is_sorted(waits.begin(), waits.end())) std::sort(waits.begin(), waits.end());
+  for (size_t i = 1; i < waits.size(); ++i) {
+    const auto& [track, ts, waited, match] = waits[i - 1];
+    if (std::get<0>(waits[i]) == track && std::get<1>(waits[i]) == ts) match->waited = 0;
   }
 }
 

@@ -27,19 +27,18 @@ struct Communicator {
 using Communicators = std::map<std::pair<uint64_t, int64_t>, Communicator>;  // by job and id
 
 void for_each_entry(const Selection& selection, const Ranks& ranks, const auto& visit) {
-  for (const std::string_view category :
-       {format::category::kMpi, format::category::kMessage, format::category::kCollective}) {
-    selection.for_each_span(category, [&](const model::Span& span, const SpanValues& values) {
-      const std::optional<int64_t> size = values.find(value::kCommunicatorSize);
-      const std::optional<uint32_t> rank = size ? ranks.index_of(span.track) : std::nullopt;
-      if (!rank) return;
-      std::optional<int64_t> number = values.find(value::kCollective);
-      if (!number) number = values.find(value::kStarted);
-      if (!number) return;
-      visit(std::pair(ranks[*rank].job, values.find(value::kCommunicator).value_or(0)), *size, *rank,
-            Entry{*number, span.name, span.stack, span.track});
-    });
-  }
+  constexpr std::string_view kCategories[] = {format::category::kMpi, format::category::kMessage,
+                                              format::category::kCollective};
+  selection.for_each_span_among(kCategories, [&](const model::Span& span, const SpanValues& values) {
+    const std::optional<int64_t> size = values.find(value::kCommunicatorSize);
+    const std::optional<uint32_t> rank = size ? ranks.index_of(span.track) : std::nullopt;
+    if (!rank) return;
+    std::optional<int64_t> number = values.find(value::kCollective);
+    if (!number) number = values.find(value::kStarted);
+    if (!number) return;
+    visit(std::pair(ranks[*rank].job, values.find(value::kCommunicator).value_or(0)), *size, *rank,
+          Entry{*number, span.name, span.stack, span.track});
+  });
 }
 
 // Who its members are is known from their calls, unless it has all ranks of the job.
@@ -81,6 +80,7 @@ std::vector<Absence> find_absences(const Selection& selection, const Ranks& rank
   const Filter& filter = selection.filter();
   if (!filter.keeps_all_tracks_and_times() || !filter.names.empty() || !Coverage(run).extent().empty())
     return {};
+  if (run.number_fact(format::fact::kPartialCollectives).value_or(0) == 0) return {};
   Communicators communicators;
   for_each_entry(selection, ranks, [&](auto key, int64_t size, uint32_t rank, const Entry& entry) {
     Communicator& communicator = communicators[key];

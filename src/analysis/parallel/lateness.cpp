@@ -51,8 +51,8 @@ class Backlog {
 
 void Lateness::add(const Wait& wait) {
   if (wait.match.waited < shortest_) return;
-  const int64_t end = wait.match.other_ts;
-  stretches_[wait.match.other_track].push_back({model::saturating_sum(end, -wait.match.waited), end});
+  stretches_[wait.match.other_track].push_back(
+      {wait.span.ts, model::saturating_sum(wait.span.ts, wait.match.waited)});
   for (++count_; count_ > kMostStretches;) drop_shortest();
 }
 

@@ -25,8 +25,7 @@ Traffic traffic_of(const Selection& selection) {
     traffic.total.add(volume);
     traffic.highest_rank = static_cast<int32_t>(std::max<int64_t>({traffic.highest_rank, own, peer}));
   };
-  selection.for_each_span(format::category::kMpi, add);
-  selection.for_each_span(format::category::kMessage, add);
+  selection.for_each_span_among(std::array{format::category::kMpi, format::category::kMessage}, add);
   traffic.pairs.reserve(pairs.size());
   for (const auto& [key, volume] : pairs)
     traffic.pairs.push_back({static_cast<int32_t>(key >> 32), static_cast<int32_t>(key), volume});

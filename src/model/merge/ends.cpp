@@ -10,11 +10,23 @@ namespace {
 namespace value = format::value;
 
 // The first five are in the order of End::Role.
-constexpr std::string_view kNames[] = {value::kSent,       value::kReceived,  value::kStarted,
-                                       value::kCollective, value::kCompleted, value::kCommunicator,
-                                       value::kPeer,       value::kTag,       value::kFlow,
-                                       value::kRoot,       value::kUnfinished};
-enum : uint8_t { kRoleCount = 5, kCommunicator = 5, kPeer, kTag, kFlow, kRoot, kUnfinished, kOther };
+constexpr std::string_view kNames[] = {value::kSent,        value::kReceived,   value::kStarted,
+                                       value::kCollective,  value::kCompleted,  value::kCommunicator,
+                                       value::kPeer,        value::kTag,        value::kFlow,
+                                       value::kRoot,        value::kUnfinished, value::kCommunicatorSize,
+                                       value::kPostedBefore};
+enum : uint8_t {
+  kRoleCount = 5,
+  kCommunicator = 5,
+  kPeer,
+  kTag,
+  kFlow,
+  kRoot,
+  kUnfinished,
+  kSize,
+  kPostedBefore,
+  kOther
+};
 
 struct Values {
   std::array<int64_t, kOther + 1> numbers{};
@@ -36,6 +48,7 @@ std::optional<End> end_from(const Values& values, const format::Process& process
   const auto& numbers = values.numbers;
   const auto job = static_cast<int64_t>(process.job);
   End end{.role = static_cast<End::Role>(role)};
+  end.detail = std::max<int64_t>(numbers[end.role > End::Role::kReceive ? kSize : kPostedBefore], 0);
   end.is_unfinished = numbers[kUnfinished] != 0;
   if (end.role > End::Role::kReceive) {
     end.key = key_of({job, numbers[kCommunicator], numbers[role]});
@@ -65,7 +78,6 @@ void for_each_end(RunBuilder& builder, const Segment& segment, const std::functi
   }
   const std::optional<StringId> kernel = run.strings.find(format::category::kKernel);
   const std::optional<StringId> enqueuing = run.strings.find(format::category::kCollective);
-  const std::optional<StringId> call = run.strings.find(format::category::kMpi);
 
   for (auto next = segment.span_values.begin(); next != segment.span_values.end();) {
     const SpanId id = next->span;
@@ -83,7 +95,6 @@ void for_each_end(RunBuilder& builder, const Segment& segment, const std::functi
     end->site = builder.site(span.track, span.stack);
     end->is_on_device = span.category == kernel;
     end->only_enqueues = span.category == enqueuing;
-    end->is_whole_call = span.category == call;
     ++info.end_count;
     visit(*end);
   }

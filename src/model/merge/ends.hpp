@@ -14,17 +14,17 @@ struct End {
   uint64_t key = 0;   // the same in all ends of one message or collective
   int64_t start = 0;  // Unix nanoseconds, on its stream's clock
   int64_t duration = 0;
+  int64_t detail = 0;  // of a receive, how long before it was posted; of a collective, its number of members
 
   uint32_t stream = 0;  // of the whole run
   uint32_t span = 0;    // within its shard
   uint32_t site = 0;    // likewise
   Role role = Role::kSend;
   format::Flow flow = format::Flow::kLoose;
-  bool is_root : 1 = false;
-  bool is_unfinished : 1 = false;
-  bool is_on_device : 1 = false;   // a kernel
-  bool only_enqueues : 1 = false;  // a call that leaves the waiting to a device
-  bool is_whole_call : 1 = false;  // its start is when the receive was posted
+  bool is_root = false;
+  bool is_unfinished = false;
+  bool is_on_device = false;   // a kernel
+  bool only_enqueues = false;  // a call that leaves the waiting to a device
 
   int64_t end() const { return saturating_sum(start, duration); }
 };

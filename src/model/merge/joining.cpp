@@ -62,14 +62,21 @@ struct Placed {
         start(streams[own.stream].shift.applied(own.start)),
         end(streams[own.stream].shift.applied(own.end())) {}
 
-  int64_t waited_for(const Placed& other) const {
-    const int64_t until = std::min(other.start, end);
+  int64_t waited_until(int64_t time) const {
+    const int64_t until = std::min(time, end);
     return until > start ? saturating_sum(until, -std::max(start, -INT64_MAX)) : 0;
   }
   Match matched(const Placed& other, Match::Kind kind) const {
-    return {span, other.span, other.start, waited_for(other), 0, other.site, kind};
+    return {span, other.span, other.start, waited_until(other.start), 0, other.site, kind};
   }
 };
+
+// A send may need its receive to be posted, or else the receiver to come back into the library. One that had
+// returned by then was buffered, and waited for neither.
+int64_t wait_for_receiver(const Placed& send, int64_t posted, int64_t completing) {
+  const int64_t until = posted > send.start ? posted : completing;
+  return until > send.end ? 0 : send.waited_until(until);
+}
 
 // Others wait for the entry, and are then tied to the call, which has a thread and a call path.
 struct Arrival {
@@ -77,7 +84,7 @@ struct Arrival {
   Placed call;
 };
 
-void match_collective(Group group, std::span<const StreamBase> streams,
+void match_collective(Group group, std::span<const StreamBase> streams, Tally& tally,
                       const std::function<void(const Match&)>& visit) {
   const std::vector<Member> members = members_of(group);
   std::vector<Arrival> arrivals;
@@ -88,6 +95,8 @@ void match_collective(Group group, std::span<const StreamBase> streams,
         {{*member.entry, streams}, {member.call != nullptr ? *member.call : *member.entry, streams}});
     if (member.entry->is_root) root = arrivals.back();
   }
+  ++tally.collectives;
+  tally.partial_collectives += std::ssize(arrivals) < group.front().detail;
   const auto time = [](const Arrival& arrival) { return arrival.entry.start; };
   std::ranges::stable_sort(arrivals, {}, time);
   for (const auto [entry, exit, call] : members) {
@@ -99,7 +108,7 @@ void match_collective(Group group, std::span<const StreamBase> streams,
     if (exit->flow == Flow::kFromRoot) last = root;
     if (!last || (entry != nullptr && last->entry.span == Placed(*entry, streams).span)) continue;
     Match match = own.matched(last->call, Match::Kind::kCollective);
-    match.waited = own.waited_for(last->entry);
+    match.waited = own.waited_until(last->entry.start);
     visit(match);
   }
 }
@@ -153,19 +162,15 @@ void for_each_precedence(Group group, const std::function<void(const Precedence&
 
 void match_group(Group group, std::span<const StreamBase> streams, Tally& tally,
                  const std::function<void(const Match&)>& visit) {
-  if (!is_message(group)) {
-    ++tally.collectives;
-    return match_collective(group, streams, visit);
-  }
+  if (!is_message(group)) return match_collective(group, streams, tally, visit);
   for_each_pair(group, [&](const End& sending, const End& receiving) {
     const Placed send(sending, streams);
     const Placed receive(receiving, streams);
     ++tally.messages;
     tally.early_messages += receive.end < send.start;
     visit(receive.matched(send, Match::Kind::kReceive));
-    // A send that had returned before its receive began was buffered, and did not wait for it.
     Match sent = send.matched(receive, Match::Kind::kSend);
-    if (!receiving.is_whole_call || receive.start > send.end) sent.waited = 0;
+    sent.waited = wait_for_receiver(send, saturating_sum(receive.start, -receiving.detail), receive.start);
     visit(sent);
   });
 }

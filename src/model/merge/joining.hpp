@@ -34,6 +34,7 @@ struct StreamBase {
 struct Tally {
   uint64_t messages = 0;
   uint64_t collectives = 0;
+  uint64_t partial_collectives = 0;
   uint64_t early_messages = 0;  // which seem to arrive before they were sent
 };
 

@@ -62,6 +62,8 @@ uint32_t bucket_count(SpanId span_count) {
 void add_tally(Digest& digest, const Tally& tally, bool has_aligned) {
   digest.run.facts[std::string(format::fact::kMessages)] = std::to_string(tally.messages);
   digest.run.facts[std::string(format::fact::kCollectives)] = std::to_string(tally.collectives);
+  digest.run.facts[std::string(format::fact::kPartialCollectives)] =
+      std::to_string(tally.partial_collectives);
   if (tally.early_messages == 0) return;
   digest.add_loss({"clocks", "messages seem to arrive before they were sent",
                    has_aligned
@@ -203,6 +205,7 @@ class Merger {
     for (const Tally& part : records_in<Tally>(workspace_, {Stage::kTallies})) {
       total.messages += part.messages;
       total.collectives += part.collectives;
+      total.partial_collectives += part.partial_collectives;
       total.early_messages += part.early_messages;
     }
     return total;

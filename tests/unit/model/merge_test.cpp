@@ -76,6 +76,16 @@ TEST(Matching, ASendWaitsOnlyForAReceiveThatBeginsWithinIt) {
   EXPECT_THAT(waits_of(job.open()), ElementsAre("0 waited 80 for 1"));
 }
 
+TEST(Matching, ASendWaitsForAnEarlierCallToPostItsReceiveOrElseForTheOneThatCompletesIt) {
+  JobMaker job(2);
+  for (const auto& [number, before, completing] : {std::tuple(0, 120, 250), {1, 500, 1170}}) {
+    job.send(0, 1, 100 + 1000 * number, 200 + 1000 * number);
+    job.span(1, "mpi", "MPI_Wait", completing, completing + 5, "main",
+             {{"comm", 0}, {"peer", 0}, {"tag", 0}, {"received", number}, {"posted_before", before}});
+  }
+  EXPECT_THAT(waits_of(job.open()), ElementsAre("0 waited 30 for 1", "0 waited 70 for 1"));
+}
+
 TEST(Matching, ACallThatCompletesSeveralWaitsOnceForTheLast) {
   JobMaker job(4);
   for (const auto& [rank, start] : {std::pair(1, 150), {2, 400}, {3, 50}}) {

@@ -78,7 +78,7 @@ export function Matrix({ data }: { data: RankPictures }): JSX.Element {
         ))}
         <span class="faint cut">
           Rows send and columns receive. The fullest is {amount(Math.max(...values), unit)}
-          {data.ranks_per_cell > 1 && `, and each has ${data.ranks_per_cell} ranks`}.
+          {data.ranks_per_cell > 1 && `, and each side has ${data.ranks_per_cell} ranks`}.
         </span>
       </div>
       <Picture

@@ -55,9 +55,13 @@ function Excerpt({ table, list }: { table: Table; list: TableList }): JSX.Elemen
               title={cellText(row.cells[pathAt])}
               onClick={() => goTo("tables/ranks", { row: `${table.lists.indexOf(list)}:${i}` })}
             >
-              {cellText(row.cells[pathAt])}
+              {cellText(row.cells[pathAt]).split(" → ").slice(-2).join(" → ")}
             </button>
-            <span class="faint cut">rank {valueIn(list, row, "rank")}</span>
+            <span class="faint cut">
+              {Number(valueIn(list, row, "rank_percent") ?? 100) > 50
+                ? `rank ${valueIn(list, row, "rank")}`
+                : "several ranks"}
+            </span>
           </li>
         ))}
       </ol>
