@@ -39,6 +39,7 @@ GUEST_SAFE = {
     "format/gpu_records.hpp",
     "format/mpi_functions.hpp",
     "format/mpi_records.hpp",
+    "format/openmp_records.hpp",
     "format/parallel_names.hpp",
     "format/probe_records.hpp",
     "format/ring.hpp",

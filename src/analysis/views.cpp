@@ -33,6 +33,7 @@ constexpr View kViews[] = {
     {"ranks", "which ranks made the others wait, where, and which never came", 0, {.rows = 8}, &kRanksSheet},
     {"mpi", "MPI calls, by name and by call path", 0, {.rows = 15}, &kMpiSheet},
     {"messages", "who sent how much to whom, and the sizes of messages", 0, {.rows = 32}, &kMessagesSheet},
+    {"openmp", "OpenMP's regions, and the code that left threads idle", 0, {.rows = 10}, &kOpenMpSheet},
     {"spread",
      "the call tree, with each node's range over ranks or threads",
      kTree | View::kAcross,

@@ -91,6 +91,7 @@ enum class Annotation : uint8_t {
   kThreadName,
   kThreadExit,
   kExit,
+  kBytes,  // the word is how many the innermost region moves
 };
 
 constexpr size_t kLongestAnnotation = 1024;

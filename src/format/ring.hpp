@@ -147,10 +147,18 @@ class Reader {
   Reader(Positions& positions, const uint8_t* bytes, size_t capacity)
       : positions_(&positions), bytes_(bytes), capacity_(capacity) {}
 
+  // Where the records that have been published so far end.
+  uint64_t end() const { return positions_->written.load(std::memory_order_acquire) & ~uint64_t{7}; }
+
   // Calls visit(kind, body, size) for each new record, and frees their space. It returns false for nonsense.
   template <class Visitor>
   Drained drain(Visitor&& visit) {
-    const uint64_t written = positions_->written.load(std::memory_order_acquire) & ~uint64_t{7};
+    return drain_to(end(), visit);
+  }
+
+  // `written` is what end() has returned since the last drain.
+  template <class Visitor>
+  Drained drain_to(uint64_t written, Visitor&& visit) {
     Drained result{written - position_, written - position_ > capacity_};
     while (position_ != written && !result.was_damaged) {
       const size_t offset = position_ & (capacity_ - 1);

@@ -28,6 +28,7 @@ constexpr ProbeVariable kProbeVariables[] = {
     {"CUDA_INJECTION64_PATH", "cuda", "CUDA", false},
     {"NVTX_INJECTION64_PATH", "nvtx", "NVTX", false},
     {"OPENCL_LAYERS", "opencl", "OpenCL", true},
+    {"OMP_TOOL_LIBRARIES", "openmp", "OpenMP", true},
 };
 
 enum class PerfMode : uint8_t {

@@ -34,6 +34,8 @@ add_subdirectory(rocm)
 add_subdirectory(opencl)
 add_subdirectory(level_zero)
 add_subdirectory(mpi)
+add_subdirectory(openmp)
+add_subdirectory(kokkos)
 
 # The probes that stand in front of libc. Each is preloaded only when its flag is given.
 set_source_files_properties(../runtime/string_functions.cpp PROPERTIES COMPILE_OPTIONS -ffreestanding)

@@ -83,7 +83,9 @@ std::vector<std::string> injected_environment(const ring::Session& session, cons
   set_variable(environment, "ASAN_OPTIONS", joined("verify_asan_link_order=0", value_of("ASAN_OPTIONS")));
   for (const ring::ProbeVariable& variable : ring::kProbeVariables) {
     const bool only_annotates = variable.probe == std::string_view("nvtx");
-    if (session.gpu != ring::GpuMode::kOff || only_annotates) inject_probe(environment, variable);
+    const bool is_wanted = variable.probe == std::string_view("openmp") ? session.has_openmp != 0
+                                                                        : session.gpu != ring::GpuMode::kOff;
+    if (is_wanted || only_annotates) inject_probe(environment, variable);
   }
   return environment;
 }

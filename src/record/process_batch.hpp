@@ -8,6 +8,7 @@
 #include "record/gpu/devices.hpp"
 #include "record/losses.hpp"
 #include "record/module_files.hpp"
+#include "record/openmp/placer.hpp"
 #include "record/options.hpp"
 #include "record/paths.hpp"
 #include "record/pause_log.hpp"
@@ -53,6 +54,7 @@ struct ProcessBatch {
   Paths paths{builder};
   PythonCodes python{run.files, paths};
   std::array<std::unique_ptr<TopicReader>, static_cast<size_t>(ring::Topic::kCount)> topics;
+  Placer* placer = nullptr;  // one of those, once the process has used OpenMP
 
   uint64_t thread_count = 0;
   int64_t inherited_cpu_ns = 0;  // used before exec by the thread that called it, and charged there

@@ -143,6 +143,14 @@ double RecordedProcess::drain() {
     while (translators.size() < segment->rings_in_use()) {
       translators.emplace_back(segment->reader(translators.size()), batch_, *watch_);
     }
+  }
+  // The last ring's end is noted first. So what led to a record is read before it, if it is in an earlier
+  // ring, as the opening of an OpenMP region is for the workers.
+  for (auto rings = rings_.rbegin(); rings != rings_.rend(); ++rings) {
+    auto& [segment, translators] = *rings;
+    std::for_each(translators.rbegin(), translators.rend(), [](RingTranslator& ring) { ring.note_end(); });
+  }
+  for (auto& [segment, translators] : rings_) {
     for (RingTranslator& translator : translators) {
       fullest = std::max(
           fullest, static_cast<double>(translator.drain()) / static_cast<double>(segment->ring_bytes()));

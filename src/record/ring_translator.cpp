@@ -24,9 +24,10 @@ static_assert(std::size(kLabels) == static_cast<size_t>(ring::Label::kCount));
 }  // namespace
 
 size_t RingTranslator::drain() {
-  const ring::Reader::Drained drained = reader_.drain([&](uint32_t kind, const uint8_t* body, size_t size) {
-    return translate(static_cast<ring::Kind>(kind), {reinterpret_cast<const char*>(body), size});
-  });
+  const ring::Reader::Drained drained =
+      reader_.drain_to(end_, [&](uint32_t kind, const uint8_t* body, size_t size) {
+        return translate(static_cast<ring::Kind>(kind), {reinterpret_cast<const char*>(body), size});
+      });
   if (drained.was_damaged) out_.builder.add_loss(losses::damaged_ring());
   return drained.bytes;
 }
@@ -110,15 +111,18 @@ bool RingTranslator::on(const ring::SampleRecord& record, std::string_view) {
   const bool includes_old_image = (record.flags & ring::SampleRecord::kIncludesOldImage) != 0;
   const int64_t cpu_ns = record.cpu_ns - (includes_old_image ? out_.inherited_cpu_ns : 0);
   if (cpu_ns <= 0) return true;
-  add_sample(record.ticks, cpu_ns, is_like_last ? out_.paths.store(sampled_) : current_stack());
+  add_sample(record.ticks, cpu_ns, is_like_last);
   return true;
 }
 
-void RingTranslator::add_sample(uint64_t ticks, int64_t cpu_ns, format::StackId stack) {
+void RingTranslator::add_sample(uint64_t ticks, int64_t cpu_ns, bool is_like_last) {
   static const format::Metric kCpuTime{std::string(format::kCpuTime), "ns", "sum"};
   constexpr int64_t kLongestShortThread = 30 * kMillisecond;
   format::BatchBuilder& builder = out_.builder;
-  builder.batch().samples.push_back({thread_track(), builder.metric(kCpuTime), ticks, cpu_ns, stack});
+  if (out_.placer == nullptr || !out_.placer->take_cpu_sample(*this, ticks, cpu_ns, sampled_)) {
+    const format::StackId stack = is_like_last ? out_.paths.store(sampled_) : current_stack();
+    builder.batch().samples.push_back({thread_track(), builder.metric(kCpuTime), ticks, cpu_ns, stack});
+  }
   out_.cpu_ns += cpu_ns;
   watch_.on_cpu_sample(thread_.key, ticks, sampled_);
   if (has_sampled_label(0, ring::Label::kIncompleteStack)) builder.add_loss(losses::cut_stack(cpu_ns));
@@ -151,6 +155,7 @@ bool RingTranslator::on(const ring::PythonCodeRecord& record, std::string_view b
 bool RingTranslator::on(const ring::ThreadEndRecord& record, std::string_view) {
   if (!is_credible(record.clocks)) return false;
   watch_.on_thread_end(thread_.key, record.clocks);
+  if (out_.placer != nullptr) out_.placer->end_thread(*this, record.clocks.ticks);
   return true;
 }
 
@@ -175,6 +180,8 @@ uint32_t RingTranslator::thread_track() {
 }
 
 format::StackId RingTranslator::current_stack() {
+  if (out_.placer != nullptr && out_.placer->has_been_in_team(*this))
+    return out_.paths.store(out_.placer->place(*this, stack_));
   if (nodes_batch_number_ != out_.builder.number()) nodes_.clear();
   nodes_batch_number_ = out_.builder.number();
   format::StackId node = nodes_.empty() ? 0 : nodes_.back();

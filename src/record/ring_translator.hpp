@@ -24,6 +24,8 @@ class RingTranslator {
     uint64_t version = 0;  // of its slot, from 1
   };
 
+  // Fixes how far the next drain goes.
+  void note_end() { end_ = reader_.end(); }
   // Returns the bytes that were waiting.
   size_t drain();
 
@@ -53,10 +55,11 @@ class RingTranslator {
   bool on(const ring::ThreadEndRecord& record, std::string_view rest);
 
   Frame frame_of(uint64_t word);
-  void add_sample(uint64_t ticks, int64_t cpu_ns, format::StackId stack);
+  void add_sample(uint64_t ticks, int64_t cpu_ns, bool is_like_last);
   bool has_sampled_label(size_t depth, ring::Label label) const;
 
   ring::Reader reader_;
+  uint64_t end_ = 0;
   ProcessBatch& out_;
   ProcessWatch& watch_;
   format::Track thread_;

@@ -21,6 +21,7 @@ extern const SheetView kGpuCountersSheet;
 extern const SheetView kRanksSheet;
 extern const SheetView kMpiSheet;
 extern const SheetView kMessagesSheet;
+extern const SheetView kOpenMpSheet;
 extern const SheetView kSpreadSheet;
 extern const SheetView kWaitingSheet;
 extern const SheetView kLocksSheet;

@@ -37,6 +37,8 @@ void ThreadWaits::look(int64_t now_ns, const TaskClocks& clocks, const TaskPosit
     end_wait(now_ns);
   }
   if (wait) present_ = std::move(*wait);
+  if (Placer* placer = thread_.process.placer; placer != nullptr && (wait || goes_on) && !present_.sighting)
+    present_.sighting = placer->see_blocked(thread_.track, present_.path);
   turns_before_present_ = wait ? turns : 0;
   held_wait_ns_ += shares.present_ns;
   if (held_wait_ns_ >= kLongestPiece) write(present_, now_ns, std::exchange(held_wait_ns_, 0));
@@ -163,16 +165,23 @@ void ThreadWaits::flush(bool is_final) {
 void ThreadWaits::write(const Wait& wait, int64_t now_ns, int64_t value_ns) {
   if (value_ns <= 0) return;
   ProcessBatch& process = thread_.process;
-  add_time(process, thread_.track, format::metric::kWaitTime, now_ns, value_ns, wait.path);
-  if (wait.is_for_gil)
-    add_time(process, thread_.track, format::metric::kGilWaitTime, now_ns, value_ns, wait.path);
+  const auto add = [&](std::string_view metric) {
+    if (!wait.sighting) return add_time(process, thread_.track, metric, now_ns, value_ns, wait.path);
+    process.placer->add_time(*wait.sighting, thread_.track, metric, now_ns, value_ns);
+  };
+  add(format::metric::kWaitTime);
+  if (wait.is_for_gil) add(format::metric::kGilWaitTime);
   if (wait.path.front().is_label(format::label::kForbidden))
     process.builder.add_loss(losses::forbidden_stack());
 }
 
 void ThreadWaits::write_runnable(int64_t now_ns, const Path& path) {
-  add_time(thread_.process, thread_.track, format::metric::kRunnableTime, now_ns,
-           std::exchange(held_runnable_ns_, 0), path);
+  constexpr std::string_view kMetric = format::metric::kRunnableTime;
+  const int64_t value_ns = std::exchange(held_runnable_ns_, 0);
+  Placer* placer = thread_.process.placer;
+  if (placer == nullptr) return add_time(thread_.process, thread_.track, kMetric, now_ns, value_ns, path);
+  placer->add_time(*placer->see_runnable(thread_.track, now_ns, path), thread_.track, kMetric, now_ns,
+                   value_ns);
 }
 
 // The longer that nothing has changed, the less a few milliseconds either way matter.

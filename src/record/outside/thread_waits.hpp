@@ -41,6 +41,7 @@ class ThreadWaits {
   struct Wait {
     Path path;
     bool is_for_gil = false;
+    std::shared_ptr<Sighting> sighting;  // in a process that uses OpenMP
   };
 
   std::optional<Wait> read_wait(const TaskClocks& clocks, const TaskPosition& position);

@@ -65,6 +65,8 @@ class AnnotationReader final : public TopicReader {
       case Annotation::kExit:
         exit_ticks_ = head.ticks;
         return true;
+      case Annotation::kBytes:
+        return set_bytes(threads_[origin.thread], bytes);
     }
     return false;
   }
@@ -88,6 +90,7 @@ class AnnotationReader final : public TopicReader {
     CachedId name_id;
     uint64_t ticks = 0;
     uint32_t depth = 0;
+    int64_t bytes = -1;
   };
   struct Regions {
     std::vector<Region> slots;
@@ -116,6 +119,14 @@ class AnnotationReader final : public TopicReader {
     }
     region.ticks = head.ticks;
     region.depth = head.number;
+    region.bytes = -1;
+  }
+
+  static bool set_bytes(Regions& regions, std::string_view word) {
+    int64_t bytes = 0;
+    if (!take_value(word, bytes) || bytes < 0) return false;
+    if (regions.open != 0) regions.slots[regions.open - 1].bytes = bytes;
+    return true;
   }
 
   // Ends the regions at that depth and deeper. None ends before one inside it has.
@@ -127,7 +138,7 @@ class AnnotationReader final : public TopicReader {
       builder_.batch().spans.push_back(
           {origins_.track(thread), region.ticks, origins_.ns_between(region.ticks, regions.last_ticks),
            category_.get(builder_, [&] { return builder_.string(format::category::kRegion); }),
-           region.name_id.get(builder_, [&] { return builder_.string(region.name); })});
+           region.name_id.get(builder_, [&] { return builder_.string(region.name); }), region.bytes});
     }
   }
 

@@ -24,13 +24,27 @@ class EventOrigins {
 
   // Takes the head off the bytes. False if it makes no sense.
   bool take_head(RingTranslator& ring, std::string_view& bytes, ring::EventHead& head, EventOrigin& origin) {
-    __builtin_prefetch(bytes.data() + kPrefetchBytes);
-    if (!take_value(bytes, head)) return false;
+    if (!take_own_head(ring, bytes, head, origin)) return false;
+    if (out_.placer != nullptr && origin.path != 0) origin.path = out_.placer->place(ring, origin.path);
+    return true;
+  }
+
+  // With no path.
+  EventOrigin origin_of(const RingTranslator& ring) {
     if (&ring != last_ring_) switch_to(ring);
     RingState& state = *last_state_;
     if (state.thread_key != ring.thread().key || state.batch_number != out_.builder.number())
       follow_thread(ring);
-    origin = {state.number, state.thread, 0};
+    return {state.number, state.thread, 0};
+  }
+
+  // As take_head, but the path is the thread's own even if it works for another.
+  bool take_own_head(RingTranslator& ring, std::string_view& bytes, ring::EventHead& head,
+                     EventOrigin& origin) {
+    __builtin_prefetch(bytes.data() + kPrefetchBytes);
+    if (!take_value(bytes, head)) return false;
+    origin = origin_of(ring);
+    const RingState& state = *last_state_;
     if (head.path_use == ring::PathUse::kNone) return true;
     if (head.path_use != ring::PathUse::kSlot) return take_current_path(ring, head, origin);
     if (head.path_slot >= state.slots.size()) return false;

@@ -12,6 +12,7 @@ std::unique_ptr<TopicReader> make_io_reader(ProcessBatch& out);
 std::unique_ptr<TopicReader> make_lock_reader(ProcessBatch& out);
 std::unique_ptr<TopicReader> make_gpu_reader(ProcessBatch& out);
 std::unique_ptr<TopicReader> make_mpi_reader(ProcessBatch& out);
+std::unique_ptr<TopicReader> make_openmp_reader(ProcessBatch& out);
 TopicFactory annotation_readers();
 
 }  // namespace wavelens::record

@@ -1,4 +1,4 @@
-// Notices when a GPU runtime's loader or an MPI library comes into the process, and hands it to its probe. No
+// Notices when a GPU runtime's loader, MPI or OpenMP comes into the process, and hands it to its probe. No
 // variable makes these load one. A hook on their own functions would miss a program that uses dlsym, and
 // would be seen by one that tests whether they are there.
 
@@ -43,6 +43,15 @@ void notice_mpi(const LoadedObject& object, const void* code) {
   hand_over(mpi_probe, code);
 }
 
+// Once there is an OpenMP runtime, any later library may call it. LLVM's and Intel's have this function too.
+void notice_openmp(const LoadedObject& object, const void* code) {
+  static constinit std::atomic<void*> probe = nullptr;
+  if (probe == nullptr &&
+      DynamicObject{object.bias, object.name, object.segments}.find("GOMP_parallel") != nullptr)
+    probe = find_in_probe("libwavelens_openmp.so", "wavelens_attach");
+  hand_over(probe, code);
+}
+
 void notice_library(const void* code) {
   LoadedObject object;
   if (!process.is_recording || !find_loaded_object(reinterpret_cast<uint64_t>(code), object) ||
@@ -53,6 +62,7 @@ void notice_library(const void* code) {
     if (name.starts_with(library.prefix)) hand_over(find_in_gpu_probe(library.probe, library.entry), code);
   }
   if (process.settings.session.has_mpi != 0) notice_mpi(object, code);
+  if (process.settings.session.has_openmp != 0) notice_openmp(object, code);
 }
 
 }  // namespace

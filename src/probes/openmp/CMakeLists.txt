@@ -1,0 +1,13 @@
+# libgomp's side needs no header. OMPT's lies among a compiler's own headers, which must stay off the search path.
+file(GLOB clang_headers /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/include)
+find_file(WAVELENS_OMPT_HEADER omp-tools.h HINTS ${clang_headers})
+wavelens_guest_library(wavelens_openmp binding.cpp gomp.cpp)
+target_link_libraries(wavelens_openmp PRIVATE wavelens_probes)
+if(NOT WAVELENS_OMPT_HEADER)
+  wavelens_feature(OpenMP on "libgomp only. OMPT needs omp-tools.h: install libomp-dev")
+  return()
+endif()
+configure_file("${WAVELENS_OMPT_HEADER}" include/omp-tools.h COPYONLY)
+target_sources(wavelens_openmp PRIVATE ompt.cpp)
+target_include_directories(wavelens_openmp SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/include")
+wavelens_feature(OpenMP on "libgomp and OMPT")
