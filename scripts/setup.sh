@@ -9,7 +9,8 @@ declare -A PACKAGES=(
     libc6-dbg musl-tools libjemalloc-dev libgoogle-perftools-dev gdb strace sqlite3 zstd gromacs python3-pip python3-venv
     python3-setuptools python3-wheel python3-pandas python3-dev pocl-opencl-icd ocl-icd-libopencl1 libze1 chromium firefox-esr
     fonts-liberation otf2-tools protobuf-compiler python3-yaml golang-github-google-pprof-dev
-    libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py lammps lammps-examples hpcc bubblewrap"
+    libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py lammps lammps-examples hpcc bubblewrap
+    libtrilinos-kokkos-dev"
   [lint]="clang-format clang-tidy mypy shellcheck"
   [bench]="perf heaptrack"
 )

@@ -83,6 +83,7 @@ PROBE_ENTRIES = {
     "opencl": {"clGetLayerInfo", "clInitLayer", "wavelens_attach"},
     "level_zero": {"wavelens_attach", "wavelens_attach_layer"},
     "mpi": {"wavelens_attach"},
+    "openmp": {"wavelens_attach", "ompt_start_tool"},
 }
 
 
@@ -94,3 +95,10 @@ def test_a_probe_behind_a_loader_shares_no_cxx_runtime_and_links_no_loader(name)
     assert symbols(probe, "--defined-only") == PROBE_ENTRIES[name]
     assert needed(probe) <= {"libc", "libdl", "libpthread", "ld"}
     assert "STATIC_TLS" not in run("readelf", "-d", probe).stdout
+
+
+def test_the_kokkos_probe_exports_only_a_tools_functions():
+    probe = LIBRARIES / "libwavelens_kokkos.so"
+    exports = symbols(probe, "--defined-only")
+    assert {name for name in exports if not name.startswith("kokkosp_")} == {"wavelens_offer"}
+    assert needed(probe) <= {"libc", "libdl", "libpthread", "ld"}
