@@ -119,7 +119,8 @@ void RingTranslator::add_sample(uint64_t ticks, int64_t cpu_ns, bool is_like_las
   static const format::Metric kCpuTime{std::string(format::kCpuTime), "ns", "sum"};
   constexpr int64_t kLongestShortThread = 30 * kMillisecond;
   format::BatchBuilder& builder = out_.builder;
-  if (out_.placer == nullptr || !out_.placer->take_cpu_sample(*this, ticks, cpu_ns, sampled_)) {
+  const Path& path = is_like_last ? sampled_ : stack_;
+  if (out_.placer == nullptr || !out_.placer->take_cpu_sample(*this, ticks, cpu_ns, path)) {
     const format::StackId stack = is_like_last ? out_.paths.store(sampled_) : current_stack();
     builder.batch().samples.push_back({thread_track(), builder.metric(kCpuTime), ticks, cpu_ns, stack});
   }

@@ -11,7 +11,7 @@ from hazards.harness import MS, WORK_MS, passes_through
 from support import workloads
 from support.mpi import OPENMPI
 from support.openmp import build_openmp, counts_of, each_runtime, environment, library_of
-from support.product import ROOT, is_whole, record, run, wavelens
+from support.product import ROOT, record, run, wavelens
 from support.programs import require
 
 SOURCES = "tests/e2e/openmp"
@@ -120,7 +120,8 @@ def test_idle_time_goes_to_its_causes(recorded, compiler):
     waits = recording.stacks("wait_time")
     assert ms_through(waits, "[OpenMP idle]") > least_ms
     assert ms_through(waits, "main", "open_region", "[OpenMP barrier]") > least_ms
-    assert ms_through(waits, "main", "hold_lock", "[OpenMP lock]") > 0.5 * LONG_MS
+    kinds = (waits, recording.stacks(), recording.stacks("runnable_time"))  # libomp spins for a lock
+    assert sum(ms_through(kind, "main", "hold_lock", "[OpenMP lock]") for kind in kinds) > 0.5 * LONG_MS
     text = wavelens("report", recording.path, "--view", "openmp").stdout
     assert passes_through(text.split(), ["Serial", "serial_section", "barrier", "slow_part"]), text
 
@@ -233,7 +234,7 @@ def test_gromacs_gives_the_same_results(tmp_path):
     assert (tmp_path / "recorded.gro").read_text() == (tmp_path / "alone.gro").read_text()
     assert counts_of(recording)["parallel"] > 500
     in_regions = [path for path in recording.stacks("openmp_count") if path[-1] == "[parallel]"]
-    assert all(is_whole(path) for path in in_regions)
+    assert all(path[1].startswith("__libc_start_main") for path in in_regions)
     workers = "select sum(value) from samples where metric = 'cpu_time' and tid != pid"
     under_start = "stack in (select stack from frames where function like '__libc_start_main%')"
     assert recording.value(f"{workers} and {under_start}") > 0.5 * recording.value(workers)

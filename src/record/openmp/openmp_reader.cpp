@@ -89,15 +89,21 @@ class Reader final : public TopicReader, public Placer {
   }
 
   bool take_cpu_sample(const RingTranslator& ring, uint64_t ticks, int64_t ns, const Path& own) override {
-    if (member_on(ring) == nullptr) return false;
-    const uint32_t queue = kFirstRingQueue + origins_.origin_of(ring).ring;
-    see(queue, ticks, {ring.thread().key, own, Seen::kRunning})
-        ->times.push_back({{}, format::kCpuTime, ticks, ns});
+    Member* member = member_on(ring);
+    if (member == nullptr) return false;
+    // Any stack but the ring's own is the last sample's again, which may have been in an earlier region.
+    if (!member->last_sample || &own == &ring.path()) {
+      const uint32_t queue = kFirstRingQueue + origins_.origin_of(ring).ring;
+      member->last_sample = see(queue, ticks, {ring.thread().key, own, Seen::kRunning});
+    }
+    member->last_sample->times.push_back({{}, format::kCpuTime, ticks, ns});
+    if (member->last_sample->is_placed) write_times(*member->last_sample);
     return true;
   }
 
   void end_thread(const RingTranslator& ring, uint64_t ticks) override {
     if (member_on(ring) == nullptr) return;
+    member_on(ring)->last_sample = nullptr;
     const EventOrigin origin = origins_.origin_of(ring);
     order_.add(kFirstRingQueue + origin.ring) = {
         .ticks = ticks, .thread = origin.thread, .source = Event::Source::kThreadEnd};
@@ -109,6 +115,8 @@ class Reader final : public TopicReader, public Placer {
 
   std::shared_ptr<Sighting> see_runnable(const format::Track& thread, int64_t now_ns,
                                          const Path& own) override {
+    const auto member = members_.find(thread.key);
+    if (member != members_.end() && member->second.last_sample) return member->second.last_sample;
     return see(kRunnableQueue, out_.run.clock.ticks_at(now_ns), {thread.key, own, Seen::kRunnable});
   }
 
@@ -127,6 +135,7 @@ class Reader final : public TopicReader, public Placer {
     uint32_t thread;
     uint64_t opened = 0;  // the last region that it did
     uint64_t serves = 0;  // the last in which it was a worker
+    std::shared_ptr<Sighting> last_sample;
   };
 
   static bool is_inner_construct(uint32_t number) {

@@ -180,8 +180,9 @@ void ThreadWaits::write_runnable(int64_t now_ns, const Path& path) {
   const int64_t value_ns = std::exchange(held_runnable_ns_, 0);
   Placer* placer = thread_.process.placer;
   if (placer == nullptr) return add_time(thread_.process, thread_.track, kMetric, now_ns, value_ns, path);
-  placer->add_time(*placer->see_runnable(thread_.track, now_ns, path), thread_.track, kMetric, now_ns,
-                   value_ns);
+  const bool is_of_wait = &path == &present_.path && present_.sighting;
+  const auto sighting = is_of_wait ? present_.sighting : placer->see_runnable(thread_.track, now_ns, path);
+  placer->add_time(*sighting, thread_.track, kMetric, now_ns, value_ns);
 }
 
 // The longer that nothing has changed, the less a few milliseconds either way matter.

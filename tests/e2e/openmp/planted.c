@@ -87,7 +87,9 @@ FRAME void hold_lock(void) {
   usleep(kLong * 1000 / 2);
 }
 
-FRAME void nothing(void) {}
+FRAME void nothing(void) {
+  count_to(1);
+}
 
 FRAME void idleness(void) {
   open_region(nothing);

@@ -3,6 +3,13 @@
 
 #include "hazard.h"
 
+// libomp 14 hangs or aborts by itself once a dynamic loop has been cancelled.
+#ifdef __clang__
+#define SCHEDULE static
+#else
+#define SCHEDULE dynamic
+#endif
+
 WORK(in_nested)
 WORK(in_child)
 
@@ -16,7 +23,7 @@ FRAME long cancel(void) {
   long passed = 0;
 #pragma omp parallel num_threads(3) reduction(+ : passed)
   {
-#pragma omp for schedule(dynamic)
+#pragma omp for schedule(SCHEDULE)
     for (int i = 0; i < 1000; ++i) {
 #pragma omp cancel for if (i == 10)
     }
