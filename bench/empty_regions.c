@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { kBursts = 41, kBurstRegions = 1000, kSustainedRegions = 200000 };
+// Each part is bounded by time, since a team that spins crawls when it has to share its cores.
+enum { kMostBursts = 101, kBurstRegions = 200 };
+static const double kSeconds = 0.3;
 
 __attribute__((noinline)) static double time_regions(int count) {
   const double start = omp_get_wtime();
@@ -20,13 +22,20 @@ static int compare(const void* a, const void* b) {
 }
 
 int main(void) {
-  double bursts[kBursts];
-  for (int i = 0; i < kBursts; ++i) {
-    bursts[i] = time_regions(kBurstRegions);
-    usleep(5000);  // for the recorder to empty the rings
+  double bursts[kMostBursts];
+  int count = 0;
+  for (const double start = omp_get_wtime(); count < kMostBursts && omp_get_wtime() - start < kSeconds;) {
+    time_regions(1);  // wakes the worker
+    bursts[count++] = time_regions(kBurstRegions);
+    usleep(2000);  // for the recorder to empty the rings
   }
-  qsort(bursts, kBursts, sizeof *bursts, compare);
-  printf("{\"burst\": %.1f, \"sustained\": %.1f, \"regions\": %d}\n", bursts[kBursts / 2],
-         time_regions(kSustainedRegions), kBursts * kBurstRegions + kSustainedRegions);
+  qsort(bursts, count, sizeof *bursts, compare);
+
+  double sum = 0;
+  int rounds = 0;
+  for (const double start = omp_get_wtime(); omp_get_wtime() - start < kSeconds; ++rounds)
+    sum += time_regions(kBurstRegions);
+  printf("{\"burst\": %.1f, \"sustained\": %.1f, \"regions\": %d}\n", bursts[count / 2], sum / rounds,
+         count + (count + rounds) * kBurstRegions);
   return 0;
 }
