@@ -30,7 +30,7 @@ struct SpaceHandle {
 const runtime::ProbeHost* host = nullptr;
 const wavelens_api_1* api = nullptr;
 
-bool connect() {
+bool find_host() {
   if (api != nullptr) return true;
   host = static_cast<const runtime::ProbeHost*>(dlsym(RTLD_DEFAULT, runtime::kProbeHostSymbol));
   dlerror();
@@ -79,7 +79,7 @@ bool names_tool_in_arguments() {
 // this library, or null. Versions that know the new variable warn of the old one.
 WAVELENS_ENTRY const char* wavelens_offer(const void* caller, bool is_old_variable, bool has_other_tool) {
   if (!gpu::has_constant(caller, "kokkosp_") ||
-      (is_old_variable && gpu::has_constant(caller, "KOKKOS_TOOLS_LIBS")) || !connect())
+      (is_old_variable && gpu::has_constant(caller, "KOKKOS_TOOLS_LIBS")) || !find_host())
     return nullptr;
   if (has_other_tool || names_tool_in_arguments()) {
     host->write_loss("kokkos", "Kokkos's kernels and regions were not named, because it has another tool",
@@ -91,7 +91,7 @@ WAVELENS_ENTRY const char* wavelens_offer(const void* caller, bool is_old_variab
 }
 
 WAVELENS_ENTRY void kokkosp_init_library(int, uint64_t, uint32_t, void*) {
-  connect();
+  find_host();
 }
 
 // The first setting says whether Kokkos must wait for all devices around each kernel, as it does by default.

@@ -37,8 +37,7 @@ void ThreadWaits::look(int64_t now_ns, const TaskClocks& clocks, const TaskPosit
     end_wait(now_ns);
   }
   if (wait) present_ = std::move(*wait);
-  if (Placer* placer = thread_.process.placer; placer != nullptr && (wait || goes_on) && !present_.sighting)
-    present_.sighting = placer->see_blocked(thread_.track, present_.path);
+  show_to_placer();
   turns_before_present_ = wait ? turns : 0;
   held_wait_ns_ += shares.present_ns;
   if (held_wait_ns_ >= kLongestPiece) write(present_, now_ns, std::exchange(held_wait_ns_, 0));
@@ -49,6 +48,13 @@ void ThreadWaits::look(int64_t now_ns, const TaskClocks& clocks, const TaskPosit
   if (ledger_.unseen_ns() < worth_settling_ns) return;
   has_missed_waits(thread_.files->waits());
   settle_unseen(now_ns, false);
+}
+
+// A process may turn out to use OpenMP only after a wait has begun.
+void ThreadWaits::show_to_placer() {
+  Placer* placer = thread_.process.placer;
+  if (placer != nullptr && ledger_.last_look().is_blocked && !present_.sighting)
+    present_.sighting = placer->see_blocked(thread_.track, present_.path);
 }
 
 // The more turns that the thread took around a wait, the shorter it was, and the more of its like went

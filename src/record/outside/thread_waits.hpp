@@ -45,6 +45,7 @@ class ThreadWaits {
   };
 
   std::optional<Wait> read_wait(const TaskClocks& clocks, const TaskPosition& position);
+  void show_to_placer();
   void end_wait(int64_t now_ns);
   void consider_as_short(uint64_t turns_after);
   bool has_missed_waits(std::optional<int64_t> waits);
