@@ -9,6 +9,8 @@ namespace {
 constexpr clockid_t kThreadUserClock = -3;
 constexpr uint64_t kRestPerCost = 5;
 
+int64_t kernel_tick_ns = 0;
+
 int64_t thread_cpu_ns() {
   return raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
@@ -17,6 +19,7 @@ int64_t thread_cpu_ns() {
 
 void Sampler::begin() {
   ledger_.begin(process.settings.session.period_ns);
+  late_ticks_ = {};
   is_stream_in_use_ = false;
   deferred_periods_ = 0;
   deferred_tick_ = Deferred::kNone;
@@ -129,8 +132,12 @@ void Sampler::on_period(const ucontext_t& context, uint64_t now) {
 
 void Sampler::on_tick(const ucontext_t& context, uint64_t now) {
   deferred_tick_ = Deferred::kNone;  // this one stands for it
-  const TimeLedger::Tick tick{thread_cpu_ns(), raw_clock_ns(kThreadUserClock),
-                              unwind::arch::is_leaving_system_call(context), is_near_period_end(now)};
+  TimeLedger::Tick tick{thread_cpu_ns(), raw_clock_ns(kThreadUserClock),
+                        unwind::arch::is_leaving_system_call(context), is_near_period_end(now)};
+  if (!interrupts_.has_perf_event()) {
+    tick.cpu_ns = late_ticks_.on_time(tick.cpu_ns, raw_clock_ns(CLOCK_MONOTONIC), tick.is_leaving_system_call,
+                                      kernel_tick_ns);
+  }
   switch (ledger_.on_tick(tick, interrupts_.has_perf_event())) {
     case TimeLedger::Verdict::kSkip:
       return;
@@ -176,6 +183,9 @@ void Sampler::write_due(uint64_t now, Patience patience, uint64_t flags) {
 }
 
 void Sampler::charge_loading() {
+  timespec resolution{};
+  raw_syscall(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &resolution);
+  kernel_tick_ns = to_ns(resolution);
   const int64_t cpu_ns = thread_cpu_ns();
   ledger_.on_tick({cpu_ns, raw_clock_ns(kThreadUserClock), false, false}, false);
   ledger_.take_all(cpu_ns);

@@ -3,6 +3,7 @@
 #include <ucontext.h>
 
 #include "runtime/interrupts.hpp"
+#include "runtime/late_ticks.hpp"
 #include "runtime/stream.hpp"
 #include "runtime/time_ledger.hpp"
 
@@ -70,6 +71,7 @@ class Sampler {
   Stream& stream_;
   Interrupts& interrupts_;
   TimeLedger ledger_;
+  LateTicks late_ticks_;
   volatile bool is_stream_in_use_ = false;
   std::atomic<uint32_t> deferred_periods_ = 0;
   std::atomic<Deferred> deferred_tick_ = Deferred::kNone;
