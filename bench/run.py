@@ -20,6 +20,7 @@ import importing
 import memory
 import merging
 import mpi_cost
+import openmp
 import python_cost
 import ranks
 import regions
@@ -44,6 +45,7 @@ BENCHMARKS = {
     "heap": (heap.measure, 8),
     "regions": (regions.measure, 8),
     "mpi": (mpi_cost.measure, 12),
+    "openmp": (openmp.measure, 8),
     "ranks": (ranks.measure, 5),
     "merge": (merging.measure, 6),
     "viewer": (viewer.measure, 3),

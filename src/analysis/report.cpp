@@ -2,6 +2,7 @@
 
 #include "analysis/coverage.hpp"
 #include "analysis/derived.hpp"
+#include "analysis/parallel/ranks.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -47,6 +48,11 @@ Sheet explained_sheet(const SheetView& view, const Selection& selection, const R
   // What a view says of how to record its data does not apply to another tool's files.
   if (selection.run().is_imported() && !view.has_data(selection.run()) && sheet.lists[0].size() == 0)
     sheet.note = "The files have nothing for this view. The summary names those that have data.";
+  const bool goes_by_rank = &view == &kRanksSheet || &view == &kMpiSheet || &view == &kMessagesSheet;
+  if (goes_by_rank && Ranks(selection.run()).job_count() > 1)
+    sheet.add_note(
+        "There are several jobs, whose ranks have the same numbers. Choose one with --process, or --from and "
+        "--to.");
   const Coverage coverage(selection.run());
   if (coverage.is_nothing && !view.has_data(selection.run())) sheet.note.clear();
   if (coverage.is_nothing || !view.has_data(selection.run())) sheet.add_note(coverage.explanation());

@@ -13,7 +13,8 @@ namespace wavelens::format {
 namespace category {
 constexpr std::string_view kMpi = "mpi";  // a call, under its C name
 // An end of a message, or of a collective, that its call's span cannot stand for: a call may start or
-// complete several. It has that call's name, start, length and call path, and the message's bytes.
+// complete several. It has that call's name, start, length and call path, and the message's bytes. A receive
+// whose message a blocking probe had just found starts with that probe.
 constexpr std::string_view kMessage = "message";
 constexpr std::string_view kOpenMp = "openmp";
 }  // namespace category
@@ -24,10 +25,12 @@ constexpr std::string_view kCommunicator = "comm";
 constexpr std::string_view kPeer = "peer";
 constexpr std::string_view kTag = "tag";
 
-// A span has at most one of the next five. The first two number a message, from 0, among those with the same
+// A span has at most one of the next six. The first three number a message, from 0, among those with the same
 // communicator, sender, receiver and tag. Those that went unrecorded in a pause are counted too.
 constexpr std::string_view kSent = "sent";          // on the call that started it
 constexpr std::string_view kReceived = "received";  // on the call that completed it
+// On a later call that completed its sending, if it is large enough to have had to wait for its receiver.
+constexpr std::string_view kDelivered = "delivered";
 // These number a collective likewise among those of its communicator.
 constexpr std::string_view kCollective = "collective";  // on a call that enters it and stays until it is done
 constexpr std::string_view kStarted = "started";        // on one that only enters it
@@ -40,7 +43,9 @@ constexpr std::string_view kRoot = "root";  // only where the flow has one
 
 // Beside kReceived: how many nanoseconds before the span an earlier call posted the receive.
 constexpr std::string_view kPostedBefore = "posted_before";
-// 1 on a call that had not returned when its process, or the recording, ended.
+// 1 on a call that had not returned when its process, or the recording, ended. A recorder may be killed
+// before it can say so, and so it also tells of a call that has lasted long, by a kMessage with this value
+// and at most kStarted for a number. If the call does return, its own span follows.
 constexpr std::string_view kUnfinished = "unfinished";
 // 1 on a call that sends its bytes to its peer's memory, and -1 on one that fetches them from there.
 constexpr std::string_view kOneSided = "one_sided";
@@ -66,7 +71,8 @@ constexpr std::string_view kHostCount = "host_count";  // where there are severa
 constexpr std::string_view kMessages = "messages";     // how many sends were matched to receives
 constexpr std::string_view kCollectives = "collectives";
 constexpr std::string_view kPartialCollectives = "partial_collectives";  // which lack the entry of some rank
-constexpr std::string_view kLargestShiftNs = "largest_clock_shift_ns";   // absent if no clock was moved
+constexpr std::string_view kCutRanks = "cut_ranks";  // whose streams are unfinished, in any job
+constexpr std::string_view kLargestShiftNs = "largest_clock_shift_ns";  // absent if no clock was moved
 }  // namespace fact
 
 }  // namespace wavelens::format

@@ -121,6 +121,10 @@ void name_lost_ranks(Digest& digest) {
     for (const auto& [rank, is_cut] : job.is_cut) {
       if (is_cut) add_rank(cut, rank);
     }
+    if (!cut.empty()) {
+      std::string& listed = digest.run.facts[std::string(fact::kCutRanks)];
+      listed += (listed.empty() ? "" : ",") + rank_list_text(cut);
+    }
     add_rank_loss(digest, cut, job.rank_count, "cut short",
                   "Its recorder was killed with it, or is still running. All that it wrote is here.");
     if (digest.run.facts.contains(format::kDiscardedUntilFact)) continue;

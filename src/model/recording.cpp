@@ -90,12 +90,14 @@ void check_what_is_missing(Digest& digest) {
                    static_cast<uint64_t>(missing)});
 }
 
-void check_content(const std::string& path, Digest& digest) {
-  if (digest.batch_count == 0) {
-    if (digest.open_error != 0)
-      throw system_error("cannot read the files of " + shell_quoted(path), digest.open_error);
-    throw Error(shell_quoted(path) + " holds nothing readable: its files are empty or damaged", kCopyAgain);
-  }
+void check_is_readable(const std::string& path, const Digest& digest) {
+  if (digest.batch_count != 0) return;
+  if (digest.open_error != 0)
+    throw system_error("cannot read the files of " + shell_quoted(path), digest.open_error);
+  throw Error(shell_quoted(path) + " holds nothing readable: its files are empty or damaged", kCopyAgain);
+}
+
+void settle(Digest& digest) {
   settle_facts(digest);
   check_what_is_missing(digest);
 }
@@ -144,7 +146,8 @@ Run open_recording(const std::string& path, const OpenOptions& options) {
   const std::vector<merge::Stream> streams = merge::find_streams(path);
   merge::Merged merged = merged_streams(path, streams, options.aligns_clocks);
   Digest& digest = merged.digest;
-  check_content(path, digest);
+  check_is_readable(path, digest);
+  settle(digest);
   const NamesByModule names = seal(path, digest);
   connect_segments(path, streams, digest);
 
@@ -156,17 +159,16 @@ Run open_recording(const std::string& path, const OpenOptions& options) {
 }
 
 std::optional<Digest> merge_recording(const std::string& path, const merge::Crew& crew) {
-  if (crew.is_leader()) check_is_recording(path);
-  // A rank that cannot see the recording must not make a directory of that name.
-  if (!is_directory(path)) check_is_recording(path);
+  check_is_recording(path);
   std::vector<merge::Stream> streams;
   if (crew.is_leader()) streams = merge::find_streams(path);
   const merge::MergedFile file(path, streams);
   merge::Workspace workspace(crew, format::merged_directory(path));
   std::optional<Digest> digest = merge::merge_streams(path, std::move(streams), workspace, true);
   if (digest) {
+    check_is_readable(path, *digest);
     file.store(*digest, workspace);
-    check_content(path, *digest);
+    settle(*digest);
     seal(path, *digest);
   }
   workspace.finish();

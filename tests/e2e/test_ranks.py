@@ -160,8 +160,9 @@ def test_merging_gives_the_same_by_threads_by_ranks_and_unasked(large_job):
 def test_merging_what_is_no_recording_fails_on_every_rank_and_leaves_nothing(tmp_path):
     result = run(*OPENMPI.launcher(2), WAVELENS, "merge", tmp_path / "none.wl")
     assert result.returncode == 1 and "cannot open" in result.stderr
+    result = run(*OPENMPI.launcher(2), WAVELENS, "merge", tmp_path)
+    assert result.returncode == 1 and "is not a recording" in result.stderr
     assert list(tmp_path.iterdir()) == []
-    assert "is not a recording" in wavelens("merge", tmp_path, status=1).stderr
 
 
 def test_a_rank_of_another_job_can_merge_alone(slow_job, tmp_path):

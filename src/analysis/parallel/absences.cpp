@@ -1,8 +1,11 @@
 #include "analysis/parallel/absences.hpp"
 
 #include <map>
+#include <set>
 
 #include "analysis/coverage.hpp"
+#include "base/clock.hpp"
+#include "base/rank_list.hpp"
 #include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
 #include "format/parallel_names.hpp"
@@ -17,6 +20,7 @@ struct Entry {
   model::StringId call = 0;
   model::StackId stack = 0;
   model::TrackId track = model::kNoTrack;
+  int64_t ts = 0;
 };
 
 struct Communicator {
@@ -37,7 +41,7 @@ void for_each_entry(const Selection& selection, const Ranks& ranks, const auto& 
     if (!number) number = values.find(value::kStarted);
     if (!number) return;
     visit(std::pair(ranks[*rank].job, values.find(value::kCommunicator).value_or(0)), *size, *rank,
-          Entry{*number, span.name, span.stack, span.track});
+          Entry{*number, span.name, span.stack, span.track, span.ts});
   });
 }
 
@@ -56,7 +60,6 @@ void find_last_stacks(const Selection& selection, const Ranks& ranks,
   const model::Run& run = selection.run();
   std::multimap<uint32_t, size_t> by_rank;
   for (size_t i = 0; i < absences.size(); ++i) by_rank.emplace(absences[i].rank, i);
-  std::vector<int64_t> times(absences.size(), INT64_MIN);
   const auto cpu = run.find_metric(format::kCpuTime);
   const auto blocked = run.find_metric(format::metric::kWaitTime);
   selection.for_each_sample(std::nullopt, [&](const model::Sample& sample) {
@@ -65,9 +68,10 @@ void find_last_stacks(const Selection& selection, const Ranks& ranks,
     const bool is_main = run.tracks[sample.track].tid == run.process_of(sample.track).pid;
     for (auto [entry, end] = by_rank.equal_range(*rank); entry != end; ++entry) {
       const size_t i = entry->second;
-      if (sample.ts < times[i] || !(tracks[i] == model::kNoTrack ? is_main : tracks[i] == sample.track))
+      if (sample.ts < absences[i].last_seen ||
+          !(tracks[i] == model::kNoTrack ? is_main : tracks[i] == sample.track))
         continue;
-      times[i] = sample.ts;
+      absences[i].last_seen = sample.ts;
       absences[i].last_stack = sample.stack;
     }
   });
@@ -107,15 +111,24 @@ std::vector<Absence> find_absences(const Selection& selection, const Ranks& rank
     }
   }
   if (absences.empty()) return absences;
-  for_each_entry(selection, ranks, [&](auto key, int64_t, uint32_t, const Entry& entry) {
+  std::set<std::pair<size_t, uint32_t>> counted;  // a long call is told of twice
+  for_each_entry(selection, ranks, [&](auto key, int64_t, uint32_t rank, const Entry& entry) {
     for (auto [found, end] = missed.equal_range({key, entry.number}); found != end; ++found) {
       Absence& absence = absences[found->second];
+      absence.entered_at = std::min(absence.entered_at, entry.ts);
       absence.call = entry.call;
       absence.stack = entry.stack;
-      ++absence.entered;
+      absence.entered += counted.emplace(found->second, rank).second;
     }
   });
   find_last_stacks(selection, ranks, tracks, absences);
+  // What a rank did in its last moments may have gone with its recorder.
+  constexpr int64_t kMostLost = 2 * kSecond;
+  const RankList cut = parse_rank_list(run.fact(format::fact::kCutRanks)).value_or(RankList());
+  std::erase_if(absences, [&](const Absence& absence) {
+    return has_rank(cut, ranks[absence.rank].number) &&
+           absence.last_seen < model::saturating_sum(absence.entered_at, kMostLost);
+  });
   return absences;
 }
 

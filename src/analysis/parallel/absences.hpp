@@ -16,7 +16,9 @@ struct Absence {
   model::StackId stack = 0;  // from which one of the others called it
   int64_t entered = 0;       // how many did
   int64_t members = 0;
-  model::StackId last_stack = 0;  // where the absent rank was last seen
+  int64_t entered_at = INT64_MAX;  // by the first of them
+  int64_t last_seen = INT64_MIN;
+  model::StackId last_stack = 0;  // where the absent rank was then
 };
 
 // Empty unless the whole run was recorded and is selected: a part may end between two ranks' calls.

@@ -62,7 +62,8 @@ void Lateness::drop_shortest() {
     count_ -= std::erase_if(stretches, [&](Stretch one) { return one.end - one.start < shortest_; });
 }
 
-// A sample of time off the CPU covers the stretch before it. One of CPU time is a look at one moment.
+// A sample of waiting covers the stretch before it, and one of CPU time is a look at one moment. Runnable
+// time is left out, because when it fell is not known.
 void Lateness::charge(const Selection& selection, const std::function<void(const model::Sample&)>& visit) {
   const model::Run& run = selection.run();
   std::map<model::TrackId, Backlog> backlogs;
@@ -73,14 +74,13 @@ void Lateness::charge(const Selection& selection, const std::function<void(const
   }
   const std::optional<model::MetricId> cpu = run.find_metric(format::kCpuTime);
   const std::optional<model::MetricId> blocked = run.find_metric(format::metric::kWaitTime);
-  const std::optional<model::MetricId> runnable = run.find_metric(format::metric::kRunnableTime);
   selection.for_each_sample(std::nullopt, [&](model::Sample sample) {
     const auto backlog = backlogs.find(sample.track);
     if (backlog == backlogs.end() || sample.ts == model::kNoTime) return;
     if (sample.metric == cpu) {
       const auto waiters = static_cast<double>(backlog->second.between(sample.ts - 1, sample.ts));
       sample.value = std::llround(waiters * static_cast<double>(sample.value));
-    } else if (sample.metric == blocked || sample.metric == runnable) {
+    } else if (sample.metric == blocked) {
       sample.value = backlog->second.between(model::saturating_sum(sample.ts, -sample.value), sample.ts);
     } else {
       return;

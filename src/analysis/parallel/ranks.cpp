@@ -16,7 +16,8 @@ Ranks::Ranks(const model::Run& run) : indexes_(run.tracks.size(), kNone) {
     if (run.processes[id].rank >= 0) ranks_.push_back({run.processes[id].job, run.processes[id].rank, id});
   }
   std::ranges::stable_sort(ranks_, {}, key_of);
-  ranks_.erase(std::ranges::unique(ranks_, {}, key_of).begin(), ranks_.end());
+  const auto is_same = [](const Rank& a, const Rank& b) { return key_of(a) == key_of(b); };
+  ranks_.erase(std::unique(ranks_.begin(), ranks_.end(), is_same), ranks_.end());
   for (model::TrackId track = 0; track < run.tracks.size(); ++track) {
     const format::Process& process = run.process_of(track);
     if (process.rank < 0) continue;

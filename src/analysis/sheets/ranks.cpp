@@ -5,9 +5,11 @@
 #include "analysis/parallel/absences.hpp"
 #include "analysis/parallel/lateness.hpp"
 
+#include "analysis/parallel/open_calls.hpp"
 #include "analysis/report.hpp"
 #include "base/rank_list.hpp"
 #include "base/text.hpp"
+#include "format/parallel_names.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -19,7 +21,7 @@ using model::add_to;
 constexpr std::string_view kWaitKinds[] = {"late receiver", "late sender", "collective"};
 
 bool has_ranks(const model::Run& run) {
-  return run.has_messages();
+  return run.has_messages() || run.has_spans(format::category::kMpi);
 }
 
 // A total, and whose most of it is.
@@ -63,14 +65,16 @@ class RanksSheet {
     }
     for_each_wait(selection_, [&](const Wait& wait) { add(wait); });
     sheet_.heading = "Time that ranks waited for each other";
-    sheet_.lists = {rank_list(), activity_list(), cause_list(), absence_list()};
+    unmatched_ = find_unmatched(selection_);
+    sheet_.lists = {rank_list(), absence_list(), open_call_list(), activity_list(), cause_list()};
     add_fields();
-    sheet_.note = has_ranks(run_)
-                      ? "A wait lasts until the other rank makes its call. The rest of a call's time is "
-                        "the transfer, which --view mpi includes."
-                      : "The recording has no messages or collectives.";
-    if (!absent_.empty() && run_.is_unfinished)
-      sheet_.add_note("A rank that was cut short may only seem to be absent.");
+    sheet_.note =
+        has_ranks(run_)
+            ? "A wait lasts until the other rank makes its call. --view mpi has the calls' whole time."
+            : "The recording has no messages or collectives.";
+    if (lacks_ranks())
+      sheet_.add_note(
+          "Waiting for a rank that was not recorded is left out, or charged to one that it held up.");
     return std::move(sheet_);
   }
 
@@ -193,15 +197,45 @@ class RanksSheet {
     return list;
   }
 
+  SheetList open_call_list() const {
+    SheetList list{"open_calls",
+                   "Calls that had not returned",
+                   {{"rank", "Rank"},
+                    {"call", "Call", Kind::kText},
+                    {"time", "For at least"},
+                    {"peer", "Peer"},
+                    {"tag", "Tag", Kind::kNumber, 1},
+                    {"comm", "Communicator", Kind::kNumber, 2},
+                    {"path", "Call path", Kind::kCallPath}}};
+    for (const auto& [span, communicator, peer, tag] : unmatched_.open_calls) {
+      list.rows.push_back({{Datum::id(run_.process_of(span.track).rank, 0),
+                            run_.strings[span.name],
+                            {span.duration, "ns"},
+                            {peer, ""},
+                            {tag, ""},
+                            {communicator, ""},
+                            sheet_.paths->of(span.stack)},
+                           span.duration});
+    }
+    return list;
+  }
+
+  bool lacks_ranks() const {
+    return ranks_.job_count() == 1 && ranks_.size() < run_.processes[ranks_[0].process].rank_count;
+  }
+
   // Some rank is always the latest. It is named only if it stands out, and the waiting matters.
   std::optional<int64_t> slowest_rank() const {
     constexpr int64_t kSmallestShare = 50;  // of the run, for each rank
-    if (ranks_.size() < 2 || !selection_.filter().keeps_all_tracks()) return std::nullopt;
+    if (ranks_.size() < 2 || lacks_ranks() || !selection_.filter().keeps_all_tracks()) return std::nullopt;
     const RankTimes& slowest = *std::ranges::max_element(times_, {}, &RankTimes::net);
     std::vector<int64_t> nets;
     nets.reserve(times_.size());
     for (const RankTimes& times : times_) nets.push_back(times.net());
     std::ranges::sort(nets, std::greater());
+    int64_t stuck = 0;  // which would outweigh it in a job that hung
+    for (const OpenCall& call : unmatched_.open_calls) add_to(stuck, call.span.duration);
+    if (stuck > nets[0]) return std::nullopt;
     const model::TimeRange selected = selection_.filter().time;
     const int64_t length = std::min(selected.high, run_.last_event_ns) - std::max<int64_t>(selected.low, 0);
     if (nets[0] / 2 <= nets[1] || nets[0] <= slowest.caused / 2 || nets[0] <= length / kSmallestShare)
@@ -216,6 +250,9 @@ class RanksSheet {
                      {"late_sender_time", "  for a late sender", {by_kind_[1], "ns"}},
                      {"late_receiver_time", "  for a late receiver", {by_kind_[0], "ns"}},
                      {"collective_wait_time", "  at collectives", {by_kind_[2], "ns"}},
+                     {"polling_time",
+                      unmatched_.polling_ns == 0 ? "" : "In polls that found nothing",
+                      {unmatched_.polling_ns, "ns"}},
                      {"slowest_rank", "Slowest rank", {slowest_rank(), ""}},
                      {"absent_ranks", "Absent ranks", absent_text()}};
     sheet_.main = {std::string(kPeerWaitTime), "ns", {total, "ns"}, count_};
@@ -237,6 +274,7 @@ class RanksSheet {
   int64_t caused_ = 0;
   std::map<std::tuple<PathId, model::StringId, model::Match::Kind>, Cause> causes_;
   Lateness lateness_;
+  Unmatched unmatched_;
   std::set<int32_t> absent_;
 };
 

@@ -15,9 +15,20 @@ namespace {
 
 struct Evidence {
   ClockBounds bounds;
-  std::set<uint32_t> doubted;  // clocks on which an effect comes before its cause
+  std::set<uint32_t> doubted;     // clocks on which an effect comes before its cause
+  bool has_broken_bound = false;  // between two clocks, as they have been moved so far
 
-  void transfer(auto& archive) { archive(bounds, doubted); }
+  void absorb(Evidence& other) {
+    bounds.absorb(other.bounds);
+    doubted.merge(other.doubted);
+    has_broken_bound |= other.has_broken_bound;
+  }
+  void transfer(auto& archive) { archive(bounds, doubted, has_broken_bound); }
+};
+
+struct Solution {
+  Evidence evidence;
+  FittedClocks fitted;
 };
 
 class Aligner {
@@ -32,54 +43,71 @@ class Aligner {
   }
 
   std::vector<ClockShift> align() {
-    Evidence of_hosts = gather(Stage::kHostBounds, hosts_);
-    if (!of_hosts.doubted.empty()) {
-      std::vector<uint32_t> clocks = hosts_;
-      for (size_t stream = 0; stream < clocks.size(); ++stream) {
-        if (of_hosts.doubted.contains(hosts_[stream]))
-          clocks[stream] = static_cast<uint32_t>(host_count_ + stream);
-      }
-      Evidence of_streams = gather(Stage::kProcessBounds, clocks);
-      const FittedClocks fitted = fit_clocks(of_streams.bounds, host_count_ + clocks.size(), grid_);
-      // Otherwise the fault is in the matching, as when threads race to send with one tag.
-      if (fitted.keeps_all_bounds)
-        return by_stream(fitted, with_untied_following(clocks, of_streams, fitted));
+    const Solution of_hosts = solve(hosts_, host_count_);
+    const std::set<uint32_t>& doubted = of_hosts.evidence.doubted;
+    if (doubted.empty()) return by_stream(of_hosts.fitted, hosts_);
+    std::vector<uint32_t> clocks = hosts_;
+    for (size_t stream = 0; stream < clocks.size(); ++stream) {
+      if (doubted.contains(hosts_[stream])) clocks[stream] = static_cast<uint32_t>(host_count_ + stream);
     }
-    return by_stream(fit_clocks(of_hosts.bounds, host_count_, grid_), hosts_);
+    Solution apart = solve(clocks, host_count_ + clocks.size());
+    // The fault is then in the matching, as when threads race to send with one tag.
+    if (!apart.fitted.keeps_all_bounds) return by_stream(of_hosts.fitted, hosts_);
+    return by_stream(apart.fitted, with_untied_following(clocks, apart.evidence, apart.fitted));
   }
 
  private:
-  Evidence gather(Stage stage, const std::vector<uint32_t>& clocks) {
+  // Which ends of a collective matter depends on the clocks, so those are looked at again after each move.
+  Solution solve(const std::vector<uint32_t>& clocks, size_t clock_count) {
+    constexpr int kMostRounds = 12;
+    Solution solution{{ClockBounds(grid_)}, {std::vector<ClockShift>(clock_count)}};
+    for (int round = 0; round < kMostRounds && solution.fitted.keeps_all_bounds; ++round) {
+      Evidence more = gather(clocks, by_stream(solution.fitted, clocks), round == 0);
+      solution.evidence.absorb(more);
+      if (!more.has_broken_bound) break;
+      solution.fitted = fit_clocks(solution.evidence.bounds, clock_count, grid_);
+    }
+    return solution;
+  }
+
+  Evidence gather(const std::vector<uint32_t>& clocks, const std::vector<ClockShift>& shifts,
+                  bool with_messages) {
+    const Bucket bucket{Stage::kBounds, gatherings_++};
     workspace_.share_out_items("comparing clocks", partitions_, [&](std::span<const uint32_t> partitions) {
       Evidence evidence{ClockBounds(grid_)};
-      for (const uint32_t partition : partitions) add_partition(partition, clocks, evidence);
+      for (const uint32_t partition : partitions) {
+        if (with_messages) add_ends({Stage::kMessages, partition}, clocks, shifts, evidence);
+        add_ends({Stage::kCollectives, partition}, clocks, shifts, evidence);
+      }
       evidence.bounds.hulls();
       Packer packer;
       packer(evidence);
-      workspace_.put({stage}, packer.bytes);
+      workspace_.put(bucket, packer.bytes);
     });
     Evidence all{ClockBounds(grid_)};
-    workspace_.for_each({stage}, [&](std::string_view bytes) {
+    workspace_.for_each(bucket, [&](std::string_view bytes) {
       Evidence part{ClockBounds(grid_)};
       Unpacker unpacker(bytes);
       unpacker(part);
-      all.bounds.absorb(part.bounds);
-      all.doubted.merge(part.doubted);
+      all.absorb(part);
     });
     return all;
   }
 
-  void add_partition(uint32_t partition, const std::vector<uint32_t>& clocks, Evidence& evidence) const {
+  void add_ends(Bucket bucket, const std::vector<uint32_t>& clocks, const std::vector<ClockShift>& shifts,
+                Evidence& evidence) const {
     const std::function<void(const Precedence&)> add = [&](const Precedence& order) {
       const int64_t lead = saturating_sum(order.effect_ns, -std::max(order.cause_ns, -INT64_MAX));
       if (clocks[order.from] != clocks[order.to]) {
         evidence.bounds.add(clocks[order.from], clocks[order.to], {order.cause_ns, lead});
+        evidence.has_broken_bound |=
+            shifts[order.to].applied(order.effect_ns) < shifts[order.from].applied(order.cause_ns);
       } else if (lead < 0) {
         evidence.doubted.insert(clocks[order.from]);
       }
     };
-    std::vector<End> ends = records_in<End>(workspace_, {Stage::kEnds, partition});
-    for_each_group(ends, [&](Group group) { for_each_precedence(group, add); });
+    for_each_group(records_in<End>(workspace_, bucket),
+                   [&](Group group) { for_each_precedence(group, shifts, add); });
   }
 
   // A stream with no messages goes by the least moved one of its machine.
@@ -113,6 +141,7 @@ class Aligner {
   ClockShift grid_;
   std::vector<uint32_t> hosts_;  // by stream
   size_t host_count_ = 0;
+  uint32_t gatherings_ = 0;
 };
 
 }  // namespace

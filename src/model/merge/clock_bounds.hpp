@@ -1,8 +1,8 @@
 // What the order of events says about how far clocks differ, in a size that does not grow with their number.
 #pragma once
 
-#include <compare>
 #include <map>
+#include <tuple>
 #include <vector>
 
 #include "model/clock_shift.hpp"
@@ -17,7 +17,9 @@ struct Bound {
   int64_t cause_ns = 0;
   int64_t lead_ns = 0;
 
-  auto operator<=>(const Bound&) const = default;
+  bool operator<(const Bound& other) const {
+    return std::tie(cause_ns, lead_ns) < std::tie(other.cause_ns, other.lead_ns);
+  }
 };
 
 class ClockBounds {
@@ -27,7 +29,9 @@ class ClockBounds {
     uint32_t to = 0;
     int64_t stretch = 0;  // between two knots
 
-    auto operator<=>(const Link&) const = default;
+    bool operator<(const Link& other) const {
+      return std::tie(from, to, stretch) < std::tie(other.from, other.to, other.stretch);
+    }
   };
 
   explicit ClockBounds(const ClockShift& grid) : first_knot_(grid.first_knot), spacing_(grid.spacing) {}

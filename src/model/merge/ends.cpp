@@ -9,15 +9,24 @@ namespace {
 
 namespace value = format::value;
 
-// The first five are in the order of End::Role.
-constexpr std::string_view kNames[] = {value::kSent,        value::kReceived,   value::kStarted,
-                                       value::kCollective,  value::kCompleted,  value::kCommunicator,
-                                       value::kPeer,        value::kTag,        value::kFlow,
-                                       value::kRoot,        value::kUnfinished, value::kCommunicatorSize,
+// The first six are in the order of End::Role.
+constexpr std::string_view kNames[] = {value::kSent,
+                                       value::kReceived,
+                                       value::kDelivered,
+                                       value::kStarted,
+                                       value::kCollective,
+                                       value::kCompleted,
+                                       value::kCommunicator,
+                                       value::kPeer,
+                                       value::kTag,
+                                       value::kFlow,
+                                       value::kRoot,
+                                       value::kUnfinished,
+                                       value::kCommunicatorSize,
                                        value::kPostedBefore};
 enum : uint8_t {
-  kRoleCount = 5,
-  kCommunicator = 5,
+  kRoleCount = 6,
+  kCommunicator = 6,
   kPeer,
   kTag,
   kFlow,
@@ -48,9 +57,9 @@ std::optional<End> end_from(const Values& values, const format::Process& process
   const auto& numbers = values.numbers;
   const auto job = static_cast<int64_t>(process.job);
   End end{.role = static_cast<End::Role>(role)};
-  end.detail = std::max<int64_t>(numbers[end.role > End::Role::kReceive ? kSize : kPostedBefore], 0);
+  end.detail = std::max<int64_t>(numbers[!end.is_of_message() ? kSize : kPostedBefore], 0);
   end.is_unfinished = numbers[kUnfinished] != 0;
-  if (end.role > End::Role::kReceive) {
+  if (!end.is_of_message()) {
     end.key = key_of({job, numbers[kCommunicator], numbers[role]});
     if (values.has(kFlow) &&
         static_cast<uint64_t>(numbers[kFlow]) < static_cast<uint64_t>(format::Flow::kLoose))
@@ -59,7 +68,7 @@ std::optional<End> end_from(const Values& values, const format::Process& process
     return end;
   }
   if (!values.has(kPeer) || process.rank < 0) return std::nullopt;
-  const bool sends = end.role == End::Role::kSend;
+  const bool sends = end.role != End::Role::kReceive;
   end.key = key_of({job, numbers[kCommunicator], numbers[role], numbers[kTag],
                     sends ? process.rank : numbers[kPeer], sends ? numbers[kPeer] : process.rank});
   return end;

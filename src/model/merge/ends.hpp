@@ -9,7 +9,7 @@
 namespace wavelens::model::merge {
 
 struct End {
-  enum class Role : uint8_t { kSend, kReceive, kStarted, kCollective, kCompleted };
+  enum class Role : uint8_t { kSend, kReceive, kDelivered, kStarted, kCollective, kCompleted };
 
   uint64_t key = 0;   // the same in all ends of one message or collective
   int64_t start = 0;  // Unix nanoseconds, on its stream's clock
@@ -26,6 +26,7 @@ struct End {
   bool is_on_device = false;   // a kernel
   bool only_enqueues = false;  // a call that leaves the waiting to a device
 
+  bool is_of_message() const { return role <= Role::kDelivered; }
   int64_t end() const { return saturating_sum(start, duration); }
 };
 

@@ -13,9 +13,7 @@ namespace {
 using format::Flow;
 using Role = End::Role;
 
-bool is_message(Group group) {
-  return group.front().role <= Role::kReceive;
-}
+constexpr int64_t kDeviceClockError = 20 * kMicrosecond;
 
 // There are several of each only where two jobs could not be told apart.
 void for_each_pair(Group group, const auto& visit) {
@@ -44,9 +42,19 @@ std::vector<Member> members_of(Group group) {
   return members;
 }
 
-bool must_wait(const End& exit, const End& entry) {
-  return exit.flow == Flow::kAll || (exit.flow == Flow::kFromRoot && entry.is_root) ||
-         (exit.flow == Flow::kToRoot && exit.is_root);
+// Every exit that must wait comes after every entry that is awaited.
+bool is_awaited(const End* entry) {
+  return entry != nullptr && entry->flow != Flow::kLoose &&
+         (entry->flow != Flow::kFromRoot || entry->is_root);
+}
+
+bool must_wait(const End* exit) {
+  return exit != nullptr && !exit->is_unfinished && !exit->only_enqueues && exit->flow != Flow::kLoose &&
+         (exit->flow != Flow::kToRoot || exit->is_root);
+}
+
+int64_t slack_between(const End& cause, const End& effect) {
+  return cause.is_on_device || effect.is_on_device ? kDeviceClockError : 0;
 }
 
 // An end with the numbers and times of the whole run.
@@ -84,39 +92,42 @@ struct Arrival {
   Placed call;
 };
 
+// A library may pass a collective along any tree, so even in a broadcast anyone can hold up anyone.
 void match_collective(Group group, std::span<const StreamBase> streams, Tally& tally,
                       const std::function<void(const Match&)>& visit) {
   const std::vector<Member> members = members_of(group);
   std::vector<Arrival> arrivals;
-  std::optional<Arrival> root;
-  for (const Member& member : members) {
-    if (member.entry == nullptr) continue;
-    arrivals.push_back(
-        {{*member.entry, streams}, {member.call != nullptr ? *member.call : *member.entry, streams}});
-    if (member.entry->is_root) root = arrivals.back();
+  int64_t last_awaited = INT64_MIN;
+  for (const auto [entry, exit, call] : members) {
+    if (entry == nullptr) continue;
+    arrivals.push_back({{*entry, streams}, {call != nullptr ? *call : *entry, streams}});
+    if (is_awaited(entry)) last_awaited = std::max(last_awaited, arrivals.back().entry.start);
   }
   ++tally.collectives;
   tally.partial_collectives += std::ssize(arrivals) < group.front().detail;
   const auto time = [](const Arrival& arrival) { return arrival.entry.start; };
   std::ranges::stable_sort(arrivals, {}, time);
   for (const auto [entry, exit, call] : members) {
-    if (exit == nullptr || (exit->flow == Flow::kToRoot && !exit->is_root)) continue;
+    if (exit == nullptr) continue;
     Placed own(*exit, streams);
+    tally.early_messages +=
+        must_wait(exit) && saturating_sum(own.end, slack_between(*exit, *exit)) < last_awaited;
     if (exit->only_enqueues) own.end = INT64_MAX;
     const auto later = std::ranges::upper_bound(arrivals, own.end, {}, time);
-    std::optional<Arrival> last = later == arrivals.begin() ? std::nullopt : std::optional(*(later - 1));
-    if (exit->flow == Flow::kFromRoot) last = root;
-    if (!last || (entry != nullptr && last->entry.span == Placed(*entry, streams).span)) continue;
-    Match match = own.matched(last->call, Match::Kind::kCollective);
-    match.waited = own.waited_until(last->entry.start);
-    visit(match);
+    if (later == arrivals.begin()) continue;
+    const Arrival& last = *(later - 1);
+    if (entry != nullptr && last.entry.span == Placed(*entry, streams).span) continue;
+    Match match = own.matched(last.call, Match::Kind::kCollective);
+    match.waited = own.waited_until(last.entry.start);
+    // An entry that it need not have waited for, and did not, is no cause.
+    if (match.waited > 0 || exit->flow == Flow::kAll) visit(match);
   }
 }
 
 }  // namespace
 
 // Keys are hashes, so their top bits spread the ends evenly over lists that are quick to sort.
-void for_each_group(std::vector<End>& ends, const std::function<void(Group)>& visit) {
+void for_each_group(std::vector<End> ends, const std::function<void(Group)>& visit) {
   const int shift = 63 - static_cast<int>(std::bit_width(ends.size() / 8));
   std::vector<size_t> places((UINT64_MAX >> shift) + 2);
   for (const End& end : ends) ++places[(end.key >> shift) + 1];
@@ -126,7 +137,7 @@ void for_each_group(std::vector<End>& ends, const std::function<void(Group)>& vi
   ends = std::move(spread);
 
   const auto order = [](const End& end) {
-    return std::tuple(end.key, end.role <= Role::kReceive ? 0 : end.stream, end.role, end.stream, end.span);
+    return std::tuple(end.key, end.is_of_message() ? 0 : end.stream, end.role, end.stream, end.span);
   };
   End* first = ends.data();
   for (size_t list = 0; list + 1 < places.size(); ++list) {
@@ -139,39 +150,46 @@ void for_each_group(std::vector<End>& ends, const std::function<void(Group)>& vi
   }
 }
 
-// A collective's members are each tied to one of them only, which is enough to tie them all.
-void for_each_precedence(Group group, const std::function<void(const Precedence&)>& visit) {
-  constexpr int64_t kDeviceClockError = 20 * kMicrosecond;
-  const auto tell = [&](const End* cause, const End* effect) {
-    if (cause->stream == effect->stream || effect->is_unfinished || effect->only_enqueues) return;
-    const int64_t slack = cause->is_on_device || effect->is_on_device ? kDeviceClockError : 0;
-    visit({cause->stream, effect->stream, cause->start, saturating_sum(effect->end(), slack)});
+void for_each_precedence(Group group, std::span<const ClockShift> shifts,
+                         const std::function<void(const Precedence&)>& visit) {
+  const auto tell = [&](const End& cause, const End& effect) {
+    if (cause.stream != effect.stream && !effect.is_unfinished)
+      visit({cause.stream, effect.stream, cause.start,
+             saturating_sum(effect.end(), slack_between(cause, effect))});
   };
-  if (is_message(group))
-    return for_each_pair(group, [&](const End& send, const End& receive) { tell(&send, &receive); });
-  const std::vector<Member> members = members_of(group);
-  const auto root =
-      std::ranges::find_if(members, [](const Member& one) { return one.entry && one.entry->is_root; });
-  const Member& hub = root == members.end() ? members.front() : *root;
-  for (const Member& member : members) {
-    for (const auto& [entry, exit] : {std::pair(hub.entry, member.exit), std::pair(member.entry, hub.exit)}) {
-      if (entry != nullptr && exit != nullptr && must_wait(*exit, *entry)) tell(entry, exit);
-    }
+  if (group.front().is_of_message()) return for_each_pair(group, tell);
+  std::vector<const End*> entries;
+  std::vector<const End*> exits;
+  for (const Member& member : members_of(group)) {
+    if (is_awaited(member.entry)) entries.push_back(member.entry);
+    if (must_wait(member.exit)) exits.push_back(member.exit);
   }
+  if (entries.empty() || exits.empty()) return;
+  const End* last =
+      std::ranges::max(entries, {}, [&](const End* end) { return shifts[end->stream].applied(end->start); });
+  const End* first =
+      std::ranges::min(exits, {}, [&](const End* end) { return shifts[end->stream].applied(end->end()); });
+  for (const End* exit : exits) tell(*last, *exit);
+  for (const End* entry : entries) tell(*entry, *first);
 }
 
 void match_group(Group group, std::span<const StreamBase> streams, Tally& tally,
                  const std::function<void(const Match&)>& visit) {
-  if (!is_message(group)) return match_collective(group, streams, tally, visit);
+  if (!group.front().is_of_message()) return match_collective(group, streams, tally, visit);
   for_each_pair(group, [&](const End& sending, const End& receiving) {
     const Placed send(sending, streams);
     const Placed receive(receiving, streams);
     ++tally.messages;
     tally.early_messages += receive.end < send.start;
     visit(receive.matched(send, Match::Kind::kReceive));
-    Match sent = send.matched(receive, Match::Kind::kSend);
-    sent.waited = wait_for_receiver(send, saturating_sum(receive.start, -receiving.detail), receive.start);
-    visit(sent);
+    const auto match_sender = [&](const Placed& sender) {
+      Match match = sender.matched(receive, Match::Kind::kSend);
+      match.waited =
+          wait_for_receiver(sender, saturating_sum(receive.start, -receiving.detail), receive.start);
+      visit(match);
+    };
+    match_sender(send);
+    if (group.size() == 3 && group[2].role == Role::kDelivered) match_sender({group[2], streams});
   });
 }
 

@@ -11,8 +11,8 @@ namespace wavelens::model::merge {
 
 using Group = std::span<const End>;
 
-// Sorts the ends, whatever their order was, and visits those of each key.
-void for_each_group(std::vector<End>& ends, const std::function<void(Group)>& visit);
+// Visits the ends of each key, in an order that does not depend on theirs.
+void for_each_group(std::vector<End> ends, const std::function<void(Group)>& visit);
 
 // That something in one stream must have come before something in another, each on its own clock.
 struct Precedence {
@@ -22,7 +22,9 @@ struct Precedence {
   int64_t effect_ns = 0;
 };
 
-void for_each_precedence(Group group, const std::function<void(const Precedence&)>& visit);
+// Of those in a collective, only the ones that are tightest under the streams' shifts so far.
+void for_each_precedence(Group group, std::span<const ClockShift> shifts,
+                         const std::function<void(const Precedence&)>& visit);
 
 // What turns an end's numbers and times into those of the whole run.
 struct StreamBase {
@@ -35,7 +37,7 @@ struct Tally {
   uint64_t messages = 0;
   uint64_t collectives = 0;
   uint64_t partial_collectives = 0;
-  uint64_t early_messages = 0;  // which seem to arrive before they were sent
+  uint64_t early_messages = 0;  // which seem to arrive before they were sent, or the like in a collective
 };
 
 // The matches have Unix times, and a site in place of the other's stack.

@@ -65,7 +65,7 @@ void add_tally(Digest& digest, const Tally& tally, bool has_aligned) {
   digest.run.facts[std::string(format::fact::kPartialCollectives)] =
       std::to_string(tally.partial_collectives);
   if (tally.early_messages == 0) return;
-  digest.add_loss({"clocks", "messages seem to arrive before they were sent",
+  digest.add_loss({"clocks", "messages, or parts of collectives, seem to arrive before they were sent",
                    has_aligned
                        ? "A clock may have jumped, or threads may have raced to use one tag. Waits for "
                          "these messages are not to be trusted."
@@ -117,17 +117,20 @@ class Merger {
     const auto bytes = static_cast<double>(bytes_of(streams) + 1);
     RunBuilder builder;
     Outline outline;
-    Scatter<End> ends(workspace_, Stage::kEnds);
+    Scatter<End> messages(workspace_, Stage::kMessages);
+    Scatter<End> collectives(workspace_, Stage::kCollectives);
     const std::function<void(End)> add_end = [&](End end) {
       end.stream = static_cast<uint32_t>(first + builder.digest().streams.size() - 1);
       outline.times.include(end.start);
-      ends.add(static_cast<uint32_t>((end.key & UINT32_MAX) * plan_.partitions >> 32), end);
+      (end.is_of_message() ? messages : collectives)
+          .add(static_cast<uint32_t>((end.key & UINT32_MAX) * plan_.partitions >> 32), end);
     };
     const StreamObserver observer{
         [&](const Segment& segment) { for_each_end(builder, segment, add_end); },
         [&](uint64_t more) { workspace_.advance(static_cast<double>(more) / bytes); }};
     for (const Stream& stream : streams) read_stream(recording_, stream, builder, observer);
-    ends.flush();
+    messages.flush();
+    collectives.flush();
     hand_over(static_cast<uint32_t>(shard), builder.take(), outline);
   }
 
@@ -172,8 +175,10 @@ class Merger {
     };
     Tally tally;
     for (const uint32_t partition : partitions) {
-      std::vector<End> ends = records_in<End>(workspace_, {Stage::kEnds, partition});
-      for_each_group(ends, [&](Group group) { match_group(group, bases_, tally, add); });
+      for (const Stage stage : {Stage::kMessages, Stage::kCollectives}) {
+        for_each_group(records_in<End>(workspace_, {stage, partition}),
+                       [&](Group group) { match_group(group, bases_, tally, add); });
+      }
     }
     matches.flush();
     workspace_.put({Stage::kTallies}, bytes_of_records<Tally>({&tally, 1}));

@@ -7,7 +7,7 @@
 
 #include <atomic>
 #include <cerrno>
-#include <thread>
+#include <condition_variable>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
@@ -23,13 +23,15 @@ namespace wavelens::model::merge {
 namespace {
 
 constexpr std::string_view kFolderPrefix = "work-";
-constexpr int64_t kLongestStart = 120 * kSecond;
 
-// Often at first, and then seldom enough to spare a file server.
-void wait_until(const std::function<bool(int64_t waited_ns)>& is_done) {
-  const int64_t start = monotonic_ns();
-  for (int64_t waited = 0; !is_done(waited); waited = monotonic_ns() - start)
-    std::this_thread::sleep_for(std::chrono::nanoseconds(std::clamp(waited / 50, kMillisecond, kSecond / 4)));
+void beat(const std::stop_token& stop, int fd, int64_t interval_ns) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any stopped;
+  while (!stopped.wait_for(lock, stop, std::chrono::nanoseconds(interval_ns),
+                           [&] { return stop.stop_requested(); })) {
+    if (write_all(fd, ".") == 0) fdatasync(fd);
+  }
 }
 
 bool exists(const std::string& path) {
@@ -82,13 +84,43 @@ Workspace::Workspace(Crew crew, const std::string& directory) : crew_(std::move(
   folder_ = fmt::format("{}/{}{:016x}", directory, kFolderPrefix, binary::content_hash(crew_.launch));
   if (const int error = make_directories(folder_)) throw system_error("cannot create " + folder_, error);
   if (crew_.is_leader()) remove_leftovers(directory);
+  Fd file(open(pulse_path(crew_.member).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (!file) throw system_error("cannot write to " + folder_, errno);
+  pulse_ = std::jthread([own = std::move(file), interval_ns = crew_.patience_ns / 10](
+                            const std::stop_token& stop) { beat(stop, own.get(), interval_ns); });
 }
 
 Workspace::~Workspace() {
   if (!is_finished_) remove_folder();
 }
 
-void Workspace::remove_folder() const {
+std::string Workspace::pulse_path(uint32_t member) const {
+  return fmt::format("{}/{}.alive", folder_, member);
+}
+
+// It looks often at first, and then seldom enough to spare a file server. Not every launcher ends a job when
+// one of its ranks dies.
+void Workspace::wait_for(uint32_t member, const std::function<bool()>& is_done) const {
+  const int64_t start = monotonic_ns();
+  int64_t last_sign = start;
+  for (uint64_t beats = 0; !is_done();) {
+    const int64_t now = monotonic_ns();
+    const Fd pulse = open_regular_file(pulse_path(member));
+    const uint64_t size = pulse ? file_size(pulse.get()) : 0;
+    if (std::exchange(beats, size) != size) last_sign = now;
+    if (now - last_sign > crew_.patience_ns) {
+      throw Error(
+          fmt::format("rank {} of {} has {} the merge", member, crew_.size, pulse ? "died in" : "not joined"),
+          pulse ? "If it ran out of memory, give each rank more, or fewer --threads."
+                : "Start it on every rank, with a path that all can see, or add --alone.");
+    }
+    std::this_thread::sleep_for(
+        std::chrono::nanoseconds(std::clamp((now - start) / 50, kMillisecond, kSecond / 4)));
+  }
+}
+
+void Workspace::remove_folder() {
+  pulse_ = {};
   if (is_shared()) remove_with_files(folder_);
 }
 
@@ -214,13 +246,10 @@ void Workspace::publish_round() {
 
 std::vector<Workspace::Place> Workspace::wait_for_places(uint32_t member) const {
   Fd file;
-  wait_until([&](int64_t waited_ns) {
-    if ((file = open_regular_file(path_of(member, round_)))) return true;
-    if (!exists(path_of(crew_.member, round_)))
-      throw Error("another rank of the merge has failed", "Its own message says why.");
-    if (round_ != 0 || waited_ns < kLongestStart) return false;
-    throw Error(fmt::format("rank {} of {} has not joined the merge", member, crew_.size),
-                "Start it on every rank, with a path that all can see, or add --alone.");
+  wait_for(member, [&] {
+    file = open_regular_file(path_of(member, round_));
+    if (file || exists(path_of(crew_.member, round_))) return static_cast<bool>(file);
+    throw Error("another rank of the merge has failed", "Its own message says why.");
   });
   const uint64_t end = file_size(file.get()) - sizeof(uint64_t);
   const auto offset = Unpacker(read_at(file.get(), end, sizeof end)).next<uint64_t>();
@@ -230,12 +259,13 @@ std::vector<Workspace::Place> Workspace::wait_for_places(uint32_t member) const 
 // A member's last file says that it reads no more. It then waits for that to go, so that the next merge of
 // the same job finds nothing of this one.
 void Workspace::finish() {
+  if (!crew_.is_leader()) pulse_ = {};  // a file server keeps a folder in which a file is open
   if (is_shared()) publish_round();
   if (crew_.is_leader()) {
     for (uint32_t member = 1; member < crew_.size; ++member) wait_for_places(member);
     remove_folder();
   } else {
-    wait_until([&](int64_t) { return !exists(path_of(crew_.member, round_)); });
+    wait_for(0, [&] { return !exists(path_of(crew_.member, round_)); });
   }
   is_finished_ = true;
 }

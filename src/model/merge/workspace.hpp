@@ -9,8 +9,10 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <thread>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "base/file.hpp"
 
 namespace wavelens::model::merge {
@@ -21,8 +23,9 @@ struct Crew {
 
   uint32_t member = 0;
   uint32_t size = 1;
-  std::string launch;  // the same in all members
-  size_t threads = 1;  // of this member
+  std::string launch;                   // the same in all members
+  size_t threads = 1;                   // of this member
+  int64_t patience_ns = 120 * kSecond;  // with one that gives no sign of life
 
   bool is_leader() const { return member == 0; }
 };
@@ -31,9 +34,9 @@ enum class Stage : uint32_t {
   kPlan,
   kDigests,
   kOutlines,
-  kEnds,
-  kHostBounds,
-  kProcessBounds,
+  kMessages,
+  kCollectives,
+  kBounds,
   kMatches,
   kBlocks,
   kTallies
@@ -43,7 +46,9 @@ struct Bucket {
   Stage stage = Stage::kPlan;
   uint32_t number = 0;
 
-  auto operator<=>(const Bucket&) const = default;
+  bool operator<(const Bucket& other) const {
+    return std::pair(stage, number) < std::pair(other.stage, other.number);
+  }
 };
 
 // A file that goes when it is closed. Throws Error.
@@ -94,13 +99,16 @@ class Workspace {
   void open_own_file();
   void publish_round();
   std::vector<Place> wait_for_places(uint32_t member) const;
-  void remove_folder() const;
+  void wait_for(uint32_t member, const std::function<bool()>& is_done) const;
+  std::string pulse_path(uint32_t member) const;
+  void remove_folder();
 
   Crew crew_;
   std::string folder_;
   uint32_t round_ = 0;
   bool is_finished_ = false;
   Meter* meter_ = nullptr;
+  std::jthread pulse_;  // it makes a file grow
 
   std::mutex mutex_;  // of what follows
   Fd file_;           // of this round, or of all if it is not shared

@@ -146,7 +146,7 @@ void embed_profiles(const Snapshot& snapshot, Embedding& embedding, size_t budge
   const size_t start = embedding.bytes();
   embedding.add({"run"});
   embedding.add({"overview"});
-  if (snapshot.run.has_messages()) embedding.add({"ranks"});
+  if (analysis::kRanksSheet.has_data(snapshot.run)) embedding.add({"ranks"});
   ProfileEmbedder embedder(snapshot, embedding);
   for (const analysis::View& view : tables_with_data(snapshot.run)) embedder.add_table(view.name);
   const std::vector<std::string> metrics = analysis::metric_names(snapshot.run);

@@ -53,6 +53,7 @@ TEST_F(Job, NoRankIsNamedWhereTheyTakeTurnsAtBeingLate) {
 
 TEST_F(Job, WaitsAreMetricsOnTheWaiterAndOnTheCause) {
   plant_slow_rank_in_a_chain();
+  EXPECT_EQ(field({.view = "ranks", .filter = {.names = {"MPI_Recv"}}}, "late_sender_time"), "2730");
   const Filter rank_2{.ranks = {{2, 2}}};
   EXPECT_EQ(field({views::kFlat, "peer_blame_time", rank_2}, "total"), "900");
   EXPECT_EQ(field({views::kFlat, "peer_wait_time", rank_2}, "total"), "0");
@@ -71,6 +72,29 @@ TEST_F(Job, ARankThatNeverEntersIsNamedWithWhereItWas) {
   EXPECT_EQ(field({"ranks"}, "absent_ranks"), "\"1,3\"");
   EXPECT_MENTIONS(rows({"ranks"}, "absences"), R"(1,MPI_Collective,1,0,2,4,"main;reduce","main;stuck")");
   EXPECT_MENTIONS(rows({"ranks"}, "absences"), R"(3,MPI_Collective,0,0,3,4,main,"main;loading")");
+}
+
+TEST_F(Job, ARankThatWasCutShortIsNotCalledAbsent) {
+  for (int rank = 0; rank < 3; ++rank) job_.collective(rank, 100, 110);
+  job_.ranks[3].is_closed = false;
+  EXPECT_EQ(rows({"ranks"}, "absences"), "");
+}
+
+TEST_F(Job, ALongCallIsOpenUntilItsOwnSpanComes) {
+  plant_slow_rank_in_a_chain();
+  for (const int rank : {0, 1})
+    job_.span(rank, "message", "MPI_Recv", 2000, 9000, "main",
+              {{"comm", 0}, {"peer", 3}, {"tag", 7}, {"unfinished", 1}});
+  job_.span(0, "mpi", "MPI_Recv", 2000, 9500, "main", {});
+  EXPECT_EQ(rows({"ranks"}, "open_calls"), "1,MPI_Recv,7000,3,7,0,main,\n");
+  EXPECT_EQ(field({"ranks"}, "slowest_rank"), "null");
+}
+
+TEST_F(Job, NoRankIsCalledSlowestWhereSomeWereNotRecorded) {
+  plant_slow_rank_in_a_chain();
+  job_.ranks[1].process.pid = 0;
+  EXPECT_EQ(field({"ranks"}, "slowest_rank"), "null");
+  EXPECT_MENTIONS(text({"ranks"}), "Waiting for a rank that was not");
 }
 
 TEST_F(Job, TheMatrixHasMessagesAndOneSidedCallsInTheDirectionOfTheirBytes) {

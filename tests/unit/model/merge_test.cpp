@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/clock.hpp"
+#include "base/error.hpp"
 #include "made_job.hpp"
 #include "model/merge_recording.hpp"
 
@@ -103,16 +104,14 @@ TEST(Matching, KeepsJobsApart) {
   EXPECT_EQ(job.open().fact("messages"), "0");
 }
 
-TEST(Matching, WhoWaitsAtACollectiveGoesByItsFlow) {
-  const auto waits = [](Flow flow) {
-    JobMaker job(3);
-    for (const auto& [rank, start] : {std::pair(0, 200), {1, 100}, {2, 500}})
-      job.collective(rank, start, 510, "main", flow);
-    return waits_of(job.open());
-  };
-  EXPECT_THAT(waits(Flow::kAll), ElementsAre("0 waited 300 for 2", "1 waited 400 for 2"));
-  EXPECT_THAT(waits(Flow::kFromRoot), ElementsAre("1 waited 100 for 0"));
-  EXPECT_THAT(waits(Flow::kToRoot), ElementsAre("0 waited 300 for 2"));
+TEST(Matching, ARankWaitsAtACollectiveForTheLastToEnterBeforeItLeaves) {
+  JobMaker job(4);
+  for (const auto& [rank, start, end] :
+       {std::tuple(0, 200, 510), {1, 100, 210}, {2, 500, 510}, {3, 600, 610}})
+    job.collective(rank, start, end, "main", Flow::kFromRoot);
+  const model::Run run = job.open();
+  EXPECT_THAT(waits_of(run), ElementsAre("0 waited 300 for 2", "1 waited 100 for 0"));
+  EXPECT_EQ(losses_of(run), "");
 }
 
 TEST(Matching, ACollectiveOnDevicesGoesByItsKernels) {
@@ -219,6 +218,22 @@ TEST(Alignment, GoesByCollectivesAlone) {
   });
 }
 
+TEST(Alignment, FindsAnErrorThatTheFirstRankIsTooEarlyToShow) {
+  JobMaker job(4);
+  job.ranks[3].clock_error = [](double) { return -1e6; };
+  for (int64_t now = 0; now < kSecond; now += 100 * kMillisecond) {
+    for (int rank = 0; rank < 4; ++rank)
+      job.collective(rank, now + (rank == 1 ? 50 * kMillisecond : 0),
+                     now + (rank == 0 ? 60 * kMillisecond : 50'010'000));
+  }
+  const std::string path = job.write();
+  const model::Run run = open_recording(path);
+  EXPECT_EQ(losses_of(run), "");
+  for_each_match(
+      run, [&](const Span&, const Match& match) { EXPECT_EQ(run.process_of(match.other_track).rank, 1); });
+  EXPECT_THAT(losses_of(open_recording(path, {.aligns_clocks = false})), HasSubstr("before they were sent"));
+}
+
 TEST(Alignment, DoesNotMoveClocksForAMatchThatNoShiftExplains) {
   JobMaker job(2);
   exchange(job, kSecond, 20);
@@ -272,6 +287,21 @@ TEST_F(Merging, GivesTheSameWhateverTheCrew) {
 
   ASSERT_EQ(unlink(index_.c_str()), 0);
   EXPECT_TRUE(all_of(open_recording(path_)) == expected_);
+}
+
+TEST_F(Merging, GivesUpOnARankThatDiesOrNeverComes) {
+  const auto failure = [&] {
+    try {
+      merge_recording(path_, {0, 2, "launch", 1, 300 * kMillisecond});
+    } catch (const Error& error) {
+      return std::string(error.what());
+    }
+    return std::string();
+  };
+  EXPECT_EQ(failure(), "rank 1 of 2 has not joined the merge");
+  const merge::Workspace silent({1, 2, "launch"}, format::merged_directory(path_));
+  EXPECT_EQ(failure(), "rank 1 of 2 has died in the merge");
+  EXPECT_THAT(list_directory(format::merged_directory(path_)), ElementsAre("index"));
 }
 
 TEST_F(Merging, ADamagedIndexChangesNoResult) {
