@@ -49,10 +49,9 @@ class Backlog {
 
 }  // namespace
 
-void Lateness::add(const Wait& wait) {
-  if (wait.match.waited < shortest_) return;
-  stretches_[wait.match.other_track].push_back(
-      {wait.span.ts, model::saturating_sum(wait.span.ts, wait.match.waited)});
+void Lateness::add(model::TrackId late, int64_t start, int64_t length) {
+  if (length < shortest_) return;
+  stretches_[late].push_back({start, model::saturating_sum(start, length)});
   for (++count_; count_ > kMostStretches;) drop_shortest();
 }
 

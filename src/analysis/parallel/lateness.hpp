@@ -10,7 +10,7 @@ namespace wavelens::analysis {
 // every wait that it falls in, which adds up to the waits on average.
 class Lateness {
  public:
-  void add(const Wait& wait);
+  void add(model::TrackId late, int64_t start, int64_t length);
   // Each has a late thread's track and stack, and the waiting that it stands for.
   void charge(const Selection& selection, const std::function<void(const model::Sample&)>& visit);
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "analysis/parallel/absences.hpp"
+#include "analysis/parallel/delays.hpp"
 #include "analysis/parallel/lateness.hpp"
-
 #include "analysis/parallel/open_calls.hpp"
 #include "analysis/report.hpp"
 #include "base/rank_list.hpp"
@@ -64,6 +64,9 @@ class RanksSheet {
       if (const auto rank = ranks_.index_of(track)) times_[*rank].is_selected |= selection_.has_track(track);
     }
     for_each_wait(selection_, [&](const Wait& wait) { add(wait); });
+    delays_.trace([&](const Delays::Delay& delay, model::TrackId origin) {
+      charge(selection_.has_track(origin) ? origin : delay.late, delay.start, delay.length);
+    });
     sheet_.heading = "Time that ranks waited for each other";
     unmatched_ = find_unmatched(selection_);
     sheet_.lists = {rank_list(), absence_list(), open_call_list(), activity_list(), cause_list()};
@@ -86,14 +89,20 @@ class RanksSheet {
       ++count_;
       if (const auto rank = ranks_.index_of(wait.track)) add_to(times_[*rank].waited, time);
     }
-    if (!has_cause(selection_, wait)) return;
+    const bool is_wanted = has_cause(selection_, wait);
+    const bool is_traced = delays_.add(wait, is_wanted);
+    if (!is_wanted) return;
     add_to(caused_, time);
-    if (const auto rank = ranks_.index_of(wait.match.other_track)) add_to(times_[*rank].caused, time);
+    if (!is_traced) charge(wait.match.other_track, wait.span.ts, time);
     Cause& cause = causes_[{sheet_.paths->of(wait.cause_stack()), wait.span.name, wait.match.kind}];
     cause.ranks.add(run_.process_of(wait.match.other_track).rank, time);
     cause.waiters.add(sheet_.paths->of(wait.stack), time);
     ++cause.count;
-    lateness_.add(wait);
+  }
+
+  void charge(model::TrackId late, int64_t start, int64_t length) {
+    if (const auto rank = ranks_.index_of(late)) add_to(times_[*rank].caused, length);
+    lateness_.add(late, start, length);
   }
 
   SheetList rank_list() const {
@@ -273,6 +282,7 @@ class RanksSheet {
   int64_t count_ = 0;
   int64_t caused_ = 0;
   std::map<std::tuple<PathId, model::StringId, model::Match::Kind>, Cause> causes_;
+  Delays delays_{run_};
   Lateness lateness_;
   Unmatched unmatched_;
   std::set<int32_t> absent_;
