@@ -1,13 +1,14 @@
 """What is recorded of MPI calls, under both families of libraries and from each language."""
 
 import functools
+import json
 import re
 from collections import Counter
 
 import pytest
 
 from support.mpi import ENDS, MPICH, OPENMPI, assert_collectives_agree, each_mpi, messages, mpi_spans
-from support.product import ROOT, cpu_under, is_whole, run
+from support.product import ROOT, cpu_under, is_whole, run, wavelens
 
 ALL, FROM_ROOT, TO_ROOT, LOOSE = range(4)
 FORTRAN = ("-cpp", "-fno-inline", "-fno-optimize-sibling-calls", "-fallow-argument-mismatch", "-w")
@@ -224,6 +225,14 @@ def test_polls_that_find_nothing_are_counted_in_few_spans(recorded, mpi):
     assert [brief(span) for span in spans if "polls" not in span][
         -1
     ] == "Test bytes=1 peer=0 tag=12 received=0"
+
+
+@each_mpi
+def test_the_view_counts_every_poll_as_a_call(recorded, mpi):
+    recording, spans = recorded(mpi, "messages.c")
+    polls = [span.get("polls", 1) for span in spans if span["name"] == "MPI_Iprobe"]
+    report = json.loads(wavelens("report", recording.path, "--view", "mpi", "--format", "json").stdout)
+    assert {row["name"]: row["count"] for row in report["rows"]}["MPI_Iprobe"] == sum(polls) > len(polls)
 
 
 @each_mpi

@@ -32,7 +32,7 @@ def test_mpi4py_has_its_python_frames(tmp_path):
     calls = [
         (span["name"][4:], *[name for name in span["path"] if name in own])
         for span in spans
-        if span["rank"] == 1
+        if span["rank"] == 1 and span["category"] == "mpi"
     ]
     assert calls[1:-1] == [
         *[("Recv", "main", "trade")] * 3,
@@ -41,6 +41,8 @@ def test_mpi4py_has_its_python_frames(tmp_path):
         ("Mrecv", "main", "chat"),
     ]
     assert [span["bytes"] for span in spans if "received" in span][:3] == [1, 2, 3]
+    [probe] = [span for span in spans if span["name"] == "MPI_Mprobe"]
+    assert [span["ts"] for span in spans if "received" in span][3:] == [probe["ts"]]
 
 
 def test_calls_through_dlsym_are_said_to_be_missing(tmp_path):

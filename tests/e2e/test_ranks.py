@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from support.mpi import MPICH, OPENMPI, each_mpi
+from support.mpi import MPICH, OPENMPI, each_mpi, mpi_spans
 from support.product import BUILD, WAVELENS, Recording, run, wavelens
 
 STEPS = 40
@@ -80,6 +80,30 @@ def test_every_message_is_matched_and_counted(slow_job, mpi):
     assert calls["MPI_Allreduce"] == calls["MPI_Waitall"] == STEPS * size
     summary = wavelens("report", recording.path).stdout
     assert f"{size}, with {2 * STEPS * size} messages and" in summary and "exit status 0" in summary
+
+
+@each_mpi
+def test_a_receive_begins_with_its_posting_or_its_probe(tmp_path, mpi):
+    recording = mpi.record(tmp_path, 2, mpi.build("tests/e2e/ranks/receives.c"))
+    spans = [span for span in mpi_spans(recording) if span["rank"] == 1]
+    calls = {span["name"][4:]: span for span in spans if span["category"] == "mpi"}
+    posted, *probed = [span for span in spans if "received" in span]
+    assert posted["posted_before"] == pytest.approx(calls["Wait"]["ts"] - calls["Irecv"]["ts"], rel=0.01)
+    for end, probe, receive in zip(probed, ("Probe", "Mprobe"), ("Recv", "Mrecv"), strict=True):
+        assert (end["category"], end["ts"], end["bytes"]) == ("message", calls[probe]["ts"], 4)
+        assert end["ts"] + end["dur"] == pytest.approx(calls[receive]["ts"] + calls[receive]["dur"], abs=1e5)
+        assert "posted_before" not in end
+    ranks = view(recording, "ranks")
+    assert ranks["slowest_rank"] == 0 and ranks["peer_wait_time"] > 0.6e9
+    assert {cause["waiting_call"] for cause in ranks["causes"]} >= {"MPI_Wait", "MPI_Recv", "MPI_Mrecv"}
+    assert [row["bytes"] for row in view(recording, "messages")["rows"]] == [12]
+
+
+def test_a_delay_that_neighbours_pass_on_is_charged_to_its_origin(tmp_path):
+    recording = OPENMPI.record(tmp_path, 8, OPENMPI.build("tests/e2e/ranks/stencil.c"), STEPS, "slow", 5)
+    ranks = view(recording, "ranks")
+    assert ranks["slowest_rank"] == ranks["activities"][0]["rank"] == 5
+    assert ranks["rows"][0]["caused"] > 0.6 * STEPS * 20e6 * 7
 
 
 def test_the_spread_shows_the_function_that_one_rank_has(slow_job):

@@ -20,6 +20,12 @@ SheetList rank_list(const std::map<int32_t, SpanStatistics>& by_rank, int64_t to
   return list;
 }
 
+// Only the sum of a span's polls is known, so each counts as their mean.
+SpanStatistics calls_in(const model::Span& span, const SpanValues& values) {
+  const int64_t count = std::max<int64_t>(values.find(format::value::kPolls).value_or(1), 1);
+  return {count, span.duration, {span.duration / count, span.duration / count}, span.bytes};
+}
+
 Sheet mpi_sheet(const Selection& selection, const ReportRequest&) {
   const model::Run& run = selection.run();
   Sheet sheet(run);
@@ -27,11 +33,12 @@ Sheet mpi_sheet(const Selection& selection, const ReportRequest&) {
   CallsByPath by_path;
   std::map<int32_t, SpanStatistics> by_rank;
   SpanStatistics total;
-  selection.for_each_span(format::category::kMpi, [&](const model::Span& span, const SpanValues&) {
-    by_name[span.name].add(span);
-    by_path[{span.name, sheet.paths->of(span.stack == 0 ? model::kMissingStack : span.stack)}].add(span);
-    by_rank[run.process_of(span.track).rank].add(span);
-    total.add(span);
+  selection.for_each_span(format::category::kMpi, [&](const model::Span& span, const SpanValues& values) {
+    const SpanStatistics calls = calls_in(span, values);
+    by_name[span.name].add(calls);
+    by_path[{span.name, sheet.paths->of(span.stack == 0 ? model::kMissingStack : span.stack)}].add(calls);
+    by_rank[run.process_of(span.track).rank].add(calls);
+    total.add(calls);
   });
 
   sheet.heading = "Wall time in MPI calls, summed over ranks";

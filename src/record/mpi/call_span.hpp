@@ -20,6 +20,12 @@ struct CallSpan {
   bool is_unfinished = false;
 };
 
+// In ticks, what came before the call that completes a receive. 0 stands for nothing.
+struct Awaiting {
+  uint64_t posted = 0;  // by an earlier call
+  uint64_t probed = 0;  // the start of a blocking probe that found the message, just before that call
+};
+
 // What a call did, or one of several things. A negative number stands for none.
 struct Deed {
   enum class Kind : uint8_t {
@@ -44,6 +50,7 @@ struct Deed {
   int64_t communicator = -1;
   int64_t bytes = -1;
   int64_t number = 0;  // of the message or the collective, or how many polls
+  Awaiting awaiting;
 };
 
 }  // namespace wavelens::record

@@ -42,7 +42,7 @@ std::optional<int64_t> ReceiveOrder::complete(const Ticket& ticket, const CallSp
   resolve(ticket);
   const auto doubt = first_doubt_before(envelope, ticket.position);
   if (doubt == doubts_.end()) return channels_[envelope.key()].give_number(ticket.position);
-  doubt->second.push_back({call, envelope, bytes, ticket.position});
+  doubt->second.push_back({call, envelope, bytes, ticket.position, ticket.awaiting});
   if (doubt->second.size() > kMostWaiting) {
     ++guesses_;
     resolve(doubt);

@@ -36,6 +36,7 @@ class ReceiveOrder {
     Envelope pattern;
     uint64_t position = 0;
     bool is_in_doubt = false;  // of which message it will take, or of whether it will take any
+    Awaiting awaiting;
   };
   // A receive that has taken its message.
   struct Receipt {
@@ -43,6 +44,7 @@ class ReceiveOrder {
     Envelope envelope;
     int64_t bytes = 0;
     uint64_t position = 0;
+    Awaiting awaiting;
     int64_t number = 0;
   };
 

@@ -29,7 +29,14 @@ std::string name_of(size_t function) {
 void MpiSpanWriter::write_call(const CallSpan& call, std::span<const Deed> deeds) {
   if (!call.is_recorded) return;
   follow_batch();
-  if (deeds.size() == 1) return write(call, names_.mpi, deeds.front());
+  if (deeds.size() == 1) {
+    Deed own = deeds.front();
+    if (own.awaiting.probed == 0) return write(call, names_.mpi, own);
+    own.kind = Kind::kOther;
+    own.awaiting = {};
+    write(call, names_.mpi, own);
+    return write(call, names_.message, deeds.front());
+  }
 
   Deed whole;
   for (const Deed& deed : deeds) {
@@ -65,7 +72,8 @@ void MpiSpanWriter::follow_batch() {
             builder.string(value::kCommunicatorSize),
             builder.string(value::kFlow),
             builder.string(value::kRoot),
-            builder.string(value::kUnfinished)};
+            builder.string(value::kUnfinished),
+            builder.string(value::kPostedBefore)};
   for (size_t i = 0; i < names_.of_kind.size(); ++i) names_.of_kind[i] = builder.string(kKindValues[i]);
 }
 
@@ -73,11 +81,12 @@ void MpiSpanWriter::write(const CallSpan& call, format::StringId category, const
   format::BatchBuilder& builder = out_.builder;
   format::Batch& batch = builder.batch();
   const auto index = static_cast<uint32_t>(batch.spans.size());
+  const uint64_t start = deed.awaiting.probed != 0 ? deed.awaiting.probed : call.start;
   // Rows are filled in place, which is much faster than copying one that was just written.
   format::Span& span = batch.spans.emplace_back();
   span.track = origins_.track(call.thread);
-  span.ticks = call.start;
-  span.duration_ns = origins_.ns_between(call.start, call.end);
+  span.ticks = start;
+  span.duration_ns = origins_.ns_between(start, call.end);
   span.category = category;
   span.name = functions_[call.function].get(builder, [&] { return builder.string(name_of(call.function)); });
   span.bytes = deed.bytes;
@@ -103,6 +112,8 @@ void MpiSpanWriter::write(const CallSpan& call, format::StringId category, const
                                                         : deed.kind == Kind::kGet ? -1
                                                                                   : deed.number);
   }
+  if (deed.awaiting.posted != 0 && deed.awaiting.posted < start)
+    add(names_.posted_before, origins_.ns_between(deed.awaiting.posted, start));
   if (call.is_unfinished) add(names_.unfinished, 1);
   span_count_ = batch.spans.size();
   value_count_ = batch.span_values.size();

@@ -14,7 +14,8 @@ class MpiSpanWriter {
  public:
   MpiSpanWriter(ProcessBatch& out, EventOrigins& origins) : out_(out), origins_(origins) {}
 
-  // The call's own span stands for a single deed. Of several, each end gets a span to itself.
+  // The call's own span stands for a single deed. Of several, each end gets a span to itself, and so does
+  // one that began with a probe.
   void write_call(const CallSpan& call, std::span<const Deed> deeds);
   // An end whose call has been written without it.
   void write_end(const CallSpan& call, const Deed& end);
@@ -22,7 +23,8 @@ class MpiSpanWriter {
  private:
   // The strings that every span needs, in the present batch.
   struct Names {
-    format::StringId mpi, message, communicator, peer, tag, communicator_size, flow, root, unfinished;
+    format::StringId mpi, message, communicator, peer, tag, communicator_size, flow, root, unfinished,
+        posted_before;
     std::array<format::StringId, static_cast<size_t>(Deed::Kind::kPolls) + 1> of_kind;
   };
 

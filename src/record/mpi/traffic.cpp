@@ -33,10 +33,11 @@ Deed deed_with(const Communicator* communicator, Envelope envelope, int64_t byte
 }
 
 Deed receipt_deed(const Communicator& communicator, Envelope envelope, int64_t bytes,
-                  std::optional<int64_t> number) {
+                  std::optional<int64_t> number, Awaiting awaiting) {
   Deed deed = deed_with(&communicator, envelope, bytes);
   deed.kind = number ? Kind::kReceived : Kind::kOther;
   deed.number = number.value_or(0);
+  if (number) deed.awaiting = awaiting;
   return deed;
 }
 
@@ -89,6 +90,7 @@ void Traffic::leave(OpenCall& call, std::span<const mpi::Part> parts, bool has_f
     call.main = call.receive = {};
   }
   write(call);
+  remember_probe(call);
 }
 
 void Traffic::cut_short(OpenCall& call) {
@@ -101,6 +103,27 @@ void Traffic::cut_short(OpenCall& call) {
 void Traffic::abandon_requests() {
   for (auto& [key, operation] : requests_) abandon(operation);
   requests_.clear();
+}
+
+void Traffic::remember_probe(const OpenCall& call) {
+  if (call.span.thread >= probes_.size()) probes_.resize(call.span.thread + 1);
+  Probe& probe = probes_[call.span.thread] = {};
+  const std::string_view name = mpi::function_of(call.span.function).name;
+  if (!call.span.is_recorded || deeds_.size() != 1 || (name != "MPI_Probe" && name != "MPI_Mprobe")) return;
+  const Deed& found = deeds_.front();
+  probe = {call.span.start, found.communicator, found.peer, found.tag, name == "MPI_Mprobe"};
+}
+
+// The receive must be the one that took the probe's message: that which the probe posted if it matched, and
+// otherwise one that the call has posted itself.
+uint64_t Traffic::start_of_probe_for(const CallSpan& call, const Operation& receive,
+                                     Envelope envelope) const {
+  if (call.thread >= probes_.size()) return 0;
+  const Probe& probe = probes_[call.thread];
+  const bool is_it = receive.ticket.awaiting.posted == (probe.has_matched ? probe.start : call.start) &&
+                     probe.communicator == receive.communicator->id && probe.tag == envelope.tag &&
+                     probe.peer == receive.communicator->world_rank(envelope.peer);
+  return is_it ? probe.start : 0;
 }
 
 // What a request has taken over is no longer the call's.
@@ -148,7 +171,7 @@ void Traffic::describe(OpenCall& call, const mpi::Part& part, Operation& operati
   call.has_unknown_communicator |= operation.communicator == nullptr && part.kind() != PartKind::kAbout;
   operation.envelope = {part.peer, part.tag};
   operation.bytes = part.bytes();
-  if (!operation.is_persistent) return start(operation);
+  if (!operation.is_persistent) return start(operation, call.span);
   // Ranks may start persistent collectives in different orders, so each is numbered apart from all others.
   if (Communicator* parent = operation.communicator.get();
       parent != nullptr && part.kind() == PartKind::kCollective)
@@ -156,7 +179,7 @@ void Traffic::describe(OpenCall& call, const mpi::Part& part, Operation& operati
         Communicators::make_child(*parent, parent->collectives++, parent->local, parent->remote);
 }
 
-void Traffic::start(Operation& operation) {
+void Traffic::start(Operation& operation, const CallSpan& call) {
   Communicator* communicator = operation.communicator.get();
   if (communicator == nullptr) return;
   const int32_t peer = operation.envelope.peer;
@@ -169,6 +192,7 @@ void Traffic::start(Operation& operation) {
     operation.is_active = true;
   } else if (operation.kind == PartKind::kReceive && communicator->is_within_job() && peer != mpi::kNoRank) {
     operation.ticket = communicator->receives.post(operation.envelope);
+    operation.ticket.awaiting.posted = call.start;
     operation.is_active = true;
   }
 }
@@ -203,9 +227,10 @@ void Traffic::complete(const CallSpan& call, Operation& operation, const mpi::Pa
       communicator.world_rank(envelope.peer) < 0)
     return abandon(operation);
   operation.is_active = false;
+  operation.ticket.awaiting.probed = start_of_probe_for(call, operation, envelope);
   const std::optional<int64_t> number =
       communicator.receives.complete(operation.ticket, call, envelope, bytes);
-  deeds_.push_back(receipt_deed(communicator, envelope, bytes, number));
+  deeds_.push_back(receipt_deed(communicator, envelope, bytes, number, operation.ticket.awaiting));
   write_released(communicator);
 }
 
@@ -218,8 +243,8 @@ void Traffic::abandon(Operation& operation) {
 void Traffic::write_released(Communicator& communicator) {
   if (!communicator.receives.has_released()) return;
   for (const ReceiveOrder::Receipt& receipt : communicator.receives.take_released())
-    writer_.write_end(receipt.call,
-                      receipt_deed(communicator, receipt.envelope, receipt.bytes, receipt.number));
+    writer_.write_end(receipt.call, receipt_deed(communicator, receipt.envelope, receipt.bytes,
+                                                 receipt.number, receipt.awaiting));
   if (const uint64_t count = communicator.receives.take_guesses())
     out_.builder.add_loss(guessed_numbers(count));
 }
@@ -244,7 +269,7 @@ void Traffic::apply_to_request(const CallSpan& call, const mpi::Part& part) {
   Operation& operation = request->second;
   if (part.kind() == PartKind::kStart) {
     abandon(operation);
-    start(operation);
+    start(operation, call);
     deeds_.push_back(first_deed(operation, Kind::kStarted));
   } else if (part.kind() == PartKind::kCancel) {
     if (operation.is_active && operation.kind == PartKind::kReceive)

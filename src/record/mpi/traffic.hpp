@@ -49,6 +49,15 @@ class Traffic {
   // it is done with it, and a library may give the same to all requests that are complete from the start.
   using Requests = std::multimap<std::pair<uint64_t, uint64_t>, Operation>;
 
+  // A blocking probe that has found a message.
+  struct Probe {
+    uint64_t start = 0;
+    int64_t communicator = -1;
+    int32_t peer = -1;  // in the world
+    int32_t tag = -1;
+    bool has_matched = false;  // and so taken that message out of the reach of other receives
+  };
+
   void apply(OpenCall& call, const mpi::Part& part);
   void apply_to_request(const CallSpan& call, const mpi::Part& part);
   void apply_to_communicators(const OpenCall& call, const mpi::Part& part);
@@ -56,7 +65,9 @@ class Traffic {
   void keep_request(OpenCall& call, uint64_t handle);
   Requests::iterator find_request(uint64_t handle, const CallSpan& call);
 
-  static void start(Operation& operation);
+  static void start(Operation& operation, const CallSpan& call);
+  void remember_probe(const OpenCall& call);
+  uint64_t start_of_probe_for(const CallSpan& call, const Operation& receive, Envelope envelope) const;
   void undo(Operation& operation);
   void complete(const CallSpan& call, Operation& operation, const mpi::Part& status);
   void abandon(Operation& operation);
@@ -67,6 +78,7 @@ class Traffic {
   MpiSpanWriter& writer_;
   Communicators communicators_;
   Requests requests_;
+  std::vector<Probe> probes_;  // by thread, if that was its last call
   // Of the record that is being applied.
   std::vector<Deed> deeds_;
   Members local_members_;
