@@ -88,7 +88,7 @@ bool Tracer::enter(const Call& call) {
   return true;
 }
 
-[[gnu::noinline]] void Tracer::leave(const Call& call) {
+[[gnu::noinline]] void Tracer::leave(const Call& call, std::string_view tail) {
   OpenCalls& open = calls_since(wakings_.load(std::memory_order_relaxed));
   if (open.depth == 0) return;  // it began before we did
   const unsigned depth = --open.depth;
@@ -102,7 +102,7 @@ bool Tracer::enter(const Call& call) {
                            call.bytes,
                            call.kind,
                            call.has_work && !open.is_captured};
-  write(GpuEvent::kCall, start, call.name, body, runtime::site_of(__builtin_frame_address(0)));
+  write(GpuEvent::kCall, start, call.name, body, runtime::site_of(__builtin_frame_address(0)), tail);
 }
 
 void Tracer::describe_device(DeviceKey device, std::string_view model) const {

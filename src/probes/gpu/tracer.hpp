@@ -64,7 +64,8 @@ class Tracer {
   // the same correlation is not recorded. enter() returns false if the call falls in a pause, and its work
   // will be left out.
   bool enter(const Call& call);
-  void leave(const Call& call);
+  // `tail` follows the call in its record: see format/collective_records.hpp.
+  void leave(const Call& call, std::string_view tail = {});
 
   // At any time, before or after the device's work.
   void describe_device(DeviceKey device, std::string_view model) const;

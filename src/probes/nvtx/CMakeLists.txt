@@ -4,7 +4,7 @@ if(NOT WAVELENS_CUDA OR NOT WAVELENS_NVTX_INCLUDE)
   return()
 endif()
 
-wavelens_guest_library(wavelens_nvtx annotations.cpp payloads.cpp probe.cpp)
+wavelens_guest_library(wavelens_nvtx annotations.cpp communicators.cpp payloads.cpp probe.cpp)
 target_link_libraries(wavelens_nvtx PRIVATE wavelens_probes)
 target_include_directories(wavelens_nvtx SYSTEM PRIVATE "${WAVELENS_NVTX_INCLUDE}")
 wavelens_feature(NVTX on "")

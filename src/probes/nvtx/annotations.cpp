@@ -8,6 +8,7 @@
 
 #include "format/elf_image.hpp"
 #include "probes/gpu/tracer.hpp"
+#include "probes/nvtx/communicators.hpp"
 
 namespace wavelens::nvtx {
 
@@ -31,6 +32,7 @@ constinit std::atomic<const Domain*> kept_texts[4096] = {};
 struct Pushed {
   const Domain* domain;
   gpu::Call call;  // with no name, it is a region
+  uint64_t communicator;
   bool has_ended;
 };
 
@@ -127,17 +129,25 @@ void mark(const Name& name) {
 
 void push(const Domain* domain, const Name& name) {
   PushedRanges& stack = pushed;
-  if (stack.depth < PushedRanges::kDeepest) stack.ranges[stack.depth] = {domain, {}, false};
+  if (stack.depth < PushedRanges::kDeepest) stack.ranges[stack.depth] = {domain, {}, 0, false};
   ++stack.depth;
   api->region_begin(name.text().data(), name.text().size());
 }
 
-void push_call(const Domain* domain, const char* name, int64_t bytes) {
+void push_call(const Domain* domain, const char* name, const Payload& payload) {
   PushedRanges& stack = pushed;
   if (stack.depth >= PushedRanges::kDeepest || name == nullptr) return push(domain, {domain, name});
-  const gpu::Call call{name, 0, bytes >= 0 ? gpu::CallKind::kCollective : gpu::CallKind::kOther, bytes};
-  stack.ranges[stack.depth++] = {domain, call, false};
-  tracer.enter(call);
+  const gpu::Call call{name, 0, payload.bytes >= 0 ? gpu::CallKind::kCollective : gpu::CallKind::kOther,
+                       payload.bytes};
+  stack.ranges[stack.depth++] = {domain, call, payload.communicator, false};
+  gpu::enter_collective_call(tracer, call);
+}
+
+std::string_view innermost_call() {
+  const PushedRanges& stack = pushed;
+  if (stack.depth == 0 || stack.depth > PushedRanges::kDeepest) return {};
+  const char* name = stack.ranges[stack.depth - 1].call.name;
+  return name != nullptr ? name : "";
 }
 
 // One that matches no push is ignored, as NVTX has it.
@@ -154,8 +164,10 @@ void pop(const Domain* domain) {
     break;
   }
   for (; stack.depth > 0 && stack.ranges[stack.depth - 1].has_ended; --stack.depth) {
-    const gpu::Call& call = stack.ranges[stack.depth - 1].call;
-    call.name != nullptr ? tracer.leave(call) : api->region_end();
+    const Pushed& range = stack.ranges[stack.depth - 1];
+    range.call.name != nullptr
+        ? gpu::leave_collective_call(tracer, range.call, communicator_of(range.communicator))
+        : api->region_end();
   }
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "format/probe_records.hpp"
+#include "probes/nvtx/payloads.hpp"
 
 namespace wavelens::nvtx {
 
@@ -43,7 +44,9 @@ bool wants_nccl();
 void mark(const Name& name);
 void push(const Domain* domain, const Name& name);
 // With bytes that are not negative, it is a collective. The name must last until the pop.
-void push_call(const Domain* domain, const char* name, int64_t bytes);
+void push_call(const Domain* domain, const char* name, const Payload& payload);
+// The name of the range that this thread pushed last, if that is a call.
+std::string_view innermost_call();
 void pop(const Domain* domain);
 uint64_t start(const Name& name);
 void end(uint64_t range);

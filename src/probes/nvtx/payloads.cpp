@@ -10,25 +10,48 @@
 #include <span>
 
 #include "probes/nvtx/annotations.hpp"
+#include "probes/nvtx/communicators.hpp"
 
 namespace wavelens::nvtx {
 namespace {
 
-// By NCCL's number for a schema: where its payload has the size, plus one.
-constinit std::atomic<uint64_t> size_places[128] = {};
+enum Field : uint8_t { kBytes, kCommunicator, kRanks, kDevice, kDevices, kFieldCount };
+constexpr std::string_view kFieldNames[kFieldCount] = {"Message size [bytes]", "NCCL communicator ID",
+                                                       "No. of ranks", "CUDA device", "No. of devices"};
 
-std::atomic<uint64_t>* size_place_of(uint64_t schema) {
+// By NCCL's number for a schema: where its payload has each field, plus one.
+constinit std::atomic<uint64_t> places[128][kFieldCount] = {};
+
+std::atomic<uint64_t>* places_of(uint64_t schema) {
   const uint64_t index = schema - NVTX_PAYLOAD_SCHEMA_ID_STATIC_START;
-  return index < std::size(size_places) ? &size_places[index] : nullptr;
+  return index < std::size(places) ? places[index] : nullptr;
 }
 
 uint64_t register_schema(const Domain* domain, const nvtxPayloadSchemaAttr_t* schema) {
-  if (!is_nccl(domain) || schema == nullptr || size_place_of(schema->schemaId) == nullptr) return 0;
+  if (!is_nccl(domain) || schema == nullptr || places_of(schema->schemaId) == nullptr) return 0;
   for (const nvtxPayloadSchemaEntry_t& entry : std::span(schema->entries, schema->numEntries)) {
-    if (entry.name != nullptr && std::strcmp(entry.name, "Message size [bytes]") == 0)
-      *size_place_of(schema->schemaId) = entry.offset + 1;
+    for (size_t field = 0; field < kFieldCount && entry.name != nullptr; ++field) {
+      if (entry.name == kFieldNames[field]) places_of(schema->schemaId)[field] = entry.offset + 1;
+    }
   }
   return schema->schemaId;
+}
+
+Payload read_payload(const nvtxPayloadData_t& data) {
+  Payload payload;
+  const std::atomic<uint64_t>* known = places_of(data.schemaId);
+  if (known == nullptr || data.payload == nullptr) return payload;
+  const auto read = [&](Field field, auto& value) {
+    const uint64_t place = known[field];
+    if (place != 0 && place - 1 + sizeof value <= data.size)
+      std::memcpy(&value, static_cast<const char*>(data.payload) + place - 1, sizeof value);
+  };
+  read(kBytes, payload.bytes);
+  read(kCommunicator, payload.communicator);
+  read(kRanks, payload.ranks);
+  read(kDevice, payload.device);
+  read(kDevices, payload.devices);
+  return payload;
 }
 
 int push_payload(const Domain* domain, const nvtxPayloadData_t*, size_t) {
@@ -36,23 +59,20 @@ int push_payload(const Domain* domain, const nvtxPayloadData_t*, size_t) {
   return NVTX_NO_PUSH_POP_TRACKING;
 }
 
-int pop_payload(const Domain* domain, const nvtxPayloadData_t*, size_t) {
+int pop_payload(const Domain* domain, const nvtxPayloadData_t* data, size_t count) {
+  // A split tells its parent's size, and may not have its own hash yet.
+  if (is_nccl(domain) && data != nullptr && count > 0 && innermost_call().starts_with("ncclCommInit"))
+    add_communicator(read_payload(*data));
   pop(domain);
   return NVTX_NO_PUSH_POP_TRACKING;
 }
 
 }  // namespace
 
-int64_t message_bytes(const nvtxEventAttributes_v2& event) {
+Payload payload_of(const nvtxEventAttributes_v2& event) {
   if (event.payloadType != NVTX_PAYLOAD_TYPE_EXT || event.reserved0 < 1 || event.payload.ullValue == 0)
-    return -1;
-  const auto& data = *reinterpret_cast<const nvtxPayloadData_t*>(event.payload.ullValue);
-  const std::atomic<uint64_t>* known = size_place_of(data.schemaId);
-  const uint64_t place = known != nullptr ? known->load() : 0;
-  int64_t bytes = -1;
-  if (place != 0 && place - 1 + sizeof bytes <= data.size)
-    std::memcpy(&bytes, static_cast<const char*>(data.payload) + place - 1, sizeof bytes);
-  return bytes;
+    return {};
+  return read_payload(*reinterpret_cast<const nvtxPayloadData_t*>(event.payload.ullValue));
 }
 
 }  // namespace wavelens::nvtx
@@ -71,8 +91,8 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(n
 
 #else
 
-int64_t wavelens::nvtx::message_bytes(const nvtxEventAttributes_v2&) {
-  return -1;
+wavelens::nvtx::Payload wavelens::nvtx::payload_of(const nvtxEventAttributes_v2&) {
+  return {};
 }
 
 #endif

@@ -1,4 +1,4 @@
-// NVTX's payload extension, through which NCCL tells the size of a message and ends some of its ranges.
+// NVTX's payload extension, through which NCCL tells its arguments and ends some of its ranges.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,15 @@ constexpr bool kFollowsPayloads = true;
 constexpr bool kFollowsPayloads = false;
 #endif
 
-// Of one of NCCL's events, or -1.
-int64_t message_bytes(const nvtxEventAttributes_v2& event);
+// What the payload of one of NCCL's calls lacks keeps its first value.
+struct Payload {
+  int64_t bytes = -1;
+  uint64_t communicator = 0;  // from NCCL 2.25
+  int32_t ranks = 0;
+  int32_t device = -1;
+  int32_t devices = 0;
+};
+
+Payload payload_of(const nvtxEventAttributes_v2& event);
 
 }  // namespace wavelens::nvtx

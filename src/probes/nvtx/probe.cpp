@@ -33,7 +33,7 @@ int push_event(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event) {
   if (is_nccl(domain_of(domain)) && event != nullptr && event->messageType == NVTX_MESSAGE_TYPE_REGISTERED) {
     if (kFollowsPayloads)
       push_call(domain_of(domain), reinterpret_cast<const char*>(event->message.registered),
-                message_bytes(*event));
+                payload_of(*event));
   } else {
     push(domain_of(domain), name_of(domain, event));
   }

@@ -2,8 +2,8 @@ if(NOT WAVELENS_ROCM)
   return()
 endif()
 
-set(sources agents.cpp call_shapes.cpp calls.cpp hsa_owner.cpp joining.cpp markers.cpp memory.cpp probe.cpp sdk.cpp
-            work.cpp)
+set(sources agents.cpp call_shapes.cpp calls.cpp hsa_owner.cpp joining.cpp markers.cpp memory.cpp probe.cpp
+            rccl.cpp sdk.cpp work.cpp)
 wavelens_use_header(ROCM ${sources})
 wavelens_guest_library(wavelens_rocm ${sources})
 target_link_libraries(wavelens_rocm PRIVATE wavelens_probes)

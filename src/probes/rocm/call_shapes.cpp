@@ -50,8 +50,12 @@ constexpr int agreed() {
 #define RELEASE(call, address) {.name = #call, .target = HIP(call.address, 0)}
 #define POOL_BLOCK(call, offset) {.name = #call, .target = HSA(call.ptr, offset), .count = HSA(call.size, 8)}
 #define POOL_RELEASE(call) {.name = #call, .target = HSA(call.ptr, 0)}
-#define COLLECTIVE(call, argument, offset) {.name = #call, .count = RCCL(call.argument, offset), \
-                                            .data_type = RCCL(call.datatype, (offset) + 8)}
+#define TRANSFER(call, argument, offset, handle) {.name = #call, .count = RCCL(call.argument, offset), \
+    .data_type = RCCL(call.datatype, (offset) + 8), .communicator = RCCL(call.comm, handle)}
+#define COLLECTIVE(call, argument) TRANSFER(call, argument, 16, 32)
+#define NEW_COMMUNICATOR(call, place) {.name = #call, .target = RCCL(call.place, 0), \
+    .ranks = RCCL(call.nranks, 8), .unique_id = RCCL(call.commId, 12)}
+#define END_OF_COMMUNICATOR(call) {.name = #call, .communicator = RCCL(call.comm, 0)}
 // NOLINTEND(bugprone-macro-parentheses)
 
 constexpr Shape kShapes[] = {
@@ -75,10 +79,14 @@ constexpr Shape kShapes[] = {
     RELEASE(hipFree, ptr), RELEASE(hipHostFree, ptr), RELEASE(hipFreeHost, ptr), RELEASE(hipHostUnregister, hostPtr),
     POOL_BLOCK(hsa_amd_memory_pool_allocate, 24), POOL_BLOCK(hsa_memory_allocate, 16),
     POOL_RELEASE(hsa_amd_memory_pool_free), POOL_RELEASE(hsa_memory_free),
-    COLLECTIVE(ncclAllGather, sendcount, 16), COLLECTIVE(ncclAllReduce, count, 16), COLLECTIVE(ncclAllToAll, count, 16),
-    COLLECTIVE(ncclBroadcast, count, 16), COLLECTIVE(ncclGather, sendcount, 16), COLLECTIVE(ncclReduce, count, 16),
-    COLLECTIVE(ncclReduceScatter, recvcount, 16), COLLECTIVE(ncclScatter, recvcount, 16),
-    COLLECTIVE(ncclSend, count, 8), COLLECTIVE(ncclRecv, count, 8),
+    COLLECTIVE(ncclAllGather, sendcount), COLLECTIVE(ncclAllReduce, count), COLLECTIVE(ncclAllToAll, count),
+    COLLECTIVE(ncclBroadcast, count), COLLECTIVE(ncclGather, sendcount), TRANSFER(ncclReduce, count, 16, 40),
+    COLLECTIVE(ncclReduceScatter, recvcount), COLLECTIVE(ncclScatter, recvcount),
+    TRANSFER(ncclSend, count, 8, 24), TRANSFER(ncclRecv, count, 8, 24),
+    NEW_COMMUNICATOR(ncclCommInitRank, newcomm), NEW_COMMUNICATOR(ncclCommInitRankConfig, comm),
+    END_OF_COMMUNICATOR(ncclCommDestroy), END_OF_COMMUNICATOR(ncclCommAbort),
+    {.name = "ncclCommSplit", .target = RCCL(ncclCommSplit.newcomm, 16),
+     .communicator = RCCL(ncclCommSplit.comm, 0), .colour = RCCL(ncclCommSplit.color, 8)},
 };
 // clang-format on
 
@@ -135,6 +143,8 @@ Role role_in_hsa(std::string_view name) {
 }
 
 Role role_in_rccl(std::string_view name) {
+  if (has_any(name, {"CommInitRank", "CommSplit", "CommDestroy", "CommAbort", "GroupStart"}))
+    return Role::kCommunicator;
   if (has_any(name, {"Comm", "RedOp", "Get"})) return Role::kDetail;
   if (has_any(name, {"Gather", "Reduce", "AllToAll", "AlltoAll", "Broadcast", "Scatter", "Send", "Recv"}))
     return Role::kCollective;
@@ -168,6 +178,24 @@ uint64_t Arguments::target() const {
 
 uint64_t Arguments::source() const {
   return word<uint64_t>(shape_.source, 0);
+}
+
+uint64_t Arguments::communicator() const {
+  return word<uint64_t>(shape_.communicator, 0);
+}
+
+int32_t Arguments::ranks() const {
+  return word<int32_t>(shape_.ranks, 0);
+}
+
+int32_t Arguments::colour() const {
+  return word<int32_t>(shape_.colour, 0);
+}
+
+std::string_view Arguments::unique_id() const {
+  constexpr size_t kUniqueIdBytes = 128;
+  if (shape_.unique_id == Shape::kNone) return {};
+  return {static_cast<const char*>(payload_) + kArgumentsOffset + shape_.unique_id, kUniqueIdBytes};
 }
 
 int64_t Arguments::bytes() const {

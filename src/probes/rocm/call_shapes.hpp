@@ -24,6 +24,7 @@ enum class Role : uint8_t {
   kPoolAllocation,  // HSA's own, under all of HIP's
   kPoolRelease,
   kCollective,
+  kCommunicator,  // it makes or ends one, or starts a group: always followed, but recorded as a detail
 };
 
 Role role_of(std::string_view name);
@@ -39,6 +40,10 @@ struct Shape {
   int rows = kNone;
   int copy_kind = kNone;
   int data_type = kNone;
+  int communicator = kNone;
+  int ranks = kNone;
+  int unique_id = kNone;
+  int colour = kNone;
   int unit = 1;
   gpu::Direction direction = gpu::Direction::kUnknown;
 };
@@ -53,6 +58,10 @@ class Arguments {
   // 0 if there is none.
   uint64_t target() const;
   uint64_t source() const;
+  uint64_t communicator() const;
+  int32_t ranks() const;
+  int32_t colour() const;
+  std::string_view unique_id() const;  // empty if there is none
   // -1 if they are not known.
   int64_t bytes() const;
   gpu::Direction direction() const;

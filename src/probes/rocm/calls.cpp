@@ -5,6 +5,7 @@
 
 #include "probes/gpu/containers.hpp"
 #include "probes/rocm/memory.hpp"
+#include "probes/rocm/rccl.hpp"
 
 namespace wavelens::rocm {
 namespace {
@@ -105,9 +106,9 @@ void on_call(const Callback& callback) {
 void on_rccl_call(const Callback& callback) {
   const Operation* operation = operation_of(callback);
   if (operation == nullptr || !is_ready()) return;
-  const gpu::Call call{operation->name, 0, kind_of(operation->role),
-                       Arguments(*operation->shape, callback.payload).bytes()};
-  callback.is_entry ? static_cast<void>(tracer.enter(call)) : tracer.leave(call);
+  const Arguments arguments(*operation->shape, callback.payload);
+  follow_rccl_call({operation->name, 0, kind_of(operation->role), arguments.bytes()}, operation->role,
+                   arguments, callback.is_entry);
 }
 
 // A program that uses HSA itself submits kernels by storing to a signal, which is too common a call to trace.

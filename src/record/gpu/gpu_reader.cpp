@@ -3,6 +3,7 @@
 
 #include "format/gpu_names.hpp"
 #include "record/gpu/causes.hpp"
+#include "record/gpu/collectives.hpp"
 #include "record/gpu/owed_work.hpp"
 #include "record/gpu/work_writer.hpp"
 #include "record/topics/event_order.hpp"
@@ -40,6 +41,7 @@ class GpuReader final : public TopicReader {
         origins_(out),
         causes_(out.paths),
         work_(out),
+        collectives_(out.builder),
         order_(out.run.clock) {}
 
   bool on_record(RingTranslator& ring, std::string_view bytes) override {
@@ -80,6 +82,7 @@ class GpuReader final : public TopicReader {
       for (const auto& [number, start] : ranges_) write_range(start, out_.run.clock.ticks());
       report_owed_work();
     }
+    write_held_kernels(is_last);
     work_.before_batch(is_last);
   }
 
@@ -92,6 +95,13 @@ class GpuReader final : public TopicReader {
   };
   struct Deferred : Event {
     std::string bytes;
+  };
+  // A kernel of a collective may be told of before the call that launched it has returned.
+  struct HeldKernel {
+    ring::GpuWork work;
+    GpuName* name;
+    std::string values;
+    bool has_waited = false;
   };
   struct NameSlot {
     uint64_t version = 0;
@@ -106,7 +116,11 @@ class GpuReader final : public TopicReader {
     NameSlot& known = name_slots_[ring_number][slot];
     if (known.version != told->version) {
       const auto [entry, is_new] = names_.try_emplace(told->text);
-      if (is_new) entry->second = {told->text, {}, format::is_communication_kernel(told->text)};
+      if (is_new)
+        entry->second = {told->text,
+                         {},
+                         format::is_communication_kernel(told->text),
+                         told->text.find("Launch") != std::string::npos};
       known = {told->version, &entry->second};
     }
     return known.name;
@@ -120,10 +134,17 @@ class GpuReader final : public TopicReader {
 
   bool on_call(const Event& event, std::string_view bytes) {
     ring::GpuCall call{};
-    if (std::string_view rest = bytes; !take_value(rest, call)) return false;
+    std::string_view tail = bytes;
+    if (!take_value(tail, call)) return false;
+    if (event.name->is_launch && call.kind == CallKind::kSubmit)
+      collectives_.add_launch(event.origin.thread, event.ticks, call.link);
+    if (!tail.empty()) {
+      std::string_view rest = tail;
+      collectives_.add_call(event.origin.thread, event.ticks, body_of<ring::CollectiveCall>(rest));
+    }
     if (call.has_work != 0) owed_.add_call(call.link);
     if (call.handoff != 0 || call.kind == CallKind::kGraphLaunch) return defer(event, bytes, 0);
-    write_call(event, call);
+    write_call(event, call, tail);
     return true;
   }
 
@@ -134,8 +155,22 @@ class GpuReader final : public TopicReader {
     if (work.kind <= WorkKind::kMemset) owed_.add_work(work.link);
     if (work.kind == WorkKind::kKernel && !work_.admits_kernel(*event.name)) return true;
     if (work.graph_node != 0 || work.address != 0) return defer(event, bytes, 0);
-    work_.write(work, *event.name, values, 0);
+    if (work.kind == WorkKind::kKernel && event.name->is_communication) {
+      held_kernels_.push_back({work, event.name, std::string(values)});
+    } else {
+      work_.write(work, *event.name, values, 0);
+    }
     return true;
+  }
+
+  void write_held_kernels(bool is_last) {
+    std::erase_if(held_kernels_, [&](HeldKernel& kernel) {
+      if (!is_last && !collectives_.knows_launch(kernel.work.link) && !std::exchange(kernel.has_waited, true))
+        return false;
+      work_.write(kernel.work, *kernel.name, kernel.values, 0);
+      collectives_.label_kernel(kernel.work.link);
+      return true;
+    });
   }
 
   bool on_flush(const Event& event, std::string_view bytes) {
@@ -165,8 +200,10 @@ class GpuReader final : public TopicReader {
   void apply(const Deferred& event) {
     std::string_view bytes = event.bytes;
     switch (event.kind) {
-      case GpuEvent::kCall:
-        return write_call(event, body_of<ring::GpuCall>(bytes));
+      case GpuEvent::kCall: {
+        const auto call = body_of<ring::GpuCall>(bytes);
+        return write_call(event, call, bytes);
+      }
       case GpuEvent::kWork: {
         const auto work = body_of<ring::GpuWork>(bytes);
         const KeptPath path = work.graph_node == 0 ? 0 : causes_.path_of_replay(work.link, work.graph_node);
@@ -197,7 +234,7 @@ class GpuReader final : public TopicReader {
                                                             -1, out_.paths.store_kept(path)});
   }
 
-  void write_call(const Event& event, const ring::GpuCall& call) {
+  void write_call(const Event& event, const ring::GpuCall& call, std::string_view tail) {
     const KeptPath path = causes_.path_of_call(call.handoff, event.origin.path);
     if (call.kind == CallKind::kGraphLaunch) causes_.add_graph_launch(call.link, path);
     const format::StringId category =
@@ -208,6 +245,7 @@ class GpuReader final : public TopicReader {
     span.bytes = std::max<int64_t>(call.bytes, -1);
     span.link_out = call.link;
     span.link_in = call.handoff;
+    if (!tail.empty()) collectives_.label_call(body_of<ring::CollectiveCall>(tail));
     if (call.kind != CallKind::kSynchronize) return;
     format::Batch& batch = builder_.batch();
     batch.span_values.push_back({static_cast<uint32_t>(batch.spans.size() - 1),
@@ -229,6 +267,8 @@ class GpuReader final : public TopicReader {
   EventOrigins origins_;
   GpuCauses causes_;
   GpuWorkWriter work_;
+  GpuCollectives collectives_;
+  std::vector<HeldKernel> held_kernels_;
   OwedWork owed_;
   EventOrder<Deferred> order_;
   std::unordered_map<std::string, GpuName> names_;

@@ -14,6 +14,7 @@ struct GpuName {
   std::string text;
   CachedId id;
   bool is_communication = false;
+  bool is_launch = false;  // as the name of a call
   enum class Verdict : uint8_t { kNotAsked, kAdmitted, kLeftOut } verdict = Verdict::kNotAsked;
   uint64_t launches = 0;
 

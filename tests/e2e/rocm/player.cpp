@@ -67,7 +67,7 @@ void call(Line& line, FILE* file, uint64_t outer) {
   const uint64_t correlation = is_wanted(kind, operation) ? ++last_correlation : outer;
   uint64_t result = 0;
   uint64_t stored = 0;
-  uint64_t payload[16] = {sizeof payload};
+  uint64_t payload[24] = {sizeof payload};
   for (size_t index = 1; index < std::size(payload); ++index) {
     const char* text = line.text();
     if (*text == '&') result = strtoull(text + 1, nullptr, 0);
