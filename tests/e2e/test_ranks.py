@@ -53,7 +53,9 @@ def test_a_slow_rank_is_named_with_what_it_was_doing(slow_job, mpi):
     ranks = view(slow_job(mpi), "ranks")
     assert ranks["slowest_rank"] == 1 and ranks["rows"][0]["rank"] == 1
     assert ranks["peer_wait_time"] > 0.8 * STEPS * 20e6 * (size_for(mpi) - 1)
-    activity, cause = ranks["activities"][0], ranks["causes"][0]
+    activity = ranks["activities"][0]
+    # Of four ranks, the one opposite waits as long in the sum as each neighbour does for its message.
+    cause = next(cause for cause in ranks["causes"] if cause["kind"] != "collective")
     assert activity["rank"] == 1 and "refine_mesh" in functions_of(activity["path"])
     assert (cause["rank"], cause["kind"], cause["waiting_call"]) == (1, "late sender", "MPI_Waitall")
     assert "swap_edges" in functions_of(cause["path"])
