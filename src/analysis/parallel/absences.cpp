@@ -54,7 +54,8 @@ void add_silent_members(const model::Run& run, const Ranks& ranks, uint64_t job,
   }
 }
 
-// On the thread that made its last call, or else on its first one.
+// On the thread that made its last call, or else on its first one. Of samples with one time, the first
+// is what was seen then, and the others are left over from short waits before.
 void find_last_stacks(const Selection& selection, const Ranks& ranks,
                       const std::vector<model::TrackId>& tracks, std::vector<Absence>& absences) {
   const model::Run& run = selection.run();
@@ -68,7 +69,7 @@ void find_last_stacks(const Selection& selection, const Ranks& ranks,
     const bool is_main = run.tracks[sample.track].tid == run.process_of(sample.track).pid;
     for (auto [entry, end] = by_rank.equal_range(*rank); entry != end; ++entry) {
       const size_t i = entry->second;
-      if (sample.ts < absences[i].last_seen ||
+      if (sample.ts <= absences[i].last_seen ||
           !(tracks[i] == model::kNoTrack ? is_main : tracks[i] == sample.track))
         continue;
       absences[i].last_seen = sample.ts;
