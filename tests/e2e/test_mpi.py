@@ -100,10 +100,10 @@ def assert_basics(recording, in_front=()):
             found.setdefault(caller.split("::")[-1], []).append(brief(span))
         expected = basics(rank)
         assert {step: found.pop(step, None) for step in expected} == expected
-        assert sum(found.values(), []) == ["Init_thread", "Finalize"]
+        assert sum(found.values(), []) == ["Init_thread", "Finalize collective=0"]
     assert messages(spans, "sent") == messages(spans, "received")
     assert_collectives_agree(spans)
-    assert len({span["comm"] for span in spans if "comm" in span}) == 4
+    assert len({span["comm"] for span in spans if "comm" in span}) == 5
     assert {span["comm"] for span in spans if span["name"] == "MPI_Bcast"} == {0}
     assert recording.query("select reason from losses where source = 'mpi'") == []
 
@@ -355,7 +355,8 @@ def test_numbers_go_on_through_a_pause(tmp_path, mpi):
 
 @each_mpi
 def test_a_killed_rank_keeps_the_call_that_it_was_in(tmp_path, mpi):
-    spans = [span for span in live(tmp_path, mpi, "killed", status=None) if "unfinished" in span]
+    spans = live(tmp_path, mpi, "killed", status=None)
+    spans = [span for span in spans if "unfinished" in span and span["category"] == "mpi"]
     assert [brief(span) for span in spans] == ["Allreduce bytes=4 collective=1", "Recv peer=0 tag=5"]
     assert [span["path"][-1] for span in spans] == ["killed"] * 2
     assert spans[0]["dur"] > 0

@@ -1,5 +1,6 @@
 """MPI in real applications, in Python, and where it is absent or of an unknown kind."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.mpi import OPENMPI, assert_collectives_agree, each_mpi, messages, mpi_spans
-from support.product import ROOT, cpu_under, record, run
+from support.product import ROOT, cpu_under, record, run, wavelens
 from support.programs import build, require
 
 PYTHON = "/usr/bin/python3"
@@ -115,7 +116,22 @@ def run_both_ways(directory, command, result_of, ranks=2):
     assert expected
     assert result_of(recording.result.stdout) == expected
     assert mpi_losses(recording) == []
+    assert_sensible_reports(recording, ranks)
     return recording
+
+
+def assert_sensible_reports(recording, ranks):
+    calls, waits, traffic, spread = (
+        json.loads(wavelens("report", recording.path, "--view", name, "--format", "json").stdout)
+        for name in ("mpi", "ranks", "messages", "spread")
+    )
+    facts = {row["key"]: row["value"] for row in recording.query("select * from facts")}
+    assert 0 < waits["peer_wait_time"] < calls["mpi_time"] < ranks * int(facts["wall_ns"])
+    assert sum(row["caused"] for row in waits["rows"]) == waits["peer_wait_time"]
+    assert waits["absences"] == waits["open_calls"] == []
+    assert traffic["messages"] == int(facts["messages"]) and facts["partial_collectives"] == "0"
+    assert spread["members"] == ranks and spread["rows"][0]["min"] > 0
+    assert "before they were sent" not in recording.losses()
 
 
 def assert_plausible(spans, least_messages):

@@ -4,6 +4,8 @@ import functools
 import hashlib
 import json
 import shutil
+import subprocess
+import time
 
 import pytest
 
@@ -125,6 +127,45 @@ def test_a_rank_that_never_comes_is_named_though_no_rank_finalizes(tmp_path, mpi
     [absence] = view(recording, "ranks")["absences"]
     assert (absence["rank"], absence["call"], absence["entered"]) == (1, "MPI_Allreduce", size_for(mpi) - 1)
     assert "agree" in functions_of(absence["path"]) and "read_forever" in functions_of(absence["last_path"])
+
+
+@each_mpi
+def test_a_hang_is_diagnosed_while_it_lasts_and_after_the_launcher_is_ended(tmp_path, mpi):
+    def is_diagnosed():
+        result = wavelens("report", tmp_path / "run.wl", "--view", "ranks", "--format", "json", status=None)
+        ranks = json.loads(result.stdout or "{}")
+        waiting = {row["rank"] for row in ranks.get("open_calls", []) if row["call"] == "MPI_Allreduce"}
+        return ranks.get("absent_ranks") == "1" and waiting == set(range(size_for(mpi))) - {1}
+
+    program = mpi.build("tests/e2e/ranks/stencil.c")
+    command = [WAVELENS, "record", "-q", "-o", tmp_path / "run.wl", program, "3", "stuck", "1"]
+    with subprocess.Popen([*mpi.launcher(size_for(mpi)), *command], stdin=subprocess.DEVNULL) as launcher:
+        try:
+            deadline = time.monotonic() + 40
+            while not is_diagnosed():
+                assert time.monotonic() < deadline
+                time.sleep(0.5)
+        finally:
+            launcher.terminate()
+    assert is_diagnosed()
+
+
+@each_mpi
+def test_a_rank_is_charged_for_holding_up_senders_broadcasts_and_the_end(tmp_path, mpi):
+    recording = mpi.record(tmp_path, 2, mpi.build("tests/e2e/ranks/holdups.c"))
+    ranks = view(recording, "ranks")
+    late = {
+        (row["waiting_call"], row["kind"])
+        for row in ranks["causes"]
+        if row["rank"] == 1 and row["caused"] > 100e6
+    }
+    assert late == {
+        ("MPI_Wait", "late receiver"),
+        ("MPI_Ssend", "late receiver"),
+        ("MPI_Bcast", "collective"),
+        ("MPI_Finalize", "collective"),
+    }
+    assert ranks["slowest_rank"] == 1
 
 
 @each_mpi

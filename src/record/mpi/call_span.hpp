@@ -32,6 +32,7 @@ struct Deed {
     kOther,
     kSent,
     kReceived,
+    kDelivered,
     kCollective,
     kStarted,
     kCompleted,

@@ -48,7 +48,7 @@ class MpiReader final : public TopicReader {
   }
 
   void before_batch(bool is_last) override {
-    if (!is_last) return;
+    if (!is_last) return tell_long_calls();
     order_.release_all([&](const Record& record) { apply(record); });
     for (Thread& thread : threads_) {
       write_polls(thread, {});
@@ -120,6 +120,18 @@ class MpiReader final : public TopicReader {
     call->span.end = record.ticks;
     traffic_.leave(*call, parts, (record.number & mpi::kFailed) != 0);
     thread.open.erase(call.base() - 1);
+  }
+
+  // A launcher that ends a job which hangs may kill the recorder with it.
+  void tell_long_calls() {
+    const uint64_t now = out_.run.clock.ticks();
+    for (Thread& thread : threads_) {
+      if (thread.open.empty()) continue;
+      OpenCall& call = thread.open.back();
+      if (call.span.end == 0 && origins_.ns_between(call.span.start, now) >= kSecond &&
+          !std::exchange(call.is_told_as_open, true))
+        traffic_.tell_open(call, now);
+    }
   }
 
   void cut_short(Thread& thread, std::vector<OpenCall>::iterator call) {

@@ -12,6 +12,7 @@ using Kind = Deed::Kind;
 constexpr std::string_view kKindValues[] = {"",
                                             value::kSent,
                                             value::kReceived,
+                                            value::kDelivered,
                                             value::kCollective,
                                             value::kStarted,
                                             value::kCompleted,

@@ -7,6 +7,9 @@ using format::Flow;
 using mpi::PartKind;
 using Kind = Deed::Kind;
 
+// Libraries buffer a smaller message, so its sender does not wait.
+constexpr int64_t kFewestAwaitedBytes = 1024;
+
 format::Loss unknown_communicator() {
   return {
       "mpi",
@@ -78,6 +81,21 @@ Deed first_deed(const Operation& operation, Kind collective_kind) {
 
 void Traffic::enter(OpenCall& call, std::span<const mpi::Part> parts) {
   for (const mpi::Part& part : parts) apply(call, part);
+  if (mpi::function_of(call.span.function).role != mpi::Role::kFinalize) return;
+  call.main = {.kind = PartKind::kCollective,
+               .communicator = finalizing_,
+               .envelope = {mpi::kNoRank, static_cast<int32_t>(Flow::kLoose)}};
+  start(call.main, call.span);
+}
+
+void Traffic::tell_open(const OpenCall& call, uint64_t now) {
+  CallSpan span = call.span;
+  span.end = now;
+  span.is_unfinished = true;
+  Deed deed = first_deed(call.receive.kind == PartKind::kReceive ? call.receive : call.main, Kind::kStarted);
+  if (deed.kind != Kind::kStarted) deed.kind = Kind::kOther;
+  deed.bytes = mpi::kNoBytes;
+  writer_.write_end(span, deed);
 }
 
 void Traffic::leave(OpenCall& call, std::span<const mpi::Part> parts, bool has_failed) {
@@ -209,6 +227,12 @@ void Traffic::undo(Operation& operation) {
 void Traffic::complete(const CallSpan& call, Operation& operation, const mpi::Part& status) {
   if (operation.kind == PartKind::kCollective && operation.is_active)
     deeds_.push_back(collective_deed(operation, Kind::kCompleted));
+  if (operation.kind == PartKind::kSend && operation.is_active && operation.bytes >= kFewestAwaitedBytes) {
+    Deed& deed =
+        deeds_.emplace_back(deed_with(operation.communicator.get(), operation.envelope, mpi::kNoBytes));
+    deed.kind = Kind::kDelivered;
+    deed.number = operation.number;
+  }
   if (operation.kind != PartKind::kReceive) {
     operation.is_active = false;
     return;
@@ -291,7 +315,10 @@ void Traffic::apply_to_communicators(const OpenCall& call, const mpi::Part& part
     case PartKind::kWorld:
       out_.identity.rank = part.peer;
       out_.identity.rank_count = part.tag;
-      return communicators_.add_world(part.handle, part.tag);
+      communicators_.add_world(part.handle, part.tag);
+      if (const SharedCommunicator& world = communicators_.find(part.handle))
+        finalizing_ = Communicators::make_child(*world, -1, world->local, {});
+      return;
     case PartKind::kFreed:
       return communicators_.remove(part.handle, call.main.communicator);
     case PartKind::kDuplicate:

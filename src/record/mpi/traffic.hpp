@@ -28,6 +28,7 @@ struct OpenCall {
   Operation main;
   Operation receive;
   bool has_unknown_communicator = false;
+  bool is_told_as_open = false;
 };
 
 // Follows one process's messages, collectives and requests, and writes each call with what it did. It must
@@ -39,6 +40,8 @@ class Traffic {
   void enter(OpenCall& call, std::span<const mpi::Part> parts);
   // The call's span has its end by now.
   void leave(OpenCall& call, std::span<const mpi::Part> parts, bool has_failed);
+  // For one that has lasted so long that it may never return.
+  void tell_open(const OpenCall& call, uint64_t now);
   // For one that never returned.
   void cut_short(OpenCall& call);
   // At the end of the process.
@@ -77,6 +80,7 @@ class Traffic {
   ProcessBatch& out_;
   MpiSpanWriter& writer_;
   Communicators communicators_;
+  SharedCommunicator finalizing_;  // all of the job, for the one collective of MPI_Finalize
   Requests requests_;
   std::vector<Probe> probes_;  // by thread, if that was its last call
   // Of the record that is being applied.

@@ -1,4 +1,4 @@
-// usage: stencil STEPS [slow|absent RANK]
+// usage: stencil STEPS [slow|absent|stuck RANK]
 // Ranks in a ring compute, swap edges with both neighbours, and agree on a sum. One may be slow, or never
 // come to the last sum.
 #include <mpi.h>
@@ -31,8 +31,8 @@ __attribute__((noinline)) void refine_mesh(void) {
   spin(kSlowMicroseconds);
 }
 
-__attribute__((noinline)) void read_forever(void) {
-  usleep(1500000);
+__attribute__((noinline)) void read_forever(int seconds) {
+  sleep((unsigned)seconds);
   if (raise(SIGKILL) != 0) abort();
 }
 
@@ -69,7 +69,8 @@ int main(int argc, char** argv) {
     relax();
     if (strcmp(role, "slow") == 0) refine_mesh();
     swap_edges(rank, size);
-    if (strcmp(role, "absent") == 0 && step == steps - 1) read_forever();
+    if (strcmp(role, "absent") == 0 && step == steps - 1) read_forever(1);
+    if (strcmp(role, "stuck") == 0 && step == steps - 1) read_forever(60);
     failures += agree() != size;
   }
   MPI_Finalize();
