@@ -21,6 +21,7 @@ MPI_FOLDERS = subprocess.run(
 ).stdout
 INCLUDES = ["-Iinclude", "-Isrc", "-isystem", sysconfig.get_path("include")]
 INCLUDES += [f"-isystem{flag.removeprefix('-I')}" for flag in MPI_FOLDERS.split()]
+INCLUDES += ["-isystem/usr/include/trilinos"]  # Kokkos
 PLAIN_FLAGS = {".c": ["-std=gnu17", *INCLUDES], ".cpp": ["-std=c++20", *INCLUDES]}
 SETTINGS = Path(__file__).resolve().parents[1] / ".clang-tidy"
 MOST_IN_BATCH = 12
