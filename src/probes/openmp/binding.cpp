@@ -80,22 +80,41 @@ size_t copy_with(const void* function) {
   return copy;
 }
 
+// libgomp has two versions of each function for locks. The hidden one is for code from a GCC before 4.4.
+void* find_default_version(const DynamicObject& object, const char* name) {
+  constexpr Elf64_Half kHidden = 0x8000;
+  const auto* versions = object.dynamic_table<Elf64_Half>(DT_VERSYM);
+  const auto* table = object.dynamic_table<uint32_t>(DT_GNU_HASH);
+  void* any = object.find(name);
+  if (any == nullptr || versions == nullptr || std::strstr(name, "_lock") == nullptr) return any;
+  if (table == nullptr) return nullptr;
+  const auto* symbols = object.dynamic_table<Elf64_Sym>(DT_SYMTAB);
+  const char* names = object.dynamic_table<char>(DT_STRTAB);
+  const uint32_t* buckets = table + 4 + 2 * size_t{table[2]};
+  const uint32_t* links = buckets + table[0];
+  const uint32_t last_chain = *std::max_element(buckets, links);
+  for (uint32_t i = table[1];; ++i) {
+    if ((versions[i] & kHidden) == 0 && std::strcmp(names + symbols[i].st_name, name) == 0)
+      return reinterpret_cast<void*>(object.bias + symbols[i].st_value);
+    if (i >= last_chain && (links[i - table[1]] & 1) != 0) return nullptr;
+  }
+}
+
 // For an import that the loader has left until its first use. Null unless it is certain, since a program that
 // mixed two runtimes' functions would go wrong.
 void* future_target(const DynamicObject& caller, const char* name, bool& is_in_doubt) {
-  void* last = nullptr;
+  DynamicObject last;
   size_t count = 0;
   for_each_object([&](const DynamicObject& object) {
     void* function = object.find(name);
     count += function != nullptr ? 1 : 0;
-    if (function != nullptr) last = function;
+    if (function != nullptr) last = object;
   });
   void* global = dlsym(RTLD_DEFAULT, name);
   const bool is_program = caller.path[0] == 0;  // a library may have been loaded with RTLD_DEEPBIND
   if (global != nullptr && (count == 1 || is_program || copy_with(global) == kMostCopies)) return global;
-  is_in_doubt |= count > 1;
-  const bool has_versions = std::string_view(name).starts_with("omp_set_nest_lock");
-  return count == 1 && !has_versions ? last : nullptr;
+  is_in_doubt |= count > 1 && is_wrapped(name);
+  return count == 1 ? find_default_version(last, name) : nullptr;
 }
 
 // Before version 4.9, GCC opened a region with one call and closed it with another.
@@ -107,6 +126,7 @@ bool is_from_old_compiler(const DynamicObject& object) {
   return is_old;
 }
 
+// Lazy imports that get no wrapper are bound too, or a runtime that came later could take only those.
 void bind_wrappers(const DynamicObject& object) {
   if (object.find("GOMP_parallel") != nullptr) return;
   if (is_from_old_compiler(object))
@@ -114,15 +134,17 @@ void bind_wrappers(const DynamicObject& object) {
   bool is_in_doubt = false;
   bool was_refused = false;
   object.for_each_import([&](const char* name, const Elf64_Rela& relocation) {
-    if ((name[0] != 'G' && name[0] != 'o') || !is_wrapped(name)) return;
+    if (std::strncmp(name, "GOMP_", 5) != 0 && std::strncmp(name, "omp_", 4) != 0) return;
     const auto type = ELF64_R_TYPE(relocation.r_info);
     if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) return;
     auto** slot = reinterpret_cast<void**>(object.bias + relocation.r_offset);
     const bool is_lazy = type == R_X86_64_JUMP_SLOT && contains(object, *slot);
     void* function = is_lazy ? future_target(object, name, is_in_doubt) : *slot;
     const size_t copy = function == nullptr ? kMostCopies : copy_with(function);
-    if (void* wrapper = copy == kMostCopies ? nullptr : wrap(copy, name, function))
-      was_refused |= !gpu::overwrite(slot, wrapper);
+    if (copy == kMostCopies) return;
+    void* wrapper = is_wrapped(name) ? wrap(copy, name, function) : nullptr;
+    if (wrapper != nullptr || is_lazy)
+      was_refused |= !gpu::overwrite(slot, wrapper != nullptr ? wrapper : function);
   });
   if (is_in_doubt) {
     output.report("a library's OpenMP regions were only sampled, because it could bind to several runtimes",

@@ -24,7 +24,8 @@ enum class Role : uint8_t {
   kEndAndWait,
   kSpan,  // the construct lasts as long as the call
   kLock,  // the same, and the first argument is the lock
-  kMakeTasks,
+  kMakeTask,
+  kMakeTasksAndWait,  // unless its flags say nogroup
 };
 
 struct Function {
@@ -65,6 +66,22 @@ constexpr Function kFunctions[] = {
     {"GOMP_loop_ull_nonmonotonic_guided_start", Role::kBegin, Construct::kLoop},
     {"GOMP_loop_ull_nonmonotonic_runtime_start", Role::kBegin, Construct::kLoop},
     {"GOMP_loop_ull_maybe_nonmonotonic_runtime_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_ordered_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_doacross_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_ull_ordered_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_ull_doacross_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_doacross_static_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_doacross_dynamic_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_doacross_guided_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_doacross_runtime_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_ull_ordered_static_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_ull_ordered_dynamic_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_ull_ordered_guided_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_ull_ordered_runtime_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_ull_doacross_static_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_ull_doacross_dynamic_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_ull_doacross_guided_start", Role::kBegin, Construct::kLoop},
+    {"GOMP_loop_ull_doacross_runtime_start", Role::kBegin, Construct::kLoop},
     {"GOMP_loop_end", Role::kEndAndWait, Construct::kLoop},
     {"GOMP_loop_end_cancel", Role::kEndAndWait, Construct::kLoop},
     {"GOMP_loop_end_nowait", Role::kEnd, Construct::kLoop},
@@ -76,9 +93,9 @@ constexpr Function kFunctions[] = {
     {"GOMP_barrier", Role::kSpan, Construct::kBarrier},
     {"GOMP_barrier_cancel", Role::kSpan, Construct::kBarrier},
     {"GOMP_single_copy_start", Role::kSpan, Construct::kBarrier},
-    {"GOMP_task", Role::kMakeTasks},
-    {"GOMP_taskloop", Role::kMakeTasks},
-    {"GOMP_taskloop_ull", Role::kMakeTasks},
+    {"GOMP_task", Role::kMakeTask},
+    {"GOMP_taskloop", Role::kMakeTasksAndWait, Construct::kTaskwait},
+    {"GOMP_taskloop_ull", Role::kMakeTasksAndWait, Construct::kTaskwait},
     {"GOMP_taskwait", Role::kSpan, Construct::kTaskwait},
     {"GOMP_taskwait_depend", Role::kSpan, Construct::kTaskwait},
     {"GOMP_taskgroup_end", Role::kSpan, Construct::kTaskwait},
@@ -147,10 +164,19 @@ Word run_region(const Copy& copy, size_t index, Arguments& arguments, CallSite s
 constexpr size_t kMostTaskBodies = 1024;
 constinit std::atomic<Word> task_bodies[kMostTaskBodies] = {};
 
+// Tasks nest as deeply as the program recurses, so whatever stays on the stack under one is kept small.
+[[gnu::noinline]] void enter_without_path(Construct construct) {
+  output.enter(construct);
+}
+
+[[gnu::noinline]] void leave(Construct construct) {
+  output.leave(construct);
+}
+
 [[gnu::noinline]] void run_task(void* data, size_t slot) {
-  output.enter(Construct::kTask);
+  enter_without_path(Construct::kTask);
   reinterpret_cast<Body>(task_bodies[slot].load(std::memory_order_relaxed))(data);
-  output.leave(Construct::kTask);
+  leave(Construct::kTask);
 }
 
 template <size_t kSlot>
@@ -163,7 +189,7 @@ constexpr auto kTaskRunners = []<size_t... kSlots>(std::index_sequence<kSlots...
 }
 (std::make_index_sequence<kMostTaskBodies>());
 
-Word runner_of(Word body) {
+[[gnu::noinline]] Word runner_of(Word body) {
   constexpr size_t kMostTries = 64;
   for (size_t tries = 0, home = mix_bits(body); tries < kMostTries; ++tries) {
     const size_t slot = (home + tries) % kMostTaskBodies;
@@ -184,25 +210,46 @@ Word runner_of(Word body) {
   const auto& [name, role, construct] = kFunctions[index];
   if (role == Role::kFork || role == Role::kForkWithReductions)
     return run_region(copy, index, arguments, site);
-  if (role == Role::kMakeTasks) arguments[0] = runner_of(arguments[0]);
+  if (role == Role::kMakeTasksAndWait) {
+    constexpr Word kNoGroup = 1 << 11;
+    arguments[0] = runner_of(arguments[0]);
+    if ((arguments[5] & kNoGroup) != 0) return call(copy.entries[index], arguments);
+  }
   if (role == Role::kBegin) output.enter(construct, site);
   if (role == Role::kEnd || role == Role::kEndAndWait) output.leave(construct);
-  if (role != Role::kEndAndWait && role != Role::kSpan && role != Role::kLock)
-    return call(copy.entries[index], arguments);
+  if (role == Role::kBegin || role == Role::kEnd) return call(copy.entries[index], arguments);
 
   const Construct during = role == Role::kEndAndWait ? Construct::kBarrier : construct;
   const Entry entry = copy.entries[index];
-  output.enter(during, site, role == Role::kLock ? arguments[0] : reinterpret_cast<Word>(entry));
+  output.enter(during, during == Construct::kTaskwait ? nullptr : site,
+               role == Role::kLock ? arguments[0] : reinterpret_cast<Word>(entry));
   const Word result = call(entry, arguments);
   output.leave(during);
   return result;
 }
 
+// For those that take one argument at most.
+[[gnu::noinline]] Word wait_for_tasks(Word argument, Entry entry) {
+  enter_without_path(Construct::kTaskwait);
+  reinterpret_cast<void (*)(Word)>(reinterpret_cast<void*>(entry))(argument);
+  leave(Construct::kTaskwait);
+  return 0;
+}
+
+// Those for tasks end in a jump, and so leave no frame.
 template <size_t kNumber>
 Word wrapper(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l) {
-  Arguments arguments{a, b, c, d, e, f, g, h, i, j, k, l};
-  return pass_on(copies[kNumber / kFunctionCount], kNumber % kFunctionCount, arguments,
-                 runtime::site_of(__builtin_frame_address(0)));
+  constexpr size_t kIndex = kNumber % kFunctionCount;
+  constexpr Function kFunction = kFunctions[kIndex];
+  const Copy& copy = copies[kNumber / kFunctionCount];
+  if constexpr (kFunction.role == Role::kMakeTask) {
+    return copy.entries[kIndex](runner_of(a), b, c, d, e, f, g, h, i, j, k, l);
+  } else if constexpr (kFunction.role == Role::kSpan && kFunction.construct == Construct::kTaskwait) {
+    return wait_for_tasks(a, copy.entries[kIndex]);
+  } else {
+    Arguments arguments{a, b, c, d, e, f, g, h, i, j, k, l};
+    return pass_on(copy, kIndex, arguments, runtime::site_of(__builtin_frame_address(0)));
+  }
 }
 
 constexpr auto kWrappers = []<size_t... kNumbers>(std::index_sequence<kNumbers...>) {

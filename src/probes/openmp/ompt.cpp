@@ -54,7 +54,8 @@ void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t end, ompt_data_t* re
   const bool is_for_tasks = kind == ompt_sync_region_taskwait || kind == ompt_sync_region_taskgroup;
   if (kind == ompt_sync_region_reduction || kind == ompt_sync_region_barrier_teams) return;
   if (end == ompt_scope_end && region == nullptr && !is_for_tasks) return;
-  const bool has_site = code != nullptr && kind != ompt_sync_region_barrier_implicit_parallel;
+  const bool has_site =
+      !is_for_tasks && code != nullptr && kind != ompt_sync_region_barrier_implicit_parallel;
   write_edge(end, is_for_tasks ? Construct::kTaskwait : Construct::kBarrier,
              has_site ? site_of(__builtin_frame_address(0)) : nullptr);
 }

@@ -36,7 +36,8 @@ class Output {
   void begin_member(uint64_t region, uint32_t team_size) const { write(Event::kMember, team_size, region); }
   void join() const { write(Event::kJoin, 0, 0); }
 
-  // With no site, it has the call path of its region.
+  // With no site, it has the call path of its region. A wait for tasks has none, because recursive tasks
+  // would give each one a path of its own.
   void enter(Construct construct, CallSite site = nullptr, uint64_t lock = 0) const {
     write(Event::kEnter, static_cast<uint32_t>(construct), lock, site);
   }

@@ -105,8 +105,10 @@ class Reader final : public TopicReader, public Placer {
     if (member_on(ring) == nullptr) return;
     member_on(ring)->last_sample = nullptr;
     const EventOrigin origin = origins_.origin_of(ring);
-    order_.add(kFirstRingQueue + origin.ring) = {
-        .ticks = ticks, .thread = origin.thread, .source = Event::Source::kThreadEnd};
+    order_.add(kFirstRingQueue + origin.ring) = {.ticks = ticks,
+                                                 .word = ring.thread().key,
+                                                 .thread = origin.thread,
+                                                 .source = Event::Source::kThreadEnd};
   }
 
   std::shared_ptr<Sighting> see_blocked(const format::Track& thread, const Path& own) override {
@@ -175,10 +177,19 @@ class Reader final : public TopicReader, public Placer {
     now_.is_in_pause = is_in_pause;
   }
 
+  // One that was sampled after its end is still needed, for that sample's track.
+  void forget_member(uint64_t key) {
+    const auto member = members_.find(key);
+    if (member == members_.end() || member->second.last_sample) return;
+    members_.erase(member);
+    last_key_ = UINT64_MAX;
+  }
+
   void apply(const Event& event) {
     if (event.source == Event::Source::kSighting) return apply_sighting(event);
     if (event.source == Event::Source::kThreadEnd) {
       advance(event.ticks, now_.is_in_pause);
+      forget_member(event.word);
       return teams_.end_thread(event.thread);
     }
     advance(event.ticks, (event.number & ring::kOpenMpInPause) != 0);

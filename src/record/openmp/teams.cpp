@@ -100,16 +100,21 @@ void Teams::pay(Thread& thread, const Path& path) {
 }
 
 void Teams::open(Thread& thread, Construct construct, KeptPath path, uint64_t lock) {
-  thread.scopes.push_back({construct, path, now_, now_.ns, lock});
+  const bool is_outermost = thread.depths[static_cast<size_t>(construct)]++ == 0;
+  // A nested region has a row of its own, which needs its time.
+  thread.scopes.push_back(
+      {construct, path, now_, now_.ns, lock, is_outermost || construct == Construct::kParallel});
 }
 
 void Teams::close_from(Thread& thread, size_t first, uint32_t team_size) {
   for (; thread.scopes.size() > first; thread.scopes.pop_back()) {
     const Scope& scope = thread.scopes.back();
+    --thread.depths[static_cast<size_t>(scope.construct)];
     if (is_lock(scope.construct)) blame_holder(thread);
     const bool is_recorded = !scope.start.is_in_pause || now_.ns > scope.start.ns;
     if (!is_recorded) continue;
-    ledger_.add_construct(thread.number, scope.path, scope.construct, 1, now_.ns - scope.counted_ns);
+    ledger_.add_construct(thread.number, scope.path, scope.construct, 1,
+                          scope.is_timed ? now_.ns - scope.counted_ns : 0);
     ledger_.add_span(thread.number, scope.path, scope.construct, scope.start.ticks,
                      scope.construct == Construct::kParallel ? team_size : 0);
   }
@@ -131,6 +136,7 @@ void Teams::blame_holder(Thread& thread) {
 // Some runtimes announce omp_test_lock as they do omp_set_lock, and say nothing when it fails.
 void Teams::drop_failed_try(Thread& thread) {
   if (!waits_for_lock(thread)) return;
+  --thread.depths[static_cast<size_t>(thread.scopes.back().construct)];
   thread.scopes.pop_back();
   const bool is_serial = thread.seats.empty();
   ledger_.add_thread_time(thread.number, is_serial ? 0 : thread.seats.back().team->path,
@@ -315,7 +321,7 @@ void Teams::end_batch(bool is_last) {
     if (!thread->blocked_in.empty()) pay(*thread, thread->blocked_in);
     thread->debts.pay_rest(ledger_, paths_, thread->number, thread->last_region);
     for (Scope& scope : thread->scopes) {
-      if (is_lock(scope.construct)) continue;
+      if (is_lock(scope.construct) || !scope.is_timed) continue;
       ledger_.add_construct(thread->number, scope.path, scope.construct, 0, now_.ns - scope.counted_ns);
       scope.counted_ns = now_.ns;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <memory>
 #include <vector>
@@ -50,6 +51,7 @@ class Teams {
     Moment start;
     int64_t counted_ns;
     uint64_t lock;
+    bool is_timed;  // not inside another of its kind, which has that time already
   };
 
   // A thread's place in a team.
@@ -65,6 +67,8 @@ class Teams {
   struct Thread {
     uint32_t number = 0;
     std::vector<Scope> scopes;
+    std::array<uint32_t, static_cast<size_t>(Construct::kCount)>
+        depths{};             // how many of those are of each kind
     std::vector<Seat> seats;  // it has opened all but perhaps the first
     int64_t counted_ns = 0;
     int64_t lock_ns = 0;  // of a wait that may yet turn out to have been a failed try

@@ -12,6 +12,7 @@ int main(void) {
     wavelens_resume();
     after_resume();
   }
+  usleep(100000);
   wavelens_pause();
   for (int i = 0; i < 10; ++i) {
 #pragma omp parallel num_threads(2)
