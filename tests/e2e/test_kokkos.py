@@ -58,6 +58,23 @@ def test_another_tool_stays(tmp_path, program, how):
     assert "it has another tool" in recording.losses()
 
 
+@pytest.mark.parametrize("variable", ["OWN_TOOL", "WITH_CALLBACK"])
+def test_what_the_program_sets_in_its_code_stays(tmp_path, program, variable):
+    tool = build("tests/e2e/openmp/kokkos_tool.c", "-shared", "-fPIC")
+    is_old = "trilinos" in run("readelf", "-d", program).stdout
+    if variable == "WITH_CALLBACK" and "kokkoscore" not in run("readelf", "-d", program).stdout:
+        pytest.skip("the callbacks of a Kokkos that is linked statically cannot be seen")
+    variables = environment(**{variable: f"--kokkos-tools-{'library' if is_old else 'libs'}={tool}"})
+    recording = record(tmp_path, program, env=variables)
+    assert ("the other tool runs" if variable == "OWN_TOOL" else "sees fill") in recording.result.stdout
+    assert recording.result.stdout == run(program, env=variables).stdout
+    assert regions_of(recording) == {}
+
+
+def test_it_is_turned_off_with_openmp(tmp_path, program):
+    assert regions_of(record(tmp_path, program, flags=["--no-openmp"], env=environment())) == {}
+
+
 def test_other_programs_see_no_variable(tmp_path):
     script = f"import ctypes; print([ctypes.CDLL(None).getenv(name.encode()) for name in {VARIABLES}])"
     assert record(tmp_path, "python3", "-c", script).result.stdout == "[0, 0]\n"

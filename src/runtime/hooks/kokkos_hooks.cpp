@@ -33,6 +33,7 @@ char* read_variable(const char* name) {
 [[gnu::noinline]] char* offer_probe(const char* name, const void* caller) {
   const bool is_old = std::string_view(name) == kOldVariable;
   if (!process.is_recording || (!is_old && std::string_view(name) != kVariable)) return nullptr;
+  if (process.settings.session.has_openmp == 0) return nullptr;
   using Offer = char* (*)(const void*, bool, bool);
   const auto offer = reinterpret_cast<Offer>(find_in_probe("libwavelens_kokkos.so", "wavelens_offer"));
   if (offer == nullptr) return nullptr;

@@ -1,8 +1,19 @@
 // Kokkos's kernels, regions and copies.
 #include <Kokkos_Core.hpp>
 #include <cstdio>
+#include <cstdlib>
 
+// With WITH_CALLBACK it prints its loops itself, and it takes OWN_TOOL as if that were on its command line.
 int main(int count, char** words) {
+  if (std::getenv("WITH_CALLBACK") != nullptr) {
+    Kokkos::Tools::Experimental::set_begin_parallel_for_callback(
+        [](const char* name, uint32_t, uint64_t*) { std::printf("the callback sees %s\n", name); });
+  }
+  char* own_words[] = {words[0], std::getenv("OWN_TOOL"), nullptr};
+  if (own_words[1] != nullptr) {
+    count = 2;
+    words = own_words;
+  }
   Kokkos::ScopeGuard guard(count, words);
   constexpr int kSize = 1000;
   Kokkos::View<double*> from("from", kSize);
