@@ -9,6 +9,7 @@ import pytest
 
 from support.mpi import ENDS, MPICH, OPENMPI, assert_collectives_agree, each_mpi, messages, mpi_spans
 from support.product import ROOT, cpu_under, is_whole, run, wavelens
+from support.programs import build
 
 ALL, FROM_ROOT, TO_ROOT, LOOSE = range(4)
 FORTRAN = ("-cpp", "-fno-inline", "-fno-optimize-sibling-calls", "-fallow-argument-mismatch", "-w")
@@ -132,6 +133,13 @@ def test_another_tool_keeps_working(tmp_path, mpi, is_shared):
     recording = mpi.record(tmp_path, 2, program(mpi, "basics.c", tool), cwd=tmp_path)
     assert sorted(re.findall(r"the tool saw (\d+)", recording.result.stderr)) == ["1", "4"]
     assert_basics(recording, in_front=() if is_shared else ("MPI_Send",))
+
+
+def test_a_library_that_comes_later_takes_no_part_of_a_callers_imports(tmp_path):
+    caller = program(MPICH, "lazy_caller.c", "-shared", "-fPIC", "-Wl,-z,lazy")
+    rival = program(MPICH, "lazy_caller.c", "-shared", "-fPIC", "-DRIVAL", "-Wl,--as-needed")
+    recording = MPICH.record(tmp_path, 1, build("tests/e2e/openmp/late_runtime.c", "-ldl"), caller, rival)
+    assert int(recording.result.stdout) >= 3
 
 
 @pytest.fixture(scope="module")

@@ -109,16 +109,17 @@ void bind_wrappers(const DynamicObject& object, const Survey& survey) {
   object.for_each_import([&](const char* name, const Elf64_Rela& relocation) {
     if (name[0] != 'M' && name[0] != 'P') return;
     const size_t number = number_of(name);
-    if (number == kFunctionCount || library.functions[number] == nullptr) return;
+    const bool is_wrapped = number != kFunctionCount && library.functions[number] != nullptr;
     void* function = library.object.find(name);
     if (function == nullptr) return;
-    has_any_caller = true;
+    has_any_caller |= is_wrapped;
     auto** slot = reinterpret_cast<void**>(object.bias + relocation.r_offset);
     const bool is_lazy = ELF64_R_TYPE(relocation.r_info) == R_X86_64_JUMP_SLOT &&
                          *slot != object.find(name) &&
                          object.segment_at(PT_LOAD, reinterpret_cast<uintptr_t>(*slot)) != nullptr;
-    if (is_lazy ? would_bind_to(function, name, survey) : *slot == function)
-      was_refused |= !gpu::overwrite(slot, wrapper_of(number));
+    // Lazy imports that get no wrapper are bound too, or a library that came later could take only those.
+    if (is_lazy ? would_bind_to(function, name, survey) : is_wrapped && *slot == function)
+      was_refused |= !gpu::overwrite(slot, is_wrapped ? wrapper_of(number) : function);
   });
   if (was_refused) {
     output.report(
