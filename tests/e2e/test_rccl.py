@@ -49,12 +49,18 @@ def ranks_view(recording):
     return json.loads(wavelens("report", recording.path, "--view", "ranks", "--format", "json").stdout)
 
 
-def test_a_late_rank_and_an_absent_one_are_named(play):
-    early = join(WORLD) + all_reduce(WORLD, launch(3 * 10**9)) + all_reduce(WORLD) + [("sleep", 3100)]
-    late = join(OTHER, 1) + [("sleep", 1000)] + all_reduce(OTHER, launch()) + [("sleep", 100)]
-    ranks = ranks_view(play(early, late, via=("sh", "-c", TWO_RANKS)))
+def test_a_late_rank_and_an_absent_one_are_named(play, tmp_path):
+    ready, entered, done = (str(tmp_path / name) for name in ("ready", "entered", "done"))
+    early = join(WORLD) + [("await", ready)] + all_reduce(WORLD, launch(3 * 10**9)) + [("touch", entered)]
+    early += all_reduce(WORLD) + [("await", done), ("sleep", 2100)]
+    late = join(OTHER, 1) + [("touch", ready), ("await", entered), ("sleep", 1000)]
+    late += all_reduce(OTHER, launch()) + [("touch", done), ("sleep", 100)]
+    recording = play(early, late, via=("sh", "-c", TWO_RANKS))
+    ranks = ranks_view(recording)
     assert ranks["slowest_rank"] == 1
-    assert ranks["peer_wait_time"] == pytest.approx(1e9, rel=0.5)
+    lateness = recording.value("select max(ts) - min(ts) from spans where category = 'kernel'")
+    assert lateness > 0.99e9
+    assert ranks["peer_wait_time"] == pytest.approx(min(lateness, 3e9), rel=0.1)
     [absence] = ranks["absences"]
     assert (absence["rank"], absence["number"], absence["entered"], absence["comm_size"]) == (1, 1, 1, 2)
 
@@ -91,6 +97,17 @@ def test_only_a_kernel_of_one_communicators_collectives_is_tied(play):
 
 
 def test_numbers_go_on_counting_through_a_pause(play):
-    script = join(WORLD) + 3 * all_reduce(WORLD, launch()) + [("sleep", 1500)] + all_reduce(WORLD, launch())
-    recording = play(script, flags=["--delay", "1"])
+    script = join(WORLD) + 3 * all_reduce(WORLD, launch()) + [("resume",)] + all_reduce(WORLD, launch())
+    recording = play(script, flags=["--paused"])
     assert values(recording, "started", "collective") == values(recording, "completed", "kernel") == [3]
+
+
+def test_two_members_in_one_process_get_no_numbers(play):
+    script = join(WORLD) + join(OTHER, 1) + join(OTHER + 16, unique_id=78)
+    recording = play(script + all_reduce(WORLD) + all_reduce(OTHER) + all_reduce(OTHER + 16))
+    assert values(recording, "started", "collective") == [None, None, 0]
+
+
+def test_too_many_communicators_are_a_loss(play):
+    script = [step for n in range(4200) for step in join(WORLD + 16 * n, unique_id=n + 1)[1:]]
+    assert "thousands of communicators" in play(script + all_reduce(WORLD)).losses()

@@ -21,6 +21,8 @@ struct Group {
 [[gnu::tls_model("global-dynamic")]] constinit thread_local unsigned open_collectives = 0;
 
 constinit Communicator communicators[8192] = {};
+constinit std::atomic<bool> was_full = false;
+constinit std::atomic<bool> has_reported_full = false;
 
 constexpr std::string_view kAmongAll[] = {"ncclAllReduce", "ncclAllGather", "ncclReduceScatter",
                                           "ncclAlltoAll", "ncclAllToAll"};
@@ -73,6 +75,7 @@ Communicator* communicator_at(uint64_t key) {
     if (found == 0 && slot.key.compare_exchange_strong(found, key)) return &slot;
     if (found == key) return &slot;
   }
+  if (key != 0) was_full = true;
   return nullptr;
 }
 
@@ -82,6 +85,12 @@ void enter_collective_call(Tracer& tracer, const Call& call) {
 }
 
 void leave_collective_call(Tracer& tracer, const Call& call, Communicator* communicator) {
+  if (was_full && !has_reported_full.exchange(true)) {
+    tracer.report_loss(
+        "some collectives were not matched across ranks, because the process has had thousands of "
+        "communicators",
+        "Reuse communicators.");
+  }
   if (call.kind == CallKind::kCollective && open_collectives > 0) --open_collectives;
   const ring::CollectiveCall told =
       open_collectives == 0 ? follow(call, communicator) : ring::CollectiveCall{};

@@ -6,6 +6,18 @@
 namespace wavelens::rocm {
 namespace {
 
+// A process that is several members of one communicator would enter each collective several times, so none of
+// them gets numbers. The table's entry for the identity itself keeps the first one's handle.
+bool claim_identity(uint64_t identity, uint64_t handle) {
+  gpu::Communicator* claim = gpu::communicator_at(identity);
+  if (claim == nullptr) return false;
+  uint64_t first_handle = 0;
+  if (claim->identity.compare_exchange_strong(first_handle, handle)) return true;
+  if (gpu::Communicator* first = gpu::communicator_at(first_handle))
+    first->identity.compare_exchange_strong(identity, 0);
+  return false;
+}
+
 // `place` is where the call has put the new handle. A split leaves none there for a rank without a colour,
 // and none yet inside a group.
 void add_communicator(uint64_t place, uint64_t identity, int32_t size) {
@@ -16,6 +28,7 @@ void add_communicator(uint64_t place, uint64_t identity, int32_t size) {
   made->size = size;
   made->collectives = 0;
   made->splits = 0;
+  if (!claim_identity(identity, made->key)) made->identity = 0;
 }
 
 // All members of the parent split it, in the same order.

@@ -21,7 +21,17 @@ def sdk_double(include=None):
     # `build` knows only of the first source and of the tests' headers.
     others = [HERE / "player.cpp", *(ROOT / "src/probes/rocm").glob("r*.h*")]
     stamp = f"-DSTAMP={max(path.stat().st_mtime_ns for path in others)}"
-    flags = ("-std=c++20", "-shared", "-fPIC", f"-I{ROOT}/src", stamp, *real, others[0], "-ldl")
+    flags = (
+        "-std=c++20",
+        "-shared",
+        "-fPIC",
+        f"-I{ROOT}/src",
+        f"-I{ROOT}/include",
+        stamp,
+        *real,
+        others[0],
+        "-ldl",
+    )
     return build(HERE / "sdk.cpp", *flags, "-Wl,-soname,librocprofiler-sdk.so.1", defaults=("-pthread",))
 
 

@@ -1,6 +1,7 @@
 // A script has a command on each line, with tabs between its fields. scripts.py writes them.
 
 #include <unistd.h>
+#include <wavelens/wavelens.h>
 
 #include <atomic>
 #include <csignal>
@@ -187,6 +188,11 @@ void obey(const std::string& command, Line& line, FILE* file, uint64_t correlati
   if (command == "scratch") scratch(line, correlation);
   if (command == "drop") drop(line.number());
   if (command == "sleep") usleep(1000 * line.small());
+  if (command == "resume") wavelens_resume();
+  if (command == "touch") std::fclose(std::fopen(line.text(), "w"));
+  if (command == "await") {
+    for (const std::string path = line.text(); access(path.c_str(), F_OK) != 0;) usleep(1000);
+  }
   if (command == "kill") raise(SIGKILL);
   if (command == "_exit") _exit(0);
 }
