@@ -17,6 +17,10 @@ enum class OpenMpEvent : uint8_t {
 
 constexpr uint32_t kOpenMpInPause = uint32_t{1} << 31;  // a flag in the number
 
+// The rest of a kFork's number is how far the region's body lies from the return address, plus this. It is 0
+// if that is not known. GCC gives the call the line of its function, so only the body tells regions apart.
+constexpr int64_t kOpenMpBodyBias = int64_t{1} << 30;
+
 enum class Construct : uint8_t {
   kParallel,
   kImplicitTask,

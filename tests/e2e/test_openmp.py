@@ -68,7 +68,16 @@ def test_the_view_has_each_region_by_its_line(recorded, compiler):
     [region] = sheet_of(recorded(compiler, "counts"))["rows"]
     assert (region["function"], region["count"], region["threads"]) == ("count_round", ROUNDS, THREADS)
     lines = (ROOT / SOURCES / "planted.c").read_text().split("\n")
-    assert "count_round" in "".join(lines[region["line"] - 2 : region["line"]])
+    assert lines[region["line"] - 1].startswith("#pragma omp parallel")
+
+
+@each_runtime
+def test_the_regions_of_one_function_have_a_row_each(tmp_path, compiler):
+    source = f"{SOURCES}/three.c"
+    rows = sheet_of(record(tmp_path, build_openmp(source, compiler), env=environment()))["rows"]
+    lines = enumerate((ROOT / source).read_text().split("\n"), start=1)
+    expected = [("main", number, 1) for number, text in lines if text.startswith("#pragma")]
+    assert sorted((row["function"], row["line"], row["count"]) for row in rows) == expected
 
 
 @each_runtime

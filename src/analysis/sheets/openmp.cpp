@@ -40,7 +40,7 @@ struct Region {
 
 struct Sums {
   ByUse threads;
-  std::map<model::FrameId, Region> regions;  // by the frame that opens each, which has its source line
+  std::map<model::FrameId, Region> regions;  // by the frame with each one's line: its opener or body
   std::map<std::string_view, Tally> constructs;
   std::array<std::map<PathId, int64_t>, kUseCount> causes;
 };
@@ -117,6 +117,7 @@ SheetList region_list(const model::Run& run, const Sums& sums) {
     const auto for_each_opening = [count = count](int64_t sum) {
       return count == 0 ? std::nullopt : std::optional((sum + count / 2) / count);
     };
+    const std::string_view function = run.function_of(id);
     const std::string file(run.strings[frame.file]);
     const std::string place =
         frame.line == 0 ? "" : file.substr(file.rfind('/') + 1) + ":" + std::to_string(frame.line);
@@ -129,7 +130,7 @@ SheetList region_list(const model::Run& run, const Sums& sums) {
                           Datum::share(region.threads[Use::kImbalance], region.threads.total()),
                           {region.threads[Use::kLock], "ns"},
                           {region.threads[Use::kOverhead], "ns"},
-                          run.function_of(id),
+                          function.substr(0, function.find("._omp_fn")),
                           file,
                           Datum::id(frame.line),
                           place},

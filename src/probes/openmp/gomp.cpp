@@ -7,6 +7,10 @@
 #include "base/hash.hpp"
 #include "probes/openmp/output.hpp"
 
+#ifdef DLFO_EH_SEGMENT_TYPE
+#pragma weak _dl_find_object  // from glibc 2.35
+#endif
+
 namespace wavelens::openmp {
 namespace {
 
@@ -143,13 +147,26 @@ void run_member(void* pointer) {
   if (team_size > 1) output.enter(Construct::kBarrier);
 }
 
+// See kOpenMpBodyBias. After a tail call, the return address may be in another library than the body.
+uint32_t place_of_body([[maybe_unused]] Word body, [[maybe_unused]] CallSite site) {
+#ifdef DLFO_EH_SEGMENT_TYPE
+  dl_find_object object;
+  if (_dl_find_object == nullptr || _dl_find_object(reinterpret_cast<void*>(body), &object) != 0) return 0;
+  const auto start = reinterpret_cast<Word>(object.dlfo_map_start);
+  const Word size = reinterpret_cast<Word>(object.dlfo_map_end) - start;
+  if (*site - start < size && size < ring::kOpenMpBodyBias)
+    return static_cast<uint32_t>(body - *site + ring::kOpenMpBodyBias);
+#endif
+  return 0;
+}
+
 Word run_region(const Copy& copy, size_t index, Arguments& arguments, CallSite site) {
   const Function& function = kFunctions[index];
   void* data = reinterpret_cast<void*>(arguments[1]);
   Region region{function.role == Role::kForkWithReductions ? *static_cast<Word*>(data) : 0,
                 reinterpret_cast<Body>(arguments[0]),
                 data,
-                output.fork(site),
+                output.fork(site, place_of_body(arguments[0], site)),
                 copy.team_size,
                 function.construct};
   arguments[0] = reinterpret_cast<Word>(run_member);

@@ -26,11 +26,11 @@ class Output {
   }
 
   // Returns the region's number.
-  uint64_t fork(CallSite site) {
+  uint64_t fork(CallSite site, uint32_t body_place = 0) {
     constexpr uint64_t kRegionsForEachReminder = 64;  // a child of fork has to say it anew
     const uint64_t earlier = regions_.fetch_add(1, std::memory_order_relaxed);
     if (earlier % kRegionsForEachReminder == 0) host_->expect_bursts();
-    write(Event::kFork, 0, earlier + 1, site);
+    write(Event::kFork, body_place, earlier + 1, site);
     return earlier + 1;
   }
   void begin_member(uint64_t region, uint32_t team_size) const { write(Event::kMember, team_size, region); }

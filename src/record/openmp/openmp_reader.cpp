@@ -196,7 +196,7 @@ class Reader final : public TopicReader, public Placer {
     const uint32_t number = event.number & ~ring::kOpenMpInPause;
     switch (event.what) {
       case OpenMpEvent::kFork:
-        return teams_.fork(event.thread, event.word, event.path);
+        return teams_.fork(event.thread, event.word, event.path, number);
       case OpenMpEvent::kMember:
         return teams_.begin_member(event.thread, event.word, number);
       case OpenMpEvent::kJoin:

@@ -206,17 +206,29 @@ void Teams::release_from_master(Thread& thread) {
   --std::exchange(thread.master, nullptr)->idle_workers;
 }
 
-void Teams::fork(uint32_t number, uint64_t region, KeptPath own_path) {
+KeptPath Teams::with_body(KeptPath opener, uint32_t body_place) {
+  if (opener == 0 || body_place == 0) return opener;
+  const uint64_t key = uint64_t{opener} << 32 | body_place;
+  if (const auto found = bodies_.find(key); found != bodies_.end()) return found->second;
+  Frame frame = paths_.frames_of(opener).back();
+  frame.address +=
+      body_place - ring::kOpenMpBodyBias + 1;  // a caller stands for the byte before its return address
+  return bodies_[key] =
+             frame.place->kind == format::LocationKind::kCode ? paths_.keep(opener, frame) : opener;
+}
+
+void Teams::fork(uint32_t number, uint64_t region, KeptPath own_path, uint32_t body_place) {
   Thread& thread = resume(number);
   drop_failed_try(thread);
   if (open_teams_.contains(region)) return;
   if (free_teams_.empty()) free_teams_.push_back(&teams_.emplace_back());
   Team& team = *free_teams_.back();
   free_teams_.pop_back();
-  team = {region, &thread, grafts_.graft(thread.root, own_path, Tail::kDropped), now_.ns,
-          !thread.seats.empty()};
+  const KeptPath root = grafts_.graft(thread.root, own_path, Tail::kDropped);
+  team = {region, &thread, with_body(root, own_path == 0 ? 0 : body_place), now_.ns, !thread.seats.empty()};
+  team.root = root;
   team.balance.until_ns = now_.ns;
-  if (!team.is_nested) thread.last_region = team.path;
+  if (!team.is_nested) thread.last_region = root;
   open_teams_[region] = &team;
   take_seat(thread, team);
 }
@@ -242,7 +254,7 @@ void Teams::begin_member(uint32_t number, uint64_t region, uint32_t team_size) {
   leave_all_teams(resume(number));
   if (!open_teams_.contains(region)) return;  // only nonsense could have made that end it
   release_from_master(thread);
-  thread.root = team.path;
+  thread.root = team.root;
   team.workers.push_back(&thread);
   take_seat(thread, team);
 }

@@ -17,7 +17,7 @@ class Teams {
   Teams(Paths& paths, Grafts& grafts, Ledger& ledger, const Moment& now)
       : paths_(paths), grafts_(grafts), ledger_(ledger), now_(now) {}
 
-  void fork(uint32_t number, uint64_t region, KeptPath own_path);
+  void fork(uint32_t number, uint64_t region, KeptPath own_path, uint32_t body_place);
   void begin_member(uint32_t number, uint64_t region, uint32_t team_size);
   // Returns the region, or 0 if none was open.
   uint64_t join(uint32_t number);
@@ -43,6 +43,7 @@ class Teams {
     uint32_t size = 0;  // 0 until a member has said
     std::vector<Thread*> workers;
     Balance balance;
+    KeptPath root = 0;  // `path` without the body, which the workers' own stacks have
   };
 
   struct Scope {
@@ -86,6 +87,7 @@ class Teams {
     KeptPath path;
   };
 
+  KeptPath with_body(KeptPath opener, uint32_t body_place);
   Thread& thread_of(uint32_t number);
   Thread& resume(uint32_t number);
   static uint32_t workers_left_idle(const Thread& thread);
@@ -114,6 +116,7 @@ class Teams {
   std::vector<Team*> free_teams_;
   tsl::robin_map<uint64_t, Team*, MixedHash> open_teams_;
   tsl::robin_map<uint64_t, Holder, MixedHash> holders_;  // who last got each lock
+  tsl::robin_map<uint64_t, KeptPath, MixedHash> bodies_;
 };
 
 }  // namespace wavelens::record::openmp
