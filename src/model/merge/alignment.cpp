@@ -106,7 +106,7 @@ class Aligner {
         evidence.doubted.insert(clocks[order.from]);
       }
     };
-    for_each_group(records_in<End>(workspace_, bucket),
+    for_each_group(records_in<EndCoder>(workspace_, bucket),
                    [&](Group group) { for_each_precedence(group, shifts, add); });
   }
 

@@ -2,45 +2,9 @@
 
 #include "base/error.hpp"
 #include "binary/content_hash.hpp"
-#include "format/columns.hpp"
+#include "model/merge/records.hpp"
 
 namespace wavelens::model::merge {
-namespace {
-
-using format::columns::Delta;
-using format::columns::put_varint;
-using format::columns::take_varint;
-
-constexpr uint64_t kKinds = 4;
-
-// Each of these is near to that of the match before.
-struct Steps {
-  Delta span;
-  Delta other;
-  Delta other_ts;
-  Delta site;
-};
-
-void encode(const Match& match, Steps& steps, std::string& bytes) {
-  put_varint(bytes, steps.span.pack(match.span) * kKinds + static_cast<uint64_t>(match.kind));
-  put_varint(bytes, steps.other.pack(match.other));
-  put_varint(bytes, steps.other_ts.pack(match.other_ts));
-  put_varint(bytes, steps.site.pack(match.other_stack));
-  put_varint(bytes, match.waited);
-}
-
-Match decode(std::string_view& bytes, Steps& steps) {
-  const uint64_t head = take_varint(bytes);
-  Match match{.kind = static_cast<Match::Kind>(head % kKinds)};
-  match.span = static_cast<SpanId>(steps.span.unpack(head / kKinds));
-  match.other = static_cast<SpanId>(steps.other.unpack(take_varint(bytes)));
-  match.other_ts = static_cast<int64_t>(steps.other_ts.unpack(take_varint(bytes)));
-  match.other_stack = static_cast<StackId>(steps.site.unpack(take_varint(bytes)));
-  match.waited = static_cast<int64_t>(take_varint(bytes));
-  return match;
-}
-
-}  // namespace
 
 void encode_blocks(std::span<const Match> matches,
                    const std::function<void(uint64_t block, std::string_view bytes)>& visit) {
@@ -51,13 +15,13 @@ void encode_blocks(std::span<const Match> matches,
   for (const Match& match : matches) by_span[match.span - spans.low] = match;
 
   std::string bytes;
-  Steps steps;
+  MatchCoder coder;
   for (SpanId id = spans.low; id <= spans.high; ++id) {
-    if (const Match& match = by_span[id - spans.low]; match.span != 0) encode(match, steps, bytes);
+    if (const Match& match = by_span[id - spans.low]; match.span != 0) coder.put(match, bytes);
     if (bytes.empty() || ((id + 1) % kSpansPerBlock != 0 && id != spans.high)) continue;
     visit(id / kSpansPerBlock, bytes);
     bytes.clear();
-    steps = {};
+    coder = {};
   }
 }
 
@@ -69,8 +33,7 @@ const std::vector<Match>& MatchBlocks::block(size_t number) {
     const std::string stored = read_at(file_.get(), blocks_[number].offset, blocks_[number].size);
     if (binary::content_hash(stored) != blocks_[number].hash)
       throw Error("the merged index changed while it was being read", "Run the command again.");
-    Steps steps;
-    for (std::string_view bytes = stored; !bytes.empty();) last_.push_back(decode(bytes, steps));
+    decode_records<MatchCoder>(stored, last_);
   }
   last_number_ = number;
   return last_;

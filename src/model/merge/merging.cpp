@@ -117,8 +117,8 @@ class Merger {
     const auto bytes = static_cast<double>(bytes_of(streams) + 1);
     RunBuilder builder;
     Outline outline;
-    Scatter<End> messages(workspace_, Stage::kMessages);
-    Scatter<End> collectives(workspace_, Stage::kCollectives);
+    Scatter<EndCoder> messages(workspace_, Stage::kMessages);
+    Scatter<EndCoder> collectives(workspace_, Stage::kCollectives);
     const std::function<void(End)> add_end = [&](End end) {
       end.stream = static_cast<uint32_t>(first + builder.digest().streams.size() - 1);
       outline.times.include(end.start);
@@ -169,25 +169,27 @@ class Merger {
   }
 
   void match_partitions(std::span<const uint32_t> partitions) {
-    Scatter<Match> matches(workspace_, Stage::kMatches);
+    Scatter<MatchCoder> matches(workspace_, Stage::kMatches);
     const std::function<void(const Match&)> add = [&](const Match& match) {
       matches.add(static_cast<uint32_t>(match.span / kSpansPerBucket), match);
     };
     Tally tally;
     for (const uint32_t partition : partitions) {
       for (const Stage stage : {Stage::kMessages, Stage::kCollectives}) {
-        for_each_group(records_in<End>(workspace_, {stage, partition}),
+        for_each_group(records_in<EndCoder>(workspace_, {stage, partition}),
                        [&](Group group) { match_group(group, bases_, tally, add); });
       }
     }
     matches.flush();
-    workspace_.put({Stage::kTallies}, bytes_of_records<Tally>({&tally, 1}));
+    Packer packer;
+    packer(tally);
+    workspace_.put({Stage::kTallies}, packer.bytes);
   }
 
   void encode(size_t task) {
     const auto bucket = static_cast<uint32_t>(task);
     Packer packer;
-    encode_blocks(records_in<Match>(workspace_, {Stage::kMatches, bucket}),
+    encode_blocks(records_in<MatchCoder>(workspace_, {Stage::kMatches, bucket}),
                   [&](uint64_t block, std::string_view bytes) { packer(block, bytes); });
     workspace_.put({Stage::kBlocks, bucket}, packer.bytes);
   }
@@ -207,12 +209,13 @@ class Merger {
 
   Tally total_tally() const {
     Tally total;
-    for (const Tally& part : records_in<Tally>(workspace_, {Stage::kTallies})) {
+    workspace_.for_each({Stage::kTallies}, [&](std::string_view bytes) {
+      const auto part = Unpacker(bytes).next<Tally>();
       total.messages += part.messages;
       total.collectives += part.collectives;
       total.partial_collectives += part.partial_collectives;
       total.early_messages += part.early_messages;
-    }
+    });
     return total;
   }
 
