@@ -200,6 +200,15 @@ def test_a_taskloop_waits_and_an_unsigned_ordered_loop_is_seen(tmp_path):
     assert [counts[name] for name in ("loop", "ordered", "task", "taskwait")] == [2, 5, 4, 1]
 
 
+@each_runtime
+def test_the_regions_of_host_teams_are_counted_once(tmp_path, compiler):
+    program = build_openmp(f"{SOURCES}/league.c", compiler)
+    recording = record(tmp_path, program, env=environment(KMP_TEAMS_THREAD_LIMIT="2"))
+    counts = counts_of(recording)
+    assert (counts["parallel"], counts["implicit task"]) == (3, 4)
+    assert sorted(row["count"] for row in sheet_of(recording)["rows"]) == [1, 2]
+
+
 def test_gcc_code_on_llvms_runtime_is_counted_once(tmp_path):
     variables = environment(LD_PRELOAD=str(library_of("clang")))
     counts = counts_of(record(tmp_path, planted("gcc"), "counts", env=variables))

@@ -16,14 +16,19 @@ using runtime::site_of;
 // A task's data while its thread runs another on top of it.
 constexpr uint64_t kSuspended = 1;
 
+constinit std::atomic<bool> has_had_league = false;
+
+// LLVM's runtime puts each team of a league in a region of its own making, which has no code.
 void on_parallel_begin(ompt_data_t*, const ompt_frame_t*, ompt_data_t* region, unsigned, int flags,
-                       const void*) {
+                       const void* code) {
   const bool is_league = (flags & ompt_parallel_league) != 0;
-  region->value = is_league ? 0 : output.fork(site_of(__builtin_frame_address(0)));
+  if (is_league) has_had_league = true;
+  region->value =
+      is_league || (code == nullptr && has_had_league) ? 0 : output.fork(site_of(__builtin_frame_address(0)));
 }
 
-void on_parallel_end(ompt_data_t*, ompt_data_t*, int flags, const void*) {
-  if ((flags & ompt_parallel_league) == 0) output.join();
+void on_parallel_end(ompt_data_t* region, ompt_data_t*, int flags, const void*) {
+  if ((flags & ompt_parallel_league) == 0 && region->value != 0) output.join();
 }
 
 // A worker is told of the end only when it is next woken, so the join stands for that.
