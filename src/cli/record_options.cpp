@@ -153,7 +153,7 @@ std::vector<Option> record_options() {
       {"no-gpu", 0, "", "Leave out all that GPUs do"},
       {"no-python", 0, "", "Leave out Python's frames"},
       {"no-mpi", 0, "", "Leave out MPI calls"},
-      {"no-openmp", 0, "", "Leave out OpenMP's regions, tasks and waits"},
+      {"no-openmp", 0, "", "Leave out OpenMP and Kokkos"},
       {"no-waiting", 0, "", "Leave out the time that threads spend off the CPU"},
       {"no-counters", 0, "", "Leave out the counters of processes and of the machine"},
       {"ranks", 0, "RANKS", "Record only these ranks of a job, as in 0,4-7"},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "binary/effort.hpp"
 #include "record/outside/process_watch.hpp"
 #include "record/rate.hpp"
 #include "record/windows.hpp"
@@ -13,6 +14,7 @@ namespace {
 constexpr int64_t kWriteInterval = 850 * kMillisecond;
 constexpr int64_t kLongestDrainInterval = 40 * kMillisecond;
 constexpr int64_t kBurstDrainInterval = 8 * kMillisecond;
+constexpr int64_t kCrowdedBurstDrainInterval = 24 * kMillisecond;
 constexpr int64_t kShortestDrainInterval = 150 * kMicrosecond;  // exact heap events fill a ring in about 1 ms
 constexpr int64_t kCheckInterval = 250 * kMillisecond;
 constexpr size_t kMostHeldBytes = size_t{6} << 20;
@@ -162,6 +164,9 @@ void Collector::retire_ended() {
   for (const auto& [pid, process] : processes_) {
     if (!process->check_alive()) ended.emplace_back(pid, process->image());
   }
+  const auto is_rank = [](const auto& entry) { return entry.second->identity().rank_count > 1; };
+  const auto ranks = static_cast<size_t>(std::ranges::count_if(processes_, is_rank));
+  is_crowded_ = ranks != 0 && ranks >= binary::available_cores();
   if (!ended.empty()) admit_arrivals();
   for (const auto& [pid, image] : ended) {
     RecordedProcess& process = *processes_.at(pid);
@@ -185,7 +190,7 @@ bool Collector::drain_all() {
     fullest = std::max(fullest, process->drain());
     held_bytes += process->held_bytes();
     unloadable_starts_ += process->take_unloadable_starts();
-    if (process->expects_bursts()) longest = kBurstDrainInterval;
+    if (process->expects_bursts()) longest = is_crowded_ ? kCrowdedBurstDrainInterval : kBurstDrainInterval;
   }
   const double change = kComfortableFill / std::max(fullest, kComfortableFill / 1.5);
   drain_interval_ns_ = std::clamp(static_cast<int64_t>(static_cast<double>(drain_interval_ns_) * change),

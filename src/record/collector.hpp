@@ -41,6 +41,9 @@ class Collector {
   // Whether there was a time at which some process was not being measured.
   bool has_gaps() const { return has_gaps_; }
 
+  // Whether ranks have all the cores. The recorder's time is then taken from one, for which the others wait.
+  bool is_crowded() const { return is_crowded_; }
+
   // By pid. One may have ended a moment ago.
   const std::map<uint32_t, std::unique_ptr<RecordedProcess>>& processes() const { return processes_; }
   TopicFactories& topics() { return run_.topics; }
@@ -75,6 +78,7 @@ class Collector {
   uint32_t pauses_;  // of a process that does nothing about them itself
   bool has_gaps_;
   bool has_abandoned_all_ = false;
+  bool is_crowded_ = false;
   int64_t drain_interval_ns_;
   int64_t next_check_ns_ = 0;
   int64_t next_write_ns_;

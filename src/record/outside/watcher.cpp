@@ -21,12 +21,12 @@ int64_t Watcher::attend(int64_t now_ns) {
 
 // Totals do not depend on how often threads are looked at, so many threads cost detail and not CPU time.
 void Watcher::keep_to_budget(int64_t now_ns) {
-  constexpr double kShareOfOneCore = 0.04;
+  const double share_of_one_core = collector_.is_crowded() ? 0.005 : 0.04;
   constexpr int64_t kReviewInterval = 250 * kMillisecond;
   constexpr double kLongestStretch = 500;
   if (now_ns - budget_start_ns_ < kReviewInterval) return;
   const double share = static_cast<double>(spent_ns_) / static_cast<double>(now_ns - budget_start_ns_);
-  stretch_ = std::clamp(stretch_ * std::clamp(share / kShareOfOneCore, 0.5, 4.0), 1.0, kLongestStretch);
+  stretch_ = std::clamp(stretch_ * std::clamp(share / share_of_one_core, 0.5, 4.0), 1.0, kLongestStretch);
   spent_ns_ = 0;
   budget_start_ns_ = now_ns;
 }
