@@ -54,13 +54,32 @@ void add_silent_members(const model::Run& run, const Ranks& ranks, uint64_t job,
   }
 }
 
-// On the thread that made its last call, or else on its first one. Of samples with one time, the first
-// is what was seen then, and the others are left over from short waits before.
+// What a rank did while the others waited. Its very last sample may be of its exit, or time left over.
+class Whereabouts {
+ public:
+  void add(const model::Sample& sample, Absence& absence) {
+    if (sample.ts > absence.last_seen && heaviest_ == 0) absence.last_stack = sample.stack;
+    absence.last_seen = std::max(absence.last_seen, sample.ts);
+    if (sample.ts <= absence.entered_at) return;
+    int64_t& total = totals_[sample.stack];
+    model::add_to(total, std::min(sample.value, model::saturating_sum(sample.ts, -absence.entered_at)));
+    if (total <= heaviest_) return;
+    heaviest_ = total;
+    absence.last_stack = sample.stack;
+  }
+
+ private:
+  std::map<model::StackId, int64_t> totals_;
+  int64_t heaviest_ = 0;
+};
+
+// On the thread that made its last call, or else on its first one.
 void find_last_stacks(const Selection& selection, const Ranks& ranks,
                       const std::vector<model::TrackId>& tracks, std::vector<Absence>& absences) {
   const model::Run& run = selection.run();
   std::multimap<uint32_t, size_t> by_rank;
   for (size_t i = 0; i < absences.size(); ++i) by_rank.emplace(absences[i].rank, i);
+  std::vector<Whereabouts> whereabouts(absences.size());
   const auto cpu = run.find_metric(format::kCpuTime);
   const auto blocked = run.find_metric(format::metric::kWaitTime);
   selection.for_each_sample(std::nullopt, [&](const model::Sample& sample) {
@@ -69,11 +88,8 @@ void find_last_stacks(const Selection& selection, const Ranks& ranks,
     const bool is_main = run.tracks[sample.track].tid == run.process_of(sample.track).pid;
     for (auto [entry, end] = by_rank.equal_range(*rank); entry != end; ++entry) {
       const size_t i = entry->second;
-      if (sample.ts <= absences[i].last_seen ||
-          !(tracks[i] == model::kNoTrack ? is_main : tracks[i] == sample.track))
-        continue;
-      absences[i].last_seen = sample.ts;
-      absences[i].last_stack = sample.stack;
+      if (tracks[i] == model::kNoTrack ? is_main : tracks[i] == sample.track)
+        whereabouts[i].add(sample, absences[i]);
     }
   });
 }

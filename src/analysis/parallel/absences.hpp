@@ -18,7 +18,7 @@ struct Absence {
   int64_t members = 0;
   int64_t entered_at = INT64_MAX;  // by the first of them
   int64_t last_seen = INT64_MIN;
-  model::StackId last_stack = 0;  // where the absent rank was then
+  model::StackId last_stack = 0;  // where the absent rank mostly was since, or else was last seen
 };
 
 // Empty unless the whole run was recorded and is selected: a part may end between two ranks' calls.

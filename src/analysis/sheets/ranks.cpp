@@ -201,7 +201,7 @@ class RanksSheet {
                             sheet_.paths->of(absence.stack),
                             last},
                            absence.entered});
-      if (absence.last_stack != 0) list.rows.back().remarks.push_back({"last seen in ", last});
+      if (absence.last_stack != 0) list.rows.back().remarks.push_back({"it was meanwhile in ", last});
     }
     return list;
   }

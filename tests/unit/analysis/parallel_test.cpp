@@ -68,6 +68,7 @@ TEST_F(Job, ARankThatNeverEntersIsNamedWithWhereItWas) {
   }
   job_.sample(1, "main;earlier", 150, 10);
   job_.sample(1, "main;stuck", 800, 10);
+  job_.sample(1, "main;exit", 890, 2);
   job_.sample(3, "main;loading", 800, 10);
   EXPECT_EQ(field({"ranks"}, "absent_ranks"), "\"1,3\"");
   EXPECT_MENTIONS(rows({"ranks"}, "absences"), R"(1,MPI_Collective,1,0,2,4,"main;reduce","main;stuck")");
