@@ -111,7 +111,10 @@ void Teams::close_from(Thread& thread, size_t first, uint32_t team_size) {
     const Scope& scope = thread.scopes.back();
     --thread.depths[static_cast<size_t>(scope.construct)];
     if (is_lock(scope.construct)) blame_holder(thread);
-    const bool is_recorded = !scope.start.is_in_pause || now_.ns > scope.start.ns;
+    // The last look at a thread comes a moment after a pause has begun, and is no sign of a window within it.
+    constexpr int64_t kShortestWindow = 20 * kMillisecond;
+    const bool is_recorded =
+        !scope.start.is_in_pause || !now_.is_in_pause || now_.ns - scope.start.ns >= kShortestWindow;
     if (!is_recorded) continue;
     ledger_.add_construct(thread.number, scope.path, scope.construct, 1,
                           scope.is_timed ? now_.ns - scope.counted_ns : 0);
