@@ -26,6 +26,19 @@ std::string_view environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+// As they were typed, and not joined: each must match some rank of the recording.
+std::vector<model::Range<int64_t>> rank_entries_from(const Arguments& arguments) {
+  std::vector<model::Range<int64_t>> entries;
+  if (ranks_from(arguments, "rank").empty()) return entries;
+  for (const std::string& list : arguments.values("rank")) {
+    for (const std::string_view entry : split(list, ',')) {
+      for (const auto [low, high] : parse_rank_list(entry).value_or(RankList()))
+        entries.push_back({low, high});
+    }
+  }
+  return entries;
+}
+
 }  // namespace
 
 RankList ranks_from(const Arguments& arguments, const std::string& option) {
@@ -129,7 +142,7 @@ std::vector<Option> filter_options() {
 
 analysis::Filter filter_from(const Arguments& arguments) {
   analysis::Filter filter{arguments.values("process"), arguments.values("thread"), arguments.values("name")};
-  for (const auto [low, high] : ranks_from(arguments, "rank")) filter.ranks.push_back({low, high});
+  filter.ranks = rank_entries_from(arguments);
   if (const std::optional<int64_t> from = arguments.duration_ns("from", 0)) filter.time.low = *from;
   if (const std::optional<int64_t> to = arguments.duration_ns("to", 0)) filter.time.high = *to - 1;
   if (filter.time.empty()) {
