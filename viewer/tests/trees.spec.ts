@@ -203,7 +203,8 @@ test("the flame graph's frames are as wide as the report says, and it zooms", as
   await flame.hover({ position: { x: 5, y: 28 } });
   await expect(page.getByRole("tooltip")).toContainText(second.function);
   await page.getByRole("searchbox").fill("solve");
-  const solve = named(flat(native()).rows, "solve").inclusive;
+  // A sample may also fall in the loader's _dl_runtime_resolve.
+  const solve = flat(native(), "--name", "solve").total;
   await expect(page.getByText(`${((100 * solve) / total).toFixed(1)}% matches`)).toBeVisible();
 });
 
