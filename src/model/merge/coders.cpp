@@ -11,12 +11,9 @@ enum EndBits : uint8_t { kRoles = 8, kFlows = 4, kRoot = 1, kUnfinished = 2, kOn
 // One append for all is much faster than one for each byte.
 template <size_t kCount>
 void put_numbers(const uint64_t (&numbers)[kCount], std::string& bytes) {
-  char buffer[10 * kCount];
+  char buffer[format::columns::kLongestVarint * kCount];
   char* next = buffer;
-  for (uint64_t number : numbers) {
-    for (; number >= 0x80; number >>= 7) *next++ = static_cast<char>(number | 0x80);
-    *next++ = static_cast<char>(number);
-  }
+  for (const uint64_t number : numbers) next = format::columns::put_varint(next, number);
   bytes.append(buffer, next - buffer);
 }
 

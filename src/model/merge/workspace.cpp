@@ -18,6 +18,7 @@
 #include "binary/draft_file.hpp"
 #include "binary/effort.hpp"
 #include "model/archive.hpp"
+#include "record/job/shared_files.hpp"
 
 namespace wavelens::model::merge {
 namespace {
@@ -38,11 +39,6 @@ bool exists(const std::string& path) {
   return static_cast<bool>(open_regular_file(path));  // unlike stat, it asks a file server
 }
 
-void remove_with_files(const std::string& folder) {
-  for (const std::string& name : list_directory(folder)) unlink(fmt::format("{}/{}", folder, name).c_str());
-  rmdir(folder.c_str());
-}
-
 void remove_leftovers(const std::string& directory) {
   constexpr int64_t kOldest = 3600 * kSecond;
   for (const std::string& name : list_directory(directory)) {
@@ -50,7 +46,7 @@ void remove_leftovers(const std::string& directory) {
     struct stat status {};
     if (name.starts_with(kFolderPrefix) && lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
         clock_ns(CLOCK_REALTIME) - to_ns(status.st_mtim) > kOldest)
-      remove_with_files(path);
+      record::remove_tree(path);
   }
 }
 
@@ -121,7 +117,7 @@ void Workspace::wait_for(uint32_t member, const std::function<bool()>& is_done) 
 
 void Workspace::remove_folder() {
   pulse_ = {};
-  if (is_shared()) remove_with_files(folder_);
+  if (is_shared()) record::remove_tree(folder_);
 }
 
 std::string Workspace::path_of(uint32_t member, uint32_t round) const {
