@@ -37,7 +37,6 @@ class SpanValues {
   model::SpanId id() const { return id_; }
   std::span<const model::SpanValue> all() const;
   std::optional<int64_t> find(std::string_view name) const;
-  const model::Match* match() const { return segment_.match_of(id_); }
 
  private:
   const model::Run& run_;
@@ -62,6 +61,7 @@ class Selection {
 
   bool has_track(model::TrackId track) const { return track != model::kNoTrack && tracks_[track]; }
   bool has_stack(model::StackId stack) const { return filter_.names.empty() || stacks_[stack]; }
+  bool has_name(model::StringId name) const;  // false if the filter has no names
 
   // A sample of time off the CPU, or of an imported trace, stands for the stretch that ends with it, and is
   // cut to the selected time. Any other is in that time or not. One with no time is only in the whole run.
@@ -92,7 +92,6 @@ class Selection {
   void keep_listed_ranks();
   void select_names();
   bool has_kernel(model::StringId name) const;
-  bool has_name(model::StringId name) const;
 
   const model::Run& run_;
   Filter filter_;

@@ -4,16 +4,6 @@
 #include "format/parallel_names.hpp"
 
 namespace wavelens::analysis {
-namespace {
-
-bool is_named(const Selection& selection, const Wait& wait) {
-  const std::string_view call = selection.run().strings[wait.span.name];
-  return std::ranges::any_of(selection.filter().names, [&](const std::string& part) {
-    return call.find(part) != std::string_view::npos;
-  });
-}
-
-}  // namespace
 
 void for_each_wait(const Selection& selection, const std::function<void(const Wait&)>& visit) {
   const model::Run& run = selection.run();
@@ -34,12 +24,13 @@ void for_each_wait(const Selection& selection, const std::function<void(const Wa
 }
 
 bool has_waiter(const Selection& selection, const Wait& wait) {
-  return selection.has_track(wait.track) && (selection.has_stack(wait.stack) || is_named(selection, wait));
+  return selection.has_track(wait.track) &&
+         (selection.has_stack(wait.stack) || selection.has_name(wait.span.name));
 }
 
 bool has_cause(const Selection& selection, const Wait& wait) {
   return selection.has_track(wait.match.other_track) &&
-         (selection.has_stack(wait.cause_stack()) || is_named(selection, wait));
+         (selection.has_stack(wait.cause_stack()) || selection.has_name(wait.span.name));
 }
 
 void charge_waits(const Selection& selection, bool to_cause,
