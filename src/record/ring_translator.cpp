@@ -103,15 +103,17 @@ bool RingTranslator::on(const ring::StackRecord& record, std::string_view frames
 
 bool RingTranslator::on(const ring::SampleRecord& record, std::string_view) {
   if (record.cpu_ns < 0 || record.cpu_ns > kMostCredible) return false;
-  const bool is_like_last = (record.flags & ring::SampleRecord::kLikeTheLast) != 0 && !sampled_.empty();
+  const bool is_like_last = (record.flags & ring::SampleRecord::kLikeTheLast) != 0 && !sampled_.path.empty();
+  const bool is_untypical = (record.flags & ring::SampleRecord::kUntypical) != 0 && !sampled_.path.empty();
+  Sampled typical = is_untypical ? std::move(sampled_) : Sampled();
   if (!is_like_last) {
-    sampled_ = stack_;
-    is_sampled_guessed_ = (record.flags & ring::SampleRecord::kGuessed) != 0;
+    sampled_.path = stack_;
+    sampled_.is_guessed = (record.flags & ring::SampleRecord::kGuessed) != 0;
   }
   const bool includes_old_image = (record.flags & ring::SampleRecord::kIncludesOldImage) != 0;
   const int64_t cpu_ns = record.cpu_ns - (includes_old_image ? out_.inherited_cpu_ns : 0);
-  if (cpu_ns <= 0) return true;
-  add_sample(record.ticks, cpu_ns, is_like_last);
+  if (cpu_ns > 0) add_sample(record.ticks, cpu_ns, is_like_last);
+  if (is_untypical) sampled_ = std::move(typical);
   return true;
 }
 
@@ -119,19 +121,19 @@ void RingTranslator::add_sample(uint64_t ticks, int64_t cpu_ns, bool is_like_las
   static const format::Metric kCpuTime{std::string(format::kCpuTime), "ns", "sum"};
   constexpr int64_t kLongestShortThread = 30 * kMillisecond;
   format::BatchBuilder& builder = out_.builder;
-  const Path& path = is_like_last ? sampled_ : stack_;
+  const Path& path = is_like_last ? sampled_.path : stack_;
   if (out_.placer == nullptr || !out_.placer->take_cpu_sample(*this, ticks, cpu_ns, path)) {
-    const format::StackId stack = is_like_last ? out_.paths.store(sampled_) : current_stack();
+    const format::StackId stack = is_like_last ? out_.paths.store(sampled_.path) : current_stack();
     builder.batch().samples.push_back({thread_track(), builder.metric(kCpuTime), ticks, cpu_ns, stack});
   }
   out_.cpu_ns += cpu_ns;
-  watch_.on_cpu_sample(thread_.key, ticks, sampled_);
+  watch_.on_cpu_sample(thread_.key, ticks, sampled_.path);
   if (has_sampled_label(0, ring::Label::kIncompleteStack)) builder.add_loss(losses::cut_stack(cpu_ns));
   if (has_sampled_label(0, ring::Label::kSignalBlocked)) builder.add_loss(losses::blocked_signal(cpu_ns));
-  if (cpu_ns > kLongestShortThread && has_sampled_label(sampled_.size() - 1, ring::Label::kTooShort)) {
+  if (cpu_ns > kLongestShortThread && has_sampled_label(sampled_.path.size() - 1, ring::Label::kTooShort)) {
     builder.add_loss(losses::missed_thread(cpu_ns));
   }
-  if (is_sampled_guessed_) builder.add_loss(losses::guessed_stack(cpu_ns));
+  if (sampled_.is_guessed) builder.add_loss(losses::guessed_stack(cpu_ns));
 }
 
 bool RingTranslator::on(const ring::LossRecord& record, std::string_view texts) {
@@ -192,7 +194,7 @@ format::StackId RingTranslator::current_stack() {
 }
 
 bool RingTranslator::has_sampled_label(size_t depth, ring::Label label) const {
-  return depth < sampled_.size() && sampled_[depth].is_label(kLabels[static_cast<size_t>(label)]);
+  return depth < sampled_.path.size() && sampled_.path[depth].is_label(kLabels[static_cast<size_t>(label)]);
 }
 
 }  // namespace wavelens::record

@@ -71,8 +71,10 @@ class RingTranslator {
   Path stack_;
   std::vector<format::StackId> nodes_;  // of as many of those frames as have been stored in the batch
   uint64_t nodes_batch_number_ = 0;
-  Path sampled_;  // the last sample's stack
-  bool is_sampled_guessed_ = false;
+  struct Sampled {
+    Path path;
+    bool is_guessed = false;
+  } sampled_;  // the last typical sample's stack
 };
 
 }  // namespace wavelens::record

@@ -142,12 +142,17 @@ void Sampler::on_tick(const ucontext_t& context, uint64_t now) {
     case TimeLedger::Verdict::kSkip:
       return;
     case TimeLedger::Verdict::kSample:
-      return take_sample(context, now);
+      return take_sample(context, now, tick_flags());
     case TimeLedger::Verdict::kSignalWasBlocked:
       if (!has_time_to_write()) return;
       stream_.choose_label(ring::Label::kSignalBlocked);
       return write_due(now, Patience::kNone);
   }
+}
+
+uint64_t Sampler::tick_flags() const {
+  const bool is_untypical = interrupts_.has_perf_event() && ledger_.is_mostly_in_user_mode();
+  return is_untypical ? uint64_t{ring::SampleRecord::kUntypical} : 0;
 }
 
 bool Sampler::is_near_period_end(uint64_t now) const {
@@ -161,10 +166,10 @@ bool Sampler::is_near_period_end(uint64_t now) const {
 
 // A very deep stack can take longer to unwind than a period lasts. Resting in proportion keeps the program
 // running, and the time is carried to the next sample. One slow sample alone was only preempted, or cold.
-void Sampler::take_sample(const ucontext_t& context, uint64_t now) {
+void Sampler::take_sample(const ucontext_t& context, uint64_t now, uint64_t flags) {
   if (!has_time_to_write() || now - last_sample_ticks_ < rest_ticks_) return;
   stream_.choose_stack(unwind::Registers::of_context(context));
-  write_due(now, Patience::kNone);
+  write_due(now, Patience::kNone, flags);
   has_sampled_ = true;
 
   const uint64_t cost = process.ticks() - now;
@@ -229,14 +234,15 @@ void Sampler::charge_before_restart(const ucontext_t& context) {
 void Sampler::charge_deferred() {
   if (has_due_events()) write_due_events();
   if (!has_deferred()) return;
-  for (uint32_t count = deferred_periods_.exchange(0); count > 0; --count) ledger_.on_period();
+  const uint32_t periods = deferred_periods_.exchange(0);
+  for (uint32_t i = 0; i < periods; ++i) ledger_.on_period();
   if (const Deferred tick = deferred_tick_.exchange(Deferred::kNone); tick != Deferred::kNone) {
     // How near a period's end it came is no longer known, so it is doubted.
     ledger_.on_tick(
         {thread_cpu_ns(), raw_clock_ns(kThreadUserClock), tick == Deferred::kTickInSystemCall, true},
         interrupts_.has_perf_event());
   }
-  if (has_time_to_write()) write_due(process.ticks(), Patience::kNone);
+  if (has_time_to_write()) write_due(process.ticks(), Patience::kNone, periods == 0 ? tick_flags() : 0);
 }
 
 }  // namespace wavelens::runtime

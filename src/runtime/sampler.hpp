@@ -62,7 +62,8 @@ class Sampler {
   void write_due_events();
   void on_period(const ucontext_t& context, uint64_t now);
   void on_tick(const ucontext_t& context, uint64_t now);
-  void take_sample(const ucontext_t& context, uint64_t now);
+  void take_sample(const ucontext_t& context, uint64_t now, uint64_t flags = 0);
+  uint64_t tick_flags() const;
   void write_due(uint64_t now, Patience patience, uint64_t flags = 0);
   void follow_pauses();
   bool has_time_to_write();

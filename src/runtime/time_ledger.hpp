@@ -37,6 +37,7 @@ class TimeLedger {
   void on_period() {
     due_ns_ += period_ns_;
     user_ns_since_tick_ += period_ns_;
+    tick_before_period_ = last_tick_;
   }
 
   Verdict on_tick(const Tick& tick, bool has_perf_event) {
@@ -60,6 +61,13 @@ class TimeLedger {
     take_all(tick.cpu_ns - left_ns);
     backlog_ns_ = left_ns;
     return Verdict::kSample;
+  }
+
+  // Whether most ticks since the last period found the thread in user mode. One that did not has then chanced
+  // on a short visit to the kernel, and must not attract the time that is left when the thread ends.
+  bool is_mostly_in_user_mode() const {
+    return 2 * (last_tick_.user_ns - tick_before_period_.user_ns) >
+           last_tick_.cpu_ns - tick_before_period_.cpu_ns;
   }
 
   // Ticks miss a thread that runs only between them, as on a crowded processor. Its time in the kernel is
@@ -115,6 +123,7 @@ class TimeLedger {
   int64_t user_ns_since_tick_ = 0;
   int64_t backlog_ns_ = 0;  // what the last tick left unexplained
   Tick last_tick_{};
+  Tick tick_before_period_{};
 };
 
 }  // namespace wavelens::runtime

@@ -124,3 +124,15 @@ def test_the_time_after_the_last_sample_does_not_go_to_the_last_event(tmp_path, 
     # At this rate 60 ms of the work come after the last of its three samples.
     profile = Trial(tmp_path, PERF, 10, extras).record(program("last_words.c"))
     profile.expect("main work", ms=360)
+
+
+@pytest.mark.parametrize("extras", [(), ("--io",)], ids=str)
+def test_the_time_after_the_last_sample_does_not_go_to_a_brief_visit_to_the_kernel(tmp_path, extras):
+    profile = Trial(tmp_path, PERF, 10, extras).record(program("lost_period.c"))
+    *earlier, last = profile.recording.query(
+        "select function, value from samples join frames using (stack) "
+        "where metric = 'cpu_time' and function in ('work', 'visit_kernel') order by ts"
+    )
+    # Now and then the third period does find the thread between two calls.
+    periods = [sample for sample in earlier if sample["value"] > 90 * MS]
+    assert last["function"] == periods[-1]["function"], (earlier, last)
