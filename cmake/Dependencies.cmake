@@ -10,6 +10,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(compression REQUIRED IMPORTED_TARGET zlib liblzma)
 find_package(Threads REQUIRED)
+find_path(WAVELENS_ZYDIS_INCLUDE_DIR Zydis/Zydis.h REQUIRED)
+find_library(WAVELENS_ZYDIS_LIBRARY Zydis REQUIRED)
 find_path(WAVELENS_PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 include_directories(SYSTEM "${WAVELENS_PROTOZERO_INCLUDE_DIR}")
 

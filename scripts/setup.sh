@@ -4,7 +4,8 @@
 declare -A PACKAGES=(
   [build]="g++ cmake ninja-build pkg-config ccache libcli11-dev libfmt-dev robin-map-dev libxxhash-dev libzstd-dev
     libsqlite3-dev libdw-dev libelf-dev zlib1g-dev liblzma-dev libdebuginfod-dev libpfm4-dev libpapi-dev
-    opencl-c-headers libprotozero-dev libotf2-trace-dev libze-dev libcpp-httplib-dev npm libomp-dev"
+    opencl-c-headers libprotozero-dev libotf2-trace-dev libze-dev libcpp-httplib-dev npm libomp-dev
+    libzydis-dev libcapstone-dev"
   [test]="libgtest-dev libgmock-dev python3-pytest clang libclang-rt-dev lld llvm gfortran rustc dwz xz-utils
     libc6-dbg musl-tools libjemalloc-dev libgoogle-perftools-dev gdb strace sqlite3 zstd gromacs python3-pip python3-venv
     python3-setuptools python3-wheel python3-pandas python3-dev pocl-opencl-icd ocl-icd-libopencl1 libze1 chromium firefox-esr

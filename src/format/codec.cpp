@@ -83,6 +83,7 @@ void check(const Names& names) {
   const size_t strings = names.strings.size();
   for (const FunctionRange& row : names.functions) require(row.name < strings);
   for (const AddressFrame& row : names.frames) require(row.function < strings && row.file < strings);
+  for (const Loop& row : names.loops) require(row.file < strings);
 }
 
 auto table_reader(uint64_t stored_id, std::string_view bytes) {

@@ -61,6 +61,10 @@ std::string names_path(const std::string& recording, std::string_view module_id)
   return fmt::format("{}/{}{}", names_directory(recording), module_id, kNamesSuffix);
 }
 
+std::string code_object_path(const std::string& recording, std::string_view module_id) {
+  return fmt::format("{}/code/{}.elf", recording, module_id);
+}
+
 std::string job_directory(const std::string& recording) {
   return recording + "/.job";
 }

@@ -41,6 +41,8 @@ void names_tables(NamesType& names, auto&& table) {
   table(33, names.frames);
   table(34, names.sources);
   table(35, names.code);
+  table(36, names.loops);
+  table(37, names.disassembly);
 }
 
 void describe(const Process*, auto& column) {
@@ -167,6 +169,23 @@ void describe(const AddressFrame*, auto& column) {
   column(2, &AddressFrame::function, Delta{});
   column(3, &AddressFrame::file);
   column(4, &AddressFrame::line, Delta{});
+  column(5, &AddressFrame::loop);
+}
+
+void describe(const Loop*, auto& column) {
+  column(1, &Loop::header, Delta{});
+  column(2, &Loop::parent);
+  column(3, &Loop::frame);
+  column(4, &Loop::file);
+  column(5, &Loop::line, Delta{});
+}
+
+void describe(const Disassembly*, auto& column) {
+  column(1, &Disassembly::address, Delta{});
+  column(2, &Disassembly::size);
+  column(3, &Disassembly::flow);
+  column(4, &Disassembly::target);
+  column(5, &Disassembly::text);
 }
 
 void describe(const SourceFile*, auto& column) {

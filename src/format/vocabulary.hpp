@@ -40,10 +40,11 @@ struct ClockSync {
 enum class TrackKind : uint32_t {
   kThread = 0,
   kGpuQueue = 1,
-  kDevice = 2,   // one process's use of it, or in a recorder's stream the device as a whole
-  kProcess = 3,  // the stream's process as a whole, for its counters
-  kHost = 4,     // the machine as a whole, in a recorder's stream
-  kCommand = 5,  // all recorded processes together, likewise
+  kDevice = 2,    // one process's use of it, or in a recorder's stream the device as a whole
+  kProcess = 3,   // the stream's process as a whole, for its counters
+  kHost = 4,      // the machine as a whole, in a recorder's stream
+  kCommand = 5,   // all recorded processes together, likewise
+  kWaveSlot = 6,  // a place for one wave in a GPU's SIMD unit
 };
 
 constexpr uint64_t kProcessTrackKey = 0;
@@ -56,12 +57,13 @@ struct Track {
   int32_t device = -1;
 };
 
-enum class ModuleKind : uint32_t { kElf = 0, kJit = 1, kPython = 2 };
+enum class ModuleKind : uint32_t { kElf = 0, kJit = 1, kPython = 2, kGpuCode = 3 };
 
 struct Module {
   // Safe as a file name. For ELF it is the build id in hex, or "x" and a hash of the content where there is
   // none. All of one process's generated code is one kJit module, whose path is its perf map. A kPython
-  // module is one source file.
+  // module is one source file. A kGpuCode module is a code object, which the recording holds: see
+  // code_object_path. Its path is only a name for people.
   std::string id;
   ModuleKind kind = ModuleKind::kElf;
   std::string path;
@@ -166,7 +168,8 @@ struct Counter {
   double value = 0;
 };
 
-// The cost of one machine instruction, over the whole run.
+// The cost of one machine instruction, over the whole run: see stalls.hpp for the metrics. A row that has no
+// function is of the code address at which its stack ends, and sealing tells the rest.
 struct Instruction {
   StringId module = 0;
   StringId function = 0;

@@ -32,6 +32,9 @@ struct Frame {
   StringId file = 0;
   uint32_t line = 0;  // 0 if unknown
   FrameKind kind = FrameKind::kLabel;
+  // The innermost of its function's loops that it is in, or for a loop the one round it. Paths do not have
+  // these frames as nodes: a view that shows loops puts them after the frame.
+  FrameId loop = 0;
 };
 
 struct PathNode {

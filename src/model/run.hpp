@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -15,10 +16,11 @@
 
 namespace wavelens::model {
 
-enum class TrackKind : uint8_t { kProcess, kThread, kGpuQueue, kDevice, kHost, kCommand };
+enum class TrackKind : uint8_t { kProcess, kThread, kGpuQueue, kDevice, kHost, kCommand, kWaveSlot };
 
 constexpr std::string_view name_of(TrackKind kind) {
-  constexpr std::string_view kNames[] = {"process", "thread", "gpu_queue", "device", "host", "command"};
+  constexpr std::string_view kNames[] = {"process", "thread",  "gpu_queue", "device",
+                                         "host",    "command", "wave_slot"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -53,6 +55,8 @@ using Facts = std::map<std::string, std::string, std::less<>>;
 // Empty unless the fact is there, and is a whole number.
 std::optional<int64_t> number_in(const Facts& facts, std::string_view key);
 
+class Code;
+
 struct Run {
   StringPool strings;
   CallPaths paths;
@@ -63,6 +67,7 @@ struct Run {
   std::vector<Track> tracks;
   std::vector<Metric> metrics;
   std::vector<format::Instruction> instructions;  // with the run's strings and stacks
+  std::shared_ptr<const Code> code;               // null unless OpenOptions asks for it
   SegmentStore segments;                          // their times are nanoseconds since the run began
   std::set<StringId> span_categories;
   std::set<StringId> kernel_value_names;

@@ -22,6 +22,8 @@ std::optional<TrackKind> known_kind(format::TrackKind kind) {
       return TrackKind::kGpuQueue;
     case format::TrackKind::kDevice:
       return TrackKind::kDevice;
+    case format::TrackKind::kWaveSlot:
+      return TrackKind::kWaveSlot;
   }
   return std::nullopt;
 }

@@ -20,6 +20,16 @@ NO_EVENTS = ("agent_info.csv", "sysinfo.csv", "roofline.csv")
 NO_COUNTER = re.compile(
     r"(?i)(wave_size|obj|correlation_id|kernel_id|xcc_index)(_\d+)?|(dispatch|complete)ns|.*timestamp"
 )
+STALL_REASONS = {
+    "WAITCNT": "memory",
+    "ALU_DEPENDENCY": "dependency",
+    "ARBITER_WIN_EX_STALL": "pipe_busy",
+    "ARBITER_NOT_WIN": "not_selected",
+    "BARRIER_WAIT": "barrier",
+    "NO_INSTRUCTION_AVAILABLE": "instruction_fetch",
+    "INTERNAL_INSTRUCTION": "other",
+    "OTHER_WAIT": "other",
+}
 
 
 def rows_of(path):
@@ -78,7 +88,7 @@ def check_samples(recording, rows):
         row["Instruction_Comment"] for row in rows if row["Instruction_Comment"]
     )
     stalls = Counter(
-        "stalled_" + row["Stall_Reason"].split("REASON_")[1].lower()
+        "stalled_" + STALL_REASONS[row["Stall_Reason"].split("REASON_")[1]]
         for row in rows
         if row.get("Wave_Issued_Instruction") == "0"
     )

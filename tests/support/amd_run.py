@@ -153,7 +153,7 @@ def sample_expectations(run: Run) -> dict[str, int]:
             sample.line for sample in run.samples
         ),
         f"{counted} 'issued'": sum(sample.was_issued for sample in run.samples),
-        f"{counted} 'stalled_waitcnt'": sum(not sample.was_issued for sample in run.samples),
+        f"{counted} 'stalled_memory'": sum(not sample.was_issued for sample in run.samples),
         f"{counted} 'samples' and function = '{run.kernels[0].name}'": sum(
             kernel.name == run.kernels[0].name for kernel in run.kernels
         ),

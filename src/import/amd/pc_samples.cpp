@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "binary/demangle.hpp"
+#include "format/stalls.hpp"
 #include "import/amd/words.hpp"
 #include "import/syntax/decimal.hpp"
 
@@ -23,7 +24,8 @@ std::string stall_metric(std::string_view reason) {
   constexpr std::string_view kEndOfPrefix = "reason_";
   const std::string words = lower_case(reason);
   const size_t prefix = words.find(kEndOfPrefix);
-  return "stalled_" + (prefix == std::string::npos ? words : words.substr(prefix + kEndOfPrefix.size()));
+  return format::stall_metric(prefix == std::string::npos ? words
+                                                          : words.substr(prefix + kEndOfPrefix.size()));
 }
 
 }  // namespace
