@@ -10,7 +10,6 @@ struct OpenOptions {
   bool keeps_interpreter = false;  // the native frames of Python's own machinery, otherwise folded away
   bool keeps_sources = false;
   bool aligns_clocks = true;
-  bool keeps_code = false;  // see model/code.hpp
 };
 
 // Throws Error, with what to name instead, unless it is one.
