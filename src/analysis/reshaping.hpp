@@ -11,6 +11,7 @@ struct Reshaping {
   std::vector<model::FunctionId> focus;
   std::vector<model::FunctionId> merge;  // their frames go, and their own cost becomes their callers'
   std::vector<model::FunctionId> hide;   // paths through them go, with their cost
+  bool shows_loops = false;  // as nodes below their functions; only a top-down tree makes sense so
 
   bool operator==(const Reshaping&) const = default;
 };

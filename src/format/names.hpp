@@ -36,7 +36,7 @@ struct Loop {
 };
 
 // Where an instruction leads.
-enum class Flow : uint8_t {
+enum class ControlFlow : uint8_t {
   kNext = 0,
   kJump = 1,
   kBranch = 2,  // to its target, or on
@@ -51,7 +51,7 @@ enum class Flow : uint8_t {
 struct Disassembly {
   uint64_t address = 0;
   uint32_t size = 0;
-  Flow flow = Flow::kNext;
+  ControlFlow flow = ControlFlow::kNext;
   uint64_t target = 0;  // 0 if it has none that is fixed
   std::string text;
 };

@@ -6,10 +6,18 @@
 
 namespace wavelens::model {
 
+// Where to look for source that the recording lacks.
+struct SourceSearch {
+  std::vector<std::pair<std::string, std::string>> prefixes;  // the old and the new
+  std::vector<std::string> directories;
+  bool reads_original_paths = false;
+};
+
 struct OpenOptions {
   bool keeps_interpreter = false;  // the native frames of Python's own machinery, otherwise folded away
   bool keeps_sources = false;
   bool aligns_clocks = true;
+  SourceSearch source_search;
 };
 
 // Throws Error, with what to name instead, unless it is one.

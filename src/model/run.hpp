@@ -67,7 +67,7 @@ struct Run {
   std::vector<Track> tracks;
   std::vector<Metric> metrics;
   std::vector<format::Instruction> instructions;  // with the run's strings and stacks
-  std::shared_ptr<const Code> code;               // null unless OpenOptions asks for it
+  std::shared_ptr<const Code> code;               // the costs of its addresses
   SegmentStore segments;                          // their times are nanoseconds since the run began
   std::set<StringId> span_categories;
   std::set<StringId> kernel_value_names;

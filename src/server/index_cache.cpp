@@ -44,7 +44,7 @@ uint64_t fingerprint_of(const std::vector<std::string>& paths) {
 // A newer index of the same recording takes the place of the older.
 std::string index_name(const std::string& recording, const model::OpenOptions& options) {
   char resolved[PATH_MAX];
-  const auto& [keeps_interpreter, keeps_sources, aligns_clocks] = options;
+  const auto& [keeps_interpreter, keeps_sources, aligns_clocks, source_search] = options;
   model::Packer packer;
   packer(std::string(realpath(recording.c_str(), resolved) == nullptr ? recording : resolved),
          keeps_interpreter, keeps_sources, aligns_clocks);
