@@ -17,6 +17,8 @@ std::span<const Reader* const> all_readers() {
 
       &kChrome,
       &kFolded,
+
+      &kThreadTrace,  // last, as it takes its start from the others
   };
   // clang-format on
   return kReaders;

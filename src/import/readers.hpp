@@ -32,5 +32,6 @@ extern const Reader kPerfetto;
 extern const Reader kTimemory;
 extern const Reader kChrome;
 extern const Reader kFolded;
+extern const Reader kThreadTrace;
 
 }  // namespace wavelens::importers

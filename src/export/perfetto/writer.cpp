@@ -35,6 +35,7 @@ uint64_t flow_of(model::SpanId cause, model::SpanId effect) {
 
 std::string description_of(const model::Track& track) {
   if (track.kind == TrackKind::kGpuQueue) return fmt::format("{}{}", own::kQueueTrack, track.device);
+  if (track.kind == TrackKind::kWaveSlot) return std::string(own::kWaveSlotTrack);
   if (track.kind == TrackKind::kDevice) return fmt::format("{}{}", own::kDeviceTrack, track.device);
   return std::string(track.kind == TrackKind::kHost ? own::kHostTrack : own::kCommandTrack);
 }

@@ -93,6 +93,7 @@ constexpr std::string_view kRankLabel = "rank ";
 constexpr std::string_view kHostLabel = "host ";
 // Descriptions of tracks. The first two are followed by the device's number.
 constexpr std::string_view kQueueTrack = "A queue of device ";
+constexpr std::string_view kWaveSlotTrack = "A slot for one wave";
 constexpr std::string_view kDeviceTrack = "Device ";
 constexpr std::string_view kHostTrack = "The whole machine";
 constexpr std::string_view kCommandTrack = "All processes together";

@@ -29,6 +29,7 @@ format::Track described_track(std::string_view name, std::string_view descriptio
   format::Track track{.name = std::string(name)};
   if (description == own::kHostTrack) track.kind = format::TrackKind::kHost;
   if (description == own::kCommandTrack) track.kind = format::TrackKind::kCommand;
+  if (description == own::kWaveSlotTrack) track.kind = format::TrackKind::kWaveSlot;
   for (const auto& [start, kind] : {std::pair(own::kQueueTrack, format::TrackKind::kGpuQueue),
                                     std::pair(own::kDeviceTrack, format::TrackKind::kDevice)}) {
     if (!description.starts_with(start)) continue;

@@ -56,6 +56,7 @@ struct Trace::Store {
   IndexFile event_file{event_draft.fd()};
   IndexFile value_file{value_draft.fd()};
   Sorter<Event> events{event_file, kMostHeldEvents};  // a list for each process
+  std::vector<int64_t> earliest_times;                // by process
   std::vector<Value> held_values;
   uint64_t value_count = 0;
   std::map<std::string, MetricId, std::less<>> metric_ids;
@@ -69,6 +70,7 @@ Trace::~Trace() = default;
 ProcessId Trace::add_process(format::Process process) {
   check_limit(tables_.processes.size(), kMostProcesses, "processes");
   tables_.processes.push_back({std::move(process)});
+  store_->earliest_times.push_back(INT64_MAX);
   return static_cast<ProcessId>(store_->events.add_list());
 }
 
@@ -114,7 +116,20 @@ StackId Trace::stack(StackId parent, FrameId frame) {
 
 void Trace::add(Event event) {
   event.serial = ++event_count_ & 0xFFFFFF;
-  store_->events.add(tables_.tracks[event.track].process, event);
+  const ProcessId process = tables_.tracks[event.track].process;
+  store_->events.add(process, event);
+  int64_t& earliest = store_->earliest_times[process];
+  if (event.time != kWholeRun) earliest = std::min(earliest, event.time);
+}
+
+std::optional<int64_t> Trace::earliest_time() const {
+  std::optional<int64_t> earliest;
+  for (size_t id = 0; id < tables_.processes.size(); ++id) {
+    if (store_->earliest_times[id] == INT64_MAX) continue;
+    earliest =
+        std::min(earliest.value_or(INT64_MAX), store_->earliest_times[id] + tables_.processes[id].time_shift);
+  }
+  return earliest;
 }
 
 Event Trace::event_of(const Span& span, std::span<const Value> values, EventKind kind, int64_t order) {

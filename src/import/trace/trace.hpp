@@ -90,6 +90,7 @@ class Trace {
   void salvage(const Input& input, const std::function<void()>& read);
 
   uint64_t event_count() const { return event_count_; }
+  std::optional<int64_t> earliest_time() const;  // of the events so far, with their shifts
   const std::vector<format::Loss>& losses() const;
 
   // Writes the streams into an empty directory, and ends the trace's use.
