@@ -13,6 +13,13 @@ namespace wavelens::analysis {
 // What a spread is taken over. Unless it is chosen, that is ranks if there are several.
 enum class Across { kUnchosen, kRanks, kThreads };
 
+// A part of a thread trace. All count from 1.
+struct WaveChoice {
+  std::optional<int64_t> number;
+  size_t loop = 1;
+  std::optional<size_t> iteration;
+};
+
 struct ReportRequest {
   std::string_view view = views::kSummary;
   std::string metric;  // or a formula, or empty for the run's default; only for the views that take one
@@ -21,6 +28,7 @@ struct ReportRequest {
   Limits limits;
   Reshaping reshaping;  // of the trees, and of lists of functions and lines
   Across across = Across::kUnchosen;
+  WaveChoice wave;
 };
 
 struct Report {

@@ -20,7 +20,7 @@ constexpr std::string_view kKernels = "kernels";
 }  // namespace views
 
 struct View {
-  enum Options : uint8_t { kMetric = 1, kSort = 2, kDepth = 4, kAcross = 8 };
+  enum Options : uint8_t { kMetric = 1, kSort = 2, kDepth = 4, kAcross = 8, kWave = 16 };
 
   std::string_view name;
   std::string_view purpose;

@@ -67,6 +67,10 @@ void check_options_apply(const Arguments& arguments, const View& view) {
   }
   if (is_misplaced("across", View::kAcross))
     throw UsageError("--across is for the spread", "Add --view spread.");
+  for (const char* name : {"wave", "loop", "iteration"}) {
+    if (is_misplaced(name, View::kWave))
+      throw UsageError(fmt::format("--{} is for thread traces", name), "Add --view wave-code or wave-steps.");
+  }
   if (!is_misplaced("metric", View::kMetric)) return;
   if (view.name != views::kKernels) {
     throw UsageError(fmt::format("the {} view has its own metrics", view.name),
@@ -74,6 +78,15 @@ void check_options_apply(const Arguments& arguments, const View& view) {
   }
   if (arguments.value("metric") != analysis::kGpuTime)
     throw UsageError("the kernels view shows only gpu_time", "Leave out --metric.");
+}
+
+analysis::WaveChoice wave_choice_from(const Arguments& arguments) {
+  if (arguments.has("loop") && !arguments.has("iteration"))
+    throw UsageError("--loop needs --iteration", "Add --iteration 1, for one.");
+  if (arguments.has("iteration") && !arguments.has("wave"))
+    throw UsageError("--iteration needs --wave", "Add one of those that --view waves lists.");
+  return {count_option(arguments, "wave"), count_option(arguments, "loop").value_or(1),
+          count_option(arguments, "iteration")};
 }
 
 analysis::ReportRequest request_from(const Arguments& arguments, bool is_text) {
@@ -86,6 +99,7 @@ analysis::ReportRequest request_from(const Arguments& arguments, bool is_text) {
   if (arguments.has("across"))
     request.across =
         arguments.value("across") == "ranks" ? analysis::Across::kRanks : analysis::Across::kThreads;
+  request.wave = wave_choice_from(arguments);
   request.limits = limits_from(arguments, view, is_text);
   return request;
 }
@@ -119,7 +133,7 @@ Command report_command() {
   std::string footer = "Views:\n";
   for (const View& view : analysis::all_views()) {
     view_option.choices.emplace_back(view.name);
-    footer += fmt::format("  {:<14}{}\n", view.name, view.purpose);
+    footer += fmt::format("  {:<15}{}\n", view.name, view.purpose);
   }
   std::vector<Option> options = {
       view_option,
@@ -131,6 +145,9 @@ Command report_command() {
        "How to order functions and lines (default: exclusive)",
        {"exclusive", "inclusive"}},
       {"across", 0, "WHAT", "What the spread compares (default: ranks, if any)", {"ranks", "threads"}},
+      {"wave", 0, "NUMBER", "Only this wave of a thread trace"},
+      {"iteration", 0, "NUMBER", "Only this iteration of that wave's loop"},
+      {"loop", 0, "NUMBER", "Which of its loops (default: 1, the longest)"},
       {"limit", 0, "ROWS", "Show only this many rows, the heaviest"},
       {"min-percent", 0, "PERCENT", "Show only rows with at least this share"},
       {"depth", 0, "LEVELS", "Show only this many levels of a tree"},

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "analysis/waves/wave_trace.hpp"
 #include "server/answers.hpp"
 #include "server/index_cache.hpp"
 #include "server/questions/costs.hpp"
@@ -20,6 +21,7 @@ std::shared_ptr<const Snapshot> open_snapshot(const std::string& path, model::Op
   if (cache.load(*snapshot)) return snapshot;
 
   snapshot->run = model::open_recording(path, options);
+  analysis::waves::adopt_imported_sources(snapshot->run);
   const Question overview{"overview"};
   snapshot->stored_answers[overview.key()] = answer(*snapshot, overview);
   cache.build(*snapshot);

@@ -43,12 +43,24 @@ def test_a_cycle_is_a_nanosecond(folder):
 @pytest.mark.parametrize(
     ("generation", "texts", "awaited"),
     [
-        (9, ["global_load_dword", "global_store_dword", "s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(0)"], {0: 2, 1: 3}),
+        (
+            9,
+            ["global_load_dword", "global_store_dword", "s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(0)"],
+            {0: 2, 1: 3},
+        ),
         (9, ["ds_read_b32", "s_load_dword", "s_waitcnt lgkmcnt(1)", "s_waitcnt lgkmcnt(0)"], {0: 3, 1: 3}),
         (9, ["flat_load_dword", "s_waitcnt vmcnt(0) lgkmcnt(0)"], {0: 1}),
-        (11, ["global_store_b32", "global_load_b32", "s_waitcnt vmcnt(0)", "s_waitcnt_vscnt null, 0x0"], {0: 3, 1: 2}),
+        (
+            11,
+            ["global_store_b32", "global_load_b32", "s_waitcnt vmcnt(0)", "s_waitcnt_vscnt null, 0x0"],
+            {0: 3, 1: 2},
+        ),
         (12, ["s_load_b32", "ds_load_b32", "s_wait_dscnt 0x0", "s_wait_kmcnt 0x0"], {0: 3, 1: 2}),
-        (12, ["global_load_b32", "global_load_b32", "ds_load_b32", "s_wait_loadcnt_dscnt 0x100"], {0: 3, 2: 3}),
+        (
+            12,
+            ["global_load_b32", "global_load_b32", "ds_load_b32", "s_wait_loadcnt_dscnt 0x100"],
+            {0: 3, 2: 3},
+        ),
     ],
 )
 def test_a_memory_operation_names_the_wait_that_blocks_on_it(tmp_path, generation, texts, awaited):
@@ -61,17 +73,26 @@ def test_a_memory_operation_names_the_wait_that_blocks_on_it(tmp_path, generatio
 
 def test_dispatches_are_processes_and_begin_with_the_files_beside_them(tmp_path):
     for dispatch in (1, 2):
-        write_folder(tmp_path / f"ui_output_agent_7_dispatch_{dispatch}", [wave_along(path_through(dispatch, 1))])
+        write_folder(
+            tmp_path / f"ui_output_agent_7_dispatch_{dispatch}", [wave_along(path_through(dispatch, 1))]
+        )
     (tmp_path / "9_kernel_trace.csv").write_text(
         "Kind,Agent_Id,Queue_Id,Kernel_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp\n"
         "KERNEL_DISPATCH,1,1,1,scale,1,810970000000000,810970000002000\n"
     )
     recording = Recording(tmp_path)
-    assert recording.query("select category, ts from spans where category in ('kernel', 'wave') order by 1") == [
-        {"category": category, "ts": 0} for category in ("kernel", "wave", "wave")
-    ]
-    assert recording.value("select count(*) from tracks where kind = 'process' and name like 'ui_output%'") == 2
-    assert recording.value(f"select sum(value) from instructions where address = {address(2)} and metric = 'hits'") == 3
+    assert recording.query(
+        "select category, ts from spans where category in ('kernel', 'wave') order by 1"
+    ) == [{"category": category, "ts": 0} for category in ("kernel", "wave", "wave")]
+    assert (
+        recording.value("select count(*) from tracks where kind = 'process' and name like 'ui_output%'") == 2
+    )
+    assert (
+        recording.value(
+            f"select sum(value) from instructions where address = {address(2)} and metric = 'hits'"
+        )
+        == 3
+    )
 
 
 def test_without_a_wave_the_totals_are_those_of_the_listing(folder):
@@ -98,7 +119,9 @@ def test_a_cut_wave_keeps_what_came_before(folder):
     file = folder / "se0_sm1_sl0_wv0.json"
     file.write_text(file.read_text().partition(', "simd"')[0])
     recording = Recording(folder)
-    in_slot = "select count(*) from spans join tracks on tracks.id = track where tracks.name like '%CU1 SIMD1%'"
+    in_slot = (
+        "select count(*) from spans join tracks on tracks.id = track where tracks.name like '%CU1 SIMD1%'"
+    )
     assert recording.value(in_slot) == 1 + len(path_through(1, 2))
     assert "is cut off" in recording.losses()
 
@@ -106,17 +129,24 @@ def test_a_cut_wave_keeps_what_came_before(folder):
 @pytest.mark.parametrize(
     ("reasons", "expected"),
     [
-        ([0, 0, 1, 4], {"samples": 7, "issued": 2, "stalled": 5, "stalled_dependency": 1, "stalled_memory": 4}),
+        (
+            [0, 0, 1, 4],
+            {"samples": 7, "issued": 2, "stalled": 5, "stalled_dependency": 1, "stalled_memory": 4},
+        ),
         ([0, 0, 0, 0], {"samples": 7}),
     ],
 )
 def test_pc_samples(tmp_path, reasons, expected):
-    rows = [[text, 0, i, "a.hip:1", 1, 256, 0, 0, 0, 0, 0, 0, []] for i, text in enumerate(["; k", "s_nop 0"])]
+    rows = [
+        [text, 0, i, "a.hip:1", 1, 256, 0, 0, 0, 0, 0, 0, []] for i, text in enumerate(["; k", "s_nop 0"])
+    ]
     rows.append(["s_waitcnt vmcnt(0)", 0, 2, "a.hip:2", 1, 260, 0, 0, 0, 0, 2, 5, reasons])
     (tmp_path / "code.json").write_text(json.dumps({"code": rows}))
     found = Recording(tmp_path).query("select address, metric, value from instructions")
     assert {row["metric"]: row["value"] for row in found if row["address"] == 260} == expected
-    assert [row for row in found if row["address"] == 256] == [{"address": 256, "metric": "samples", "value": 0}]
+    assert [row for row in found if row["address"] == 256] == [
+        {"address": 256, "metric": "samples", "value": 0}
+    ]
     assert Recording(tmp_path).stacks("gpu_samples") == {("k",): 7}
 
 

@@ -57,6 +57,33 @@ def test_the_waves_add_up_to_the_totals_of_each_instruction(folder):
             assert totals(row[: len(stats[0])] for row in spans) == totals(stats)
 
 
+def report_csv(folder, view):
+    return list(
+        csv.DictReader(wavelens("report", folder, "--view", view, "--format", "csv").stdout.splitlines())
+    )
+
+
+def changes(times, values):
+    pairs = list(zip(times, values, strict=True))
+    return [pair for before, pair in zip([(0, 0), *pairs], pairs, strict=False) if pair[1] != before[1]]
+
+
+@each_trace
+def test_the_views_have_the_same_totals_and_the_wave_states(folder):
+    code = listing(folder)
+    names = METRICS[: len(code[0]) - 6]
+    rows = [
+        [int(row["address"], 16), *(int(row[name]) for name in names)]
+        for row in report_csv(folder, "wave-code")
+    ]
+    assert rows == [row[5:] for row in code]
+    rows = report_csv(folder, "wave-states")
+    for number, state in enumerate(STATES, 1):
+        expected = document(folder, f"wstates{number}.json")
+        found = changes([int(row["cycle"]) for row in rows], [int(row[state]) for row in rows])
+        assert found == changes(expected["time"], expected["state"]) != []
+
+
 @each_trace
 def test_memory_operations_are_awaited_where_amd_says(folder):
     address = {row[2]: row[5] for row in listing(folder)}
@@ -72,14 +99,20 @@ def test_memory_operations_are_awaited_where_amd_says(folder):
            from span_values group by span having sum(name = 'step')"""
     )
     steps = {(row["wave"], row["step"]): row["address"] for row in rows}
-    assert Counter((row["address"], steps[row["wave"], row["wait"]]) for row in rows if row["wait"]) == expected
+    assert (
+        Counter((row["address"], steps[row["wave"], row["wait"]]) for row in rows if row["wait"]) == expected
+    )
 
 
 @each_trace
 def test_each_wave_of_the_occupancy_is_there_once(folder):
-    changes = sum(len(rows) for engine, rows in document(folder, "occupancy.json").items() if engine.isdigit())
+    changes = sum(
+        len(rows) for engine, rows in document(folder, "occupancy.json").items() if engine.isdigit()
+    )
     kernel = document(folder, "code.json")["code"][0][0].removeprefix("; ")
-    rows = Recording(folder).query("select name, count(*) as waves from spans where category = 'wave' group by 1")
+    rows = Recording(folder).query(
+        "select name, count(*) as waves from spans where category = 'wave' group by 1"
+    )
     assert rows == [{"name": kernel, "waves": changes // 2}]
 
 

@@ -54,7 +54,12 @@ class Wave:
             time += idle + stall + issue
         wave = {"begin": self.begin, "cu": 1, "end": self.end, "id": 0, "instructions": instructions}
         wave |= {"simd": self.simd, "slot": self.slot, "timeline": [row for row in timeline if row[1]]}
-        return {"duration": self.end - self.begin, "name": "SE0", "num_insts": len(instructions), "wave": wave}
+        return {
+            "duration": self.end - self.begin,
+            "name": "SE0",
+            "num_insts": len(instructions),
+            "wave": wave,
+        }
 
 
 def wave_along(lines, simd=0, slot=0, begin=1000, code=CODE, rng=None):
@@ -105,6 +110,8 @@ def write_folder(folder: Path, waves, code=CODE, others=(), is_old=False, genera
     changes = sorted([begin, *place, 1, 1] for *place, begin, _ in stays)
     changes = sorted(changes + [[end, *place, 0, 1] for *place, _, end in stays])
     if is_old:
-        changes = [t // 8 << 23 | u << 19 | on << 18 | sl << 14 | si << 12 | k for t, u, si, sl, on, k in changes]
+        changes = [
+            t // 8 << 23 | u << 19 | on << 18 | sl << 14 | si << 12 | k for t, u, si, sl, on, k in changes
+        ]
     put("occupancy.json", {"0": changes, "dispatches": {"0": "0 / 0x0", "1": f"2 / {START:#x}"}})
     return folder

@@ -7,6 +7,7 @@
 #include "server/questions/costs.hpp"
 #include "server/questions/questions.hpp"
 #include "server/questions/sheets.hpp"
+#include "server/questions/waves.hpp"
 
 namespace wavelens::server {
 namespace {
@@ -147,6 +148,7 @@ void embed_profiles(const Snapshot& snapshot, Embedding& embedding, size_t budge
   embedding.add({"run"});
   embedding.add({"overview"});
   if (analysis::kRanksSheet.has_data(snapshot.run)) embedding.add({"ranks"});
+  embed_waves(snapshot, embedding, budget_bytes / 2);
   ProfileEmbedder embedder(snapshot, embedding);
   for (const analysis::View& view : tables_with_data(snapshot.run)) embedder.add_table(view.name);
   const std::vector<std::string> metrics = analysis::metric_names(snapshot.run);

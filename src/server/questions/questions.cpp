@@ -1,5 +1,7 @@
 #include "server/questions/questions.hpp"
 
+#include "server/questions/waves.hpp"
+
 namespace wavelens::server {
 
 std::span<const QuestionKind> profile_questions() {
@@ -17,6 +19,10 @@ std::span<const QuestionKind> profile_questions() {
       {"text", write_text, false},
       {"table", write_table, true},
       {"ranks", write_ranks, true},
+      {"waves", write_waves, true},
+      {"wave_costs", write_wave_costs, true},
+      {"wave_steps", write_wave_steps, true},
+      {"wave_formula", write_wave_formula, true},
       {"csv", write_csv, true},
   };
   return kKinds;

@@ -25,7 +25,7 @@ export interface Scope {
 export interface Track {
   /** The same in every snapshot of a growing recording. */
   key: string;
-  kind: "process" | "thread" | "gpu_queue" | "device" | "host" | "command";
+  kind: "process" | "thread" | "gpu_queue" | "device" | "host" | "command" | "wave_slot";
   name: string;
   /** Its process's track. */
   parent?: number;

@@ -11,6 +11,7 @@ import { RanksPanel } from "./ranks/ranks";
 import { SourcePanel } from "./source";
 import { TablesPanel } from "./tables";
 import { TreePanel } from "./tree_panel";
+import { WavesPanel } from "./waves/waves";
 
 export interface Panel {
   id: string;
@@ -33,6 +34,7 @@ const PANELS: Panel[] = [
   { id: "source", title: "Source", searchHint: "Find", View: SourcePanel },
   { id: "tables", title: "Tables", searchHint: "Filter", View: TablesPanel },
   { id: "ranks", title: "Ranks", table: "ranks", View: RanksPanel },
+  { id: "waves", title: "Waves", searchHint: "Find", table: "waves", View: WavesPanel },
 ];
 
 export function panelsOf(run: Run): Panel[] {

@@ -17,6 +17,15 @@ export type Key =
   | "dense" // its stack depth
   | "span"
   | "sample"
+  // The waves'.
+  | "dispatch"
+  | "wave"
+  | "loop"
+  | "iteration"
+  | "cycles" // those in sight
+  | "formula"
+  | "measure"
+  | "box" // the zoomed one of the flame graph, by its place in each level
   // The call trees'.
   | "metric"
   | "focus"

@@ -203,7 +203,9 @@ export function buildTree(run: Run, layout: Layout): Tree {
   const least = busiest(threads) * BUSY_SHARE;
   const notable = threads.filter((node) => node.busy >= least || builder.hasSpans(node));
   const busyThreads = withoutSlivers(notable, run, layout);
-  const queues = leaves.filter(({ kind }) => kind === "gpu_queue");
+  const queues = leaves.filter(
+    ({ kind, lanes }) => kind === "gpu_queue" || (kind === "wave_slot" && lanes.length > 1),
+  );
   const openThreads = busyThreads.slice(0, MOST_OPEN_THREADS);
   for (const node of [...openThreads, ...queues.slice(0, MOST_OPEN_QUEUES)]) node.startsOpen = true;
   for (const node of [...busyThreads, ...queues])
