@@ -1,1 +1,2 @@
-wavelens_library(import PUBLIC wavelens_binary PRIVATE PkgConfig::compression SQLite::SQLite3 Threads::Threads)
+wavelens_library(import PUBLIC wavelens_binary PRIVATE PkgConfig::compression SQLite::SQLite3 Threads::Threads
+  ${CMAKE_DL_LIBS})

@@ -6,6 +6,7 @@
 #include "format/chunk_file.hpp"
 #include "import/discovery.hpp"
 #include "import/import_cache.hpp"
+#include "import/waves/decoder.hpp"
 
 namespace wavelens::importers {
 namespace {
@@ -57,7 +58,7 @@ Imported import_files(const std::vector<std::string>& paths) {
                      "not read, as likely to be the same run again: " + describe(found.skipped) +
                          ". Name a file to read it"});
   }
-  std::string words;
+  std::string words = waves::find_decoder();  // once one is installed, there may be more to read
   for (const format::Fact& fact : facts) words += fact.value;
   for (const std::string& stump : found.stumps) words += stump;
   imported.recording = cached_import(imported.files, words,

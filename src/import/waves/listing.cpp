@@ -10,15 +10,10 @@
 namespace wavelens::importers::waves {
 namespace {
 
-struct SourceLine {
-  std::string_view file;
-  uint32_t line = 0;
-};
-
-// From the outermost. There is always one, which may have no file.
-std::vector<SourceLine> inline_chain(std::string_view source) {
+// From the outermost.
+std::vector<format::NamedFrame> inline_chain(std::string_view source) {
   constexpr std::string_view kArrow = " -> ";
-  std::vector<SourceLine> chain;
+  std::vector<format::NamedFrame> chain;
   while (!source.empty()) {
     const std::string_view part = source.substr(0, source.find(kArrow));
     source.remove_prefix(std::min(part.size() + kArrow.size(), source.size()));
@@ -26,9 +21,8 @@ std::vector<SourceLine> inline_chain(std::string_view source) {
     if (colon == std::string_view::npos) continue;
     const int64_t line = whole_number(trimmed(part.substr(colon + 1))).value_or(0);
     chain.push_back(
-        {trimmed(part.substr(0, colon)), static_cast<uint32_t>(std::clamp<int64_t>(line, 0, INT32_MAX))});
+        {"", trimmed(part.substr(0, colon)), static_cast<uint32_t>(std::clamp<int64_t>(line, 0, INT32_MAX))});
   }
-  if (chain.empty()) chain.emplace_back();
   std::ranges::reverse(chain);
   return chain;
 }
@@ -47,14 +41,21 @@ StringId Listing::function_at(CodeAddress place) const {
 }
 
 uint32_t Listing::add_line(CodeAddress place, std::string_view text, std::string_view source) {
+  return add_line(place, text, inline_chain(source));
+}
+
+uint32_t Listing::add_line(CodeAddress place, std::string_view text,
+                           std::span<const format::NamedFrame> frames) {
+  constexpr format::NamedFrame kNoSource;
   Line line{.place = place, .text = trace_.string(trimmed(text)), .function = function_at(place)};
   const StringId module = place.address < 0 ? 0 : trace_.string(fmt::format("code object {}", place.object));
-  for (const auto& [file, number] : inline_chain(source)) {
-    line.innermost = {format::FrameKind::kGpu, line.function, module, trace_.string(file), number};
+  for (const format::NamedFrame& frame : frames.empty() ? std::span(&kNoSource, 1) : frames) {
+    line.innermost = {format::FrameKind::kGpu, line.function, module, trace_.string(frame.file), frame.line};
     if (line.stack != 0) {
-      // The trace tells where inlined code is from, but not the function's name.
+      // JSON tells where inlined code is from, but not the function's name.
       line.innermost.kind = format::FrameKind::kInline;
-      line.innermost.function = trace_.string(fmt::format("[inlined from {}]", base_name(file)));
+      line.innermost.function = trace_.string(
+          frame.function.empty() ? fmt::format("[inlined from {}]", base_name(frame.file)) : frame.function);
     }
     line.stack = trace_.stack(line.stack, trace_.frame(line.innermost));
   }

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "format/name_index.hpp"
 #include "import/trace/trace.hpp"
 #include "import/waves/records.hpp"
 
@@ -33,6 +34,8 @@ class Listing {
   void add_function(CodeAddress start, std::string_view name);
   // `source` is like "a.h:3 -> b.cpp:7", from the innermost inlined line outwards.
   uint32_t add_line(CodeAddress place, std::string_view text, std::string_view source);
+  // From the outermost frame.
+  uint32_t add_line(CodeAddress place, std::string_view text, std::span<const format::NamedFrame> frames);
   // The one that stands for all instructions of which the code is missing.
   uint32_t unknown_line();
 
