@@ -28,6 +28,7 @@ import sample
 import size
 import slowdown
 import startup
+import structure
 import symbols
 import viewer
 from figure import Figure
@@ -39,6 +40,7 @@ BENCHMARKS = {
     "slowdown": (slowdown.measure, 12),
     "size": (size.measure, 3),
     "symbols": (symbols.measure, 3),
+    "structure": (structure.measure, 8),
     "startup": (startup.measure, 12),
     "memory": (memory.measure, 2),
     "python": (python_cost.measure, 12),

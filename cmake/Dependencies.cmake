@@ -54,6 +54,8 @@ endfunction()
 
 wavelens_optional_header(DEBUGINFOD debuginfod elfutils/debuginfod.h HINTS ${elfutils_INCLUDE_DIRS}
   PURPOSE "Download debug files from the servers in DEBUGINFOD_URLS" REMEDY "install libdebuginfod-dev")
+wavelens_optional_header(CAPSTONE Capstone capstone/capstone.h
+  PURPOSE "Show the text of aarch64's instructions" REMEDY "install libcapstone-dev")
 wavelens_optional_header(LIBPFM libpfm4 perfmon/pfmlib_perf_event.h
   PURPOSE "Know the processor's own events by name" REMEDY "install libpfm4-dev")
 wavelens_optional_header(PAPI PAPI papi.h HINTS ENV PAPI_DIR ENV PAPI_ROOT

@@ -11,7 +11,7 @@ declare -A PACKAGES=(
     python3-setuptools python3-wheel python3-pandas python3-dev pocl-opencl-icd ocl-icd-libopencl1 libze1 chromium firefox-esr
     fonts-liberation otf2-tools protobuf-compiler python3-yaml golang-github-google-pprof-dev
     libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py lammps lammps-examples hpcc bubblewrap
-    libtrilinos-kokkos-dev"
+    libtrilinos-kokkos-dev clang-19 lld-19 llvm-19 gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
   [lint]="clang-format clang-tidy mypy shellcheck"
   [bench]="perf heaptrack"
 )
@@ -85,6 +85,11 @@ install_nvml_header() {
   [[ ! -e ${CUDA_HOME:-/usr/local/cuda}/include/nvml.h && ! -e build/nvml/.complete ]] || return 0
   conda_environment nvml cuda-nvml-dev || return 0
   [[ ! -e build/CMakeCache.txt ]] || touch build/CMakeCache.txt  # so that the build looks for it again
+}
+
+# Not every CUDA toolkit has it. Without it, the tests of cubins' loops skip.
+install_nvdisasm() {
+  command -v nvdisasm >/dev/null || conda_environment nvdisasm 'cuda-nvdisasm>=13' || true
 }
 
 install_viewer_packages() {

@@ -1,6 +1,7 @@
 #include "analysis/call_tree.hpp"
 
 #include "base/pair_ids.hpp"
+#include "model/loops.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -89,26 +90,41 @@ CallTree make_call_tree(const model::CallPaths& paths, const Profile& profile, c
   PairIds ids;
   const auto child_of = [&](uint32_t parent, model::FrameId frame) {
     const uint32_t key = keys.of_frame[frame];
-    const bool joins_parent = recursion == Recursion::kMerge && parent != 0 && tree.nodes[parent].key == key;
+    const bool joins_parent = recursion == Recursion::kMerge && parent != 0 &&
+                              tree.nodes[parent].key == key &&
+                              paths.frames[frame].kind != model::FrameKind::kLoop;
     const uint32_t id = joins_parent ? parent : ids.intern(parent, key, tree.nodes.size()).first;
     if (id == tree.nodes.size()) tree.nodes.push_back({parent, 0, key});
     choose_frame(paths, tree.nodes[id].frame, frame);
     return id;
   };
 
+  const auto inside_loops = [&](uint32_t node, model::FrameId frame) {
+    if (!reshaping.shows_loops) return node;
+    for (const model::FrameId loop : loops_of(paths, frame)) node = child_of(node, loop);
+    return node;
+  };
+
   const PathShaper shaper(paths, reshaping);
   const std::vector<uint8_t> is_needed = stacks_on_paths(paths, profile, shaper);
   std::vector<uint32_t> node_of_stack(paths.nodes.size());
+  std::vector<uint32_t> innermost_node(paths.nodes.size());  // the same, or a loop below it
   std::vector<uint32_t> repeats(paths.nodes.size());
   for (size_t stack = 1; stack < paths.nodes.size(); ++stack) {
     if (is_needed[stack] == 0) continue;
     const model::StackId caller = paths.nodes[stack].parent;
-    if (!shaper.shows(caller, paths.nodes[stack].frame)) {
+    const model::FrameId frame = paths.nodes[stack].frame;
+    if (!shaper.shows(caller, frame)) {
       node_of_stack[stack] = node_of_stack[caller];
+      innermost_node[stack] = innermost_node[caller];
       repeats[stack] = repeats[caller];
       continue;
     }
-    const uint32_t id = node_of_stack[stack] = child_of(node_of_stack[caller], paths.nodes[stack].frame);
+    const bool recurs =
+        recursion == Recursion::kMerge && tree.nodes[node_of_stack[caller]].key == keys.of_frame[frame];
+    const uint32_t id = node_of_stack[stack] =
+        child_of((recurs ? node_of_stack : innermost_node)[caller], frame);
+    innermost_node[stack] = inside_loops(id, frame);
     repeats[stack] = id == node_of_stack[caller] ? repeats[caller] + 1 : 1;
     tree.nodes[id].recursion = std::max(tree.nodes[id].recursion, repeats[stack]);
   }
@@ -117,7 +133,7 @@ CallTree make_call_tree(const model::CallPaths& paths, const Profile& profile, c
       tree.node_of_weight.push_back(CallTree::kLeftOut);
       continue;
     }
-    const uint32_t caller = node_of_stack[weight.stack];
+    const uint32_t caller = innermost_node[weight.stack];
     const bool has_leaf = weight.leaf != 0 && shaper.shows(weight.stack, weight.leaf);
     const uint32_t id = has_leaf ? child_of(caller, weight.leaf) : caller;
     model::add_to(tree.nodes[id].exclusive, weight.value);

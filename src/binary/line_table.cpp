@@ -57,12 +57,6 @@ std::string without_dots(std::string_view path) {
 
 }  // namespace
 
-struct LineTable::Row {
-  uint64_t address = 0;
-  uint64_t file = 1;
-  uint64_t line = 1;
-};
-
 LineTable::LineTable(const ElfFile& file, uint64_t offset, std::string_view unit_directory)
     : unit_directory_(unit_directory) {
   ByteReader section = file.reader(file.section_bytes(".debug_line"));
@@ -84,6 +78,7 @@ LineTable::LineTable(const ElfFile& file, uint64_t offset, std::string_view unit
     files_ = read_entries(header, file);
   } else {
     read_old_entries(header);
+    inlined_names_start_ = header.fixed(4);
   }
   program_ = table;
 }
@@ -129,6 +124,18 @@ std::string LineTable::path(uint64_t file) const {
   return without_dots(starts_at_unit ? result : joined(unit_directory_, result));
 }
 
+LineTable::Effect LineTable::run_extended(ByteReader in, Row& row) const {
+  constexpr uint8_t kNvidiaInlinedCall = 0x90;
+  constexpr uint8_t kNvidiaFunctionName = 0x91;
+  const uint8_t kind = in.byte();
+  if (kind == kNvidiaInlinedCall) row.caller = in.uleb();
+  if (kind == kNvidiaInlinedCall || kind == kNvidiaFunctionName)
+    row.inlined_name = inlined_names_start_ + in.uleb();
+  if (kind != DW_LNE_set_address) return kind == DW_LNE_end_sequence ? Effect::kEndOfSequence : Effect::kNone;
+  row.address = in.fixed(in.rest().size());
+  return Effect::kAddress;
+}
+
 inline LineTable::Effect LineTable::run_instruction(ByteReader& in, Row& row) const {
   const uint8_t opcode = in.byte();
   const auto first_special = static_cast<unsigned>(operand_counts_.size() + 1);
@@ -139,12 +146,8 @@ inline LineTable::Effect LineTable::run_instruction(ByteReader& in, Row& row) co
     return Effect::kRow;
   }
   switch (opcode) {
-    case 0: {
-      ByteReader extended = in.part(in.uleb());
-      const uint8_t kind = extended.byte();
-      if (kind == DW_LNE_set_address) row.address = extended.fixed(extended.rest().size());
-      return kind == DW_LNE_end_sequence ? Effect::kEndOfSequence : Effect::kNone;
-    }
+    case 0:
+      return run_extended(in.part(in.uleb()), row);
     case DW_LNS_copy:
       return Effect::kRow;
     case DW_LNS_advance_pc:
@@ -178,7 +181,7 @@ std::vector<SourceLine> LineTable::lines_at(Addresses addresses, uint64_t lowest
   size_t next = 0;  // the first address that is not below the previous row's
   for (ByteReader in = program_; missing > 0 && !in.at_end();) {
     const Effect effect = run_instruction(in, row);
-    if (effect == Effect::kNone) continue;
+    if (effect == Effect::kNone || effect == Effect::kAddress) continue;
     if (!in_sequence) is_dropped = row.address < lowest_code_address || row.address >= UINT64_MAX - 1;
     if (!in_sequence || row.address < previous.address)
       next = is_dropped ? lines.size() : first_from(addresses, row.address);
@@ -192,6 +195,21 @@ std::vector<SourceLine> LineTable::lines_at(Addresses addresses, uint64_t lowest
     if (!in_sequence) row = {};
   }
   return lines;
+}
+
+void LineTable::for_each_sequence(const std::function<void(const Sequence&)>& visit) const {
+  Sequence sequence;
+  Row row;
+  for (ByteReader in = program_; !in.at_end();) {
+    const Effect effect = run_instruction(in, row);
+    if (effect == Effect::kAddress && sequence.rows.empty() && !in.failed())
+      sequence.address_field = in.rest().data() - sizeof(uint64_t);
+    if (effect == Effect::kRow || effect == Effect::kEndOfSequence) sequence.rows.push_back(row);
+    if (effect != Effect::kEndOfSequence) continue;
+    if (sequence.address_field != nullptr) visit(sequence);
+    sequence = {};
+    row = {};
+  }
 }
 
 }  // namespace wavelens::binary

@@ -4,6 +4,9 @@
 
 #include <optional>
 
+#include "binary/code/cpu_reader.hpp"
+#include "binary/code/gpu_disassembly.hpp"
+#include "binary/cubin.hpp"
 #include "binary/debug_info.hpp"
 #include "binary/demangle.hpp"
 #include "binary/function_finder.hpp"
@@ -143,10 +146,43 @@ void join(Joiner& joiner, Addresses addresses, const std::vector<UnitFrames>& un
   for (size_t i = 0; i < addresses.size(); ++i) joiner.add(addresses[i], places[i].first, places[i].second);
 }
 
+std::vector<Range> ranges_of(const std::vector<FoundFunction>& functions) {
+  std::map<uint64_t, uint64_t> sizes;
+  for (const FoundFunction& each : functions) {
+    if (each.range.size != 0) sizes[each.range.start] = each.range.size;
+  }
+  std::vector<Range> ranges;
+  ranges.reserve(sizes.size());
+  for (const auto& [start, size] : sizes) ranges.push_back({start, size});
+  return ranges;
+}
+
+Structure read_code(const ElfFile& binary, const SymbolTables& symbols, const Request& request,
+                    const Effort& effort, Pager& pager, Symbolized& result) {
+  const std::vector<Range> hit = ranges_of(find_functions(binary, symbols, request.addresses, pager));
+  if (is_gpu_machine(binary.header().e_machine) && !hit.empty()) {
+    GpuDisassembly code = disassemble_gpu_code(binary, hit, effort);
+    Structure structure(request.addresses, hit, hit, {[&](Range function) { return code.code_of(function); }},
+                        effort);
+    result.names.disassembly = std::move(code.rows);
+    result.disassembly_fault = code.fault;
+    return structure;
+  }
+  const std::vector<Range> chosen = request.choose_code ? request.choose_code(hit) : std::vector<Range>();
+  for (const Range& function : chosen) {
+    const std::string_view mapped = binary.bytes_from(function.start).substr(0, function.size);
+    if (mapped.empty()) continue;
+    result.names.code.push_back(
+        {function.start, read_at(binary.fd(), mapped.data() - binary.bytes().data(), mapped.size())});
+  }
+  return {request.addresses, hit, chosen, cpu_reader(binary, symbols, pager), effort};
+}
+
 }  // namespace
 
 Symbolized symbolize(const ElfFile& binary, const format::Module& module, const Request& request,
                      const Effort& effort) {
+  if (binary.header().e_machine == EM_CUDA) return symbolize_cubin(binary, request, effort);
   Pager pager(effort.keep_memory_low);
   pager.watch(binary);
   Symbolized result{.search = debug_search_for(binary, module.path)};
@@ -154,7 +190,7 @@ Symbolized symbolize(const ElfFile& binary, const format::Module& module, const 
   symbols.add_dynamic(binary);
   bool has_all_symbols = symbols.add_static(binary);
 
-  Addresses addresses = request.addresses;
+  Request settled = request;
   std::optional<DebugInfo> debug;
   if (request.sources == Sources::kDebugInfo) {
     debug.emplace(binary, result.search, module.id, effort, pager);
@@ -163,20 +199,23 @@ Symbolized symbolize(const ElfFile& binary, const format::Module& module, const 
     result.has_dwarf = debug->dwarf().main != nullptr;
     result.dwarf_fault = debug->fault();
     if ((result.has_dwarf || separate != nullptr) && !request.addresses_given_debug_info.empty())
-      addresses = request.addresses_given_debug_info;
+      settled.addresses = request.addresses_given_debug_info;
   }
+  const std::unique_ptr<ElfFile> mini = has_all_symbols ? nullptr : unpack_mini_debug_info(binary);
+  if (mini) symbols.add_static(*mini);
+  const Structure structure = read_code(binary, symbols, settled, effort, pager, result);
+  const std::vector<uint64_t> addresses = structure.addresses_to_name(result.has_dwarf);
+
   std::vector<UnitFrames> units;
   if (result.has_dwarf)
     units = read_dwarf_frames(debug->dwarf(), addresses, binary.lowest_code_address(), effort, pager);
   for (const UnitFrames& unit : units) {
     if (!unit.missing_file.empty()) result.dwarf_fault = unit.missing_file + " is missing or cannot be read";
   }
-  const std::unique_ptr<ElfFile> mini = has_all_symbols ? nullptr : unpack_mini_debug_info(binary);
-  if (mini) symbols.add_static(*mini);
-
   const std::vector<uint64_t> all = with_copy_addresses(addresses, units);
   Joiner joiner(module, symbols, all, find_functions(binary, symbols, all, pager), pager, result.names);
   join(joiner, addresses, units);
+  structure.finish(result.names);
   return result;
 }
 

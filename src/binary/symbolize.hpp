@@ -19,13 +19,18 @@ struct Request {
   // Those and more, to name instead if debug information is found. May be left empty.
   Addresses addresses_given_debug_info;
   Sources sources = Sources::kDebugInfo;
+  // Given the functions that hold the addresses, it returns those, or others, whose code is to be kept and
+  // named at every instruction. Both ascend. All of a GPU's are kept.
+  std::function<std::vector<Range>(const std::vector<Range>& hit)> choose_code;
 };
 
 struct Symbolized {
-  format::Names names;  // frames for every address, and the ranges of their functions
+  format::Names
+      names;  // frames and loops for every address, the ranges of their functions, and the chosen code
   DebugSearch search;
   bool has_dwarf = false;
   std::string dwarf_fault;  // why some or all of the DWARF could not be used
+  std::string disassembly_fault;
 };
 
 // Names addresses of a module. libelf and libdw read files that may be malformed, or be cut short while they

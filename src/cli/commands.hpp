@@ -8,6 +8,7 @@ namespace wavelens::cli {
 Command record_command();
 Command control_command();
 Command report_command();
+Command annotate_command();
 Command view_command();
 Command query_command();
 Command export_command();

@@ -10,6 +10,7 @@
 
 #include "analysis/render/wording.hpp"
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "format/directory.hpp"
@@ -37,6 +38,23 @@ std::vector<model::Range<int64_t>> rank_entries_from(const Arguments& arguments)
     }
   }
   return entries;
+}
+
+model::SourceSearch source_search_from(const Arguments& arguments) {
+  model::SourceSearch search{.directories = arguments.values("source-dir")};
+  for (const std::string& directory : search.directories) {
+    if (!is_directory(directory))
+      throw UsageError(shell_quoted(directory) + " is not a directory",
+                       "Give --source-dir one that holds the source.");
+  }
+  for (const std::string& pair : arguments.values("source-map")) {
+    const size_t sign = pair.find('=');
+    if (sign == 0 || sign == std::string::npos || sign + 1 == pair.size())
+      throw UsageError(fmt::format("--source-map cannot be '{}'", pair),
+                       "Give OLD=NEW, as in /build/src=/home/me/src.");
+    search.prefixes.emplace_back(pair.substr(0, sign), pair.substr(sign + 1));
+  }
+  return search;
 }
 
 }  // namespace
@@ -86,7 +104,8 @@ void prepare_to_read() {
 
 model::OpenOptions open_options(const Arguments& arguments) {
   return {.keeps_interpreter = arguments.has("python-internals"),
-          .aligns_clocks = !arguments.has("no-align")};
+          .aligns_clocks = !arguments.has("no-align"),
+          .source_search = source_search_from(arguments)};
 }
 
 model::Run open_run(const std::string& path, const Arguments& arguments) {
@@ -122,6 +141,16 @@ Option python_internals_option() {
 
 Option no_align_option() {
   return {"no-align", 0, "", "Leave the times of each rank on its own clock"};
+}
+
+std::vector<Option> source_options() {
+  return {{"source-dir", 0, "DIR", "Look here for source that the recording lacks\n(repeatable)", {}, true},
+          {"source-map",
+           0,
+           "OLD=NEW",
+           "Look for it with NEW in place of OLD at the start\nof its path (repeatable)",
+           {},
+           true}};
 }
 
 std::vector<Option> filter_options() {

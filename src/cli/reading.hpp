@@ -41,6 +41,7 @@ Option format_option();
 Option metric_option();
 Option python_internals_option();
 Option no_align_option();
+std::vector<Option> source_options();
 std::vector<Option> filter_options();
 analysis::Filter filter_from(const Arguments& arguments);
 // Empty if the option was not given. Throws UsageError.

@@ -100,6 +100,7 @@ analysis::ReportRequest request_from(const Arguments& arguments, bool is_text) {
     request.across =
         arguments.value("across") == "ranks" ? analysis::Across::kRanks : analysis::Across::kThreads;
   request.wave = wave_choice_from(arguments);
+  request.reshaping.shows_loops = view.name == views::kTopDown && !arguments.has("no-loops");
   request.limits = limits_from(arguments, view, is_text);
   return request;
 }
@@ -152,6 +153,7 @@ Command report_command() {
       {"min-percent", 0, "PERCENT", "Show only rows with at least this share"},
       {"depth", 0, "LEVELS", "Show only this many levels of a tree"},
       {"all", 0, "", "Lift the default limits"},
+      {"no-loops", 0, "", "Leave loops out of the top-down tree"},
       python_internals_option(),
       no_align_option(),
   };

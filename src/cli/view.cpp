@@ -82,12 +82,13 @@ int view(const Arguments& arguments) {
 }  // namespace
 
 Command view_command() {
-  const std::vector<Option> options = {
+  std::vector<Option> options = {
       {"port", 0, "NUMBER", "The port to listen on (default: any free one)"},
       {"no-open", 0, "", "Only print the address"},
       python_internals_option(),
       no_align_option(),
   };
+  for (Option& option : source_options()) options.push_back(std::move(option));
   return {
       "view", "Explore a recording in a browser", "[REC...]", kAnyNumberOfOperands, false, options, kFooter,
       view};

@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "model/code.hpp"
+
 namespace wavelens::model {
 namespace {
 
@@ -83,13 +85,19 @@ void Digest::add_loss(const format::Loss& loss) {
   run.losses.push_back(loss);
 }
 
-Run finish_run(Digest digest, const NamesByModule& names, const FinishOptions& options) {
+Run finish_run(Digest digest, NamesByModule names, const FinishOptions& options) {
   Run& run = digest.run;
   PathBuilder paths(run.strings, run.paths);
   for (const StringId name : digest.gpu_names)
     run.gpu_frames[name] =
         paths.frame(FrameKind::kGpu, {name == 0 ? run.strings.intern("[unnamed]") : name, 0});
-  resolve_stacks(digest, paths.build(digest.addresses, names, options.keeps_interpreter));
+  const auto code = std::make_shared<Code>();
+  code->stacks = paths.build(digest.addresses, names, options.keeps_interpreter);
+  code->addresses = std::move(digest.addresses);
+  code->names = std::move(names);
+  take_costs(run, *code);
+  run.code = code;
+  resolve_stacks(digest, code->stacks);
   const int64_t origin = move_to_origin(digest);
   if (options.read_matches) connect_matches(digest, origin, options);
   run.is_unfinished = std::ranges::any_of(digest.streams, &StreamDigest::is_unfinished);

@@ -54,6 +54,6 @@ struct FinishOptions {
 };
 
 // Its run must have its facts by now. Each segment must know how to read its batch.
-Run finish_run(Digest digest, const NamesByModule& names, const FinishOptions& options);
+Run finish_run(Digest digest, NamesByModule names, const FinishOptions& options);
 
 }  // namespace wavelens::model

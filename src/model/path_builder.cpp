@@ -9,6 +9,11 @@ namespace wavelens::model {
 
 constexpr std::string_view kGeneratedCode = "[jit]";
 
+std::string loop_name(const format::NamedLoop& loop) {
+  return loop.line == 0 ? fmt::format("loop at {:#x}", loop.header)
+                        : fmt::format("loop at {}:{}", base_name(loop.file), loop.line);
+}
+
 void PathBuilder::add_module(const format::Module& module, const NamesByModule& names) {
   const bool is_python = module.kind == format::ModuleKind::kPython;
   std::string_view name = is_python ? python_module_name(module.path) : base_name(module.path);
@@ -16,6 +21,7 @@ void PathBuilder::add_module(const format::Module& module, const NamesByModule& 
   Module& added = modules_.emplace_back(Module{strings_.intern(name.empty() ? module.id : name)});
   if (is_python) added.python_file = module.path.empty() ? added.name : strings_.intern(module.path);
   if (const auto found = names.find(module.id); found != names.end()) added.names = &found->second;
+  if (module.kind == format::ModuleKind::kGpuCode) added.kind = FrameKind::kGpu;
   has_python_ |= is_python;
 }
 
@@ -27,16 +33,36 @@ FrameId PathBuilder::named_frame(const format::Location& row, const std::vector<
                static_cast<uint32_t>(row.address));
 }
 
-FrameId PathBuilder::frame(FrameKind kind, const Function& function, StringId file, uint32_t line) {
+FrameId PathBuilder::frame(FrameKind kind, const Function& function, StringId file, uint32_t line,
+                           FrameId loop) {
   const auto [function_id, is_new_function] =
       function_ids_.intern(function.name, function.module, paths_.functions.size());
   if (is_new_function) paths_.functions.push_back(function);
-  const auto [line_id, is_new_line] = line_ids_.intern(file, line, line_count_);
-  line_count_ += is_new_line;
+  const auto count_line = [&](const auto& interned) {
+    line_count_ += interned.second;
+    return interned.first;
+  };
+  auto line_id = count_line(line_ids_.intern(file, line, line_count_));
+  if (loop != 0) line_id = count_line(looped_line_ids_.intern(line_id, loop, line_count_));
   const auto [id, is_new] =
       frame_ids_[static_cast<size_t>(kind)].intern(function_id, line_id, paths_.frames.size());
-  if (is_new) paths_.frames.push_back({function_id, file, line, kind});
+  if (is_new) paths_.frames.push_back({function_id, file, line, kind, loop});
   return id;
+}
+
+// A compiler may move an instruction into a loop from outside the function that the loop is written in.
+std::vector<FrameId> PathBuilder::loops_by_frame(const Module& module, uint64_t address) {
+  const std::span<const format::NamedFrame> sealed = module.names->frames_at(address);
+  std::vector<FrameId> loops(sealed.size());
+  size_t outer_place = 0;
+  for (const format::NamedLoop& loop : module.names->loops_at(address)) {
+    size_t place = std::clamp<size_t>(loop.frame, outer_place, sealed.size() - 1);
+    while (place > outer_place && sealed[place].file != loop.file) --place;
+    loops[place] = frame(FrameKind::kLoop, {strings_.intern(loop_name(loop)), module.name},
+                         strings_.intern(loop.file), loop.line, loops[place]);
+    outer_place = place;
+  }
+  return loops;
 }
 
 void PathBuilder::append_code_frames(const Module& module, uint64_t address, std::vector<FrameId>& frames) {
@@ -49,10 +75,11 @@ void PathBuilder::append_code_frames(const Module& module, uint64_t address, std
   };
   const auto sealed =
       module.names == nullptr ? std::span<const format::NamedFrame>() : module.names->frames_at(address);
-  if (sealed.empty()) frames.push_back(frame(FrameKind::kNative, function("")));
-  for (const format::NamedFrame& row : sealed) {
-    const FrameKind kind = &row == sealed.data() ? FrameKind::kNative : FrameKind::kInline;
-    frames.push_back(frame(kind, function(row.function), strings_.intern(row.file), row.line));
+  if (sealed.empty()) return frames.push_back(frame(module.kind, function("")));
+  const std::vector<FrameId> loops = loops_by_frame(module, address);
+  for (size_t i = 0; i < sealed.size(); ++i) {
+    frames.push_back(frame(i == 0 ? module.kind : FrameKind::kInline, function(sealed[i].function),
+                           strings_.intern(sealed[i].file), sealed[i].line, loops[i]));
   }
 }
 

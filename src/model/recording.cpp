@@ -14,6 +14,7 @@
 #include "model/job_facts.hpp"
 #include "model/merge/merged_file.hpp"
 #include "model/merge_recording.hpp"
+#include "model/sources.hpp"
 #include "record/seal/seal.hpp"
 
 namespace wavelens::model {
@@ -28,17 +29,6 @@ struct stat status_of(const std::string& path) {
   struct stat status {};
   stat(path.c_str(), &status);
   return status;
-}
-
-void add_sources(Run& run, const NamesByModule& names) {
-  std::set<StringId> files;
-  for (const Frame& frame : run.paths.frames) files.insert(frame.file);
-  for (const StringId file : files) {
-    for (const auto& [module, index] : names) {
-      if (const format::SourceFile* source = index.source(run.strings[file]))
-        run.sources.try_emplace(file, source->text);
-    }
-  }
 }
 
 // A file that could not be read may be readable next time, and an unfinished one longer.
@@ -107,7 +97,7 @@ NamesByModule seal(const std::string& path, Digest& digest) {
   std::erase_if(hits, [](const auto& entry) {
     const format::ModuleKind kind = entry.second.module.kind;
     return kind != format::ModuleKind::kElf && kind != format::ModuleKind::kJit &&
-           kind != format::ModuleKind::kPython;
+           kind != format::ModuleKind::kPython && kind != format::ModuleKind::kGpuCode;
   });
   // Without the recorder's stream we cannot know that source was not forbidden.
   const bool keep_source =
@@ -148,13 +138,13 @@ Run open_recording(const std::string& path, const OpenOptions& options) {
   Digest& digest = merged.digest;
   check_is_readable(path, digest);
   settle(digest);
-  const NamesByModule names = seal(path, digest);
+  NamesByModule names = seal(path, digest);
   connect_segments(path, streams, digest);
 
   FinishOptions finishing{.keeps_interpreter = options.keeps_interpreter};
   if (merged.matches) finishing.read_matches = std::bind_front(&merge::MatchBlocks::read, merged.matches);
-  Run run = finish_run(std::move(digest), names, finishing);
-  if (options.keeps_sources) add_sources(run, names);
+  Run run = finish_run(std::move(digest), std::move(names), finishing);
+  if (options.keeps_sources) add_sources(run, options.source_search);
   return run;
 }
 

@@ -1,6 +1,7 @@
 #include "model/run_archive.hpp"
 
 #include "binary/content_hash.hpp"
+#include "model/code.hpp"
 
 namespace wavelens::model {
 namespace {
@@ -78,9 +79,9 @@ void transfer_rows(Unpacker& unpacker, std::vector<Row>& rows) {
   for (auto count = unpacker.next<size_t>(); count > 0; --count) transfer_row(unpacker, rows.emplace_back());
 }
 
-// All but the strings and the segments.
+// All but the strings, the code and the segments.
 void transfer_tables(auto& archive, auto& run) {
-  auto& [strings, paths, stacks, gpu_frames, processes, hosts, tracks, metrics, instructions, segments,
+  auto& [strings, paths, stacks, gpu_frames, processes, hosts, tracks, metrics, instructions, code, segments,
          span_categories, kernel_value_names, last_event_ns, losses, facts, sources, is_unfinished] = run;
   auto& [functions, frames, nodes] = paths;
   archive(functions, frames, nodes, stacks, gpu_frames, span_categories, kernel_value_names, last_event_ns,
@@ -93,11 +94,23 @@ void transfer_tables(auto& archive, auto& run) {
   transfer_rows(archive, losses);
 }
 
+void transfer_addresses(auto& archive, auto& addresses) {
+  archive(addresses.strings, addresses.locations, addresses.nodes);
+  transfer_rows(archive, addresses.modules);
+}
+
+// The names stay in the recording.
+void transfer_code(auto& archive, auto& code) {
+  auto& [addresses, stacks, names, costs] = code;
+  transfer_addresses(archive, addresses);
+  archive(stacks, costs);
+}
+
 void transfer_digest(auto& archive, auto& digest) {
   auto& [run, addresses, segments, streams, gpu_names, sites, hits, batch_count, open_error] = digest;
   transfer_tables(archive, run);
-  archive(addresses.strings, addresses.locations, addresses.nodes, gpu_names, sites, batch_count, open_error);
-  transfer_rows(archive, addresses.modules);
+  transfer_addresses(archive, addresses);
+  archive(gpu_names, sites, batch_count, open_error);
   transfer_rows(archive, streams);
   transfer_rows(archive, segments);
   for (auto& info : segments) archive(info.stacks);
@@ -151,6 +164,7 @@ Digest unpack_digest(std::string_view bytes) {
 void pack_run(const Run& run, Packer& packer, const std::function<uint64_t(std::string_view)>& shelve) {
   pack_strings(run.strings, packer);
   transfer_tables(packer, run);
+  transfer_code(packer, *run.code);
   transfer_rows(packer, run.segments.infos());
   const auto put_on_shelf = [&](const auto& rows) {
     Packer apart;
@@ -168,6 +182,10 @@ Run unpack_run(Unpacker& unpacker, const RunSources& sources) {
   Run run;
   unpack_strings(unpacker, run.strings);
   transfer_tables(unpacker, run);
+  const auto code = std::make_shared<Code>();
+  transfer_code(unpacker, *code);
+  code->names = sources.read_names(code->addresses);
+  run.code = code;
   std::vector<SegmentInfo> infos;
   transfer_rows(unpacker, infos);
   const auto shared = std::make_shared<RunSources>(sources);

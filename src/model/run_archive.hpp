@@ -21,10 +21,11 @@ struct Shelf {
 // Of a run that was not unpacked. `shelve` stores bytes, and returns their offset.
 void pack_run(const Run& run, Packer& packer, const std::function<uint64_t(std::string_view)>& shelve);
 
-// Both must work for as long as the run lives, or throw Error.
+// The first two must work for as long as the run lives, or throw Error.
 struct RunSources {
   std::function<format::Batch(const ChunkPlace&)> read_batch;
   std::function<std::string(const Shelf&)> read_shelf;  // it must check the hash, which is content_hash's
+  std::function<NamesByModule(const format::Batch& addresses)> read_names;
 };
 
 Run unpack_run(Unpacker& unpacker, const RunSources& sources);

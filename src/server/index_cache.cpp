@@ -13,6 +13,7 @@
 #include "binary/draft_file.hpp"
 #include "format/directory.hpp"
 #include "model/run_archive.hpp"
+#include "record/seal/seal.hpp"
 
 namespace wavelens::server {
 namespace {
@@ -84,6 +85,11 @@ model::RunSources sources_of(const std::string& recording, Fd index) {
             std::string bytes = read_at(file->get(), shelf.offset, shelf.size);
             if (binary::content_hash(bytes) != shelf.hash) timeline::refuse_damaged_index();
             return bytes;
+          },
+          [recording](const format::Batch& addresses) {
+            record::Hits hits;
+            record::add_hits(hits, addresses);
+            return record::seal(recording, hits, {.keep_source = false}).names;
           }};
 }
 

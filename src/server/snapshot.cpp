@@ -2,7 +2,7 @@
 
 #include <malloc.h>
 
-#include "analysis/waves/wave_trace.hpp"
+#include "model/sources.hpp"
 #include "server/answers.hpp"
 #include "server/index_cache.hpp"
 #include "server/questions/costs.hpp"
@@ -17,14 +17,15 @@ std::shared_ptr<const Snapshot> open_snapshot(const std::string& path, model::Op
   const auto snapshot = std::make_shared<Snapshot>();
   snapshot->path = path;
   model::check_is_recording(path);
-  const IndexCache cache(path, options);
-  if (cache.load(*snapshot)) return snapshot;
-
-  snapshot->run = model::open_recording(path, options);
-  analysis::waves::adopt_imported_sources(snapshot->run);
-  const Question overview{"overview"};
-  snapshot->stored_answers[overview.key()] = answer(*snapshot, overview);
-  cache.build(*snapshot);
+  // Files on disk may change, so the cache must not hold them.
+  const model::SourceSearch search = std::exchange(options.source_search, {});
+  if (const IndexCache cache(path, options); !cache.load(*snapshot)) {
+    snapshot->run = model::open_recording(path, options);
+    const Question overview{"overview"};
+    snapshot->stored_answers[overview.key()] = answer(*snapshot, overview);
+    cache.build(*snapshot);
+  }
+  model::add_sources(snapshot->run, search);
   malloc_trim(0);  // or a server would keep for hours what it needed only now
   return snapshot;
 }

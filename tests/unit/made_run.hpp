@@ -128,7 +128,7 @@ class RunMaker {
     indexes[kModuleId].add(names);
     model::Digest digest = run.take();
     model::settle_facts(digest);
-    return model::finish_run(std::move(digest), indexes, {.cache_bytes = cache_bytes});
+    return model::finish_run(std::move(digest), std::move(indexes), {.cache_bytes = cache_bytes});
   }
 
   format::BatchBuilder builder;

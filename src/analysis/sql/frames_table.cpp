@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/sql/tables.hpp"
+#include "model/loops.hpp"
 
 namespace wavelens::analysis::sql {
 namespace {
@@ -13,12 +14,26 @@ constexpr Type kText = Type::kText;
 // ancestors whose path's length is a multiple of the stride.
 class Ancestors {
  public:
-  explicit Ancestors(const model::CallPaths& paths) : nodes_(paths.nodes) {}
+  explicit Ancestors(const model::CallPaths& paths) : paths_(paths), nodes_(paths.nodes) {}
+
+  // Of the node's own frame, where the loops of those above it count too.
+  int64_t depth_of(model::StackId stack) {
+    while (depths_.size() <= stack) {
+      const model::StackId parent = nodes_[depths_.size()].parent;
+      uint32_t depth = parent == 0 ? 0 : depths_[parent];
+      for (model::FrameId frame = nodes_[parent].frame; frame != 0; frame = paths_.frames[frame].loop)
+        ++depth;
+      depths_.push_back(depth);
+    }
+    return depths_[stack];
+  }
 
   // The deepest such node on the stack, or 0.
   model::StackId no_deeper_than(int64_t depth, model::StackId stack) {
-    const auto excess = [&] { return int64_t{nodes_[stack].length} - 1 - std::max<int64_t>(depth, -1); };
-    while (excess() > 0) stack = excess() > kStride ? jump(stack) : nodes_[stack].parent;
+    while (stack != 0 && depth_of(stack) > depth) {
+      const model::StackId far = nodes_[stack].length > kStride ? jump(stack) : 0;
+      stack = far != 0 && depth_of(far) >= depth ? far : nodes_[stack].parent;
+    }
     return stack;
   }
 
@@ -33,7 +48,9 @@ class Ancestors {
     return jumps_[stack];
   }
 
+  const model::CallPaths& paths_;
   const std::vector<model::PathNode>& nodes_;
+  std::vector<uint32_t> depths_;
   std::vector<model::StackId> jumps_;
 };
 
@@ -62,43 +79,56 @@ class FrameCursor : public Cursor {
       stack_ = *next_stack_++;
       collect_path();
     }
-    node_ = path_.back();
+    row_ = path_.back();
     path_.pop_back();
     return true;
   }
 
   Value value(size_t column) const override {
-    const model::PathNode& node = run_.paths.nodes[node_];
-    const model::Frame& frame = run_.paths.frames[node.frame];
+    const model::Frame& frame = run_.paths.frames[row_.frame];
     switch (column) {
       case kStack:
         return int64_t{stack_};
       case kDepth:
-        return int64_t{node.length} - 1;
+        return row_.depth;
       case kKind:
         return name_of(frame.kind);
       case kFunction:
-        return run_.function_of(node.frame);
+        return run_.function_of(row_.frame);
       case kFile:
         return text_or_null(run_.strings[frame.file]);
       case kLine:
         return at_least(1, frame.line);
       case kModule:
-        return text_or_null(run_.module_of(node.frame));
+        return text_or_null(run_.module_of(row_.frame));
       default:
-        return int64_t{node_ == stack_};
+        return int64_t{row_.is_leaf};
     }
   }
 
-  int64_t row_id() const override { return static_cast<int64_t>(uint64_t{stack_} << 32 | node_); }
+  int64_t row_id() const override { return static_cast<int64_t>(uint64_t{stack_} << 32 | row_.depth); }
 
  private:
+  struct Row {
+    model::FrameId frame = 0;
+    int64_t depth = 0;
+    bool is_leaf = false;
+  };
+
+  void add(const Row& row) {
+    if (depths_.contains(row.depth) && (!function_ || run_.function_row(row.frame).name == *function_))
+      path_.push_back(row);
+  }
+
   void collect_path() {
     const model::StackId deepest = leaves_only_ ? stack_ : ancestors_.no_deeper_than(depths_.high, stack_);
     for (model::StackId id = deepest; id != 0; id = leaves_only_ ? 0 : run_.paths.nodes[id].parent) {
-      const model::PathNode& node = run_.paths.nodes[id];
-      if (!depths_.contains(node.length - 1)) return;
-      if (!function_ || run_.function_row(node.frame).name == *function_) path_.push_back(id);
+      const model::FrameId frame = run_.paths.nodes[id].frame;
+      const int64_t depth = ancestors_.depth_of(id);
+      const std::vector<model::FrameId> loops = loops_of(run_.paths, leaves_only_ ? 0 : frame);
+      for (int64_t count = std::ssize(loops); count > 0; --count) add({loops[count - 1], depth + count});
+      add({frame, depth, id == stack_});
+      if (depth <= depths_.low) return;
     }
   }
 
@@ -110,8 +140,8 @@ class FrameCursor : public Cursor {
   bool leaves_only_ = false;
   std::optional<model::StringId> function_;
   model::StackId stack_ = 0;
-  model::StackId node_ = 0;
-  std::vector<model::StackId> path_;  // the frames of stack_ that are still to come, the next one last
+  Row row_;
+  std::vector<Row> path_;  // the frames of stack_ that are still to come, the next one last
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "analysis/sql/tables.hpp"
 #include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
+#include "model/code.hpp"
 
 namespace wavelens::analysis::sql {
 namespace {
@@ -101,6 +102,7 @@ TableDefinition metrics_table(const Run& run) {
 }
 
 TableDefinition instructions_table(const Run& run) {
+  const auto rows = std::make_shared<model::AllInstructions>(run);
   return list_table("instructions",
                     {{"module", kText},
                      {"function", kText},
@@ -111,14 +113,11 @@ TableDefinition instructions_table(const Run& run) {
                      {"stack"},
                      {"metric", kText},
                      {"value"}},
-                    run.instructions.size(), [&run](size_t id) -> std::vector<Value> {
-                      const format::Instruction& row = run.instructions[id];
-                      const auto text = [&](model::StringId string) {
-                        return text_or_null(run.strings[string]);
-                      };
-                      return {text(row.module),       text(row.function), at_least(0, row.address),
-                              text(row.text),         text(row.file),     at_least(1, row.line),
-                              at_least(1, row.stack), text(row.metric),   row.value};
+                    rows->size(), [rows](size_t id) -> std::vector<Value> {
+                      const model::AllInstructions::Row row = rows->row(id);
+                      return {text_or_null(row.module), text_or_null(row.function), at_least(0, row.address),
+                              text_or_null(row.text),   text_or_null(row.file),     at_least(1, row.line),
+                              at_least(1, row.stack),   text_or_null(row.metric),   row.value};
                     });
 }
 

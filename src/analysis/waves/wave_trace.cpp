@@ -151,14 +151,4 @@ std::vector<Step> WaveTrace::steps_of(const Wave& wave) const {
   return steps;
 }
 
-void adopt_imported_sources(model::Run& run) {
-  auto fact = run.facts.lower_bound(said::kSourceFactPrefix);
-  for (; fact != run.facts.end() && fact->first.starts_with(said::kSourceFactPrefix);
-       fact = run.facts.erase(fact)) {
-    if (const auto file =
-            run.strings.find(std::string_view(fact->first).substr(said::kSourceFactPrefix.size())))
-      run.sources.try_emplace(*file, std::move(fact->second));
-  }
-}
-
 }  // namespace wavelens::analysis::waves

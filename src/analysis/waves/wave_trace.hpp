@@ -94,7 +94,4 @@ class WaveTrace {
   std::map<uint32_t, int64_t> first_cycles_;  // by dispatch: the cycle at the run's time 0
 };
 
-// Turns the source files that came with a trace into the run's own.
-void adopt_imported_sources(model::Run& run);
-
 }  // namespace wavelens::analysis::waves

@@ -80,26 +80,33 @@ std::string source_text(std::string_view path, uint64_t max_bytes, int64_t built
 
 }  // namespace
 
-void add_hot_code(const HotChoice& choice, const binary::ElfFile& binary, format::Names& names) {
+std::vector<binary::Range> choose_hot_code(const HotChoice& choice, const std::vector<binary::Range>& found) {
   std::map<uint64_t, uint64_t> sizes = choice.stored.function_sizes();
-  for (const format::FunctionRange& row : names.functions) sizes[row.start] = row.size;
+  for (const binary::Range& row : found) sizes[row.start] = row.size;
   std::unordered_map<uint64_t, uint64_t> counts;
-  for (const auto& [address, count] : choice.hits.addresses) {
-    auto function = sizes.upper_bound(address);
-    if (count == 0 || function == sizes.begin()) continue;
-    --function;
-    if (address - function->first < function->second) counts[function->first] += count;
-  }
+  const auto count_functions = [&](const auto& by_address) {
+    for (const auto& [address, count] : by_address) {
+      auto function = sizes.upper_bound(address);
+      if (count == 0 || function == sizes.begin()) continue;
+      --function;
+      if (address - function->first < function->second) counts[function->first] += count;
+    }
+  };
+  count_functions(choice.hits.calls);
+  // Callers come after all that is hot itself, or a deep stack would use the ration up.
+  const uint64_t least_hot = (choice.samples_in_all_modules + kColdRatio - 1) / kColdRatio;
+  for (auto& [start, count] : counts) count = std::min(count / kCallsPerSample, least_hot);
+  count_functions(choice.hits.addresses);
   uint64_t left = budget(kCodeRation, choice, choice.stored.code_bytes());
+  std::vector<binary::Range> chosen;
   for (const uint64_t start : hottest_first(counts, choice)) {
     const uint64_t size = sizes[start];
-    const std::string_view mapped = binary.bytes_from(start);
-    if (size > std::min<uint64_t>(left, mapped.size()) ||
-        choice.stored.index().code_starting_at(start) != nullptr)
-      continue;
-    names.code.push_back({start, read_at(binary.fd(), mapped.data() - binary.bytes().data(), size)});
+    if (size > left || choice.stored.index().code_starting_at(start) != nullptr) continue;
+    chosen.push_back({start, size});
     left -= size;
   }
+  std::ranges::sort(chosen, {}, &binary::Range::start);
+  return chosen;
 }
 
 void add_hot_source(const HotChoice& choice, const binary::ElfFile& binary, format::Names& names) {

@@ -34,6 +34,8 @@ class ModuleSealing {
 
   std::vector<uint64_t> unsealed_addresses() const;
   bool could_find_debug_info() const;
+  bool could_find_disassembler() const;
+  std::vector<uint64_t> all_addresses() const;
   void read_perf_map();
   void read_python_source(uint64_t samples_in_all_modules);
   Fd open_module() const;
@@ -44,6 +46,8 @@ class ModuleSealing {
 
   const ModuleHits& hits_;
   const SealOptions& options_;
+  const bool is_gpu_code_;
+  const std::string path_;  // of the module's file
   NamesFile file_;
   std::vector<uint64_t> wanted_;      // not sealed yet; ascending
   std::vector<uint64_t> improvable_;  // those and the sealed ones, if there is a new place to look for DWARF

@@ -19,6 +19,8 @@ void reduce_to_outline(format::Names& names) {
   }
   for (format::SourceFile& row : names.sources) std::string().swap(row.text);
   for (format::MachineCode& row : names.code) std::string().swap(row.bytes);
+  names.loops = {};
+  names.disassembly = {};
 }
 
 }  // namespace
@@ -26,7 +28,7 @@ void reduce_to_outline(format::Names& names) {
 NamesFile::NamesFile(const std::string& recording, const std::string& module_id, Keep keep)
     : keep_(keep),
       directory_(format::names_directory(recording)),
-      path_(format::names_path(recording, module_id)) {
+      path_(recording.empty() ? "" : format::names_path(recording, module_id)) {
   const Fd file = open_regular_file(path_);
   if (!file) return;
   format::ChunkReader reader(path_);
@@ -53,6 +55,10 @@ void NamesFile::add(format::Names names) {
 }
 
 int NamesFile::append(format::Names names) {
+  if (path_.empty()) {
+    add(std::move(names));
+    return 0;
+  }
   // Not the parents too: a recording that was removed meanwhile stays removed.
   int error = mkdir(directory_.c_str(), 0777) == 0 || errno == EEXIST ? 0 : errno;
   if (error == 0) {

@@ -16,6 +16,7 @@ struct SealOptions {
   // While the program runs, sealing stays small and silent: one thread, no progress and no downloads. Names
   // that a download could improve are looked up again by the next sealing that may download.
   bool in_background = false;
+  bool keeps_all_code = false;  // of the functions that were hit, however cold
 };
 
 struct Sealed {
@@ -27,7 +28,7 @@ struct Sealed {
 };
 
 // Opens no binary for a module whose hits are all sealed already. Throws Error only for a names file of a
-// newer format.
+// newer format. With no recording, nothing is stored.
 Sealed seal(const std::string& recording, const Hits& hits, const SealOptions& options);
 
 }  // namespace wavelens::record

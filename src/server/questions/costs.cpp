@@ -35,7 +35,7 @@ std::string metric_of(const Question& question) {
 
 analysis::Reshaping reshaping_of(const model::Run& run, const Question& question) {
   return {find_functions(run, question.numbers("focus")), find_functions(run, question.numbers("merge")),
-          find_functions(run, question.numbers("hide"))};
+          find_functions(run, question.numbers("hide")), question.text("loops") == "1"};
 }
 
 RecentCosts::Entry& RecentCosts::find(const model::Run& run, const Question& question) {

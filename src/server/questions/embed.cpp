@@ -4,6 +4,7 @@
 
 #include "analysis/render/wording.hpp"
 #include "base/log.hpp"
+#include "server/questions/code.hpp"
 #include "server/questions/costs.hpp"
 #include "server/questions/questions.hpp"
 #include "server/questions/sheets.hpp"
@@ -142,7 +143,7 @@ class ProfileEmbedder {
 
 void embed_profiles(const Snapshot& snapshot, Embedding& embedding, size_t budget_bytes) {
   embedding.note("Numbers are of the whole run, and do not follow a selection.");
-  embedding.note("Formulas, focus, merge, hide and the CSV of callers are off.");
+  embedding.note("Formulas, focus, merge, hide, loops in trees and the CSV of callers are off.");
   embedding.note("The plot across threads is of a function as a whole, not of one call path.");
   const size_t start = embedding.bytes();
   embedding.add({"run"});
@@ -157,6 +158,7 @@ void embed_profiles(const Snapshot& snapshot, Embedding& embedding, size_t budge
     progress.update(i, metrics.size());
     embedder.add_metric(metrics[i], embedding.bytes() + budget_bytes * 2 / 3 / metrics.size());
   }
+  embed_code(snapshot, embedding, budget_bytes / 10);
   embedder.add_texts(std::max(start + budget_bytes, embedding.bytes() + budget_bytes / 4));
 }
 

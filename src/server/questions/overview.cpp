@@ -74,6 +74,7 @@ void write_run(const Snapshot& snapshot, const Question&, Json& json) {
   json.field("name", run.is_imported() ? run.fact(format::fact::kImportedName)
                                        : base_name(path.substr(0, path.find_last_not_of('/') + 1)));
   json.field("is_unfinished", run.is_unfinished);
+  json.field("has_code", !run.is_imported() || !run.instructions.empty());
   write_tracks(run, json);
   json.objects("metrics", analysis::metric_names(run), [&](const std::string& name) {
     json.field("name", name);

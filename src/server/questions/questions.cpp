@@ -1,5 +1,6 @@
 #include "server/questions/questions.hpp"
 
+#include "server/questions/code.hpp"
 #include "server/questions/waves.hpp"
 
 namespace wavelens::server {
@@ -17,6 +18,8 @@ std::span<const QuestionKind> profile_questions() {
       {"files", write_files, true},
       {"lines", write_lines, true},
       {"text", write_text, false},
+      {"code_functions", write_code_functions, false},
+      {"code", write_code, false},
       {"table", write_table, true},
       {"ranks", write_ranks, true},
       {"waves", write_waves, true},

@@ -412,9 +412,11 @@ TEST_F(TimelineTest, APackedRunComesBackWhole) {
   std::string shelved;
   pack_run(run_, first, [&](std::string_view bytes) { return shelved.append(bytes).size() - bytes.size(); });
   model::Unpacker unpacker(first.bytes);
+  const auto no_names = [](const format::Batch&) { return model::NamesByModule(); };
   const model::Run again = unpack_run(
-      unpacker, {[&](const model::ChunkPlace&) { return maker_.streams[1][0]; },
-                 [&](const model::Shelf& shelf) { return shelved.substr(shelf.offset, shelf.size); }});
+      unpacker,
+      {[&](const model::ChunkPlace&) { return maker_.streams[1][0]; },
+       [&](const model::Shelf& shelf) { return shelved.substr(shelf.offset, shelf.size); }, no_names});
 
   EXPECT_EQ(again.strings.find("gemm()"), run_.gpu_frames.begin()->first);
   EXPECT_EQ(again.gpu_frames, run_.gpu_frames);
@@ -428,7 +430,7 @@ TEST_F(TimelineTest, APackedRunComesBackWhole) {
   EXPECT_EQ(std::tuple(work.ts, work.cause, work.stack), std::tuple(20, 1, spans_[1].stack));
 
   model::Unpacker cut(std::string_view(first.bytes).substr(0, first.bytes.size() - 1));
-  EXPECT_THROW(unpack_run(cut, {}), Error);
+  EXPECT_THROW(unpack_run(cut, {.read_names = no_names}), Error);
 }
 
 }  // namespace

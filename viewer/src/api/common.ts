@@ -40,6 +40,7 @@ export interface Track {
 export interface Run {
   name: string;
   is_unfinished: boolean;
+  has_code: boolean;
   tracks: Track[];
   metrics: { name: string; unit: string }[];
   tables: { name: string; purpose: string }[];

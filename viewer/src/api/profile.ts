@@ -25,6 +25,8 @@ export interface CostQuestion extends Scope {
   focus?: string;
   merge?: string;
   hide?: string;
+  /** "1" makes loops rows of a top-down tree. */
+  loops?: string;
 }
 
 /** The inclusive and then the exclusive value of each measure. Null where a formula divides by zero. */

@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { at, type Run } from "../api/common";
 import { Timeline } from "../timeline/timeline";
 import { CallersPanel } from "./callers";
+import { CodePanel } from "./code/code";
 import { FlamePanel } from "./flame";
 import { FlatPanel } from "./flat";
 import { OverviewPanel } from "./overview";
@@ -20,6 +21,7 @@ export interface Panel {
   searchHint?: string;
   /** If not every run has a tab for it, the table that one must have. */
   table?: string;
+  isFor?: (run: Run) => boolean;
   View: () => JSX.Element;
 }
 
@@ -33,12 +35,16 @@ const PANELS: Panel[] = [
   { id: "callers", title: "Callers", searchHint: "Filter", View: CallersPanel },
   { id: "source", title: "Source", searchHint: "Find", View: SourcePanel },
   { id: "tables", title: "Tables", searchHint: "Filter", View: TablesPanel },
+  { id: "code", title: "Code", searchHint: "Filter", isFor: (run) => run.has_code, View: CodePanel },
   { id: "ranks", title: "Ranks", table: "ranks", View: RanksPanel },
   { id: "waves", title: "Waves", searchHint: "Find", table: "waves", View: WavesPanel },
 ];
 
 export function panelsOf(run: Run): Panel[] {
-  return PANELS.filter(({ table }) => table === undefined || run.tables.some(({ name }) => name === table));
+  return PANELS.filter(
+    ({ table, isFor }) =>
+      isFor?.(run) ?? (table === undefined || run.tables.some(({ name }) => name === table)),
+  );
 }
 
 /** The address's `view` may go on after a slash, as in "tables/kernels". */

@@ -12,7 +12,7 @@ import { Answered } from "../ui/states";
 import { valueColumns } from "./costs/columns";
 import { FunctionPane } from "./costs/function_pane";
 import { useCostQuestion } from "./costs/question";
-import { type Token, tokenLines } from "./highlight";
+import { type Token, tokenLines, Tokens } from "./highlight";
 
 interface Line {
   number: number;
@@ -39,13 +39,7 @@ function columnsOf(costs: Lines, text: Token[][]): Column<Line>[] {
     0,
   );
   const code = ({ tokens, fn }: Line): JSX.Element =>
-    tokens ? (
-      <code>
-        {tokens.map(([piece, kind]) => (kind ? <span class={`token-${kind}`}>{piece}</span> : piece))}
-      </code>
-    ) : (
-      <span class="faint">{fn && shortName(fn)}</span>
-    );
+    tokens ? <Tokens tokens={tokens} /> : <span class="faint">{fn && shortName(fn)}</span>;
   return [
     ...valueColumns<Line>(costs, "inclusive"),
     {

@@ -34,6 +34,10 @@ export type Key =
   | "fn" // the selected function's key
   | "path" // the keys from the root to the selected row of this view
   | "zoom" // likewise, to the flame graph's root
+  | "loops"
+  | "code" // the name of the function whose assembly is shown
+  | "module" // its module, where the name does not tell
+  | "instruction" // the selected one, by its place in the function
   | "sort"
   | "file"
   | "line"

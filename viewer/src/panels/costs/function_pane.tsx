@@ -17,7 +17,8 @@ interface Props {
 export function FunctionPane({ fn, row }: Props): JSX.Element {
   const isExported = useSession().source.exportNotes !== undefined;
   const question = useCostQuestion();
-  const actions = [
+  const hasCode = useSession().run.has_code && (fn.kind === "native" || fn.kind === "gpu");
+  const allActions = [
     {
       key: "f",
       label: "Focus",
@@ -52,7 +53,23 @@ export function FunctionPane({ fn, row }: Props): JSX.Element {
       hint: "Find it on the timeline",
       act: () => goTo("timeline", { q: fn.name, seek: fn.key }),
     },
+    {
+      key: "b",
+      label: "Code",
+      hint: "Its assembly",
+      act: () =>
+        goTo("code", {
+          code: fn.name,
+          module: fn.module,
+          instruction: undefined,
+          file: undefined,
+          line: undefined,
+        }),
+    },
   ];
+  // A loop of this tree is in no call path, so no other view knows it.
+  const actions =
+    fn.kind === "loop" && question.loops ? [] : allActions.filter(({ label }) => label !== "Code" || hasCode);
   useKeys(Object.fromEntries(actions.map(({ key, act, isOff }) => [key, isOff ? undefined : act])));
   return (
     <section class="function-pane" aria-label="Selected function">

@@ -10,10 +10,18 @@ export type Reshaping = (typeof RESHAPINGS)[number];
 /** CPU time, unless the run is another tool's and has none. */
 export const useDefaultMetric = (): Run["metrics"][number] => at(useSession().run.metrics, 0);
 
+/** Other views would take a loop for a callee of its function. */
+export function useCanShowLoops(): boolean {
+  const { run, source } = useSession();
+  const view = useParameter("view");
+  return run.has_code && !source.exportNotes && (view === "top-down" || view === "flame");
+}
+
 export function useCostQuestion(): CostQuestion {
   const { run } = useSession();
   const scope = useScope();
   const kinds = new Set([...idsIn(scope.tracks, run.tracks.length)].map((id) => run.tracks[id]?.kind));
+  const loops = useParameter("loops");
   const usual = useDefaultMetric().name;
   const isGpuAlone =
     kinds.has("gpu_queue") && !kinds.has("thread") && run.metrics.some(({ name }) => name === "gpu_time");
@@ -23,6 +31,7 @@ export function useCostQuestion(): CostQuestion {
     focus: useParameter("focus"),
     merge: useParameter("merge"),
     hide: useParameter("hide"),
+    loops: useCanShowLoops() ? loops : undefined,
   };
 }
 

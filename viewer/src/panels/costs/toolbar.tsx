@@ -7,7 +7,14 @@ import { useAnswer, useSession } from "../../state/session";
 import { amount } from "../../ui/format";
 import { Empty } from "../../ui/states";
 import { CsvButton } from "../csv_button";
-import { metricTitle, type Reshaping, RESHAPINGS, setReshaping, useCostQuestion } from "./question";
+import {
+  metricTitle,
+  type Reshaping,
+  RESHAPINGS,
+  setReshaping,
+  useCanShowLoops,
+  useCostQuestion,
+} from "./question";
 
 function FormulaBox({ metric }: { metric: string }): JSX.Element {
   const { run } = useSession();
@@ -116,6 +123,17 @@ export function CostToolbar({ measured, csv, fn, children }: Props): JSX.Element
         <Chips key={how} how={how} list={question[how]} />
       ))}
       <span class="grow" />
+      {useCanShowLoops() && (
+        <button
+          title="Show loops below their functions"
+          aria-pressed={question.loops === "1"}
+          onClick={() =>
+            navigate({ loops: question.loops === "1" ? undefined : 1, path: undefined, zoom: undefined })
+          }
+        >
+          Loops
+        </button>
+      )}
       {children}
       <CsvButton question={{ ...question, view: csv, fn }} />
     </div>

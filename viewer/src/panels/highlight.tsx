@@ -1,4 +1,5 @@
 // Splits source into lines of tokens. Only Prism's tokenizer is used, so the text never becomes markup.
+import type { JSX } from "preact";
 import Prism from "prismjs/components/prism-core";
 import "prismjs/components/prism-clike";
 import "prismjs/components/prism-c";
@@ -36,4 +37,12 @@ export function tokenLines(file: string, source: string): Token[][] {
   };
   add(grammar ? Prism.tokenize(text, grammar) : text, "");
   return lines;
+}
+
+export function Tokens({ tokens }: { tokens: Token[] }): JSX.Element {
+  return (
+    <code>
+      {tokens.map(([piece, kind]) => (kind ? <span class={`token-${kind}`}>{piece}</span> : piece))}
+    </code>
+  );
 }

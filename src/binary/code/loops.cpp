@@ -1,0 +1,183 @@
+#include "binary/code/loops.hpp"
+
+#include <utility>
+
+namespace wavelens::binary {
+namespace {
+
+constexpr uint32_t kNone = UINT32_MAX;
+
+struct Block {
+  uint32_t first = 0;  // instruction
+  uint32_t last = 0;
+  uint32_t first_edge = 0;
+  uint32_t end_edge = 0;
+  uint32_t header = kNone;  // of the innermost loop that holds it, apart from its own
+  uint32_t depth = 0;       // on the search's current path, counted from 1; otherwise 0
+  bool is_header = false;
+  bool is_visited = false;
+};
+
+bool may_go_on(Flow flow) {
+  return flow == Flow::kNext || flow == Flow::kBranch || flow == Flow::kCall || flow == Flow::kMayReturn;
+}
+
+// Loops are found in one depth-first search, as by Wei, Mao, Zou and Chen (SAS 2007).
+class Graph {
+ public:
+  explicit Graph(const FunctionCode& code) : code_(code) {
+    make_blocks();
+    // What the entry does not reach is a landing pad, a subroutine, or where a cold part comes back.
+    for (uint32_t root = 0; root < blocks.size(); ++root) {
+      if (!blocks[root].is_visited) search_from(root);
+    }
+  }
+
+  uint32_t loop_of(uint32_t block) const { return blocks[block].is_header ? block : blocks[block].header; }
+
+  bool holds(uint32_t loop, uint32_t block) const {
+    while (block != kNone && block != loop) block = blocks[block].header;
+    return block == loop;
+  }
+
+  std::vector<Block> blocks;
+  std::vector<uint32_t> edges;
+  std::vector<bool> is_target;  // by instruction
+
+ private:
+  void for_each_target(const Instruction& from, auto&& visit) const {
+    const auto visit_address = [&](uint64_t address) {
+      if (const std::optional<size_t> index = code_.index_of(address)) visit(*index);
+    };
+    if (from.flow == Flow::kJump || from.flow == Flow::kBranch) visit_address(from.target);
+    if (from.flow != Flow::kIndirectJump && from.flow != Flow::kMayReturn) return;
+    if (const auto table = code_.tables.find(from.address); table != code_.tables.end())
+      std::ranges::for_each(table->second, visit_address);
+  }
+
+  void make_blocks() {
+    const std::vector<Instruction>& all = code_.instructions;
+    is_target.resize(all.size());
+    for (const Instruction& each : all) for_each_target(each, [&](size_t index) { is_target[index] = true; });
+    std::vector<uint32_t> block_of(all.size());
+    for (uint32_t i = 0; i < all.size(); ++i) {
+      const bool follows_branch = i > 0 && all[i - 1].flow != Flow::kNext && all[i - 1].flow != Flow::kCall;
+      if (i == 0 || is_target[i] || follows_branch) blocks.push_back({i});
+      blocks.back().last = i;
+      block_of[i] = static_cast<uint32_t>(blocks.size() - 1);
+    }
+    for (Block& block : blocks) {
+      block.first_edge = static_cast<uint32_t>(edges.size());
+      if (may_go_on(all[block.last].flow) && block.last + 1 < all.size())
+        edges.push_back(block_of[block.last + 1]);
+      for_each_target(all[block.last], [&](size_t index) { edges.push_back(block_of[index]); });
+      block.end_edge = static_cast<uint32_t>(edges.size());
+    }
+  }
+
+  // Puts the header into the block's chain of them, which stays in order of depth.
+  void put_in_loop(uint32_t block, uint32_t header) {
+    if (header == kNone || header == block) return;
+    while (blocks[block].header != kNone) {
+      const uint32_t inner = blocks[block].header;
+      if (inner == header) return;
+      if (blocks[inner].depth < blocks[header].depth) {
+        blocks[block].header = header;
+        block = std::exchange(header, inner);
+      } else {
+        block = inner;
+      }
+    }
+    blocks[block].header = header;
+  }
+
+  void meet_again(uint32_t from, uint32_t to) {
+    blocks[to].is_header |= blocks[to].depth != 0;
+    while (to != kNone && blocks[to].depth == 0) to = blocks[to].header;
+    put_in_loop(from, to);
+  }
+
+  void search_from(uint32_t root) {
+    std::vector<std::pair<uint32_t, uint32_t>> path;  // each block, and its next edge
+    const auto enter = [&](uint32_t block) {
+      path.emplace_back(block, blocks[block].first_edge);
+      blocks[block].is_visited = true;
+      blocks[block].depth = static_cast<uint32_t>(path.size());
+    };
+    for (enter(root); !path.empty();) {
+      const uint32_t block = path.back().first;
+      if (path.back().second == blocks[block].end_edge) {
+        blocks[block].depth = 0;
+        path.pop_back();
+        if (!path.empty()) put_in_loop(path.back().first, blocks[block].header);
+      } else if (const uint32_t next = edges[path.back().second++]; blocks[next].is_visited) {
+        meet_again(block, next);
+      } else {
+        enter(next);
+      }
+    }
+  }
+
+  const FunctionCode& code_;
+};
+
+uint64_t start_of(const FunctionCode& code, const Graph& graph, uint32_t block) {
+  return block == kNone ? 0 : code.instructions[graph.blocks[block].first].address;
+}
+
+void add_branches(const FunctionCode& code, const Graph& graph, std::map<uint64_t, FoundLoop>& loops) {
+  constexpr size_t kMostBranches = 16;
+  for (const bool wants_exits : {true, false}) {
+    for (uint32_t id = 0; id < graph.blocks.size(); ++id) {
+      const uint32_t loop = graph.loop_of(id);
+      if (loop == kNone) continue;
+      const Block& block = graph.blocks[id];
+      const Instruction& last = code.instructions[block.last];
+      const auto first = graph.edges.begin() + block.first_edge;
+      const auto end = graph.edges.begin() + block.end_edge;
+      const bool is_conditional = last.flow == Flow::kBranch || last.flow == Flow::kMayReturn;
+      const bool leaves = is_conditional && (end - first < 2 || std::any_of(first, end, [&](uint32_t next) {
+                                               return !graph.holds(loop, next);
+                                             }));
+      std::vector<uint64_t>& branches = loops[start_of(code, graph, loop)].branches;
+      if (wants_exits ? leaves && branches.size() < kMostBranches
+                      : branches.empty() && std::find(first, end, loop) != end)
+        branches.push_back(last.address);
+    }
+  }
+}
+
+// A jump to itself ends every GPU kernel, and nothing leads there.
+bool is_filler(const FunctionCode& code, const Graph& graph, uint32_t id) {
+  const Block& block = graph.blocks[id];
+  const Instruction& last = code.instructions[block.last];
+  return block.first == block.last && last.flow == Flow::kJump && last.target == last.address && id > 0 &&
+         !may_go_on(code.instructions[block.first - 1].flow);
+}
+
+}  // namespace
+
+LoopForest::LoopForest(const FunctionCode& code) {
+  Graph graph(code);
+  for (uint32_t id = 0; id < graph.blocks.size(); ++id) {
+    Block& block = graph.blocks[id];
+    block.is_header = block.is_header && !is_filler(code, graph, id);
+    const uint64_t start = start_of(code, graph, id);
+    const uint64_t loop = start_of(code, graph, graph.loop_of(id));
+    if (stretches_.empty() || stretches_.back().second != loop) stretches_.emplace_back(start, loop);
+    if (block.is_header) loops_[start] = {start, start_of(code, graph, block.header)};
+    if (loop == 0 || block.last + 1 == code.instructions.size() || !graph.is_target[block.last + 1]) continue;
+    size_t last = block.last;
+    while (last > block.first && code.instructions[last].is_padding) --last;
+    if (code.instructions[last].flow == Flow::kCall && code.instructions[last].target != 0)
+      doubtful_calls_.push_back(last);
+  }
+  add_branches(code, graph, loops_);
+}
+
+uint64_t LoopForest::loop_at(uint64_t address) const {
+  const auto after = std::ranges::upper_bound(stretches_, std::pair(address, UINT64_MAX));
+  return after == stretches_.begin() ? 0 : std::prev(after)->second;
+}
+
+}  // namespace wavelens::binary

@@ -1,0 +1,141 @@
+#include "binary/code/structure.hpp"
+
+#include <atomic>
+#include <span>
+
+namespace wavelens::binary {
+namespace {
+
+using format::AddressFrame;
+using Chain = std::span<const AddressFrame>;
+
+Chain chain_at(const format::Names& names, uint64_t address) {
+  const auto first = std::ranges::lower_bound(names.frames, address, {}, &AddressFrame::address);
+  return {first, std::ranges::upper_bound(names.frames, address, {}, &AddressFrame::address)};
+}
+
+// The innermost frame that both are in. Two calls of one function are two frames.
+size_t last_shared_frame(Chain a, Chain b) {
+  size_t last = 0;
+  while (last + 1 < std::min(a.size(), b.size()) && a[last].line == b[last].line &&
+         a[last + 1].function == b[last + 1].function)
+    ++last;
+  return last;
+}
+
+// A loop's statement comes before its body, so of its branches that one has the lowest line.
+format::Loop placed(const FoundLoop& loop, const format::Names& names) {
+  std::vector<Chain> chains;
+  for (const uint64_t branch : loop.branches) {
+    const Chain chain = chain_at(names, branch);
+    if (std::ranges::any_of(chain, [](const AddressFrame& frame) { return frame.line != 0; }))
+      chains.push_back(chain);
+  }
+  format::Loop row{loop.header, loop.parent};
+  if (chains.empty()) return row;
+  size_t frame = SIZE_MAX;
+  for (const Chain chain : chains) frame = std::min(frame, last_shared_frame(chains[0], chain));
+  row.frame = static_cast<uint32_t>(frame);
+  for (const Chain chain : chains) {
+    if (chain[frame].line == 0 || (row.line != 0 && chain[frame].line >= row.line)) continue;
+    row.file = chain[frame].file;
+    row.line = chain[frame].line;
+  }
+  return row;
+}
+
+void for_each_index(size_t count, const Effort& effort, const std::function<void(size_t)>& work) {
+  constexpr size_t kFunctionsPerThread = 32;
+  std::atomic<size_t> next = 0;
+  run_on_threads(std::min(effort.threads, count / kFunctionsPerThread + 1), [&] {
+    for (size_t index = 0; (index = next++) < count;) {
+      work(index);
+      if (index % kFunctionsPerThread == 0) effort.on_progress(index, count);
+    }
+  });
+}
+
+bool shares_any(const std::vector<uint64_t>& some, Addresses others) {
+  return std::ranges::any_of(some, [&](uint64_t each) { return std::ranges::binary_search(others, each); });
+}
+
+}  // namespace
+
+void Structure::analyse(Function& function, Addresses addresses, FunctionCode code, Addresses dead_ends) {
+  for (Instruction& each : code.instructions) {
+    if (each.flow == Flow::kCall && std::ranges::binary_search(dead_ends, each.target))
+      each.flow = Flow::kTrap;
+  }
+  const LoopForest forest(code);
+  function = {function.range, function.is_whole};
+  const auto add = [&](uint64_t address) {
+    uint64_t loop = forest.loop_at(address);
+    function.loop_of_address.emplace_back(address, loop);
+    while (loop != 0 && !function.loops.contains(loop))
+      loop = (function.loops[loop] = forest.loops().at(loop)).parent;
+  };
+  for_each_in(addresses, function.range, [&](size_t index) { add(addresses[index]); });
+  for (size_t i = 0; function.is_whole && i < code.instructions.size(); ++i)
+    add(code.instructions[i].address);
+  if (function.loops.empty()) return;
+  for (const size_t call : forest.doubtful_calls())
+    function.doubtful_callees.push_back(code.instructions[call].target);
+}
+
+Structure::Structure(Addresses addresses, const std::vector<Range>& functions,
+                     const std::vector<Range>& whole, const CodeReader& reader, const Effort& effort) {
+  std::vector<Function> all;
+  all.reserve(whole.size() + functions.size());
+  for (const Range& range : whole) all.push_back({range, true});
+  for (const Range& range : functions) {
+    if (!std::ranges::binary_search(whole, range.start, {}, &Range::start)) all.push_back({range});
+  }
+  for_each_index(all.size(), effort,
+                 [&](size_t i) { analyse(all[i], addresses, reader.decode(all[i].range), {}); });
+
+  std::vector<uint64_t> dead_ends;
+  for (const Function& each : all)
+    dead_ends.insert(dead_ends.end(), each.doubtful_callees.begin(), each.doubtful_callees.end());
+  sort_and_deduplicate(dead_ends);
+  if (reader.keep_dead_ends && !dead_ends.empty()) {
+    reader.keep_dead_ends(dead_ends);
+    for_each_index(all.size(), effort, [&](size_t i) {
+      if (shares_any(all[i].doubtful_callees, dead_ends))
+        analyse(all[i], addresses, reader.decode(all[i].range), dead_ends);
+    });
+  }
+
+  // Where an address has several rows, the one with a loop comes first and counts.
+  for (const uint64_t address : addresses) loop_of_address_.emplace_back(address, 0);
+  for (Function& each : all) {
+    loop_of_address_.insert(loop_of_address_.end(), each.loop_of_address.begin(), each.loop_of_address.end());
+    loops_.merge(each.loops);
+  }
+  std::ranges::sort(loop_of_address_, {}, [](const auto& row) { return std::pair(row.first, ~row.second); });
+}
+
+std::vector<uint64_t> Structure::addresses_to_name(bool has_lines) const {
+  std::vector<uint64_t> addresses;
+  addresses.reserve(loop_of_address_.size());
+  for (const auto& [address, loop] : loop_of_address_) addresses.push_back(address);
+  for (const auto& [header, loop] : loops_) {
+    if (has_lines) addresses.insert(addresses.end(), loop.branches.begin(), loop.branches.end());
+  }
+  sort_and_deduplicate(addresses);
+  return addresses;
+}
+
+void Structure::finish(format::Names& names) const {
+  for (const auto& [header, loop] : loops_) names.loops.push_back(placed(loop, names));
+  auto wanted = loop_of_address_.begin();
+  size_t kept = 0;
+  for (AddressFrame row : names.frames) {
+    while (wanted != loop_of_address_.end() && wanted->first < row.address) ++wanted;
+    if (wanted == loop_of_address_.end() || wanted->first != row.address) continue;
+    if (kept == 0 || names.frames[kept - 1].address != row.address) row.loop = wanted->second;
+    names.frames[kept++] = row;
+  }
+  names.frames.resize(kept);
+}
+
+}  // namespace wavelens::binary

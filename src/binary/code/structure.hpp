@@ -1,0 +1,43 @@
+// The loops of the functions that were hit, and where in the source they are.
+#pragma once
+
+#include "binary/addresses.hpp"
+#include "binary/code/loops.hpp"
+#include "binary/effort.hpp"
+
+namespace wavelens::binary {
+
+struct CodeReader {
+  // Called from any thread.
+  std::function<FunctionCode(Range function)> decode;
+  // If given, it leaves of these callees, which ascend, those that never return.
+  std::function<void(std::vector<uint64_t>& callees)> keep_dead_ends;
+};
+
+class Structure {
+ public:
+  // `functions` hold the addresses. Those in `whole` are to be named at every instruction. Both ascend.
+  Structure(Addresses addresses, const std::vector<Range>& functions, const std::vector<Range>& whole,
+            const CodeReader& reader, const Effort& effort);
+
+  // Those given, the whole functions' instructions, and if asked those that tell where the loops are written.
+  std::vector<uint64_t> addresses_to_name(bool has_lines) const;
+  // Takes the names of those, by ascending address. Adds the loops, and drops the rows that only served that.
+  void finish(format::Names& names) const;
+
+ private:
+  struct Function {
+    Range range;
+    bool is_whole = false;
+    std::vector<std::pair<uint64_t, uint64_t>> loop_of_address;
+    std::map<uint64_t, FoundLoop> loops;  // those that hold one of them
+    std::vector<uint64_t> doubtful_callees;
+  };
+
+  static void analyse(Function& function, Addresses addresses, FunctionCode code, Addresses dead_ends);
+
+  std::vector<std::pair<uint64_t, uint64_t>> loop_of_address_;  // ascending
+  std::map<uint64_t, FoundLoop> loops_;
+};
+
+}  // namespace wavelens::binary
