@@ -15,6 +15,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 import gpu
+import gpu_detail
 import heap
 import importing
 import memory
@@ -59,6 +60,8 @@ GPU_BENCHMARKS = {
     "gpu-step": (gpu.measure_step, 40),
     "gpu-pause": (gpu.measure_pause, 480),
     "gpu-memory": (gpu.measure_memory, 1),
+    "gpu-sampling": (gpu_detail.measure_sampling, 6),
+    "gpu-counters": (gpu_detail.measure_counters, 6),
 }
 
 

@@ -37,6 +37,7 @@ GUEST_SAFE = {
     "format/elf_image.hpp",
     "format/event_spec.hpp",
     "format/gpu_names.hpp",
+    "format/gpu_plan.hpp",
     "format/gpu_records.hpp",
     "format/mpi_functions.hpp",
     "format/mpi_records.hpp",

@@ -30,6 +30,7 @@ constexpr View kViews[] = {
     {"gpu-api", "the calls of GPU runtimes, and collectives", 0, {.rows = 15}, &kGpuApiSheet},
     {"gpu-memory", "GPU memory in use, and who allocated it", 0, {.rows = 15}, &kGpuMemorySheet},
     {"gpu-counters", "the hardware counters of each GPU kernel", 0, {.rows = 40}, &kGpuCountersSheet},
+    {"roofline", "how near each GPU kernel comes to the GPU's peaks", 0, {.rows = 15}, &kRooflineSheet},
     {"waves", "every wave of a thread trace, and their sums by kernel", 0, {.rows = 24}, &kWavesSheet},
     {"wave-code",
      "hits, latency, stall and idle of each traced instruction",

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/hints.hpp"
+#include "cli/list_gpu.hpp"
 #include "cli/output.hpp"
 #include "cli/reading.hpp"
 #include "record/events/catalogue.hpp"
@@ -26,6 +27,8 @@ constexpr const char* kFooter = R"(TEXT keeps the events that have it in their n
 Examples:
   wavelens list cache
   wavelens record --event page-faults --count context-switches -- ./app
+  wavelens list --gpu dram
+  wavelens list --gpu=GH100 --plan overview,lts__t_sectors
 )";
 
 struct Entry {
@@ -127,6 +130,8 @@ std::string as_data(const std::vector<Entry>& entries, bool is_json) {
 }
 
 int list(const Arguments& arguments) {
+  if (arguments.has("gpu") || arguments.has("plan") || arguments.has("over-time"))
+    return list_gpu_counters(arguments);
   std::vector<Entry> entries = entries_for(arguments.operands.empty() ? "" : arguments.operands[0]);
   const std::vector<record::Obstacle> notes = notes_on(entries);
   if (!arguments.has("all"))
@@ -144,10 +149,19 @@ int list(const Arguments& arguments) {
 }  // namespace
 
 Command list_command() {
-  return {"list",   "Show the events that can be sampled and counted here",
-          "[TEXT]", 1,
-          false,    {format_option(), {"all", 0, "", "Also show those that are not available"}},
-          kFooter,  list};
+  return {
+      "list",
+      "Show the events that can be sampled and counted here",
+      "[TEXT]",
+      1,
+      false,
+      {format_option(),
+       {"all", 0, "", "Also show those that are not available"},
+       {"gpu", 0, "CHIP", "Show the counters of the GPU here, or of a chip such as GH100", {}, false, "here"},
+       {"over-time", 0, "", "Show those that can be read for a whole GPU over time"},
+       {"plan", 0, "LIST|FILE", "Show what --gpu-counters would count, and in how many passes"}},
+      kFooter,
+      list};
 }
 
 }  // namespace wavelens::cli

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "cli/event_options.hpp"
+#include "cli/gpu_options.hpp"
 #include "cli/reading.hpp"
 
 namespace wavelens::cli {
@@ -66,7 +68,8 @@ ring::HeapMode heap_mode_from(const Arguments& arguments) {
 
 // Defaults for these may stand in a file or a variable, for the runs that trace GPUs.
 void check_gpu_choices(const Arguments& arguments) {
-  for (const char* option : {"kernels", "exclude-kernels", "launches", "gpu-api"}) {
+  for (const char* option :
+       {"kernels", "exclude-kernels", "launches", "gpu-api", "gpu-pc-sampling", "gpu-counters"}) {
     if (!was_typed(arguments, option)) continue;
     if (arguments.has("pid")) {
       throw UsageError(fmt::format("--{} chooses among GPU work, which cannot be traced with -p", option),
@@ -120,7 +123,7 @@ record::WindowOptions windows_from(const Arguments& arguments) {
 }  // namespace
 
 std::vector<Option> record_options() {
-  return {
+  std::vector<Option> options = {
       {"output", 'o', "REC", "The directory to record into (default: wavelens-NAME-DATE-TIME.wl)"},
       {"pid", 'p', "PID", "Attach to this process and its children, and run no command"},
       {"frequency", 'F', "HZ", "Samples for each second of a thread's CPU time, 1 to 20000 (default: 1000)"},
@@ -167,6 +170,9 @@ std::vector<Option> record_options() {
       {"no-source", 0, "", "Keep source code out of the recording"},
       {"quiet", 'q', "", "Print no summary"},
   };
+  const std::vector<Option> detail = gpu_detail_options();
+  options.insert(std::ranges::find(options, "no-gpu", &Option::name), detail.begin(), detail.end());
+  return options;
 }
 
 record::RecordOptions record_options_from(const Arguments& arguments) {
@@ -192,6 +198,7 @@ record::RecordOptions record_options_from(const Arguments& arguments) {
       .events = events_from(arguments),
       .gpu = gpu_mode_from(arguments),
       .kernels = kernel_filter_from(arguments),
+      .gpu_detail = gpu_detail_from(arguments),
       .windows = windows_from(arguments),
       .keep_last_ns = arguments.duration_ns("keep-last", kSecond).value_or(0),
       .place = pid == 0 ? own_job_place() : std::nullopt,

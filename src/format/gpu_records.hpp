@@ -52,6 +52,12 @@ enum class GpuEvent : uint8_t {
   kHandoff,     // a link. Worker threads go on from this call path.
   kFlush,       // GpuFlush
   kFailedExec,  // no body
+  // The rest come only with a GpuDetail.
+  kTerm,            // a number, not 0, that later records use for this name of a stall reason or counter
+  kCodePiece,       // GpuCodePiece, and then its bytes
+  kPcSamples,       // GpuPcSamples, and then GpuPcCounts. The name is their function's, mangled.
+  kKernelCounters,  // GpuCounters, and then GpuCounterValues. The name is the kernel's.
+  kDeviceCounters,  // likewise, with no name
 };
 
 enum class CallKind : uint8_t {
@@ -124,6 +130,43 @@ enum class GpuValueName : uint64_t {
 struct GpuValue {
   GpuValueName name;
   int64_t value;
+};
+
+// A code object's pieces come in order through one ring, before its samples.
+struct GpuCodePiece {
+  uint64_t code;  // the probe's key for it
+  uint64_t offset;
+  uint64_t whole_size;
+};
+
+struct alignas(8) GpuPcSamples {
+  uint64_t link;  // 0 if the hardware does not tell launches apart
+  uint64_t code;
+  DeviceKey device;
+  GpuSource source;
+};
+
+// The stall reason of a wave that was not stalled.
+constexpr char kIssuedTerm[] = "selected";
+
+struct GpuPcCount {
+  uint64_t offset;  // in the function, or with no name the ELF address
+  uint32_t reason;  // a term, or 0 if the hardware does not tell
+  uint32_t count;
+};
+
+struct alignas(8) GpuCounters {
+  uint64_t link;
+  DeviceKey device;
+  uint64_t start_ticks;
+  // Of a kernel that was replayed, so that its GpuWork may be absent, repeated or slowed. Otherwise -1.
+  int64_t duration_ns;
+  GpuSource source;
+};
+
+struct GpuCounterValue {
+  uint64_t term;
+  double value;
 };
 
 }  // namespace wavelens::ring

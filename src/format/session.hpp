@@ -14,6 +14,7 @@
 namespace wavelens::ring {
 
 constexpr char kSessionVariable[] = "WAVELENS_SESSION";
+constexpr char kGpuPlanVariable[] = "WAVELENS_GPU_PLAN";  // see gpu_plan.hpp
 
 // A variable that makes a vendor's library load one of our probes. The library must carry on if it cannot,
 // for a process in a container inherits the variable and not the file.
@@ -39,6 +40,9 @@ enum class PerfMode : uint8_t {
 
 enum class GpuMode : uint8_t { kOff, kWork, kAllCalls };
 
+// What is measured inside kernels. These need the same hardware, so a run has at most one.
+enum class GpuDetail : uint8_t { kNone, kPcSamples, kKernelCounters, kDeviceCounters, kThreadTrace };
+
 enum class HeapMode : uint8_t { kOff, kSampled, kExact };
 
 // The variable's value is these bytes in hex, and then the path of the recorder's socket.
@@ -59,13 +63,14 @@ struct Session {
   uint8_t has_io = 0;
   HeapMode heap = HeapMode::kOff;
   GpuMode gpu = GpuMode::kOff;
+  GpuDetail gpu_detail = GpuDetail::kNone;
   uint8_t numbers_launches = 0;      // kernels must come in the order of their launches
   uint32_t heap_interval_bytes = 0;  // 0 for the default
   uint64_t region = 0;  // format::hash_bytes of the one that is recorded, with Pause::kOutsideRegion
   EventSpec events[kMostSampledEvents];
 
   // Change it with anything in this file, ring.hpp or ring_records.hpp.
-  static constexpr uint32_t kLayout = 6;
+  static constexpr uint32_t kLayout = 7;
 };
 
 // The recorder listens at a path and at the same name in the abstract namespace. A process in a new mount

@@ -2,6 +2,9 @@ file(GLOB shared_by_vendors CONFIGURE_DEPENDS gpu/*.cpp)
 add_library(wavelens_probes STATIC ${shared_by_vendors})
 wavelens_guest_code(wavelens_probes)
 target_include_directories(wavelens_probes PUBLIC "${PROJECT_SOURCE_DIR}/include")
+# For a private copy of the demangler, which is plain C.
+target_link_libraries(wavelens_probes INTERFACE -l:libsupc++.a)
+target_link_options(wavelens_probes INTERFACE LINKER:--exclude-libs,libsupc++.a)
 
 # Builds the current folder's probe if the vendor's header is there. The program brings the library.
 function(wavelens_probe_with_header title header package)

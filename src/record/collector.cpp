@@ -32,7 +32,7 @@ Collector::Collector(const RecordOptions& options, Listener& listener, RunClock&
     : listener_(listener),
       clock_(clock),
       store_(store),
-      run_{options, clock, period_ns_at(options.rate_hz)},
+      run_{options, clock, period_ns_at(options.rate_hz), store.directory()},
       sealing_(store.directory(), options.keep_source, run_.files, member),
       places_(options),
       pauses_(first_pauses(options.windows)),

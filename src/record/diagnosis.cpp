@@ -26,7 +26,7 @@ using State = Check::State;
 Check check_injection() {
   try {
     const Listener listener;
-    injected_environment({}, listener.path());
+    injected_environment({}, listener.path(), "");
     return {"recording", State::kOk, "programs get " + runtime_library()};
   } catch (const Error& error) {
     return {"recording", State::kBroken, error.what(), error.remedy()};

@@ -74,11 +74,13 @@ std::vector<std::string> own_environment() {
   return environment;
 }
 
-std::vector<std::string> injected_environment(const ring::Session& session, const std::string& socket_path) {
+std::vector<std::string> injected_environment(const ring::Session& session, const std::string& socket_path,
+                                              const std::string& gpu_plan) {
   std::vector<std::string> environment = own_environment();
   set_variable(environment, "LD_PRELOAD", preload_list(session));
   set_variable(environment, ring::kSessionVariable,
                to_hex({reinterpret_cast<const char*>(&session), sizeof session}) + socket_path);
+  if (!gpu_plan.empty()) set_variable(environment, ring::kGpuPlanVariable, gpu_plan);
   // The runtime says the same in its default options, but a program may have its own.
   set_variable(environment, "ASAN_OPTIONS", joined("verify_asan_link_order=0", value_of("ASAN_OPTIONS")));
   for (const ring::ProbeVariable& variable : ring::kProbeVariables) {

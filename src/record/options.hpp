@@ -10,6 +10,7 @@
 #include "base/rank_list.hpp"
 #include "format/session.hpp"
 #include "record/events/event.hpp"
+#include "record/gpu/detail_options.hpp"
 #include "record/gpu/kernel_filter.hpp"
 
 namespace wavelens::record {
@@ -46,6 +47,7 @@ struct RecordOptions {
   std::vector<Event> events;
   ring::GpuMode gpu = ring::GpuMode::kWork;
   KernelFilter kernels;
+  GpuDetailOptions gpu_detail;
 
   WindowOptions windows;
   int64_t keep_last_ns = 0;  // 0 keeps all

@@ -75,6 +75,7 @@ void OutputDirectory::keep() {
   for (const std::string& file : old_files_) unlink(aside(file).c_str());
   remove_tree(format::job_directory(path_));
   remove_tree(format::merged_directory(path_));
+  if (!old_files_.empty()) remove_tree(std::string(directory_name(format::code_object_path(path_, "any"))));
 }
 
 void OutputDirectory::create_named() {

@@ -23,6 +23,7 @@ struct RunContext {
   const RecordOptions& options;
   const RunClock& clock;
   uint32_t period_ns;
+  std::string directory;  // of the recording
   ModuleFiles files;
   TopicFactories topics;
   GpuDevices gpu_devices;

@@ -72,7 +72,7 @@ class Recorder {
  private:
   std::vector<std::string> environment() const {
     if (kind_ == ProgramKind::kForeign || kind_ == ProgramKind::kPrivileged) return own_environment();
-    return injected_environment(session(), listener_.path());
+    return injected_environment(session(), listener_.path(), gpu_plan(options_.gpu_detail, options_.kernels));
   }
 
   ring::Session session() const {
@@ -93,6 +93,7 @@ class Recorder {
                           .has_io = options_.has_io,
                           .heap = options_.heap,
                           .gpu = options_.gpu,
+                          .gpu_detail = options_.gpu_detail.kind,
                           .numbers_launches = options_.kernels.numbers_launches(),
                           .heap_interval_bytes = options_.heap_interval_bytes,
                           .region = format::hash_bytes(windows.region.data(), windows.region.size())};

@@ -36,11 +36,14 @@ const char* find_variable(char* const* environment, std::string_view name) {
 
 bool Settings::load(char* const* environment) {
   for (size_t i = 0; i < kInheritedCount; ++i) {
-    const std::string_view name = i == 0 ? ring::kSessionVariable : ring::kProbeVariables[i - 1].name;
+    const std::string_view name = i == 0   ? ring::kSessionVariable
+                                  : i == 1 ? ring::kGpuPlanVariable
+                                           : ring::kProbeVariables[i - 2].name;
     const char* value = find_variable(environment, name);
     if (value == nullptr) continue;
     const char* entry = value - name.size() - 1;
-    if (const size_t size = std::strlen(entry); size < PATH_MAX) std::memcpy(inherited[i], entry, size);
+    if (const size_t size = std::strlen(entry); size < sizeof inherited[i])
+      std::memcpy(inherited[i], entry, size);
   }
   socket_path = value_if_named(inherited[0], ring::kSessionVariable);
   return socket_path != nullptr && read_hex(socket_path, &session, sizeof session) &&

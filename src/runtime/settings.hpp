@@ -9,13 +9,13 @@ namespace wavelens::runtime {
 
 // What the recorder put in the environment. It is copied, because the program may overwrite or clear that.
 struct Settings {
-  static constexpr size_t kInheritedCount = 1 + std::size(ring::kProbeVariables);
+  static constexpr size_t kInheritedCount = 2 + std::size(ring::kProbeVariables);
 
   ring::Session session;
   const char* socket_path;
   char library_path[PATH_MAX];  // as it stands in LD_PRELOAD
   // The NAME=VALUE entries, other than LD_PRELOAD, that a child needs; an absent one is empty.
-  char inherited[kInheritedCount][PATH_MAX];
+  char inherited[kInheritedCount][4 * PATH_MAX];
 
   // False if there is no session, or it is of another build.
   bool load(char* const* environment);

@@ -18,6 +18,7 @@ extern const SheetView kCopiesSheet;
 extern const SheetView kGpuApiSheet;
 extern const SheetView kGpuMemorySheet;
 extern const SheetView kGpuCountersSheet;
+extern const SheetView kRooflineSheet;
 extern const SheetView kWavesSheet;
 extern const SheetView kWaveCodeSheet;
 extern const SheetView kWaveStepsSheet;

@@ -98,6 +98,7 @@ std::optional<CsvKind> kind_of(const CsvHeader& header) {
     return CsvKind::kStats;
   if (header.has({"nodeid"}) && header.has({"agenttype"})) return CsvKind::kAgents;
   if (header.has({"workloadname"}) && header.has({"gpumodel"})) return CsvKind::kSystem;
+  if (header.has({"hbmbw"}) && header.has({"fp32flops"})) return CsvKind::kPeaks;
   return std::nullopt;
 }
 

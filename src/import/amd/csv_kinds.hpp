@@ -10,6 +10,7 @@ namespace wavelens::importers::amd {
 // In the order in which they are read.
 enum class CsvKind : uint8_t {
   kSystem,
+  kPeaks,  // roofline.csv
   kAgents,
   kCounters,    // a row for each counter of each dispatch
   kDispatches,  // a row for each dispatch, perhaps with a column for each counter

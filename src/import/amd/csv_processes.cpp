@@ -27,6 +27,27 @@ void CsvProcesses::read_system(CsvTable& table) {
   common_.command = table.text(table.find({"command"})).substr(0, kLongestDescription);
   common_.name = base_name(split(common_.command, ' ').front());
   model_ = table.text(table.find({"gpumodel"}));
+  counted_gpus_.describe_all(table.text(table.find({"gpuarch"})),
+                             table.number(table.find({"maxwavespercu"})));
+}
+
+// They were measured, in billions a second.
+void CsvProcesses::read_peaks(CsvTable& table) {
+  constexpr std::pair<std::string_view, std::string_view> kFlops[] = {
+      {"fp16flops", "fp16"},          {"fp32flops", "fp32"},           {"fp64flops", "fp64"},
+      {"mfmaf8flops", "matrix_fp8"},  {"mfmaf16flops", "matrix_fp16"}, {"mfmaf32flops", "matrix_fp32"},
+      {"mfmaf64flops", "matrix_fp64"}};
+  for (size_t row = 0; row < kMostAgents && table.next_row(); ++row) {
+    format::CounterValues peaks;
+    const auto take = [&](std::string_view key, const std::string& name) {
+      if (const double peak = table.counter_value(table.find({key})).value_or(0); peak > 0)
+        peaks[name] = peak * 1e9;
+    };
+    take("hbmbw", std::string(format::kernel_value::kPeakBandwidth));
+    for (const auto& [key, arithmetic] : kFlops)
+      take(key, std::string(format::kernel_value::kPeakFlopsPrefix).append(arithmetic));
+    counted_gpus_.set_peaks(Agent::gpu(table.number(table.find({"device"}))), std::move(peaks));
+  }
 }
 
 void CsvProcesses::read_agents(CsvTable& table) {
@@ -35,13 +56,15 @@ void CsvProcesses::read_agents(CsvTable& table) {
   const auto type = table.find({"agenttype"});
   const auto product = table.find({"productname"});
   const auto target = table.find({"name"});
+  const auto waves = table.find({"maxwavespercu"});
   while (table.next_row()) {
     const std::string_view model = table.text(table.text(product).empty() ? target : product);
     Machine& machine = by_guid_[std::string(table.text(owner.guid))];
     if (machine.agents.size() == kMostAgents)
       throw Damage(fmt::format("lists more than {} agents", kMostAgents), "Open the files without it.");
     machine.agents[table.number(node)] = {name_key(table.text(type)) == "gpu" ? Agent::gpu(0) : Agent(),
-                                          std::string(model)};
+                                          std::string(model), std::string(table.text(target)),
+                                          table.number(waves)};
     // A spreadsheet may have sorted the rows.
     int64_t count = 0;
     for (auto& [number, described] : machine.agents) {
@@ -56,8 +79,11 @@ ProcessBuilder& CsvProcesses::of_row(CsvTable& table, const Owner& owner) {
   Machine& machine = known->second;
   const auto add = [&] {
     ProcessBuilder& process = add_(common_);
-    for (const auto& [number, described] : machine.agents)
+    process.counted_gpus() = counted_gpus_;
+    for (const auto& [number, described] : machine.agents) {
       process.tracks().describe(described.agent, described.model);
+      process.counted_gpus().describe(described.agent, described.target, described.waves_per_unit);
+    }
     process.tracks().describe_all(model_);
     return &process;
   };

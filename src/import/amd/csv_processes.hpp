@@ -26,6 +26,7 @@ class CsvProcesses {
 
   // Before any process is asked for.
   void read_system(CsvTable& table);
+  void read_peaks(CsvTable& table);
   void read_agents(CsvTable& table);
 
   // Most tables name no process. Their rows are of the first one with their GUID.
@@ -40,6 +41,8 @@ class CsvProcesses {
   struct Described {
     Agent agent;
     std::string model;
+    std::string target;
+    int64_t waves_per_unit = kUntold;
   };
   struct Machine {
     std::map<int64_t, Described> agents;  // by the number that rows use
@@ -51,6 +54,7 @@ class CsvProcesses {
   format::Process common_;
   Add add_;
   std::string model_;
+  CountedGpus counted_gpus_;
   std::map<std::string, Machine, std::less<>> by_guid_;
 };
 

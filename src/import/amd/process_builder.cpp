@@ -69,6 +69,7 @@ void ProcessBuilder::add_kernel(Dispatch& dispatch) {
   values_.clear();
   kernel_values_.add(dispatch, values_);
   add_values(dispatch.counters);
+  counted_gpus_.add_common_values(dispatch, trace_, values_);
 
   trace_.add_span({.track = tracks_.queue(dispatch.agent, dispatch.queue),
                    .start = dispatch.times.start,

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "import/amd/counted_gpus.hpp"
 #include "import/amd/pc_samples.hpp"
 #include "import/amd/work_terms.hpp"
 
@@ -17,6 +18,7 @@ class ProcessBuilder {
 
   format::Process& process() { return trace_.process(id_); }
   ProcessTracks& tracks() { return tracks_; }
+  CountedGpus& counted_gpus() { return counted_gpus_; }
 
   // Makes it remember each dispatch's kernel from here on.
   void expect_pc_samples() { expects_pc_samples_ = true; }
@@ -53,6 +55,7 @@ class ProcessBuilder {
   ProcessTracks tracks_;
   PcSamples pc_samples_;
   KernelValues kernel_values_;
+  CountedGpus counted_gpus_;
   bool is_holding_;
   bool is_dropped_ = false;
   bool expects_pc_samples_ = false;

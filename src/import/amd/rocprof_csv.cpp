@@ -49,6 +49,7 @@ class CsvSource final : public Source {
 
   void read_dispatches() override {
     read(CsvKind::kSystem, [&](CsvTable& table) { processes_.read_system(table); });
+    read(CsvKind::kPeaks, [&](CsvTable& table) { processes_.read_peaks(table); });
     read(CsvKind::kAgents, [&](CsvTable& table) { processes_.read_agents(table); });
     const bool has_ids = std::all_of(files_.begin(), files_.end(), [](const File& file) {
       return file.has_dispatch_ids || (file.kind != CsvKind::kCounters && file.kind != CsvKind::kDispatches);
@@ -120,7 +121,7 @@ format::Process process_named(const std::string& folder, const std::string& pref
 
 void read(std::span<const Input> inputs, Trace& trace) {
   std::map<std::pair<std::string, std::string>, Files> by_prefix;
-  std::map<std::string, File> systems;  // by folder
+  std::map<std::string, std::map<CsvKind, File>> systems;  // by folder
   std::set<std::string> folder_names;
   Traced traced;
   for (const Input& input : inputs) {
@@ -130,8 +131,8 @@ void read(std::span<const Input> inputs, Trace& trace) {
     folder_names.emplace(base_name(folder));
     traced.anything |= has_events({*file});
     traced.calls |= file->kind == CsvKind::kCalls;
-    if (file->kind == CsvKind::kSystem) {
-      systems[folder] = *file;
+    if (file->kind == CsvKind::kSystem || file->kind == CsvKind::kPeaks) {
+      systems[folder][file->kind] = *file;
     } else {
       by_prefix[{folder, prefix_of(input.name())}].push_back(*file);
     }
@@ -142,7 +143,7 @@ void read(std::span<const Input> inputs, Trace& trace) {
     std::ranges::sort(files, {}, [](const File& file) { return file.input->name(); });
     drop_needless_stats(files, traced, trace);
     if (files.empty()) continue;
-    if (systems.contains(folder)) files.push_back(systems[folder]);
+    for (const auto& [kind, file] : systems[folder]) files.push_back(file);
     sources.push_back(std::make_unique<CsvSource>(trace, std::move(files),
                                                   process_named(folder, prefix, folder_names.size() > 1)));
   }

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <initializer_list>
 
+#include "probes/cuda/detail.hpp"
 #include "probes/cuda/library.hpp"
 #include "probes/cuda/records.hpp"
 
 namespace wavelens::cuda {
 namespace {
-
-constexpr CUpti_ActivityKind kTimedKinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                              CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                              CUPTI_ACTIVITY_KIND_MEMSET};
 
 std::atomic<bool> has_asked_for_migrations;
 
@@ -75,7 +73,10 @@ void stop_activities() {
 }
 
 void follow_work(bool is_on) {
-  for (const CUpti_ActivityKind kind : kTimedKinds)
+  const bool is_serial = detail != nullptr && detail->times_kernels_serially;
+  for (const CUpti_ActivityKind kind :
+       {is_serial ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+        CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET})
     succeeded(is_on ? cupti.enable_activity(kind) : cupti.disable_activity(kind));
 }
 

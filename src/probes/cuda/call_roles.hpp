@@ -16,6 +16,8 @@ enum class Role : uint8_t {
   kWait,
   // The rest are rare, and are followed even in a long pause.
   kManagement,
+  kCaptureBegin,
+  kCaptureEnd,
   kManagedAllocation,
   kProfilerStart,
   kProfilerStop,
@@ -35,12 +37,13 @@ constexpr Role role_of(std::string_view name) {
   if (has_any({"Memcpy", "Memset", "Prefetch"})) return Role::kTransfer;
   if (has_any({"Synchronize"})) return Role::kWait;
   if (has_any({"llocManaged"})) return Role::kManagedAllocation;
+  if (has_any({"BeginCapture"})) return Role::kCaptureBegin;
+  if (has_any({"EndCapture"})) return Role::kCaptureEnd;
   if (name == "cuProfilerStart") return Role::kProfilerStart;
   if (name == "cuProfilerStop") return Role::kProfilerStop;
   return has_any({"Malloc", "MemAlloc", "HostAlloc", "cudaFree", "MemFree", "HostRegister", "HostUnregister",
                   "MemCreate", "MemRelease", "MemMap", "MemUnmap", "ArrayCreate", "Array3DCreate",
-                  "ArrayDestroy", "StreamWait", "BeginCapture", "EndCapture", "GraphInstantiate",
-                  "GraphExecUpdate"})
+                  "ArrayDestroy", "StreamWait", "GraphInstantiate", "GraphExecUpdate"})
              ? Role::kManagement
              : Role::kDetail;
 }

@@ -7,8 +7,10 @@
 #include "format/ring.hpp"
 #include "probes/cuda/activities.hpp"
 #include "probes/cuda/call_roles.hpp"
+#include "probes/cuda/detail.hpp"
 #include "probes/cuda/devices.hpp"
 #include "probes/cuda/library.hpp"
+#include "probes/gpu/ledger.hpp"
 
 namespace wavelens::cuda {
 namespace {
@@ -47,13 +49,24 @@ void prepare_for(Role role) {
   tracer.host().api().resume();
 }
 
-void on_call(Role role, const CUpti_CallbackData& data) {
+void tell_detail(Role role, CUpti_CallbackDomain domain, const CUpti_CallbackData& data, bool is_recorded) {
+  const bool concerns_it = role == Role::kKernelLaunch || role == Role::kGraphLaunch ||
+                           role == Role::kCaptureBegin || role == Role::kCaptureEnd;
+  if (!concerns_it || domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
+  const gpu::Aside aside(tracer);
+  detail->on_call(role, data, is_recorded);
+}
+
+void on_call(Role role, CUpti_CallbackDomain domain, const CUpti_CallbackData& data) {
   gpu::Call call{data.functionName, data.correlationId, kind_of(role)};
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (role >= Role::kManagedAllocation) prepare_for(role);
-    if (tracer.enter(call) && role == Role::kKernelLaunch) tracer.expect_work(call.correlation);
+    const bool is_recorded = tracer.enter(call);
+    if (is_recorded && role == Role::kKernelLaunch) tracer.expect_work(call.correlation);
+    if (detail != nullptr) tell_detail(role, domain, data, is_recorded);
     return;
   }
+  if (detail != nullptr) tell_detail(role, domain, data, true);
   const bool submits = call.kind == gpu::CallKind::kSubmit || call.kind == gpu::CallKind::kGraphLaunch;
   const bool has_failed = submits && data.functionReturnValue != nullptr &&
                           *static_cast<const int*>(data.functionReturnValue) != 0;
@@ -69,12 +82,18 @@ uint64_t number_of(CUgraphNode node) {
   return cupti.node_id(node, &id) == CUPTI_SUCCESS ? id : 0;
 }
 
+void on_context_or_module(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+  uint32_t device = 0;
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED && cupti.device_id(data.context, &device) == CUPTI_SUCCESS)
+    learn_device(driver_library, device);
+  if (detail == nullptr || detail->on_resource == nullptr) return;
+  const gpu::Aside aside(tracer);
+  detail->on_resource(id, data);
+}
+
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
-    if (uint32_t device = 0; cupti.device_id(data.context, &device) == CUPTI_SUCCESS)
-      learn_device(driver_library, device);
-    return;
-  }
+  if (id != CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED && id != CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
+    return on_context_or_module(id, data);
   const auto& graph = *static_cast<const CUpti_GraphData*>(data.resourceDescriptor);
   const uint64_t node = number_of(graph.node);
   if (node == 0) return;
@@ -87,7 +106,7 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
 void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   if (domain == CUPTI_CB_DOMAIN_RESOURCE)
     return on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
-  on_call(roles_in(domain)[id % kMostCallbacks], *static_cast<const CUpti_CallbackData*>(data));
+  on_call(roles_in(domain)[id % kMostCallbacks], domain, *static_cast<const CUpti_CallbackData*>(data));
 }
 
 // Each callback costs the program time. The runtime launches kernels through the driver, so that is enough.
@@ -130,6 +149,11 @@ void enable_callbacks() {
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
         CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED})
+    succeeded(cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id));
+  if (detail == nullptr || detail->on_resource == nullptr) return;
+  for (const CUpti_CallbackId id :
+       {CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, CUPTI_CBID_RESOURCE_MODULE_LOADED,
+        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING})
     succeeded(cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id));
 }
 

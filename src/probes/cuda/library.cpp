@@ -8,6 +8,7 @@ namespace wavelens::cuda {
 
 constinit Cupti cupti{};
 constinit gpu::Tracer tracer(ring::GpuSource::kCuda);
+constinit const Detail* detail = nullptr;
 
 bool Cupti::load(void* library) {
   const auto find = [&]<class Function>(Function& function, const char* name) {

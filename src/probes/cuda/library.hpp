@@ -7,6 +7,8 @@
 
 namespace wavelens::cuda {
 
+struct Detail;
+
 struct Cupti {
   decltype(&cuptiSubscribe) subscribe;
   decltype(&cuptiUnsubscribe) unsubscribe;
@@ -31,6 +33,7 @@ struct Cupti {
 // NOLINTBEGIN(bugprone-dynamic-static-initializers): constinit rules that out
 extern constinit Cupti cupti;
 extern constinit gpu::Tracer tracer;
+extern constinit const Detail* detail;  // null unless the user asked for one
 // NOLINTEND(bugprone-dynamic-static-initializers)
 
 // Reports a failure as the loss of `what`, such as "CUDA".

@@ -5,6 +5,7 @@
 #include "probes/cuda/activities.hpp"
 #include "probes/cuda/callbacks.hpp"
 #include "probes/cuda/cupti_search.hpp"
+#include "probes/cuda/detail.hpp"
 #include "probes/cuda/library.hpp"
 
 namespace wavelens::cuda {
@@ -25,6 +26,11 @@ void set_tracing(bool is_on) {
   if (!is_on) follow_frequent_calls(false);
 }
 
+void flush(bool is_final) {
+  if (detail != nullptr) detail->flush(is_final);
+  flush_activities(is_final);
+}
+
 void step_aside() {
   if (!is_subscribed) return;
   stop_activities();
@@ -41,8 +47,12 @@ void start() {
   }
   is_subscribed = subscribe(driver.library);
   if (!is_subscribed) return;
-  tracer.start(
-      {now_ns, flush_activities, set_tracing, {reinterpret_cast<const void*>(cupti.subscribe), driver.code}});
+  detail = choose_detail(library, driver.library);
+  // Measuring must hear the end of every call whose start it heard, so it allows no rest.
+  tracer.start({now_ns,
+                flush,
+                detail == nullptr ? set_tracing : nullptr,
+                {reinterpret_cast<const void*>(cupti.subscribe), driver.code}});
   if (start_activities()) enable_callbacks();
 }
 

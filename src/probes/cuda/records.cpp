@@ -97,6 +97,7 @@ void add_memset(const CUpti_ActivityMemset4& fill, gpu::Delivery& delivery) {
 
 void translate(const CUpti_Activity& record, gpu::Delivery& delivery) {
   switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_KERNEL:
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
       return add_kernel(reinterpret_cast<const CUpti_ActivityKernel9&>(record), delivery);
     case CUPTI_ACTIVITY_KIND_MEMCPY:

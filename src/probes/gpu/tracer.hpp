@@ -88,6 +88,7 @@ class Tracer {
 
  private:
   friend class Delivery;
+  friend class Measurements;
 
   template <class Body>
   void write(ring::GpuEvent kind, uint64_t ticks, std::string_view name, const Body& body,

@@ -4,7 +4,9 @@
 #include "format/gpu_names.hpp"
 #include "record/gpu/causes.hpp"
 #include "record/gpu/collectives.hpp"
+#include "record/gpu/hardware_counters.hpp"
 #include "record/gpu/owed_work.hpp"
+#include "record/gpu/pc_samples.hpp"
 #include "record/gpu/work_writer.hpp"
 #include "record/topics/event_order.hpp"
 #include "record/topics/events.hpp"
@@ -22,6 +24,12 @@ constexpr int64_t kMostCredibleBytes = int64_t{1} << 52;
 bool makes_sense(const ring::GpuWork& work) {
   return work.kind < WorkKind::kCount && work.memory < ring::MemoryKind::kCount &&
          work.source < ring::GpuSource::kCount && work.duration_ns >= 0 && work.bytes < kMostCredibleBytes;
+}
+
+template <class Body>
+bool names_source(std::string_view bytes) {
+  Body body{};
+  return take_value(bytes, body) && body.source < ring::GpuSource::kCount;
 }
 
 format::Loss undelivered_work(const char* source, uint64_t calls) {
@@ -42,7 +50,11 @@ class GpuReader final : public TopicReader {
         causes_(out.paths),
         work_(out),
         collectives_(out.builder),
-        order_(out.run.clock) {}
+        order_(out.run.clock) {
+    const ring::GpuDetail detail = out.run.options.gpu_detail.kind;
+    if (detail == ring::GpuDetail::kPcSamples) samples_.emplace(out, work_, terms_);
+    holds_work_ = detail == ring::GpuDetail::kKernelCounters;
+  }
 
   bool on_record(RingTranslator& ring, std::string_view bytes) override {
     ring::EventHead head;
@@ -62,12 +74,22 @@ class GpuReader final : public TopicReader {
       case GpuEvent::kRangeStart:
       case GpuEvent::kRangeEnd:
       case GpuEvent::kHandoff:
+      case GpuEvent::kTerm:
         return defer(event, bytes, sizeof(uint64_t));
       case GpuEvent::kFlush:
         return on_flush(event, bytes);
       case GpuEvent::kFailedExec:
         owed_.add_failed_exec(event.ticks);
         return true;
+      case GpuEvent::kCodePiece: {
+        ring::GpuCodePiece piece{};
+        return samples_ && take_value(bytes, piece) && samples_->code().add_piece(piece, bytes);
+      }
+      case GpuEvent::kPcSamples:
+        return samples_ && names_source<ring::GpuPcSamples>(bytes) && defer(event, bytes, 0);
+      case GpuEvent::kKernelCounters:
+      case GpuEvent::kDeviceCounters:
+        return names_source<ring::GpuCounters>(bytes) && defer(event, bytes, 0);
     }
     return false;
   }
@@ -83,6 +105,8 @@ class GpuReader final : public TopicReader {
       report_owed_work();
     }
     write_held_kernels(is_last);
+    counters_.before_batch(is_last);
+    if (samples_) samples_->before_batch(is_last);
     work_.before_batch(is_last);
   }
 
@@ -153,7 +177,14 @@ class GpuReader final : public TopicReader {
     std::string_view values = bytes;
     if (!take_value(values, work) || !makes_sense(work)) return false;
     if (work.kind <= WorkKind::kMemset) owed_.add_work(work.link);
-    if (work.kind == WorkKind::kKernel && !work_.admits_kernel(*event.name)) return true;
+    if (holds_work_ && work.kind <= WorkKind::kMemset && work.graph_node == 0 &&
+        !event.name->is_communication) {
+      counters_.hold(work, *event.name, values);
+      return true;
+    }
+    const bool is_left_out = work.kind == WorkKind::kKernel && !work_.admits_kernel(*event.name);
+    if (samples_ && (is_left_out || work.graph_node == 0)) note_run(*event.name, {work, 0, is_left_out});
+    if (is_left_out) return true;
     if (work.graph_node != 0 || work.address != 0) return defer(event, bytes, 0);
     if (work.kind == WorkKind::kKernel && event.name->is_communication) {
       held_kernels_.push_back({work, event.name, std::string(values)});
@@ -161,6 +192,11 @@ class GpuReader final : public TopicReader {
       work_.write(work, *event.name, values, 0);
     }
     return true;
+  }
+
+  void note_run(const GpuName& name, const KernelRuns::Run& run) {
+    if (run.work.kind <= WorkKind::kMemset) samples_->runs().add_work(run.work.link);
+    if (run.work.kind == WorkKind::kKernel) samples_->runs().add_run(name, run);
   }
 
   void write_held_kernels(bool is_last) {
@@ -207,6 +243,7 @@ class GpuReader final : public TopicReader {
       case GpuEvent::kWork: {
         const auto work = body_of<ring::GpuWork>(bytes);
         const KeptPath path = work.graph_node == 0 ? 0 : causes_.path_of_replay(work.link, work.graph_node);
+        if (samples_ && work.graph_node != 0) note_run(*event.name, {work, path});
         return work_.write(work, *event.name, bytes, path);
       }
       case GpuEvent::kGraphNode:
@@ -222,8 +259,24 @@ class GpuReader final : public TopicReader {
         return;
       case GpuEvent::kHandoff:
         return write_handoff(event, body_of<uint64_t>(bytes));
+      case GpuEvent::kTerm:
+        terms_[body_of<uint64_t>(bytes)] = event.name->text;
+        return;
+      case GpuEvent::kPcSamples: {
+        const auto head = body_of<ring::GpuPcSamples>(bytes);
+        return samples_->add(event.ticks, head, *event.name, bytes);
+      }
+      case GpuEvent::kKernelCounters: {
+        const auto head = body_of<ring::GpuCounters>(bytes);
+        return counters_.add_of_kernel(head, *event.name, bytes);
+      }
+      case GpuEvent::kDeviceCounters: {
+        const auto head = body_of<ring::GpuCounters>(bytes);
+        return counters_.add_of_device(head, bytes);
+      }
       case GpuEvent::kFlush:
       case GpuEvent::kFailedExec:
+      case GpuEvent::kCodePiece:
         return;  // they are never deferred
     }
   }
@@ -237,6 +290,8 @@ class GpuReader final : public TopicReader {
   void write_call(const Event& event, const ring::GpuCall& call, std::string_view tail) {
     const KeptPath path = causes_.path_of_call(call.handoff, event.origin.path);
     if (call.kind == CallKind::kGraphLaunch) causes_.add_graph_launch(call.link, path);
+    if (samples_ && call.has_work != 0) samples_->runs().add_call(call.link, path);
+    if (holds_work_) counters_.add_call(call.link);
     const format::StringId category =
         call.kind == CallKind::kCollective
             ? builder_.string(format::category::kCollective)
@@ -267,6 +322,10 @@ class GpuReader final : public TopicReader {
   EventOrigins origins_;
   GpuCauses causes_;
   GpuWorkWriter work_;
+  GpuTerms terms_;
+  std::optional<GpuPcSamples> samples_;
+  GpuHardwareCounters counters_{out_, work_, terms_};
+  bool holds_work_ = false;
   GpuCollectives collectives_;
   std::vector<HeldKernel> held_kernels_;
   OwedWork owed_;

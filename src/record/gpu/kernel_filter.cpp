@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "format/gpu_plan.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -24,7 +25,7 @@ uint64_t launch_number(std::string_view text) {
 
 class KernelFilter::Pattern {
  public:
-  Pattern(const std::string& text, std::string_view option) {
+  Pattern(const std::string& text, std::string_view option) : text_(text) {
     const int error = regcomp(&compiled_, text.c_str(), REG_EXTENDED | REG_NOSUB);
     if (error == 0) return;
     char reason[128];
@@ -39,7 +40,10 @@ class KernelFilter::Pattern {
 
   bool is_in(const std::string& name) const { return regexec(&compiled_, name.c_str(), 0, nullptr, 0) == 0; }
 
+  const std::string& text() const { return text_; }
+
  private:
+  std::string text_;
   regex_t compiled_{};
 };
 
@@ -73,6 +77,17 @@ bool KernelFilter::admits_name(const std::string& name) const {
 bool KernelFilter::admits_launch(uint64_t number) const {
   const auto holds_it = [&](const Launches& range) { return range.first <= number && number <= range.last; };
   return launches_.empty() || std::any_of(launches_.begin(), launches_.end(), holds_it);
+}
+
+std::string KernelFilter::plan() const {
+  std::string lines;
+  for (const auto& pattern : included_)
+    lines += fmt::format("{} {}\n", ring::plan::kInclude, pattern->text());
+  for (const auto& pattern : excluded_)
+    lines += fmt::format("{} {}\n", ring::plan::kExclude, pattern->text());
+  for (const auto& [first, last] : launches_)
+    lines += fmt::format("{} {} {}\n", ring::plan::kLaunches, first, last);
+  return lines;
 }
 
 }  // namespace wavelens::record

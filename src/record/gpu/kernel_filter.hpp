@@ -20,6 +20,8 @@ class KernelFilter {
   bool numbers_launches() const { return !launches_.empty(); }
   bool admits_name(const std::string& name) const;
   bool admits_launch(uint64_t number) const;  // from 1
+  // As lines of format/gpu_plan.hpp.
+  std::string plan() const;
 
  private:
   class Pattern;

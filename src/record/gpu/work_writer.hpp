@@ -36,6 +36,9 @@ class GpuWorkWriter {
   void describe_device(ring::DeviceKey device, std::string_view model);
   void before_batch(bool is_last);
 
+  uint32_t queue_track(const ring::GpuWork& work);
+  uint32_t device_track(ring::DeviceKey device);
+
  private:
   struct Block {
     int64_t bytes;
@@ -59,8 +62,6 @@ class GpuWorkWriter {
   void release(ring::GpuWork work);
   void write_memory_change(const ring::GpuWork& work, int64_t change);
   uint64_t allocator_of(const ring::GpuWork& work) const;
-  uint32_t queue_track(const ring::GpuWork& work);
-  uint32_t device_track(ring::DeviceKey device);
   void add_flag(std::string_view name);
 
   ProcessBatch& out_;

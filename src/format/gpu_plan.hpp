@@ -1,0 +1,24 @@
+// How the recorder tells the GPU probes what to measure inside kernels. The plan is the value of
+// kGpuPlanVariable: lines of a key, a space and a value. Keys may repeat.
+#pragma once
+
+#include <string_view>
+
+namespace wavelens::ring::plan {
+
+constexpr std::string_view kSampleCycles = "cycles";
+constexpr std::string_view kContinuous = "continuous";  // 1
+constexpr std::string_view kInterval = "interval";      // between readings of a whole device, in ns
+
+// One that the user named. A preset's has its source's name as the key, and a GPU need not have it.
+constexpr std::string_view kCounter = "counter";
+
+// Which launches are measured. A pair is the first and the last.
+constexpr std::string_view kInclude = "include";  // a regular expression
+constexpr std::string_view kExclude = "exclude";
+constexpr std::string_view kLaunches = "launches";      // a pair, among those of one kernel, from 1
+constexpr std::string_view kKernelPart = "kernel";      // of its name
+constexpr std::string_view kDispatches = "dispatches";  // a pair, among those of the process, from 0
+constexpr std::string_view kGpu = "gpu";
+
+}  // namespace wavelens::ring::plan

@@ -1,0 +1,48 @@
+#include "record/gpu/detail_options.hpp"
+
+#include <fmt/core.h>
+
+#include "format/gpu_counters.hpp"
+#include "format/gpu_plan.hpp"
+#include "record/gpu/kernel_filter.hpp"
+
+namespace wavelens::record {
+namespace {
+
+namespace key = ring::plan;
+
+std::string counter_lines(const CounterRequest& request, bool is_over_time) {
+  std::string lines;
+  for (const std::string& name : request.names) {
+    if (name != format::kCounterPreset) {
+      lines += fmt::format("{} {}\n", key::kCounter, name);
+      continue;
+    }
+    for (const ring::GpuSource source : {ring::GpuSource::kCuda, ring::GpuSource::kRocm}) {
+      for (const std::string& each : format::preset_counters(source, is_over_time))
+        lines += fmt::format("{} {}\n", ring::kGpuSourceNames[static_cast<size_t>(source)], each);
+    }
+  }
+  for (const std::string& part : request.kernels) lines += fmt::format("{} {}\n", key::kKernelPart, part);
+  for (const uint32_t gpu : request.gpus) lines += fmt::format("{0} {1} {1}\n", key::kGpu, gpu);
+  return lines + fmt::format("{} {} {}\n", key::kDispatches, request.first_dispatch, request.last_dispatch);
+}
+
+}  // namespace
+
+std::string gpu_plan(const GpuDetailOptions& options, const KernelFilter& filter) {
+  switch (options.kind) {
+    case ring::GpuDetail::kPcSamples:
+      return fmt::format("{} {}\n", key::kSampleCycles, options.sample_cycles) +
+             (options.is_sampling_continuous ? fmt::format("{} 1\n", key::kContinuous) : "");
+    case ring::GpuDetail::kKernelCounters:
+      return counter_lines(options.counters, false) + filter.plan();
+    case ring::GpuDetail::kDeviceCounters:
+      return counter_lines(options.counters, true) +
+             fmt::format("{} {}\n", key::kInterval, options.counter_interval_ns);
+    default:
+      return "";
+  }
+}
+
+}  // namespace wavelens::record
