@@ -37,7 +37,8 @@ def llvm_chains(program: Path) -> set[Chain]:
 
 def recorded_chains(bench: Bench, program: Path) -> set[Chain]:
     chains: list[Chain] = []
-    sql = f"SELECT kind, file, line FROM frames WHERE module = '{program.name}' ORDER BY stack, depth"
+    calls = f"frames WHERE module = '{program.name}' AND kind != 'loop'"
+    sql = f"SELECT kind, file, line FROM {calls} ORDER BY stack, depth"
     for row in bench.query(sql):
         outer = chains.pop() if row["kind"] == "inline" else ()
         chains.append((*outer, place(row["file"], row["line"])))

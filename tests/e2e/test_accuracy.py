@@ -79,7 +79,7 @@ def test_stacks_match_the_shadow_stack(tmp_path, mode, compiler, flags):
     for row in recording.query(
         "select tid, stack, function from (select distinct tid, stack from samples) join frames using (stack)"
         " where module = 'shadow' and function not in ('spin', 'cpu_ns') and function not like '%@plt'"
-        " order by stack, tid, depth"
+        " and kind != 'loop' order by stack, tid, depth"
     ):
         paths[row["tid"], row["stack"]].append(row["function"])
     in_leaf = [(tid, path[: path.index("leaf") + 1]) for (tid, _), path in paths.items() if "leaf" in path]

@@ -17,7 +17,9 @@ def export(path, *flags, **options):
 
 def test_folded_agrees_with_sql(workload):
     names = {}
-    for row in workload.query("select stack, function from frames order by stack, depth"):
+    for row in workload.query(
+        "select stack, function from frames where kind != 'loop' order by stack, depth"
+    ):
         names.setdefault(row["stack"], []).append(row["function"])
     expected = {}
     for row in workload.query("select stack, value from samples where metric = 'cpu_time'"):

@@ -59,7 +59,7 @@ def place(file, line):
 def recorded_places(recording, program):
     """For each address in the program, the file and line of its function and of those inlined there."""
     places = []
-    for row in recording.query("select * from frames order by stack, depth"):
+    for row in recording.query("select * from frames where kind != 'loop' order by stack, depth"):
         if Path(row["module"] or "").name == program.name:
             outer = places.pop() if row["kind"] == "inline" else ()
             places.append((*outer, place(row["file"], row["line"])))

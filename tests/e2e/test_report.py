@@ -20,7 +20,7 @@ odd_names = recordings.odd_names
 workload = recordings.workload
 
 CPU_SAMPLES = "(select rowid as number, * from samples where metric = 'cpu_time') samples"
-JOINED = f"{CPU_SAMPLES} join frames using (stack)"
+JOINED = f"{CPU_SAMPLES} join (select * from frames where kind != 'loop') using (stack)"
 
 
 def columns_of(line):
@@ -69,7 +69,9 @@ def paths_of(rows):
 def merged_stacks(recording):
     """Values by call path, from SQL, with a function that calls itself given once."""
     paths = {}
-    for row in recording.query("select stack, function, module from frames order by stack, depth"):
+    for row in recording.query(
+        "select stack, function, module from frames where kind != 'loop' order by stack, depth"
+    ):
         paths.setdefault(row["stack"], []).append((row["function"], row["module"]))
     merged = Counter()
     for row in recording.query(f"select stack, value from {CPU_SAMPLES}"):
@@ -79,7 +81,7 @@ def merged_stacks(recording):
 
 def test_top_down_agrees_with_sql(workload):
     stacks = merged_stacks(workload)
-    rows = report(workload, "top-down")["rows"]
+    rows = report(workload, "top-down", "--no-loops")["rows"]
     assert {path for path, row in paths_of(rows) if row["exclusive"]} == set(stacks)
     for path, row in paths_of(rows):
         assert row["inclusive"] == sum(value for stack, value in stacks.items() if stack[: len(path)] == path)

@@ -81,7 +81,9 @@ def path_of(recording, condition):
     stack = recording.value(f"select distinct stack from spans where {condition}")
     path = [
         name
-        for (name,) in rows(recording, f"select function from frames where stack = {stack} order by depth")
+        for (name,) in rows(
+            recording, f"select function from frames where stack = {stack} and kind != 'loop' order by depth"
+        )
     ]
     return path[path.index("main") :]
 

@@ -60,7 +60,7 @@ def mpi_spans(recording):
     paths = defaultdict(tuple)
     stacks = f"select stack from spans where {where}"
     for row in recording.query(
-        f"select stack, function from frames where stack in ({stacks}) order by depth"
+        f"select stack, function from frames where stack in ({stacks}) and kind != 'loop' order by depth"
     ):
         paths[row["stack"]] += (row["function"],)
     return [span | {"path": paths[span["stack"]]} for span in spans]

@@ -35,7 +35,7 @@ for (const direction of ["top-down", "bottom-up"]) {
   test(`the ${direction} tree has the report's rows, and follows keys`, async ({ page, view }) => {
     await view(native(), `view=${direction}`);
     await page.getByRole("button", { name: "Hot path" }).click();
-    const expected = report(native(), "--view", direction).rows.map(asShown);
+    const expected = report(native(), "--view", direction, "--no-loops").rows.map(asShown);
     const rows = await rowsOf(grid(page, direction));
     expect(rows.slice(0, 3)).toEqual(expected.slice(0, 3));
     expect(expected).toEqual(expect.arrayContaining(rows));
@@ -187,7 +187,7 @@ test("callers and callees, and the plot across threads", async ({ page, view }) 
 
 test("the flame graph's frames are as wide as the report says, and it zooms", async ({ page, view }) => {
   await view(native(), "view=flame");
-  const { rows, total } = report(native(), "--view", "top-down");
+  const { rows, total } = report(native(), "--view", "top-down", "--no-loops");
   const [first, second] = rows.filter(({ depth }) => depth === 0);
   const flame = page.getByLabel("Flame graph").locator("canvas").first();
   const edge = (((await flame.boundingBox())?.width ?? 0) * first.inclusive) / total;

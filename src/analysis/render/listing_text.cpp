@@ -117,7 +117,7 @@ class ListingWriter {
     const CodeFunction& function = listing_.function;
     std::string facts = "in " + printable(function.module.empty() ? "an unknown module" : function.module);
     if (function.value != 0) {
-      facts += fmt::format(": {} of {}, {} of all{}", amount(function.value), printable(function.metric),
+      facts += fmt::format(": {} {}, {} of all{}", printable(function.metric), amount(function.value),
                            share_text(function.value, function.whole), function.is_gpu ? " on GPUs" : "");
     }
     if (listing_.total.in_calls != 0)
@@ -164,8 +164,9 @@ class ListingWriter {
         if (!shows_all_ && !is_warm(line->costs)) continue;
         has_rows = true;
         const int64_t address = weight(line->costs) == 0 ? -1 : listing_.instructions[line->hottest].address;
+        const bool names_function = line->text.empty() && line->function != listing_.function.name;
         const std::string words =
-            line->text.empty() ? "in " + printable(line->function) : source_text(line->text);
+            names_function ? "in " + printable(line->function) : source_text(line->text);
         table.add_row(cells(line->costs, {address_text(address), std::to_string(line->number), words}));
       }
       if (has_rows) text += title(cut_start(printable(first->file), style_.width)) + table.render(style_);

@@ -19,6 +19,7 @@ const SECTIONS: Record<string, Record<string, string>> = {
     M: "Merge it into its callers",
     X: "Hide the paths through it",
     C: "Its callers and callees",
+    B: "Its assembly",
     O: "Its source",
     I: "Find it on the timeline",
     Enter: "Zoom the flame graph, or open a row",

@@ -13,7 +13,7 @@ import { Splitter } from "../../ui/splitter";
 import { Answered, Empty } from "../../ui/states";
 import { CostMap } from "./cost_map";
 import { ownCost, StallReasons } from "./costs";
-import { AssemblyPane, SourcePane } from "./panes";
+import { AssemblyPane, FilePicker, SourcePane } from "./panes";
 
 const NO_PLACE = { instruction: undefined, file: undefined, line: undefined };
 
@@ -91,6 +91,7 @@ function Code({ listing }: { listing: Listing }): JSX.Element {
         {listing.lines.length > 0 && (
           <>
             <div class="column sidebar" style={{ width: `${width}px` }}>
+              <FilePicker listing={listing} line={line} onSelect={(chosen) => show(chosen, chosen.hottest)} />
               <SourcePane listing={listing} line={line} onSelect={(chosen) => show(chosen, chosen.hottest)} />
             </div>
             <Splitter side="left" size={width} onSize={setWidth} />

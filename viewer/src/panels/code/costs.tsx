@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import type { Costed, Listing } from "../../api/code";
 import { at } from "../../api/common";
-import { amount, share } from "../../ui/format";
+import { grouped, share } from "../../ui/format";
 import type { Column } from "../../ui/grid";
 import { Value } from "../costs/columns";
 import { metricTitle } from "../costs/question";
@@ -26,15 +26,17 @@ export function costColumns<Row extends { costed?: Costed }>(
     isNumber: true,
     cell: ({ costed }) => {
       const value = costed && valueOf(costed);
-      return value ? <Value value={value} unit={main.unit} total={total} /> : null;
+      return value ? (
+        <Value value={value} unit={main.unit === "cycles" ? "count" : main.unit} total={total} />
+      ) : null;
     },
   });
   const columns = [bar("own", metricTitle(main.name), (costed) => ownCost(listing, costed))];
   if (listing.in_calls) columns.push(bar("calls", "In calls", ({ in_calls }) => in_calls));
   for (const { name, unit } of listing.metrics.slice(1)) {
     if (!isWide || (name !== "hits" && unit !== "cycles")) continue;
-    const cell = ({ costed }: Row): string => (costed?.costs[name] ? amount(costed.costs[name], unit) : "");
-    columns.push({ id: name, title: name, width: 70, isNumber: true, cell });
+    const cell = ({ costed }: Row): string => (costed?.costs[name] ? grouped(costed.costs[name]) : "");
+    columns.push({ id: name, title: name, width: 78, isNumber: true, cell });
   }
   if (listing.main_stall) {
     const cell = ({ costed }: Row): JSX.Element => (

@@ -8,7 +8,7 @@ import { baseName } from "../../ui/format";
 import { type Column, Grid } from "../../ui/grid";
 import { type Token, tokenLines, Tokens } from "../highlight";
 import { Arrows, arrowsOf, arrowsWidth } from "./arrows";
-import { costColumns } from "./costs";
+import { costColumns, ownCost } from "./costs";
 
 const CHARACTER_WIDTH = 7.3;
 const textWidth = (lengths: number[]): number =>
@@ -71,7 +71,11 @@ export function SourcePane({ listing, line, onSelect }: SourceProps): JSX.Elemen
       width: textWidth(rows.map(({ costed }) => costed?.text?.length ?? 0)),
       grows: true,
       cell: ({ tokens, costed }) =>
-        tokens ? <Tokens tokens={tokens} /> : <span class="faint">in {costed?.function}</span>,
+        tokens ? (
+          <Tokens tokens={tokens} />
+        ) : (
+          costed?.function !== listing.function && <span class="faint">in {costed?.function}</span>
+        ),
     },
   ];
   return (
@@ -83,6 +87,31 @@ export function SourcePane({ listing, line, onSelect }: SourceProps): JSX.Elemen
       onSelect={({ costed }) => costed && onSelect(costed)}
       rowAttributes={({ costed }) => ({ class: costed ? undefined : "no-code" })}
     />
+  );
+}
+
+/** Choosing a file goes to its hottest line. */
+export function FilePicker({ listing, line, onSelect }: SourceProps): JSX.Element | null {
+  const hottest = new Map<string, CodeLine>();
+  for (const each of listing.lines) {
+    const best = hottest.get(each.file);
+    if (!best || ownCost(listing, each) > ownCost(listing, best)) hottest.set(each.file, each);
+  }
+  if (hottest.size < 2) return null;
+  return (
+    <select
+      aria-label="File"
+      value={line?.file}
+      onChange={({ currentTarget }) => {
+        const chosen = hottest.get(currentTarget.value);
+        if (chosen) onSelect(chosen);
+        currentTarget.blur();
+      }}
+    >
+      {[...hottest.keys()].map((file) => (
+        <option key={file}>{file}</option>
+      ))}
+    </select>
   );
 }
 
