@@ -26,7 +26,7 @@ def measure_sampling(bench: Bench) -> Iterator[Figure]:
             program if mode is None else bench.under_wavelens(program, flags=[f"--gpu-pc-sampling={mode}"])
         )
         seconds = float(bench.stdout.read_text().split()[0])
-        if mode is not None and not bench.count("instructions"):
+        if mode is not None and not bench.count("samples WHERE metric = 'gpu_samples'"):
             raise BenchError(f"the {mode} recording has no PC samples")
         return seconds
 

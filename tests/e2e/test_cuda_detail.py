@@ -18,6 +18,7 @@ HEADER = next(TOOLKIT.glob("**/include/cupti_range_profiler.h"), None)
 CUPTI = next(TOOLKIT.glob("**/libcupti.so.1?"), None)
 PROBE = WAVELENS.parents[1] / "lib/wavelens/libwavelens_cuda.so"
 VALUES = "spans s join span_values v on span = id"
+ON_GPU = "instructions where module like '%.cubin'"
 SAMPLES = "select sum(value) from samples where metric = 'gpu_samples'"
 
 pytestmark = pytest.mark.skipif(not (HEADER and CUPTI and PROBE.exists()), reason="no CUDA 12.6 or later")
@@ -61,7 +62,7 @@ def listed(*arguments, status=0):
 @modes
 def test_samples_count_once_under_their_launches(recorded, mode):
     recording = recorded("paths", f"--gpu-pc-sampling={mode}")
-    assert dict(rows(recording, "select metric, sum(value) from instructions group by 1")) == {
+    assert dict(rows(recording, f"select metric, sum(value) from {ON_GPU} group by 1")) == {
         "samples": 450,
         "issued": 80,
         "stalled": 370,
@@ -74,6 +75,9 @@ def test_samples_count_once_under_their_launches(recorded, mode):
     )
     assert (short + long, other) == (400, 50)
     assert mode == "continuous" or short == 100
+    assert rows(
+        recording, f"select distinct function from {ON_GPU} and file like '%planted.cu' order by 1"
+    ) == [("chained",), ("streamed",)]
     sampled_tracks = rows(recording, "select distinct track from samples where metric = 'gpu_samples'")
     assert sampled_tracks == rows(recording, "select distinct track from spans where category = 'kernel'")
     assert "one at a time" in wavelens("report", recording.path).stdout

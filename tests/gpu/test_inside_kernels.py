@@ -18,6 +18,7 @@ TRITON = ROOT / "tests/gpu/triton_gather.py"
 KERNELS = ["chained", "conflicted", "multiplied", "spilled", "streamed", "uncoalesced"]
 STREAMED_BYTES = 4 << 26
 VALUES = "spans s join span_values v on span = id"
+ON_GPU = "instructions where module like '%.cubin'"
 SAMPLES = "select sum(value) from samples where metric = 'gpu_samples'"
 
 
@@ -88,7 +89,7 @@ def test_a_planted_fault_is_found_at_its_line_with_its_reason(sampled, kernel, r
 def test_each_sample_counts_once_under_its_launch(sampled, planted):
     assert sampled.result.stdout == run(planted, "each", 20).stdout
     assert count(sampled, "kernel", "launch_each") == 20 * len(KERNELS)
-    sums = dict(rows(sampled, "select metric, sum(value) from instructions group by 1"))
+    sums = dict(rows(sampled, f"select metric, sum(value) from {ON_GPU} group by 1"))
     reasons = sum(value for metric, value in sums.items() if metric.startswith("stalled_"))
     assert (
         sampled.value(f"{SAMPLES} and {below('launch_each')}") == sums["samples"] == sums["issued"] + reasons

@@ -141,7 +141,7 @@ SheetList overview_list(const model::Run& run, const Kernels& kernels) {
 SheetList counter_list(const model::Run& run, const Kernels& kernels) {
   SheetList list{"rows",
                  "By kernel, from the one that took longest",
-                 {{"counter", "Counter", Kind::kText},
+                 {{"counter", "Counter", Kind::kFunction},  // as long, and told apart likewise
                   {"mean", "Mean"},
                   {"min", "Min", Kind::kNumber, 3},
                   {"max", "Max", Kind::kNumber, 3},

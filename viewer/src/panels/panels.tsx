@@ -9,6 +9,7 @@ import { FlamePanel } from "./flame";
 import { FlatPanel } from "./flat";
 import { OverviewPanel } from "./overview";
 import { RanksPanel } from "./ranks/ranks";
+import { RooflinePanel } from "./roofline";
 import { SourcePanel } from "./source";
 import { TablesPanel } from "./tables";
 import { TreePanel } from "./tree_panel";
@@ -37,6 +38,7 @@ const PANELS: Panel[] = [
   { id: "tables", title: "Tables", searchHint: "Filter", View: TablesPanel },
   { id: "code", title: "Code", searchHint: "Filter", isFor: (run) => run.has_code, View: CodePanel },
   { id: "ranks", title: "Ranks", table: "ranks", View: RanksPanel },
+  { id: "roofline", title: "Roofline", searchHint: "Filter", table: "roofline", View: RooflinePanel },
   { id: "waves", title: "Waves", searchHint: "Find", table: "waves", View: WavesPanel },
 ];
 

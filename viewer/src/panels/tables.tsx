@@ -20,6 +20,7 @@ const TITLES: Record<string, string> = {
   openmp: "OpenMP",
   "gpu-api": "GPU calls",
   "gpu-memory": "GPU memory",
+  "gpu-counters": "GPU counters",
   io: "I/O",
 };
 export const tableTitle = (name: string): string =>
@@ -94,7 +95,7 @@ function List({
   );
 }
 
-function Sheet({ view, table }: { view: string; table: Table }): JSX.Element {
+export function Sheet({ view, table }: { view: string; table: Table }): JSX.Element {
   const [width, setWidth] = useState(Math.round(innerWidth * 0.3));
   const selected = findRow(table, useParameter("row"));
   const hasPaths = selected && pathsToShow(table, selected.list, selected.row).length > 0;
