@@ -55,6 +55,7 @@ std::vector<KernelRuns::Share> KernelRuns::shares_near(uint64_t ticks, ring::Dev
     }
   }
   std::vector<Share> shares;
+  shares.reserve(by_path.size());
   for (const auto& [key, share] : by_path) shares.push_back(share);
   if (shares.empty() && nearest != nullptr) shares.push_back({with_path(*nearest), 1});
   return shares;
