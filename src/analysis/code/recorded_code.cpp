@@ -102,9 +102,11 @@ Draft recorded_code(const model::Run& run, const CodeFunction& function) {
   Draft draft;
   if (names == nullptr) return draft;
   const std::vector<format::Disassembly> code = code_of(*names, addresses);
+  uint64_t named = 0;  // an instruction that is like the one before it has no names of its own
   for (const format::Disassembly& row : code) {
-    const auto frames = names->frames_at(row.address);
-    draft.instructions.push_back({row, true, {frames.begin(), frames.end()}, names->loops_at(row.address)});
+    if (!names->frames_at(row.address).empty()) named = row.address;
+    const auto frames = names->frames_at(named);
+    draft.instructions.push_back({row, true, {frames.begin(), frames.end()}, names->loops_at(named)});
     name_callee(draft.instructions.back().code, *names, function.name);
   }
   std::vector<Draft::Instruction*> by_location(places.size());

@@ -18,6 +18,12 @@ struct Block {
   bool is_visited = false;
 };
 
+bool stays_in_block(Flow flow) {
+  constexpr unsigned kFlows =
+      1U << static_cast<unsigned>(Flow::kNext) | 1U << static_cast<unsigned>(Flow::kCall);
+  return (kFlows >> static_cast<unsigned>(flow) & 1U) != 0;
+}
+
 bool may_go_on(Flow flow) {
   return flow == Flow::kNext || flow == Flow::kBranch || flow == Flow::kCall || flow == Flow::kMayReturn;
 }
@@ -26,7 +32,7 @@ bool may_go_on(Flow flow) {
 class Graph {
  public:
   explicit Graph(const FunctionCode& code) : code_(code) {
-    make_blocks();
+    if (!code.instructions.empty()) make_blocks();
     // What the entry does not reach is a landing pad, a subroutine, or where a cold part comes back.
     for (uint32_t root = 0; root < blocks.size(); ++root) {
       if (!blocks[root].is_visited) search_from(root);
@@ -42,35 +48,53 @@ class Graph {
 
   std::vector<Block> blocks;
   std::vector<uint32_t> edges;
-  std::vector<bool> is_target;  // by instruction
+  std::vector<uint8_t> is_target;  // by instruction
 
  private:
-  void for_each_target(const Instruction& from, auto&& visit) const {
-    const auto visit_address = [&](uint64_t address) {
-      if (const std::optional<size_t> index = code_.index_of(address)) visit(*index);
+  // Gives each jump's targets, as instructions, in the order of the jumps. Searching for each would cost more
+  // than all the rest.
+  std::vector<std::pair<uint32_t, uint32_t>> find_jumps() const {
+    const std::vector<Instruction>& all = code_.instructions;
+    const uint64_t start = all.front().address;
+    std::vector<uint32_t> by_offset(all.back().address - start + 1, kNone);
+    for (uint32_t i = 0; i < all.size(); ++i) by_offset[all[i].address - start] = i;
+    std::vector<std::pair<uint32_t, uint32_t>> jumps;
+    jumps.reserve(all.size() / 4);
+    const auto add = [&](uint32_t from, uint64_t target) {
+      if (target - start < by_offset.size() && by_offset[target - start] != kNone)
+        jumps.emplace_back(from, by_offset[target - start]);
     };
-    if (from.flow == Flow::kJump || from.flow == Flow::kBranch) visit_address(from.target);
-    if (from.flow != Flow::kIndirectJump && from.flow != Flow::kMayReturn) return;
-    if (const auto table = code_.tables.find(from.address); table != code_.tables.end())
-      std::ranges::for_each(table->second, visit_address);
+    for (uint32_t i = 0; i < all.size(); ++i) {
+      if (stays_in_block(all[i].flow)) continue;
+      if (all[i].flow == Flow::kJump || all[i].flow == Flow::kBranch) {
+        add(i, all[i].target);
+      } else if (const auto table = code_.tables.find(all[i].address); table != code_.tables.end()) {
+        for (const uint64_t target : table->second) add(i, target);
+      }
+    }
+    return jumps;
   }
 
   void make_blocks() {
     const std::vector<Instruction>& all = code_.instructions;
+    const std::vector<std::pair<uint32_t, uint32_t>> jumps = find_jumps();
     is_target.resize(all.size());
-    for (const Instruction& each : all) for_each_target(each, [&](size_t index) { is_target[index] = true; });
+    for (const auto& [from, to] : jumps) is_target[to] = 1;
+    // With no branch that depends on the data.
     std::vector<uint32_t> block_of(all.size());
-    for (uint32_t i = 0; i < all.size(); ++i) {
-      const bool follows_branch = i > 0 && all[i - 1].flow != Flow::kNext && all[i - 1].flow != Flow::kCall;
-      if (i == 0 || is_target[i] || follows_branch) blocks.push_back({i});
-      blocks.back().last = i;
-      block_of[i] = static_cast<uint32_t>(blocks.size() - 1);
-    }
-    for (Block& block : blocks) {
+    for (uint32_t i = 1; i < all.size(); ++i)
+      block_of[i] = block_of[i - 1] + (is_target[i] | static_cast<uint8_t>(!stays_in_block(all[i - 1].flow)));
+    blocks.resize(block_of.back() + 1);
+    for (uint32_t i = 0; i < all.size(); ++i) blocks[block_of[i]].last = i;
+    edges.reserve(blocks.size() + jumps.size());
+    auto jump = jumps.begin();
+    for (uint32_t id = 0; id < blocks.size(); ++id) {
+      Block& block = blocks[id];
+      block.first = id == 0 ? 0 : blocks[id - 1].last + 1;
       block.first_edge = static_cast<uint32_t>(edges.size());
-      if (may_go_on(all[block.last].flow) && block.last + 1 < all.size())
-        edges.push_back(block_of[block.last + 1]);
-      for_each_target(all[block.last], [&](size_t index) { edges.push_back(block_of[index]); });
+      if (may_go_on(all[block.last].flow) && id + 1 < blocks.size()) edges.push_back(id + 1);
+      for (; jump != jumps.end() && jump->first == block.last; ++jump)
+        edges.push_back(block_of[jump->second]);
       block.end_edge = static_cast<uint32_t>(edges.size());
     }
   }
@@ -98,19 +122,18 @@ class Graph {
   }
 
   void search_from(uint32_t root) {
-    std::vector<std::pair<uint32_t, uint32_t>> path;  // each block, and its next edge
     const auto enter = [&](uint32_t block) {
-      path.emplace_back(block, blocks[block].first_edge);
+      path_.emplace_back(block, blocks[block].first_edge);
       blocks[block].is_visited = true;
-      blocks[block].depth = static_cast<uint32_t>(path.size());
+      blocks[block].depth = static_cast<uint32_t>(path_.size());
     };
-    for (enter(root); !path.empty();) {
-      const uint32_t block = path.back().first;
-      if (path.back().second == blocks[block].end_edge) {
+    for (enter(root); !path_.empty();) {
+      const uint32_t block = path_.back().first;
+      if (path_.back().second == blocks[block].end_edge) {
         blocks[block].depth = 0;
-        path.pop_back();
-        if (!path.empty()) put_in_loop(path.back().first, blocks[block].header);
-      } else if (const uint32_t next = edges[path.back().second++]; blocks[next].is_visited) {
+        path_.pop_back();
+        if (!path_.empty()) put_in_loop(path_.back().first, blocks[block].header);
+      } else if (const uint32_t next = edges[path_.back().second++]; blocks[next].is_visited) {
         meet_again(block, next);
       } else {
         enter(next);
@@ -119,6 +142,7 @@ class Graph {
   }
 
   const FunctionCode& code_;
+  std::vector<std::pair<uint32_t, uint32_t>> path_;  // each block, and its next edge
 };
 
 uint64_t start_of(const FunctionCode& code, const Graph& graph, uint32_t block) {
@@ -166,7 +190,8 @@ LoopForest::LoopForest(const FunctionCode& code) {
     const uint64_t loop = start_of(code, graph, graph.loop_of(id));
     if (stretches_.empty() || stretches_.back().second != loop) stretches_.emplace_back(start, loop);
     if (block.is_header) loops_[start] = {start, start_of(code, graph, block.header)};
-    if (loop == 0 || block.last + 1 == code.instructions.size() || !graph.is_target[block.last + 1]) continue;
+    if (loop == 0 || block.last + 1 == code.instructions.size() || graph.is_target[block.last + 1] == 0)
+      continue;
     size_t last = block.last;
     while (last > block.first && code.instructions[last].is_padding) --last;
     if (code.instructions[last].flow == Flow::kCall && code.instructions[last].target != 0)

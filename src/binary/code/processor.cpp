@@ -14,13 +14,12 @@ const Processor* find_processor(uint64_t machine) {
 
 std::vector<uint64_t> JumpTable::targets(const Memory& memory, const FunctionCode& code) const {
   constexpr uint64_t kLongest = 4096;
-  const uint64_t unused_bits = 64 - 8 * entry_size;
   std::vector<uint64_t> found;
   ByteReader in(memory(address), false);
   for (uint64_t left = std::min(length.value_or(kLongest), kLongest); left > 0; --left) {
-    uint64_t entry = in.fixed(entry_size);
+    const std::string_view bytes = in.take(entry_size);
     if (in.failed()) break;
-    if (is_signed) entry = static_cast<uint64_t>(static_cast<int64_t>(entry << unused_bits) >> unused_bits);
+    const uint64_t entry = is_signed ? signed_number(bytes) : ByteReader(bytes, false).fixed(entry_size);
     const uint64_t target = base + (entry << shift);
     if (code.index_of(target)) {
       found.push_back(target);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "binary/byte_reader.hpp"
 #include "binary/code/function_code.hpp"
 
 namespace wavelens::binary {
@@ -26,6 +27,13 @@ extern const Processor kArmProcessor;
 
 // By ELF's number for it. Null for any other.
 const Processor* find_processor(uint64_t machine);
+
+// Of 1 to 8 bytes, little-endian. Adding it to an address wraps.
+inline uint64_t signed_number(std::string_view bytes) {
+  const size_t unused_bits = 64 - 8 * bytes.size();
+  const uint64_t number = ByteReader(bytes, false).fixed(bytes.size());
+  return static_cast<uint64_t>(static_cast<int64_t>(number << unused_bits) >> unused_bits);
+}
 
 // A table's entries become addresses of the function, or the table ends. It need not end at one outside the
 // function if its length is known: that is a case which was moved to the cold part.

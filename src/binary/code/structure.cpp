@@ -7,11 +7,19 @@ namespace wavelens::binary {
 namespace {
 
 using format::AddressFrame;
+using Placed = std::pair<uint64_t, uint64_t>;
 using Chain = std::span<const AddressFrame>;
 
 Chain chain_at(const format::Names& names, uint64_t address) {
   const auto first = std::ranges::lower_bound(names.frames, address, {}, &AddressFrame::address);
   return {first, std::ranges::upper_bound(names.frames, address, {}, &AddressFrame::address)};
+}
+
+bool are_alike(Chain a, Chain b) {
+  const auto fields = [](const AddressFrame& row) {
+    return std::tuple(row.function, row.file, row.line, row.loop);
+  };
+  return std::ranges::equal(a, b, {}, fields, fields);
 }
 
 // The innermost frame that both are in. Two calls of one function are two frames.
@@ -75,8 +83,10 @@ void Structure::analyse(Function& function, Addresses addresses, FunctionCode co
       loop = (function.loops[loop] = forest.loops().at(loop)).parent;
   };
   for_each_in(addresses, function.range, [&](size_t index) { add(addresses[index]); });
+  const auto asked_count = std::ssize(function.loop_of_address);
   for (size_t i = 0; function.is_whole && i < code.instructions.size(); ++i)
     add(code.instructions[i].address);
+  std::ranges::inplace_merge(function.loop_of_address, function.loop_of_address.begin() + asked_count);
   if (function.loops.empty()) return;
   for (const size_t call : forest.doubtful_calls())
     function.doubtful_callees.push_back(code.instructions[call].target);
@@ -90,6 +100,8 @@ Structure::Structure(Addresses addresses, const std::vector<Range>& functions,
   for (const Range& range : functions) {
     if (!std::ranges::binary_search(whole, range.start, {}, &Range::start)) all.push_back({range});
   }
+  std::ranges::inplace_merge(all, all.begin() + std::ssize(whole), {},
+                             [](const Function& each) { return each.range.start; });
   for_each_index(all.size(), effort,
                  [&](size_t i) { analyse(all[i], addresses, reader.decode(all[i].range), {}); });
 
@@ -105,13 +117,18 @@ Structure::Structure(Addresses addresses, const std::vector<Range>& functions,
     });
   }
 
-  // Where an address has several rows, the one with a loop comes first and counts.
-  for (const uint64_t address : addresses) loop_of_address_.emplace_back(address, 0);
+  asked_.assign(addresses.begin(), addresses.end());
+  for (const Range& range : whole) asked_.push_back(range.start);
+  sort_and_deduplicate(asked_);
   for (Function& each : all) {
     loop_of_address_.insert(loop_of_address_.end(), each.loop_of_address.begin(), each.loop_of_address.end());
     loops_.merge(each.loops);
   }
-  std::ranges::sort(loop_of_address_, {}, [](const auto& row) { return std::pair(row.first, ~row.second); });
+  // Functions may overlap, and an address may be in none. Its first row counts.
+  const auto in_functions = std::ssize(loop_of_address_);
+  if (!std::ranges::is_sorted(loop_of_address_)) std::ranges::sort(loop_of_address_);
+  for (const uint64_t address : addresses) loop_of_address_.emplace_back(address, 0);
+  std::ranges::inplace_merge(loop_of_address_, loop_of_address_.begin() + in_functions, {}, &Placed::first);
 }
 
 std::vector<uint64_t> Structure::addresses_to_name(bool has_lines) const {
@@ -121,21 +138,31 @@ std::vector<uint64_t> Structure::addresses_to_name(bool has_lines) const {
   for (const auto& [header, loop] : loops_) {
     if (has_lines) addresses.insert(addresses.end(), loop.branches.begin(), loop.branches.end());
   }
-  sort_and_deduplicate(addresses);
+  std::sort(addresses.begin() + std::ssize(loop_of_address_), addresses.end());
+  std::ranges::inplace_merge(addresses, addresses.begin() + std::ssize(loop_of_address_));
+  addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
   return addresses;
 }
 
 void Structure::finish(format::Names& names) const {
   for (const auto& [header, loop] : loops_) names.loops.push_back(placed(loop, names));
   auto wanted = loop_of_address_.begin();
-  size_t kept = 0;
-  for (AddressFrame row : names.frames) {
-    while (wanted != loop_of_address_.end() && wanted->first < row.address) ++wanted;
-    if (wanted == loop_of_address_.end() || wanted->first != row.address) continue;
-    if (kept == 0 || names.frames[kept - 1].address != row.address) row.loop = wanted->second;
-    names.frames[kept++] = row;
+  auto asked = asked_.begin();
+  std::vector<AddressFrame>& rows = names.frames;
+  auto kept = rows.begin();
+  Chain previous;
+  for (auto first = rows.begin(), end = first; first != rows.end(); first = end) {
+    const uint64_t address = first->address;
+    while (end != rows.end() && end->address == address) ++end;
+    while (wanted != loop_of_address_.end() && wanted->first < address) ++wanted;
+    while (asked != asked_.end() && *asked < address) ++asked;
+    if (wanted == loop_of_address_.end() || wanted->first != address) continue;
+    first->loop = wanted->second;
+    if ((asked == asked_.end() || *asked != address) && are_alike({first, end}, previous)) continue;
+    previous = {kept, kept + (end - first)};
+    for (; first != end; ++first) *kept++ = *first;
   }
-  names.frames.resize(kept);
+  rows.erase(kept, rows.end());
 }
 
 }  // namespace wavelens::binary

@@ -22,7 +22,8 @@ class Structure {
 
   // Those given, the whole functions' instructions, and if asked those that tell where the loops are written.
   std::vector<uint64_t> addresses_to_name(bool has_lines) const;
-  // Takes the names of those, by ascending address. Adds the loops, and drops the rows that only served that.
+  // Takes the names of those, by ascending address, and adds the loops. It drops the rows that only served
+  // that, and those of an instruction that was not asked for and is like the one before it.
   void finish(format::Names& names) const;
 
  private:
@@ -37,6 +38,7 @@ class Structure {
   static void analyse(Function& function, Addresses addresses, FunctionCode code, Addresses dead_ends);
 
   std::vector<std::pair<uint64_t, uint64_t>> loop_of_address_;  // ascending
+  std::vector<uint64_t> asked_;                                 // and the starts of the whole functions
   std::map<uint64_t, FoundLoop> loops_;
 };
 

@@ -1,5 +1,7 @@
 #include <Zydis/Zydis.h>
 
+#include <array>
+
 #include "binary/code/processor.hpp"
 
 namespace wavelens::binary {
@@ -29,21 +31,79 @@ Flow flow_of(const ZydisDecodedInstruction& decoded, bool is_relative) {
   }
 }
 
-FunctionCode decode(std::string_view bytes, uint64_t start) {
-  static const ZydisDecoder kDecoder = make_decoder(true);
-  FunctionCode code;
-  code.instructions.reserve(bytes.size() / 4);
-  ZydisDecodedInstruction decoded;
-  for (size_t at = 0; at < bytes.size(); at += code.instructions.back().size) {
-    Instruction& added = code.instructions.emplace_back(Instruction{.address = start + at, .size = 1});
+// All that the graph needs to know of an instruction follows from its bytes before any displacement or
+// constant. Programs have few such heads, and looking one up is ten times as fast as decoding it again.
+class Shapes {
+ public:
+  struct Shape {
+    uint16_t size : 4 = 0;  // 0 if it is not known yet
+    uint16_t flow : 3 = 0;
+    uint16_t offset_size : 3 = 0;  // of its target, which are its last bytes
+    uint16_t is_padding : 1 = 0;
+    uint16_t longer = 0;  // the table for the next byte, if it depends on that
+  };
+
+  Shape of(std::string_view bytes) {
+    size_t table = 0;
+    for (const char byte : bytes) {
+      const Shape shape = tables_[table][static_cast<uint8_t>(byte)];
+      if (shape.size != 0 && shape.size <= bytes.size()) return shape;
+      if ((table = shape.longer) == 0) break;
+    }
+    return learn(bytes);
+  }
+
+ private:
+  static constexpr size_t kMostTables = 2048;
+
+  Shape learn(std::string_view bytes) {
+    static const ZydisDecoder kDecoder = make_decoder(true);
+    ZydisDecodedInstruction decoded;
     if (!ZYAN_SUCCESS(
-            ZydisDecoderDecodeInstruction(&kDecoder, nullptr, &bytes[at], bytes.size() - at, &decoded)))
-      continue;
-    const auto& offset = decoded.raw.imm[0];
-    added.size = decoded.length;
-    added.flow = flow_of(decoded, offset.is_relative != 0);
-    added.is_padding = decoded.mnemonic == ZYDIS_MNEMONIC_NOP;
-    if (offset.is_relative != 0) added.target = added.address + added.size + offset.value.u;
+            ZydisDecoderDecodeInstruction(&kDecoder, nullptr, bytes.data(), bytes.size(), &decoded)))
+      return {.size = 1};
+    const auto& constant = decoded.raw.imm[0];
+    Shape shape;
+    shape.size = decoded.length & 15U;
+    shape.flow = static_cast<uint8_t>(flow_of(decoded, constant.is_relative != 0)) & 7U;
+    shape.offset_size = (constant.is_relative != 0 ? constant.size / 8U : 0U) & 7U;
+    shape.is_padding = decoded.mnemonic == ZYDIS_MNEMONIC_NOP;
+    const size_t before_constant = constant.size != 0 ? constant.offset : decoded.length;
+    remember(bytes.substr(0, decoded.raw.disp.size != 0 ? decoded.raw.disp.offset : before_constant), shape);
+    return shape;
+  }
+
+  void remember(std::string_view head, Shape shape) {
+    size_t table = 0;
+    for (const char each : head.substr(0, head.size() - 1)) {
+      const auto byte = static_cast<uint8_t>(each);
+      if (tables_[table][byte].longer == 0) {
+        if (tables_.size() == kMostTables) return;
+        tables_[table][byte].longer = static_cast<uint16_t>(tables_.size());
+        tables_.emplace_back();
+      }
+      table = tables_[table][byte].longer;
+    }
+    tables_[table][static_cast<uint8_t>(head.back())] = shape;
+  }
+
+  std::vector<std::array<Shape, 256>> tables_{1};
+};
+
+FunctionCode decode(std::string_view bytes, uint64_t start) {
+  thread_local Shapes per_thread;
+  Shapes& shapes = per_thread;
+  FunctionCode code;
+  code.instructions.reserve(bytes.size() / 3);
+  for (size_t at = 0, end = 0; at < bytes.size(); at = end) {
+    const Shapes::Shape shape = shapes.of(bytes.substr(at));
+    end = at + shape.size;
+    const uint64_t target =
+        shape.offset_size == 0
+            ? 0
+            : start + end + signed_number(bytes.substr(end - shape.offset_size, shape.offset_size));
+    code.instructions.push_back({start + at, target, static_cast<uint8_t>(shape.size),
+                                 static_cast<Flow>(shape.flow), shape.is_padding != 0});
   }
   return code;
 }

@@ -80,7 +80,8 @@ std::string source_text(std::string_view path, uint64_t max_bytes, int64_t built
 
 }  // namespace
 
-std::vector<binary::Range> choose_hot_code(const HotChoice& choice, const std::vector<binary::Range>& found) {
+std::vector<binary::Range> choose_hot_code(const HotChoice& choice, const std::vector<binary::Range>& found,
+                                           bool is_named_anew) {
   std::map<uint64_t, uint64_t> sizes = choice.stored.function_sizes();
   for (const binary::Range& row : found) sizes[row.start] = row.size;
   std::unordered_map<uint64_t, uint64_t> counts;
@@ -104,6 +105,10 @@ std::vector<binary::Range> choose_hot_code(const HotChoice& choice, const std::v
     if (size > left || choice.stored.index().code_starting_at(start) != nullptr) continue;
     chosen.push_back({start, size});
     left -= size;
+  }
+  for (const auto& [start, size] : sizes) {
+    if (is_named_anew && choice.stored.index().code_starting_at(start) != nullptr)
+      chosen.push_back({start, size});
   }
   std::ranges::sort(chosen, {}, &binary::Range::start);
   return chosen;

@@ -17,8 +17,10 @@ struct HotChoice {
   uint64_t samples_in_all_modules = 0;
 };
 
-// Of the functions just found and those stored, ascending. Code that is stored already is not chosen again.
-std::vector<binary::Range> choose_hot_code(const HotChoice& choice, const std::vector<binary::Range>& found);
+// Of the functions just found and those stored, ascending. Code that is stored already is chosen only if it
+// `is_named_anew`.
+std::vector<binary::Range> choose_hot_code(const HotChoice& choice, const std::vector<binary::Range>& found,
+                                           bool is_named_anew);
 // `names` are those just found, by ascending address. What is stored already is not added again.
 void add_hot_source(const HotChoice& choice, const binary::ElfFile& binary, format::Names& names);
 // For a module that is a Python file.

@@ -175,7 +175,7 @@ std::string ModuleSealing::read_binary(binary::Sources sources, uint64_t samples
   // A GPU's samples come summed, so their number does not compare with the CPU's.
   const HotChoice choice{hits_, file_, is_gpu_code_ ? hits_.samples() : samples_in_all_modules};
   const auto choose_code = [&](const std::vector<binary::Range>& hit) {
-    return options_.keeps_all_code ? hit : choose_hot_code(choice, hit);
+    return options_.keeps_all_code ? hit : choose_hot_code(choice, hit, !improvable_.empty());
   };
   binary::Symbolized found =
       binary::symbolize(*file, hits_.module, {wanted_, improvable_, sources, choose_code}, effort);
