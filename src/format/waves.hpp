@@ -55,8 +55,8 @@ constexpr std::string_view kLatencyMetric = "wave_latency";
 constexpr std::string_view kStallMetric = "wave_stall";
 constexpr std::string_view kIdleMetric = "wave_idle";
 
-// A counter of a compute unit is on its dispatch's own track, and named like "SQ_WAVES:se0.cu1". A reading is
-// of the period that ends with it.
+// A counter of a compute unit is on its dispatch's own track, and named like "SQ_WAVES:se0.cu1". Its value is
+// the count in the period that begins with it.
 constexpr char kCounterPlace = ':';
 constexpr std::string_view kClockCounter = "shader_clock_hz";
 

@@ -7,7 +7,8 @@ import pytest
 from support.product import Recording, wavelens
 from support.wave_trace import CODE, IMMED, START, VMEM, address, path_through, wave_along, write_folder
 
-AWAITED = """select step.value as step, wait.value as wait from span_values step join span_values wait using (span)
+AWAITED = """select step.value as step, wait.value as wait
+             from span_values step join span_values wait using (span)
              where step.name = 'step' and wait.name = 'awaited_at' order by 1"""
 
 
@@ -113,6 +114,15 @@ def test_without_the_listing_waves_keep_their_times(folder):
     recording = Recording(folder)
     assert recording.value("select sum(dur) from spans where name = '[unknown instruction]'") == 580 + 336
     assert "whose code is not in the trace" in recording.losses()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("", "is missing or unreadable"), ('{"0": [[NaN]]}', "'NaN' in place of a number")]
+)
+def test_bad_occupancy_is_a_loss(folder, text, words):
+    (folder / "occupancy.json").write_text(text)
+    assert Recording(folder).value("select count(*) from spans where category = 'wave'") == 2
+    assert words in Recording(folder).losses()
 
 
 def test_a_cut_wave_keeps_what_came_before(folder):

@@ -213,6 +213,18 @@ std::optional<int64_t> first_traced(const WaveTrace& trace, const Selection& sel
   return std::nullopt;
 }
 
+SheetRow step_row(const WaveTrace& trace, const Step& step) {
+  return {{{step.index, ""},
+           {step.time, ""},
+           format::waves::kPipeNames[static_cast<size_t>(step.pipe)],
+           {step.latency, "count"},
+           {step.stall, "count"},
+           {step.idle, "count"},
+           Datum::id(step.awaited_at),
+           address_of(trace, step.line),
+           text_of(trace, step.line)}};
+}
+
 Sheet wave_steps_sheet(const Selection& selection, const ReportRequest& request) {
   const WaveTrace trace(selection.run());
   Sheet sheet = wave_sheet(selection.run(), "The steps of a wave",
@@ -233,24 +245,13 @@ Sheet wave_steps_sheet(const Selection& selection, const ReportRequest& request)
   if (!number) return sheet;
   const Excerpt excerpt(trace, *number, request.wave);
   sheet.heading = "The steps of " + excerpt.title;
+  std::vector<Step> steps;
   for (size_t i = excerpt.first; i < excerpt.end; ++i) {
-    if (!excerpt.has(trace, selection, i)) continue;
-    if (list.rows.size() == request.limits.rows) {
-      ++list.left_out.rows;
-      continue;
-    }
-    const Step& step = excerpt.steps[i];
-    list.rows.push_back({{{step.index, ""},
-                          {step.time, ""},
-                          format::waves::kPipeNames[static_cast<size_t>(step.pipe)],
-                          {step.latency, "count"},
-                          {step.stall, "count"},
-                          {step.idle, "count"},
-                          Datum::id(step.awaited_at),
-                          address_of(trace, step.line),
-                          text_of(trace, step.line)}});
+    if (excerpt.has(trace, selection, i)) steps.push_back(excerpt.steps[i]);
   }
-  list.is_ranked = true;
+  const size_t count = steps.size();
+  make_rows_lazily(list, count, request.limits,
+                   [trace, all = std::move(steps)](size_t index) { return step_row(trace, all[index]); });
   return sheet;
 }
 

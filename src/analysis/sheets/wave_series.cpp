@@ -38,8 +38,7 @@ void add_state_totals(Sheet& sheet, const std::vector<waves::DispatchSeries>& di
     model::add_to(total, stretch.duration);
   });
   constexpr std::string_view kMeanings[] = {"has nothing to issue", "issues instructions",
-                                            "is at a wait or a barrier",
-                                            "has an instruction that its pipe does not take"};
+                                            "is at a wait or a barrier", "waits for a pipe"};
   SheetList list{"states",
                  "By state",
                  {{"state", "State", Kind::kText},
@@ -60,7 +59,32 @@ void add_state_totals(Sheet& sheet, const std::vector<waves::DispatchSeries>& di
     sheet.fields = {{"most_resident", "Most waves at once", {static_cast<int64_t>(most), "count"}}};
 }
 
-Sheet wave_states_sheet(const Selection& selection, const ReportRequest&) {
+std::vector<const Series*> columns_of(const waves::DispatchSeries& dispatch) {
+  std::vector<const Series*> all;
+  all.reserve(dispatch.states.size() + 1);
+  for (const Series& state : dispatch.states) all.push_back(&state);
+  all.push_back(&dispatch.resident);
+  return all;
+}
+
+void add_changes(SheetList& list, const model::Run& run, std::vector<waves::DispatchSeries> dispatches,
+                 const Limits& limits) {
+  std::vector<std::pair<size_t, int64_t>> changes;
+  for (size_t place = 0; place < dispatches.size(); ++place) {
+    for (const int64_t time : times_of(columns_of(dispatches[place]))) changes.emplace_back(place, time);
+  }
+  const size_t count = changes.size();
+  make_rows_lazily(list, count, limits,
+                   [&run, all = std::move(dispatches), when = std::move(changes)](size_t index) {
+                     const auto [place, time] = when[index];
+                     SheetRow row{{run.processes[all[place].dispatch].name, {time, ""}}};
+                     for (const Series* series : columns_of(all[place]))
+                       row.cells.emplace_back(static_cast<int64_t>(series->at(time)), "count");
+                     return row;
+                   });
+}
+
+Sheet wave_states_sheet(const Selection& selection, const ReportRequest& request) {
   const WaveTrace trace(selection.run());
   SheetList changes{"rows",
                     "",
@@ -72,19 +96,10 @@ Sheet wave_states_sheet(const Selection& selection, const ReportRequest&) {
                      {"stall", "Stall"},
                      {"resident", "Resident"}}};
   SheetList means{"means", "Mean number of waves over time", changes.columns};
-  const std::vector<waves::DispatchSeries> dispatches = wave_series(trace, selection);
-  for (const waves::DispatchSeries& dispatch : dispatches) {
-    const std::string_view name = selection.run().processes[dispatch.dispatch].name;
-    std::vector<const Series*> all;
-    for (const Series& state : dispatch.states) all.push_back(&state);
-    all.push_back(&dispatch.resident);
-    for (const int64_t time : times_of(all)) {
-      SheetRow& row = changes.rows.emplace_back(SheetRow{{name, {time, ""}}});
-      for (const Series* series : all)
-        row.cells.emplace_back(static_cast<int64_t>(series->at(time)), "count");
-    }
-    add_means(means, name, dispatch.cycles, all);
-  }
+  std::vector<waves::DispatchSeries> dispatches = wave_series(trace, selection);
+  for (const waves::DispatchSeries& dispatch : dispatches)
+    add_means(means, selection.run().processes[dispatch.dispatch].name, dispatch.cycles,
+              columns_of(dispatch));
   Sheet sheet =
       wave_sheet(selection.run(), "Wave states and occupancy",
                  "States are of the traced waves, and Resident counts those of all compute units. CSV "
@@ -92,6 +107,7 @@ Sheet wave_states_sheet(const Selection& selection, const ReportRequest&) {
   sheet.lists.push_back(std::move(changes));
   add_state_totals(sheet, dispatches, trace, selection);
   sheet.lists.push_back(std::move(means));
+  add_changes(sheet.lists[0], selection.run(), std::move(dispatches), request.limits);
   return sheet;
 }
 

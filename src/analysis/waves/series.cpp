@@ -53,19 +53,6 @@ struct Stackers {
   std::map<model::StringId, Stacker> kernels;
 };
 
-using Readings = std::map<model::StringId, std::vector<model::Counter>>;
-
-// The shortest gap between two readings of one counter.
-int64_t period_of(const Readings& by_name) {
-  int64_t period = INT64_MAX;
-  for (const auto& [name, readings] : by_name) {
-    for (size_t i = 1; i < readings.size(); ++i) {
-      if (readings[i].ts > readings[i - 1].ts) period = std::min(period, readings[i].ts - readings[i - 1].ts);
-    }
-  }
-  return period == INT64_MAX ? 1 : period;
-}
-
 }  // namespace
 
 double Series::at(int64_t time) const {
@@ -139,21 +126,22 @@ std::vector<DispatchSeries> wave_series(const WaveTrace& trace, const Selection&
 
 std::vector<Series> counter_series(const WaveTrace& trace, const Selection& selection, uint32_t dispatch) {
   const model::Run& run = trace.run();
-  Readings by_name;
+  std::map<model::StringId, std::vector<model::Counter>> by_name;
   selection.for_each_counter([&](const model::Counter& counter) {
     if (run.tracks[counter.track].is_of_process() && run.tracks[counter.track].process == dispatch)
       by_name[counter.name].push_back(counter);
   });
-  const int64_t period = period_of(by_name);
+  const int64_t last_ts = std::min(selection.filter().time.high, run.last_event_ns);
   std::map<std::string_view, std::pair<Stacker, double>> sums;
   for (const auto& [name, readings] : by_name) {
     const size_t place = run.strings[name].rfind(said::kCounterPlace);
     if (place == std::string_view::npos) continue;
     auto& [stacker, units] = sums[run.strings[name].substr(0, place)];
     ++units;
-    for (const model::Counter& reading : readings) {
-      const int64_t end = trace.cycle_at(dispatch, reading.ts);
-      stacker.add(end - period, end, reading.value);
+    for (size_t i = 0; i < readings.size(); ++i) {
+      const int64_t until = i + 1 < readings.size() ? readings[i + 1].ts : last_ts;
+      stacker.add(trace.cycle_at(dispatch, readings[i].ts), trace.cycle_at(dispatch, until),
+                  readings[i].value);
     }
   }
   std::vector<Series> all;

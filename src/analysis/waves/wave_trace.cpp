@@ -18,6 +18,11 @@ int64_t bounded(int64_t cycles) {
   return std::clamp(cycles, -(int64_t{1} << 58), int64_t{1} << 58);
 }
 
+model::FrameId outermost_frame(const model::CallPaths& paths, model::StackId stack) {
+  while (paths.nodes[stack].parent != 0) stack = paths.nodes[stack].parent;
+  return paths.nodes[stack].frame;
+}
+
 }  // namespace
 
 bool has_waves(const model::Run& run) {
@@ -54,16 +59,15 @@ void WaveTrace::add_wave(const model::Span& span, const SpanValues& values) {
 
 void WaveTrace::order_lines(const std::map<LineKey, model::StackId>& stacks) {
   for (const auto& [key, stack] : stacks) {
-    model::StackId root = stack;
-    while (run_.paths.nodes[root].parent != 0) root = run_.paths.nodes[root].parent;
-    const auto& [module, address, text] = key;
+    const auto& [module, kernel, address, text] = key;
     line_ids_[key] = static_cast<uint32_t>(lines_.size());
-    lines_.push_back({module, address, text, stack, run_.paths.nodes[root].frame});
+    lines_.push_back({module, address, text, stack, outermost_frame(run_.paths, stack)});
   }
 }
 
 WaveTrace::LineKey WaveTrace::key_of(model::StackId stack, int64_t address, model::StringId text) const {
-  return {run_.function_row(run_.paths.nodes[stack].frame).module, address, text};
+  const model::FunctionId kernel = run_.paths.frames[outermost_frame(run_.paths, stack)].function;
+  return {run_.paths.functions[kernel].module, kernel, address, text};
 }
 
 std::vector<uint32_t> WaveTrace::dispatches() const {

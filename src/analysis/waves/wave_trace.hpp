@@ -61,7 +61,7 @@ class WaveTrace {
 
   const model::Run& run() const { return run_; }
   const std::vector<Wave>& waves() const { return waves_; }  // by number
-  const std::vector<Line>& lines() const { return lines_; }  // by module and address
+  const std::vector<Line>& lines() const { return lines_; }  // by module, kernel and address
   std::vector<uint32_t> dispatches() const;
   // Throws UsageError unless there is such a wave, with instructions.
   const Wave& traced_wave(int64_t number) const;
@@ -80,7 +80,8 @@ class WaveTrace {
   Selection selection_of(std::span<const Wave> waves) const;
 
  private:
-  using LineKey = std::tuple<model::StringId, int64_t, model::StringId>;
+  // Module, kernel, address and text: traces of different programs use the same numbers for their modules.
+  using LineKey = std::tuple<model::StringId, model::FunctionId, int64_t, model::StringId>;
 
   void add_wave(const model::Span& span, const SpanValues& values);
   void order_lines(const std::map<LineKey, model::StackId>& stacks);

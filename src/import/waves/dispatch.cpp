@@ -55,14 +55,17 @@ constexpr Utilisation kUtilisations[] = {
     {"SQ_ACTIVE_INST_LDS", "lds_percent"},   {"SQ_ACTIVE_INST_VMEM", "vmem_percent"},
     {"SQ_ACTIVE_INST_FLAT", "flat_percent"}, {"SQ_ACTIVE_INST_MISC", "misc_percent"}};
 
+bool are_of_same_counters(const Reading& a, const Reading& b) {
+  return std::tie(a.engine, a.unit, a.bank) == std::tie(b.engine, b.unit, b.bank);
+}
+
 // Periods in which nothing was counted have no reading, so it is the shortest gap. 0 if there is none.
 int64_t period_of(const std::vector<Reading>& sorted) {
   int64_t period = 0;
   for (size_t i = 1; i < sorted.size(); ++i) {
     const Reading& a = sorted[i - 1];
     const Reading& b = sorted[i];
-    if (std::tie(a.engine, a.unit, a.bank) != std::tie(b.engine, b.unit, b.bank) || a.time == b.time)
-      continue;
+    if (!are_of_same_counters(a, b) || a.time == b.time) continue;
     period = period == 0 ? b.time - a.time : std::min(period, b.time - a.time);
   }
   return period;
@@ -199,11 +202,16 @@ void Dispatch::add_readings(std::vector<Reading> readings, std::span<const std::
   std::ranges::sort(readings, {},
                     [](const Reading& r) { return std::tie(r.engine, r.unit, r.bank, r.time); });
   const int64_t period = period_of(readings);
-  for (const Reading& reading : readings) {
+  for (size_t at = 0; at < readings.size(); ++at) {
+    const Reading& reading = readings[at];
+    const int64_t begin = reading.time - std::max<int64_t>(period, 1);
+    const bool goes_on = at + 1 < readings.size() && are_of_same_counters(reading, readings[at + 1]) &&
+                         readings[at + 1].time - reading.time <= period;
     const auto add = [&](std::string_view name, double value) {
       const std::string placed =
           fmt::format("{}{}se{}.cu{}", name, said::kCounterPlace, reading.engine, reading.unit);
-      trace_.add_counter(own_track(), trace_.string(placed), reading.time, value);
+      trace_.add_counter(own_track(), trace_.string(placed), begin, value);
+      if (!goes_on) trace_.add_counter(own_track(), trace_.string(placed), reading.time, 0);
     };
     for (size_t i = 0; i < std::size(reading.counts); ++i) {
       const size_t place = i + (reading.bank == 0 ? 0 : std::size(reading.counts));
@@ -215,7 +223,7 @@ void Dispatch::add_readings(std::vector<Reading> readings, std::span<const std::
       if (derived != std::end(kUtilisations) && period != 0)
         add(derived->name, 100 * count / (derived->most_per_cycle * static_cast<double>(period)));
     }
-    see(reading.time);
+    see(begin);
   }
 }
 

@@ -33,13 +33,20 @@ Kind kind_of(const Input& input) {
   return name.starts_with("snapshots.json") && has("/") ? Kind::kSnapshots : Kind::kNone;
 }
 
+int64_t number_from(JsonReader& json) {
+  const std::string_view text = json.text();
+  if (const std::optional<int64_t> number = scaled_integer(text)) return *number;
+  throw Damage(fmt::format("has '{}' in place of a number", printable(text.substr(0, 40))),
+               "Copy it again, as rocprofv3 wrote it.");
+}
+
 // The first numbers of an array. Those that it lacks are 0.
 template <size_t Count>
 std::array<int64_t, Count> numbers_from(JsonReader& json) {
   std::array<int64_t, Count> numbers{};
   size_t next = 0;
   json.elements([&] {
-    if (next < Count) numbers[next++] = json.integer().value_or(0);
+    if (next < Count) numbers[next++] = number_from(json);
   });
   return numbers;
 }
@@ -75,6 +82,10 @@ class Folder {
   }
 
   void finish() {
+    if (changes_.empty() && dispatch_.first_cycle()) {
+      trace_.add_loss("occupancy.json is missing or unreadable, so only the traced waves are known",
+                      "Copy the whole ui_output folder.");
+    }
     for (size_t i = 0; i < changes_.size(); ++i) changes_[i].kernel = kernel_named(kernels_[kernel_ids_[i]]);
     dispatch_.add_occupancy(std::move(changes_));
     dispatch_.add_readings(std::move(readings_), counter_names_);
@@ -128,7 +139,7 @@ class Folder {
          {std::pair("begin", &wave.begin), std::pair("end", &wave.end), std::pair("cu", &wave.slot.unit),
           std::pair("simd", &wave.slot.simd), std::pair("slot", &wave.slot.slot)}) {
       if (key != name) continue;
-      *number = as_time(json.integer().value_or(0));
+      *number = as_time(number_from(json));
       return;
     }
   }
@@ -144,7 +155,9 @@ class Folder {
         if (key == "wave") {
           json.members([&](std::string_view member) { read_wave_member(json, member, wave); });
         } else if (key == "name") {
-          for (const int64_t engine : numbers_in(json.text())) wave.slot.engine = engine;
+          const std::string_view name = json.text();
+          if (name.starts_with("SE"))
+            wave.slot.engine = whole_number(name.substr(2)).value_or(wave.slot.engine);
         }
       });
     });
@@ -158,7 +171,7 @@ class Folder {
     if (json.peek() == '[') {
       fields = numbers_from<6>(json);
     } else {
-      const int64_t bits = as_time(json.integer().value_or(0));
+      const int64_t bits = std::max<int64_t>(number_from(json), 0);
       fields = {8 * (bits >> 23), bits >> 19 & 15, bits >> 12 & 3,
                 bits >> 14 & 15,  bits >> 18 & 1,  bits & 4095};
     }

@@ -135,7 +135,7 @@ void write_waves(const Snapshot& snapshot, const Question& question, Json& json)
   json.field("dispatch", dispatch);
   json.list("dispatches", trace.dispatches(),
             [&](uint32_t each) { json.tuple(each, run.processes[each].name); });
-  json.field("first_cycle", trace.cycle_at(dispatch, 0));
+
   json.list("pipes", format::waves::kPipeNames);
   write_wave_list(trace, dispatch, json);
   json.list("lines", listing_of(trace, costs_in(trace, selection)),

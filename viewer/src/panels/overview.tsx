@@ -136,7 +136,9 @@ function Ranking({
 function TopCosts({ overview }: { overview: Overview }): JSX.Element {
   const { top, top_gpu, hot_path, total, functions } = overview;
   const { name: metric, unit } = useDefaultMetric();
-  const title = metricTitle(metric).replace(/^[A-Z](?=[a-z]+ time$)/, (first) => first.toLowerCase());
+  const title = metricTitle(metric).replace(/^[A-Z](?=[a-z]+ (time|cycles)$)/, (first) =>
+    first.toLowerCase(),
+  );
   const skipped = Math.max(hot_path.length - 12, 0);
   const pathTo = (place: number): string =>
     hot_path

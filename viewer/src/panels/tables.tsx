@@ -22,6 +22,10 @@ const TITLES: Record<string, string> = {
   "gpu-memory": "GPU memory",
   "gpu-counters": "GPU counters",
   io: "I/O",
+  "wave-code": "Wave code",
+  "wave-steps": "Wave steps",
+  "wave-states": "Wave states",
+  "wave-counters": "Wave counters",
 };
 export const tableTitle = (name: string): string =>
   TITLES[name] ?? name.charAt(0).toUpperCase() + name.slice(1);

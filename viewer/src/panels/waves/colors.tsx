@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { NEUTRAL } from "../../ui/colors";
 
 const PIPE_COLORS: Record<string, string> = {
   salu: "#99ddff",
@@ -13,7 +14,7 @@ const PIPE_COLORS: Record<string, string> = {
   ray: "#aaaa00",
 };
 
-export const pipeColor = (pipe: string | undefined): string => PIPE_COLORS[pipe ?? ""] ?? "#cfcfcf";
+export const pipeColor = (pipe: string | undefined): string => PIPE_COLORS[pipe ?? ""] ?? NEUTRAL;
 
 /** In the order of a dispatch's states: idle, exec, wait and stall. */
 export const STATE_COLORS = ["#b9bfc9", "#009e73", "#e69f00", "#cc79a7"];

@@ -105,6 +105,23 @@ function useWindow(whole: Cycles, usual: Cycles): [Cycles, (first: number, end: 
   return [isChosen ? [first, end] : [usual[0], Math.max(usual[1], usual[0] + 1)], show];
 }
 
+/** Takes the keys, and returns what takes the wheel. The cycle `fixed` stays where it is. */
+function useZooming(
+  [first, end]: Cycles,
+  fixed: number,
+  show: (first: number, end: number) => void,
+): (event: WheelEvent) => void {
+  const zoom = (times: number): void => show(fixed - (fixed - first) * times, fixed + (end - fixed) * times);
+  const move = (share: number): void => show(first + (end - first) * share, end + (end - first) * share);
+  useKeys({ w: () => zoom(0.6), s: () => zoom(1 / 0.6), a: () => move(-0.2), d: () => move(0.2) });
+  return (event) => {
+    if (!event.ctrlKey && !event.shiftKey) return;
+    event.preventDefault();
+    if (event.ctrlKey) zoom(Math.exp(event.deltaY / 300));
+    else move((event.deltaY + event.deltaX) / 1000);
+  };
+}
+
 interface Props {
   label: string;
   rows: PlotRow[];
@@ -133,12 +150,7 @@ export function CyclePlot({ label, rows, whole, usual = whole }: Props): JSX.Ele
 
   const cycleAt = (x: number): number => first + (Math.max(x - LABELS, 0) * (end - first)) / width;
   const point = pointer && canvas.current ? pointIn(canvas.current, pointer) : undefined;
-  const zoom = (times: number): void => {
-    const fixed = point ? cycleAt(point.x) : (first + end) / 2;
-    show(fixed - (fixed - first) * times, fixed + (end - fixed) * times);
-  };
-  const move = (share: number): void => show(first + (end - first) * share, end + (end - first) * share);
-  useKeys({ w: () => zoom(0.6), s: () => zoom(1 / 0.6), a: () => move(-0.2), d: () => move(0.2) });
+  const turn = useZooming([first, end], point ? cycleAt(point.x) : (first + end) / 2, show);
 
   const targetAt = ({ x, y }: Point): PlotTarget | undefined => {
     if (x < LABELS || y < RULER) return undefined;
@@ -156,12 +168,6 @@ export function CyclePlot({ label, rows, whole, usual = whole }: Props): JSX.Ele
       },
       onClick: (where) => targetAt(where)?.choose?.(`${first},${end}`),
     });
-  };
-  const turn = (event: WheelEvent): void => {
-    if (!event.ctrlKey && !event.shiftKey) return;
-    event.preventDefault();
-    if (event.ctrlKey) zoom(Math.exp(event.deltaY / 300));
-    else move((event.deltaY + event.deltaX) / width);
   };
   const target = point && !band ? targetAt(point) : undefined;
   const height = rows.reduce((sum, row) => sum + row.height, RULER);

@@ -4,10 +4,10 @@ import type { Line, LineCosts } from "../../api/waves";
 import { navigate, useNumber, useParameter } from "../../state/address";
 import { matches, useSearch, useSearchStep } from "../../state/search";
 import { groupedBy } from "../../timeline/grouping";
-import { grouped, plural } from "../../ui/format";
+import { grouped, plural, share } from "../../ui/format";
 import { type Column, Grid, sorted } from "../../ui/grid";
 import { Answered } from "../../ui/states";
-import { Value } from "../costs/columns";
+
 import { addressText, type Choice, sourceText, useLineCosts } from "./choice";
 import { NoSteps } from "./step_views";
 import { ARROWS_WIDTH, layOutWaits, type Wait, WaitArrows } from "./wait_arrows";
@@ -37,9 +37,16 @@ function rowsOf(
   };
 }
 
-function costColumns(totals: number[]): Column<Row>[] {
-  // One scale for all three, so that their bars compare.
+/** No one instruction has much of the whole, so bars are to the scale of the hottest. */
+function costColumns(totals: number[], rows: Row[]): Column<Row>[] {
   const cycles = (totals[1] ?? 0) + (totals[3] ?? 0);
+  const most = rows.reduce((more, { costs }) => Math.max(more, ...costs.slice(1)), 1);
+  const bar = (value: number): JSX.Element => (
+    <span class="value" style={{ backgroundSize: `${(100 * value) / most}% 100%` }}>
+      <data value={value}>{grouped(value)}</data>
+      <span class="faint">{share(value, cycles)}</span>
+    </span>
+  );
   return ["Hits", "Latency", "Stall", "Idle"].map((title, i) => ({
     id: title.toLowerCase(),
     title,
@@ -47,7 +54,7 @@ function costColumns(totals: number[]): Column<Row>[] {
     isNumber: true,
     sortKey: ({ costs }) => costs[i] ?? 0,
     cell: ({ costs: { [i]: value = 0 } }) =>
-      i === 0 && value > 0 ? grouped(value) : <Value value={value} unit="count" total={cycles} />,
+      value === 0 ? <span class="faint">-</span> : i === 0 ? grouped(value) : bar(value),
   }));
 }
 
@@ -90,7 +97,7 @@ function Listing({ lines, costs }: { lines: Line[]; costs: LineCosts }): JSX.Ele
       sortKey: (row) => row.place,
       cell: ({ line }) => <code class="faint">{addressText(line[1])}</code>,
     },
-    ...costColumns(totals),
+    ...costColumns(totals, rows),
     {
       id: "waits",
       title: isInOrder ? "Waits" : "",

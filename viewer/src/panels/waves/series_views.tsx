@@ -35,7 +35,7 @@ function mostOf(all: Series[]): number {
 function stackedRow(label: string, height: number, all: Colored): PlotRow {
   const unit = all[0]?.[0].unit ?? "";
   const most = mostOf(all.map(([series]) => series));
-  const pixels = (height - 7) / (unit === "%" ? Math.max(most, 100) : most || 1);
+  const pixels = (height - 7) / (most || 1);
   return {
     label,
     detail: `up to ${amount(most, unit)}`,
@@ -75,8 +75,8 @@ export function StatesView({ choice }: { choice: Choice }): JSX.Element {
   const { states, kernels, rows } = useMemo(() => {
     const byState: Colored = dispatch.states.map((series, i) => [series, STATE_COLORS[i] ?? ""]);
     const byKernel: Colored = dispatch.occupancy.map((series) => [series, colorOf(series.name)]);
-    const occupancy = stackedRow("Waves on all compute units", 150, byKernel);
-    const stacked = stackedRow("Traced waves by state", 170, [...byState.slice(1), ...byState.slice(0, 1)]);
+    const occupancy = stackedRow("Occupancy of all units", 120, byKernel);
+    const stacked = stackedRow("Traced waves by state", 150, [...byState.slice(1), ...byState.slice(0, 1)]);
     const each = byState.map((one) => stackedRow(one[0].name, 56, [one]));
     return {
       states: byState,
@@ -110,7 +110,7 @@ export function CountersView({ choice }: { choice: Choice }): JSX.Element {
   );
   const rows = useMemo(() => {
     const colorFor = ({ name, unit }: Series): string =>
-      unit === "%" && name !== "busy_percent" ? pipeColor(name.replace("_percent", "")) : colorOf("");
+      unit === "%" ? pipeColor(name.replace("_percent", "")) : colorOf(name);
     return [...(data ? [data] : []), ...counters].map((each) =>
       stackedRow(each.name, 56, [[each, colorFor(each)]]),
     );

@@ -17,7 +17,7 @@ interface Traced extends WaveSteps {
   about: Wave;
 }
 
-const [STEPS_HEIGHT, STATES_HEIGHT, ARROWS_HEIGHT] = [22, 7, 44];
+const [STEPS_HEIGHT, STATES_HEIGHT, ARROWS_HEIGHT] = [30, 9, 44];
 const MOST_ARROWS = 250;
 const PALE = "55";
 
@@ -150,20 +150,21 @@ function pipeRows(choice: Choice, waves: Traced[], [first, end]: Cycles): PlotRo
     choice.dispatch.pipes.flatMap((name, pipe): PlotRow[] => {
       const own = onSimd.flatMap(({ steps }) => steps.filter((step) => step[5] === pipe));
       const busy = own.reduce((sum, [, latency, stall]) => sum + latency - stall, 0);
-      if (busy === 0) return [];
+      if (own.length === 0) return [];
       const paint: PlotRow["paint"] = (context, scale) => {
         const band = new Band(context, scale, 1, 17);
         for (const [time, latency, stall] of own) {
-          if (time < scale.end && time + latency > scale.first)
-            band.add(time + stall, time + latency, pipeColor(name));
+          if (time >= scale.end || time + latency <= scale.first) continue;
+          band.add(time, time + stall, pipeColor(name) + PALE);
+          band.add(time + stall, time + latency, pipeColor(name));
         }
         band.finish();
       };
       const targetAt: PlotRow["targetAt"] = (cycle, _, slack) =>
-        targetAmong(choice, onSimd, cycle, ([time, latency, stall, , , its]) => {
-          return its === pipe && cycle >= time + stall - slack && cycle <= time + latency + slack;
+        targetAmong(choice, onSimd, cycle, ([time, latency, , , , its]) => {
+          return its === pipe && cycle >= time - slack && cycle <= time + latency + slack;
         });
-      const label = `SIMD${simd} ${name}, ${share(busy, end - first)}`;
+      const label = `SIMD${simd} ${name}${busy > 0 ? `, ${share(busy, end - first)}` : ""}`;
       return [{ label, height: 20, isMarked: simd === choice.wave?.[6], paint, targetAt }];
     }),
   );
@@ -210,10 +211,17 @@ function UnitPlot({
             />
           </>
         ) : (
-          <span class="faint">When each pipe issued, and the share of all cycles in which it did.</span>
+          <span class="faint">
+            When each pipe issued, and the share of all cycles in which it did. Pale is stalled.
+          </span>
         )}
       </PlotBar>
       <CyclePlot label={`Waves by ${by}`} rows={rows} whole={whole} usual={cyclesOf(choice)} />
+      {!choice.wave && (
+        <div class="toolbar faint">
+          Choose a wave to see its compute unit, and arrows from its memory operations to their waits.
+        </div>
+      )}
     </>
   );
 }

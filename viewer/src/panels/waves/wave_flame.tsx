@@ -6,7 +6,7 @@ import { navigate, numbersIn, useParameter } from "../../state/address";
 import type { Point } from "../../timeline/pointer";
 import { goTo } from "../../ui/call_path";
 import { fitted } from "../../ui/canvas";
-import { colorOf, INK } from "../../ui/colors";
+import { colorOf, INK, NEUTRAL } from "../../ui/colors";
 import { grouped, share } from "../../ui/format";
 import type { Size } from "../../ui/hooks";
 import { Answered, Empty } from "../../ui/states";
@@ -81,7 +81,7 @@ function paint(context: CanvasRenderingContext2D, size: Size, rows: Placed[][]):
   rows.forEach((row, depth) => {
     for (const { box, left, width } of row) {
       const [x, pixels] = [left * size.width, width * size.width];
-      context.fillStyle = colorOf(box.name.split(" ")[0] ?? "");
+      context.fillStyle = depth === 0 ? NEUTRAL : colorOf(box.name.split(" ")[0] ?? "");
       context.fillRect(x, depth * ROW, pixels > 2 ? pixels - 1 : pixels, ROW - 1);
       context.fillStyle = INK;
       if (pixels > 24) context.fillText(fitted(context, box.name, pixels - 8), x + 4, (depth + 0.5) * ROW);

@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import type { Dispatch } from "../../api/waves";
 import { navigate, useNumber, useParameter } from "../../state/address";
 import { useAnswer } from "../../state/session";
-import { plural } from "../../ui/format";
+import { grouped } from "../../ui/format";
 import { Answered } from "../../ui/states";
 import { AllWavesView } from "./all_waves";
 import {
@@ -25,7 +25,7 @@ const VIEWS: [id: string, title: string, View: (props: { choice: Choice }) => JS
   ["instructions", "Instructions", InstructionsView],
   ["slots", "Slots", ({ choice }) => <StepView choice={choice} by="slot" />],
   ["pipes", "Pipes", ({ choice }) => <StepView choice={choice} by="pipe" />],
-  ["states", "States and occupancy", StatesView],
+  ["states", "States", StatesView],
   ["all", "All waves", AllWavesView],
   ["counters", "Counters", CountersView],
   ["flame", "Flame graph", FlameView],
@@ -65,7 +65,7 @@ function LoopChoosers({ choice: { steps, loop, iteration, lines } }: { choice: C
       >
         {steps.loops.map(({ header }, i) => (
           <option key={header} value={i + 1}>
-            Loop at {addressText(lines.get(header)?.[1] ?? -1)} {sourceText(lines.get(header)?.[4][0])}
+            Loop {addressText(lines.get(header)?.[1] ?? -1)} {sourceText(lines.get(header)?.[4][0])}
           </option>
         ))}
       </Chooser>
@@ -73,13 +73,13 @@ function LoopChoosers({ choice: { steps, loop, iteration, lines } }: { choice: C
         class="wave-iteration"
         type="number"
         aria-label="Iteration"
-        placeholder="all"
+        placeholder="Iteration"
         min={1}
         max={count}
         value={iteration ? loop.iterations.indexOf(iteration) + 1 : ""}
         onInput={({ currentTarget }) => navigate({ iteration: currentTarget.value, cycles: undefined })}
       />
-      <span class="faint">of {plural(count, "iteration")}</span>
+      <span class="faint">of {grouped(count)}</span>
     </>
   );
 }
@@ -96,33 +96,34 @@ function DispatchViews({ dispatch }: { dispatch: Dispatch }): JSX.Element {
             {title}
           </button>
         ))}
-        <span class="grow" />
-        {dispatch.dispatches.length > 1 && (
+        <span class="wave-choosers">
+          {dispatch.dispatches.length > 1 && (
+            <Chooser
+              label="Dispatch"
+              value={dispatch.dispatch}
+              onChoice={(id) => chooseWave(undefined, { dispatch: id, row: undefined, box: undefined })}
+            >
+              {dispatch.dispatches.map(([id, name]) => (
+                <option key={id} value={id}>
+                  {name}
+                </option>
+              ))}
+            </Chooser>
+          )}
           <Chooser
-            label="Dispatch"
-            value={dispatch.dispatch}
-            onChoice={(id) => chooseWave(undefined, { dispatch: id, row: undefined, box: undefined })}
+            label="Wave"
+            value={choice.wave?.[0]}
+            onChoice={(number) => chooseWave(number, { box: undefined })}
           >
-            {dispatch.dispatches.map(([id, name]) => (
-              <option key={id} value={id}>
-                {name}
+            <option value="">All traced waves</option>
+            {dispatch.waves.filter(isTraced).map((wave) => (
+              <option key={wave[0]} value={wave[0]}>
+                Wave {wave[0]}: {unitName(wave)} {slotName(wave)}
               </option>
             ))}
           </Chooser>
-        )}
-        <Chooser
-          label="Wave"
-          value={choice.wave?.[0]}
-          onChoice={(number) => chooseWave(number, { box: undefined })}
-        >
-          <option value="">All traced waves</option>
-          {dispatch.waves.filter(isTraced).map((wave) => (
-            <option key={wave[0]} value={wave[0]}>
-              Wave {wave[0]}: {unitName(wave)} {slotName(wave)}
-            </option>
-          ))}
-        </Chooser>
-        <LoopChoosers choice={choice} />
+          <LoopChoosers choice={choice} />
+        </span>
       </div>
       <View choice={choice} />
     </>

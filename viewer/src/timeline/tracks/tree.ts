@@ -53,6 +53,18 @@ const leavesOf = (node: TreeNode): TreeNode[] =>
   node.children.length > 0 ? node.children.flatMap(leavesOf) : [node];
 const hasGpu = (node: TreeNode): boolean => node.kind === "gpu_queue" || node.children.some(hasGpu);
 
+const isTracedSlot = ({ kind, lanes }: TreeNode): boolean => kind === "wave_slot" && lanes.length > 1;
+const NAMES = new Intl.Collator("en", { numeric: true });
+
+/** The traced wave slots come first, then all that are no slots. */
+function withSlotsInOrder(nodes: TreeNode[]): TreeNode[] {
+  const slots = nodes
+    .filter(({ kind }) => kind === "wave_slot")
+    .sort((a, b) => NAMES.compare(a.name, b.name));
+  const rest = nodes.filter(({ kind }) => kind !== "wave_slot");
+  return [...slots.filter(isTracedSlot), ...rest, ...slots.filter((slot) => !isTracedSlot(slot))];
+}
+
 function leafName(track: Track): string {
   if (track.kind === "host" || track.kind === "command")
     return `Counters of ${track.name || `the ${track.kind}`}`;
@@ -166,7 +178,7 @@ class TreeBuilder {
     const weight = (node: TreeNode): number => (launchers.has(node) ? most : Math.min(node.busy, most / 2));
     workers.sort((a, b) => weight(b) - weight(a));
     const minor = workers.filter((node) => node.busy < most * MINOR_SHARE && !this.hasSpans(node));
-    const others = nodes.filter((node) => !isWorker(node) && !hasGpu(node));
+    const others = withSlotsInOrder(nodes.filter((node) => !isWorker(node) && !hasGpu(node)));
     if (minor.length < FEWEST_TO_GROUP) return [...nodes.filter(hasGpu), ...workers, ...others];
     const grouped = new Set(minor);
     const active = workers.filter((node) => !grouped.has(node));
@@ -203,9 +215,7 @@ export function buildTree(run: Run, layout: Layout): Tree {
   const least = busiest(threads) * BUSY_SHARE;
   const notable = threads.filter((node) => node.busy >= least || builder.hasSpans(node));
   const busyThreads = withoutSlivers(notable, run, layout);
-  const queues = leaves.filter(
-    ({ kind, lanes }) => kind === "gpu_queue" || (kind === "wave_slot" && lanes.length > 1),
-  );
+  const queues = leaves.filter((node) => node.kind === "gpu_queue" || isTracedSlot(node));
   const openThreads = busyThreads.slice(0, MOST_OPEN_THREADS);
   for (const node of [...openThreads, ...queues.slice(0, MOST_OPEN_QUEUES)]) node.startsOpen = true;
   for (const node of [...busyThreads, ...queues])
