@@ -16,7 +16,7 @@ VARIABLE = "WAVELENS_TRACE_DECODER"
 KERNEL = """static float twice(float x) {
   return x + x;
 }
-__attribute__((amdgpu_kernel)) void scale(__attribute__((address_space(1))) float* data) {
+kernel void scale(global float* data) {
   data[1] = twice(data[0]);
 }
 """
@@ -49,7 +49,7 @@ def write_code_object(folder):
     """Returns the kernel's address."""
     if not all(map(shutil.which, ("clang", "ld.lld", "llvm-objdump"))):
         pytest.skip("a code object takes clang, lld and llvm-objdump")
-    source, built = folder.parent / "scale.c", folder / "12_gfx90a_code_object_id_3.out"
+    source, built = folder.parent / "scale.cl", folder / "12_gfx90a_code_object_id_3.out"
     source.write_text(KERNEL)
     result = run(
         "clang", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a", "-nogpulib", "-O2", "-g", source, "-o", built

@@ -147,7 +147,7 @@ std::vector<Series> counter_series(const WaveTrace& trace, const Selection& sele
   std::vector<Series> all;
   all.reserve(sums.size());
   for (auto& [name, sum] : sums) all.push_back(sum.first.series(name, sum.second));
-  std::ranges::stable_partition(all, [](const Series& series) { return series.unit == "%"; });
+  std::stable_partition(all.begin(), all.end(), [](const Series& series) { return series.unit == "%"; });
   return all;
 }
 

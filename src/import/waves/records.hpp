@@ -21,7 +21,7 @@ struct CodeAddress {
   int64_t object = 0;
   int64_t address = -1;
 
-  auto operator<=>(const CodeAddress&) const = default;
+  auto operator<=>(const CodeAddress&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct Slot {
@@ -30,7 +30,7 @@ struct Slot {
   int64_t simd = 0;
   int64_t slot = 0;
 
-  auto operator<=>(const Slot&) const = default;
+  auto operator<=>(const Slot&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct Step {

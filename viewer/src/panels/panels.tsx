@@ -29,6 +29,7 @@ export interface Panel {
 const PANELS: Panel[] = [
   { id: "overview", title: "Overview", View: OverviewPanel },
   { id: "timeline", title: "Timeline", searchHint: "Find", View: () => <Timeline isCompact={false} /> },
+  { id: "waves", title: "Waves", searchHint: "Find", table: "waves", View: WavesPanel },
   { id: "flame", title: "Flame graph", searchHint: "Find", View: FlamePanel },
   { id: "top-down", title: "Top-down", searchHint: "Find", View: () => <TreePanel view="top-down" /> },
   { id: "bottom-up", title: "Bottom-up", searchHint: "Find", View: () => <TreePanel view="bottom-up" /> },
@@ -39,7 +40,6 @@ const PANELS: Panel[] = [
   { id: "code", title: "Code", searchHint: "Filter", isFor: (run) => run.has_code, View: CodePanel },
   { id: "ranks", title: "Ranks", table: "ranks", View: RanksPanel },
   { id: "roofline", title: "Roofline", searchHint: "Filter", table: "roofline", View: RooflinePanel },
-  { id: "waves", title: "Waves", searchHint: "Find", table: "waves", View: WavesPanel },
 ];
 
 export function panelsOf(run: Run): Panel[] {

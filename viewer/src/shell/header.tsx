@@ -56,7 +56,7 @@ export function Header({ current }: { current: Panel }): JSX.Element {
   useKeys({
     "?": () => setShowsKeys(true),
     t: toggleSplit,
-    ...Object.fromEntries(panels.map((panel, i) => [String((i + 1) % 10), () => open(panel)])),
+    ...Object.fromEntries(panels.slice(0, 10).map((panel, i) => [String((i + 1) % 10), () => open(panel)])),
   });
   return (
     <header class="header">

@@ -82,9 +82,10 @@ const CODE_COLUMNS: Column<Row>[] = [
   },
 ];
 
-function Listing({ lines, costs }: { lines: Line[]; costs: LineCosts }): JSX.Element {
+/** Until a line is chosen, `start` is selected, which brings it into sight. */
+function Listing({ lines, costs, start }: { lines: Line[]; costs: LineCosts; start?: number }): JSX.Element {
   const { rows, waits, totals } = useMemo(() => rowsOf(lines, costs), [lines, costs]);
-  const [sort, id, search] = [useParameter("sort"), useNumber("row"), useSearch()];
+  const [sort, id, search] = [useParameter("sort"), useNumber("row") ?? start, useSearch()];
   const selected = rows.find(({ line }) => line[0] === id);
   const place = selected?.place ?? -1;
   const laid = useMemo(() => layOutWaits(waits, place), [waits, place]);
@@ -146,6 +147,14 @@ export function InstructionsView({ choice }: { choice: Choice }): JSX.Element {
   const asked = useLineCosts(choice);
   if (choice.dispatch.lines.length === 0) return <NoSteps />;
   return (
-    <Answered asked={asked}>{(costs) => <Listing lines={choice.dispatch.lines} costs={costs} />}</Answered>
+    <Answered asked={asked}>
+      {(costs) => (
+        <Listing
+          lines={choice.dispatch.lines}
+          costs={costs}
+          start={choice.iteration && choice.loop?.header}
+        />
+      )}
+    </Answered>
   );
 }

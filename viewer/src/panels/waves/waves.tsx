@@ -105,7 +105,7 @@ function DispatchViews({ dispatch }: { dispatch: Dispatch }): JSX.Element {
             >
               {dispatch.dispatches.map(([id, name]) => (
                 <option key={id} value={id}>
-                  {name}
+                  {name.replace(/^ui_output_(?=agent)/, "")}
                 </option>
               ))}
             </Chooser>
