@@ -76,10 +76,11 @@ void PathBuilder::append_code_frames(const Module& module, uint64_t address, std
   const auto sealed =
       module.names == nullptr ? std::span<const format::NamedFrame>() : module.names->frames_at(address);
   if (sealed.empty()) return frames.push_back(frame(module.kind, function("")));
-  const std::vector<FrameId> loops = loops_by_frame(module, address);
+  const std::vector<FrameId> loops =
+      sealed[0].loop == 0 ? std::vector<FrameId>() : loops_by_frame(module, address);
   for (size_t i = 0; i < sealed.size(); ++i) {
     frames.push_back(frame(i == 0 ? module.kind : FrameKind::kInline, function(sealed[i].function),
-                           strings_.intern(sealed[i].file), sealed[i].line, loops[i]));
+                           strings_.intern(sealed[i].file), sealed[i].line, loops.empty() ? 0 : loops[i]));
   }
 }
 

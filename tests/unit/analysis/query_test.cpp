@@ -99,7 +99,9 @@ TEST_F(Sql, EveryTableHasItsRows) {
             "3,500,1,1,gpu_api,launch,|4,600,10,,kernel,a(),|5,610,20,,copy,host to device,4096");
   EXPECT_EQ(ask("select * from span_values"), "4,grid_x,64|4,registers,32");
   EXPECT_EQ(ask("select * from counters"), "650,1,rss,1.5");
-  EXPECT_EQ(ask("select count(*) from instructions"), "0");
+  EXPECT_EQ(ask("select stack, sum(value) from instructions where metric = 'cpu_time' group by 1"),
+            ask("select stack, sum(value) from samples where metric = 'cpu_time' and stack in (select stack "
+                "from frames where is_leaf = 1 and kind != 'label') group by 1"));
   EXPECT_EQ(ask("select * from losses"), "runtime,ring full,3,Lower the rate.,500");
   EXPECT_EQ(ask("select value from facts where key = 'wavelens_version'"), "0.1.0");
 }
