@@ -46,7 +46,8 @@ Report sheet_report(const model::Run& run, const ReportRequest& request, Sheet s
 Sheet explained_sheet(const SheetView& view, const Selection& selection, const ReportRequest& request) {
   Sheet sheet = view.make(selection, request);
   // What a view says of how to record its data does not apply to another tool's files.
-  if (selection.run().is_imported() && !view.has_data(selection.run()) && sheet.lists[0].size() == 0)
+  if (selection.run().is_imported() && !view.has_data(selection.run()) && sheet.lists[0].size() == 0 &&
+      &view != &kRooflineSheet)
     sheet.note = "The files have nothing for this view. The summary names those that have data.";
   const bool goes_by_rank = &view == &kRanksSheet || &view == &kMpiSheet || &view == &kMessagesSheet;
   if (goes_by_rank && Ranks(selection.run()).job_count() > 1)

@@ -148,7 +148,7 @@ Symbolized symbolize_cubin(const ElfFile& cubin, const Request& request, const E
                             effort);
 
   Symbolized result{.has_dwarf = cubin.section(".debug_line") != nullptr, .disassembly_fault = code.fault};
-  const std::vector<uint64_t> all = structure.addresses_to_name(false);
+  const std::vector<uint64_t> all = structure.addresses_to_name();
   Namer namer(functions, all, result.names);
   if (request.sources == Sources::kDebugInfo) namer.read_lines(cubin);
   namer.finish();

@@ -175,7 +175,9 @@ Structure read_code(const ElfFile& binary, const SymbolTables& symbols, const Re
     result.names.code.push_back(
         {function.start, read_at(binary.fd(), mapped.data() - binary.bytes().data(), mapped.size())});
   }
-  return {request.addresses, hit, chosen, cpu_reader(binary, symbols, pager), effort};
+  CodeReader reader = cpu_reader(binary, symbols, pager);
+  reader.has_lines = result.has_dwarf;
+  return {request.addresses, hit, chosen, reader, effort};
 }
 
 }  // namespace
@@ -204,7 +206,7 @@ Symbolized symbolize(const ElfFile& binary, const format::Module& module, const 
   const std::unique_ptr<ElfFile> mini = has_all_symbols ? nullptr : unpack_mini_debug_info(binary);
   if (mini) symbols.add_static(*mini);
   const Structure structure = read_code(binary, symbols, settled, effort, pager, result);
-  const std::vector<uint64_t> addresses = structure.addresses_to_name(result.has_dwarf);
+  const std::vector<uint64_t> addresses = structure.addresses_to_name();
 
   std::vector<UnitFrames> units;
   if (result.has_dwarf)

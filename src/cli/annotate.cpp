@@ -11,6 +11,7 @@
 #include "cli/output.hpp"
 #include "cli/reading.hpp"
 #include "model/binary_run.hpp"
+#include "model/code.hpp"
 #include "server/questions/code.hpp"
 
 namespace wavelens::cli {
@@ -33,6 +34,7 @@ Examples:
 
 // 0 if it does not match, and otherwise the higher the better.
 int closeness(std::string_view name, std::string_view wanted) {
+  if (wanted.empty()) return 1;
   if (name == wanted) return 3;
   return analysis::is_name_of(name, wanted) ? 2
                                             : static_cast<int>(name.find(wanted) != std::string_view::npos);
@@ -55,8 +57,11 @@ std::string choose_in_binary(const std::vector<std::string>& names, std::string_
     if (!name.empty() && closeness(name, wanted) == best) matches.insert(name);
   }
   if (matches.size() == 1) return *matches.begin();
+  if (wanted.empty() && !matches.empty())
+    throw Error("the binary has several functions", "Name one: " + some_of({matches.begin(), matches.end()}));
   if (matches.empty()) {
-    throw Error(fmt::format("the binary has no function named '{}'", wanted),
+    throw Error(wanted.empty() ? "the binary names no function"
+                               : fmt::format("the binary has no function named '{}'", wanted),
                 "If it was inlined, name its caller. A stripped binary has only the names that it exports.");
   }
   throw Error(fmt::format("several functions match '{}'", wanted),
@@ -80,7 +85,11 @@ CodeFunction choose_function(std::vector<CodeFunction> functions, std::string_vi
   std::erase_if(functions, [&](const CodeFunction& each) {
     return module && each.module.find(*module) == each.module.npos;
   });
-  if (wanted.empty() && !functions.empty()) return functions[0];
+  if (functions.empty()) {
+    throw Error(fmt::format("no machine code was hit in a module named '{}'", module.value_or("")),
+                "'wavelens report --view flat' lists the modules.");
+  }
+  if (wanted.empty()) return functions[0];
   for (const CodeFunction& each : functions) best = std::max(best, closeness(each, wanted));
   std::erase_if(functions, [&](const CodeFunction& each) { return closeness(each, wanted) != best; });
   if (functions.empty()) {
@@ -90,6 +99,8 @@ CodeFunction choose_function(std::vector<CodeFunction> functions, std::string_vi
         "record with --gpu-pc-sampling.");
   }
   if (best % 2 == 1) tell(fmt::format("'{}' was inlined, so the function that holds it is shown", wanted));
+  if (best == 2)
+    tell(fmt::format("no function is named '{}', so one whose name contains it is shown", wanted));
   std::vector<std::string> others;
   for (size_t i = 1; i < functions.size(); ++i)
     others.push_back(fmt::format("{} in {}", functions[i].name, functions[i].module));
@@ -122,14 +133,16 @@ void write_csv(const Listing& listing, Output& output) {
 std::string take_function(std::vector<std::string>& operands) {
   if (operands.empty()) return {};
   const std::string& last = operands.back();
-  const bool is_path =
-      is_directory(last) || (last.find_first_of("./") != last.npos && access(last.c_str(), F_OK) == 0);
-  if (is_path && (operands.size() == 1 || last.find_first_of("./") != last.npos)) return {};
+  const bool is_file = last.find_first_of("./") != last.npos && access(last.c_str(), F_OK) == 0;
+  if (is_file || last.ends_with(".wl") || last.starts_with('/') ||
+      (operands.size() == 1 && is_directory(last)))
+    return {};
   std::string function = last;
   operands.pop_back();
   return function;
 }
 
+// A binary's run has only the wanted function, so nothing is then left of `wanted`.
 model::Run open_for(const std::vector<std::string>& operands, const Arguments& arguments,
                     std::string& wanted) {
   model::OpenOptions options = open_options(arguments);
@@ -137,30 +150,36 @@ model::Run open_for(const std::vector<std::string>& operands, const Arguments& a
   prepare_to_read();
   if (operands.size() != 1 || !model::is_binary(operands[0]))
     return model::open_recording(source_from(operands).recording, options);
-  const auto choose = [&](const std::vector<std::string>& names) {
-    return wanted = choose_in_binary(names, wanted);
-  };
-  return model::open_binary(operands[0], choose, options.source_search);
+  return model::open_binary(operands[0], {std::exchange(wanted, ""), choose_in_binary},
+                            options.source_search);
 }
 
-std::string metric_from(const Arguments& arguments, const model::Run& run) {
-  const std::string asked = arguments.value("metric").value_or(std::string(format::kCpuTime));
-  std::set<std::string> known{std::string(format::kCpuTime)};
-  for (const model::Metric& metric : run.metrics) known.insert(metric.name);
-  for (const format::Instruction& row : run.instructions) known.emplace(run.strings[row.metric]);
-  if (known.contains(asked)) return asked;
-  throw Error(fmt::format("no instruction has the metric '{}'", asked),
-              fmt::format("Choose from: {}.", fmt::join(known, ", ")));
+std::vector<CodeFunction> functions_from(const Arguments& arguments, const model::Run& run) {
+  const std::optional<std::string> asked = arguments.value("metric");
+  const auto with_metric = [&](std::string_view metric) {
+    std::vector<CodeFunction> functions = analysis::code_functions(run, metric);
+    std::erase_if(functions, [&](const CodeFunction& each) { return each.metric != metric; });
+    if (std::ranges::none_of(functions, &CodeFunction::value)) functions.clear();
+    return functions;
+  };
+  if (!asked) return analysis::code_functions(run, format::kCpuTime);
+  if (std::vector<CodeFunction> functions = with_metric(*asked); !functions.empty()) return functions;
+  std::set<std::string_view> known;
+  for (const model::Code::Cost& cost : run.code->costs) known.insert(run.strings[cost.metric]);
+  for (const format::Instruction& row : run.instructions) known.insert(run.strings[row.metric]);
+  std::erase_if(known, [&](std::string_view metric) { return with_metric(metric).empty(); });
+  throw Error(
+      fmt::format("no instruction has the metric '{}'", *asked),
+      known.empty() ? "Leave out --metric." : fmt::format("Choose from: {}.", fmt::join(known, ", ")));
 }
 
 int annotate(const Arguments& arguments) {
   std::vector<std::string> operands = arguments.operands;
   std::string wanted = take_function(operands);
   const model::Run run = open_for(operands, arguments, wanted);
-  const std::string metric = metric_from(arguments, run);
   tell_losses(run);
-  const Listing listing = make_listing(
-      run, choose_function(analysis::code_functions(run, metric), wanted, arguments.value("module")));
+  const Listing listing =
+      make_listing(run, choose_function(functions_from(arguments, run), wanted, arguments.value("module")));
 
   Output output;
   if (arguments.value("format") == "json") {

@@ -97,6 +97,12 @@ def test_text_fits_and_has_arrows(recording, width):
     assert "loop at nests.c" in text and "┌" in text and "└" in text and "█" in text and "mulss" in text
 
 
+def test_its_share_is_the_reports(recording):
+    share = 100 * own_time(recording, "multiply") / sum(recording.stacks().values())
+    assert f"{share:.1f}% of all" in wavelens("annotate", recording.path, "multiply").stdout
+    assert annotate(recording.path, "multiply", "--metric", "samples")["metrics"][0]["name"] == "samples"
+
+
 def test_with_no_function_it_is_the_hottest(recording):
     hottest = max(("multiply", "norms"), key=lambda name: time_of(annotate(recording.path, name)))
     assert annotate(cwd=recording.path.parent)["function"] == annotate(recording.path)["function"] == hottest
@@ -150,7 +156,7 @@ def test_loops_follow_their_function_in_sql(recording):
     ("arguments", "status", "words"),
     [
         (["nowhere"], 1, "no machine code named 'nowhere'"),
-        (["multiply", "--module", "libc"], 1, "in that module"),
+        (["multiply", "--module", "nowhere"], 1, "in a module named"),
         (["multiply", "--metric", "nonsense"], 1, "Choose from: cpu_time"),
         (["multiply", "--source-map", "old"], 2, "OLD=NEW"),
         (["multiply", "--source-dir", "/no/such"], 2, "is not a directory"),

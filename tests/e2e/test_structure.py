@@ -16,10 +16,10 @@ from support.code import (
     with_nvdisasm,
     without_disassemblers,
 )
-from support.product import run
+from support.product import run, wavelens
 from support.programs import build, require
 
-FUNCTIONS = ("multiply", "siblings", "norms", "interpret")
+FUNCTIONS = ("multiply", "siblings", "relax", "norms", "interpret")
 COMPILERS = {
     "gcc": ("gcc",),
     "gcc-no-pie": ("gcc", "-fno-pie", "-no-pie"),
@@ -126,3 +126,30 @@ def test_with_no_disassembler_lines_still_work(make, tool):
         line_of("const int* sizes, int n) {"), line_of("// siblings: steps") + 1
     )
     assert f"{tool} was not found" in listing["notes"][0]
+
+
+def test_a_loop_is_where_its_body_is_and_not_in_its_iterator():
+    listing = annotate(build("tests/e2e/code/ranges.rs", defaults=("-O", "-g")), "ranges::work")
+    assert {loop["name"] for loop in listing["loops"]} == {"loop at ranges.rs:4", "loop at ranges.rs:7"}
+
+
+def test_a_binarys_function_is_found_by_address_and_in_its_debug_file(tmp_path):
+    whole = annotate(build(NESTS), "main")
+    assert any(row["text"].endswith("<multiply>") for row in whole["instructions"])
+    assert annotate(build(NESTS), f"nests+{whole['instructions'][3]['address']:#x}") == whole
+    run("objcopy", "--only-keep-debug", build(NESTS), tmp_path / "nests.debug")
+    run(
+        "objcopy",
+        "--strip-all",
+        f"--add-gnu-debuglink={tmp_path}/nests.debug",
+        build(NESTS),
+        tmp_path / "nests",
+    )
+    assert annotate(tmp_path / "nests", "main") == whole
+
+
+def test_a_cubins_subroutines_are_part_of_their_kernel():
+    listing = annotate(cubin("-lineinfo"), "relax", env=with_nvdisasm())
+    [call, *_] = [row for row in listing["instructions"] if "CALL" in row["text"]]
+    assert "$" in call["text"] and "RET" in " ".join(row["text"] for row in listing["instructions"])
+    assert "$" not in wavelens("annotate", cubin("-lineinfo"), status=1).stderr

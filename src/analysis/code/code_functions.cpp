@@ -20,7 +20,8 @@ struct Sums {
 
 using SumsByFunction = std::map<std::pair<std::string_view, std::string_view>, Sums>;
 
-void add_recorded(const model::Run& run, SumsByFunction& functions) {
+// What is in no function, as in Python or under a label, goes to `elsewhere`.
+void add_recorded(const model::Run& run, SumsByFunction& functions, Sums& elsewhere) {
   const model::Code& code = *run.code;
   std::vector<Sums*> by_location(code.addresses.locations.size());
   for (size_t i = 0; i < by_location.size(); ++i) {
@@ -34,7 +35,7 @@ void add_recorded(const model::Run& run, SumsByFunction& functions) {
   }
   for (const model::Code::Cost& cost : code.costs) {
     Sums* sums = cost.node == 0 ? nullptr : by_location[code.addresses.nodes[cost.node].location];
-    if (sums != nullptr) model::add_to(sums->by_metric[run.strings[cost.metric]], cost.value);
+    model::add_to((sums != nullptr ? *sums : elsewhere).by_metric[run.strings[cost.metric]], cost.value);
   }
 }
 
@@ -62,13 +63,17 @@ std::string_view main_metric(const Sums& sums, std::string_view asked) {
 }  // namespace
 
 std::vector<CodeFunction> code_functions(const model::Run& run, std::string_view metric) {
+  const std::optional<model::StringId> known = run.strings.find(metric);
+  metric = known ? run.strings[*known] : format::kCpuTime;  // the result must not refer to the caller's text
   SumsByFunction functions;
+  Sums elsewhere;
   if (run.is_imported()) {
     add_imported(run, functions);
   } else if (run.code) {
-    add_recorded(run, functions);
+    add_recorded(run, functions, elsewhere);
   }
   std::map<std::pair<bool, std::string_view>, int64_t> wholes;
+  for (const auto& [name, value] : elsewhere.by_metric) wholes[{false, name}] = value;
   for (const auto& [key, sums] : functions) {
     for (const auto& [name, value] : sums.by_metric) model::add_to(wholes[{sums.is_gpu, name}], value);
   }

@@ -71,7 +71,7 @@ Draft imported_code(const model::Run& run, const CodeFunction& function) {
   for (const format::Instruction& row : run.instructions) {
     if (run.strings[row.function] != function.name || run.strings[row.module] != function.module) continue;
     const auto key = row.address < 0 ? std::tuple(row.address, row.text, row.file, row.line)
-                                     : std::tuple(row.address, 0U, 0U, 0U);
+                                     : std::tuple(row.address, row.text, 0U, 0U);
     const auto [place, is_new] = places.try_emplace(key, draft.instructions.size());
     if (is_new) {
       format::Disassembly code{.address = static_cast<uint64_t>(row.address),
@@ -83,7 +83,15 @@ Draft imported_code(const model::Run& run, const CodeFunction& function) {
   }
   std::ranges::stable_sort(draft.instructions, {},
                            [](const Draft::Instruction& each) { return each.code.address; });
-  if (draft.instructions.size() > 1 && is_whole(draft)) {
+  const auto share_address = [](const auto& a, const auto& b) {
+    return a.has_address && a.code.address == b.code.address;
+  };
+  if (std::ranges::adjacent_find(draft.instructions, share_address) != draft.instructions.end()) {
+    for (Draft::Instruction& each : draft.instructions) each.code.flow = format::ControlFlow::kNext;
+    draft.notes.emplace_back(
+        "The files hold several builds of this kernel, whose instructions are mixed here. Open one folder at "
+        "a time.");
+  } else if (draft.instructions.size() > 1 && is_whole(draft)) {
     add_loops(draft);
   } else {
     draft.notes.emplace_back(

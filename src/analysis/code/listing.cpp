@@ -1,7 +1,8 @@
 #include "analysis/code/listing.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <numeric>
 
 #include "analysis/code/draft.hpp"
 #include "base/text.hpp"
@@ -127,6 +128,8 @@ class Builder {
                              .flow = drafted.code.flow,
                              .target = target_of(drafted.code),
                              .costs = costs_of(drafted)});
+    if (added.target != kNone && added.text.find("0x") == std::string::npos)
+      added.text += fmt::format(" <{:#x}>", drafted.code.target);
     listing_.total.add(added.costs);
     for (const format::NamedLoop& loop : drafted.loops) {
       added.loop = loop_ids_[loop.header];

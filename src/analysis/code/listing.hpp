@@ -16,7 +16,7 @@ struct CodeFunction {
   std::string_view module;
   std::string_view metric;  // its main one
   int64_t value = 0;        // of that, in its own instructions
-  int64_t whole = 0;        // of that, in all the run's code of its kind
+  int64_t whole = 0;        // of that, on all CPUs, or on all GPUs
   bool is_gpu = false;
   std::vector<std::string_view> inlined;  // the functions in it that have a cost
 };

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -138,6 +140,19 @@ SheetList roofs_of(const std::map<model::StringId, Kernel>& kernels) {
   return list;
 }
 
+std::string what_is_missing(const model::Run& run) {
+  const Names names(run);
+  std::vector<std::string_view> missing;
+  if (!names.read) missing.emplace_back("the bytes read");
+  if (!names.written) missing.emplace_back("the bytes written");
+  if (std::ranges::none_of(names.flops, &Names::Id::has_value)) missing.emplace_back("the operations");
+  return fmt::format("The counters do not tell {}. {}", fmt::join(missing, " or "),
+                     run.is_imported()
+                         ? "On AMD's GPUs, bytes need TCC_EA's RDREQ and WRREQ of every size, up to "
+                           "RDREQ_128B where there is one, and operations need the SQ_INSTS_VALU counters."
+                         : "Record with --gpu-counters overview.");
+}
+
 Sheet roofline_sheet(const Selection& selection, const ReportRequest&) {
   const model::Run& run = selection.run();
   const std::map<model::StringId, Kernel> kernels = kernels_of(selection);
@@ -156,8 +171,7 @@ Sheet roofline_sheet(const Selection& selection, const ReportRequest&) {
   sheet.heading = "Roofline of GPU kernels";
   sheet.lists = {std::move(list), roofs_of(kernels)};
   if (!has_roofline(run)) {
-    sheet.note =
-        "The recording lacks counters of bytes or of operations. Record with --gpu-counters overview.";
+    sheet.note = what_is_missing(run);
   } else if (sheet.lists[1].rows.empty() && !kernels.empty()) {
     sheet.note =
         "The GPU's peaks are not known. For AMD's, put ROCm Compute Profiler's roofline.csv beside the "

@@ -1,5 +1,6 @@
 #include "binary/code/loops.hpp"
 
+#include <span>
 #include <utility>
 
 namespace wavelens::binary {
@@ -149,26 +150,32 @@ uint64_t start_of(const FunctionCode& code, const Graph& graph, uint32_t block) 
   return block == kNone ? 0 : code.instructions[graph.blocks[block].first].address;
 }
 
+void add_few(std::vector<uint64_t>& addresses, uint64_t address) {
+  constexpr size_t kMost = 16;
+  if (addresses.size() < kMost) addresses.push_back(address);
+}
+
 void add_branches(const FunctionCode& code, const Graph& graph, std::map<uint64_t, FoundLoop>& loops) {
-  constexpr size_t kMostBranches = 16;
-  for (const bool wants_exits : {true, false}) {
-    for (uint32_t id = 0; id < graph.blocks.size(); ++id) {
-      const uint32_t loop = graph.loop_of(id);
-      if (loop == kNone) continue;
-      const Block& block = graph.blocks[id];
-      const Instruction& last = code.instructions[block.last];
-      const auto first = graph.edges.begin() + block.first_edge;
-      const auto end = graph.edges.begin() + block.end_edge;
-      const bool is_conditional = last.flow == Flow::kBranch || last.flow == Flow::kMayReturn;
-      const bool leaves = is_conditional && (end - first < 2 || std::any_of(first, end, [&](uint32_t next) {
-                                               return !graph.holds(loop, next);
-                                             }));
-      std::vector<uint64_t>& branches = loops[start_of(code, graph, loop)].branches;
-      if (wants_exits ? leaves && branches.size() < kMostBranches
-                      : branches.empty() && std::find(first, end, loop) != end)
-        branches.push_back(last.address);
+  const auto found = [&](uint32_t loop) -> FoundLoop& { return loops[start_of(code, graph, loop)]; };
+  std::vector<std::pair<uint32_t, uint64_t>> others;  // for a loop that has no way out of its own
+  for (uint32_t id = 0; id < graph.blocks.size(); ++id) {
+    const uint32_t own = graph.loop_of(id);
+    if (own == kNone) continue;
+    const Block& block = graph.blocks[id];
+    const Instruction& last = code.instructions[block.last];
+    const std::span<const uint32_t> next(graph.edges.data() + block.first_edge,
+                                         block.end_edge - block.first_edge);
+    if (std::ranges::find(next, own) != next.end()) others.emplace_back(own, last.address);
+    if (last.flow != Flow::kBranch && last.flow != Flow::kMayReturn) continue;
+    for (uint32_t loop = own, inner = kNone; loop != kNone;
+         inner = std::exchange(loop, graph.blocks[loop].header)) {
+      if (next.size() >= 2 && graph.holds(loop, next[0]) && graph.holds(loop, next[1])) break;
+      if (inner != kNone) others.emplace_back(loop, last.address);
+      add_few(inner == kNone ? found(loop).branches : found(inner).exits_of_parent, last.address);
     }
   }
+  std::erase_if(others, [&](const auto& other) { return !found(other.first).branches.empty(); });
+  for (const auto& [loop, address] : others) add_few(found(loop).branches, address);
 }
 
 // A jump to itself ends every GPU kernel, and nothing leads there.
@@ -198,6 +205,22 @@ LoopForest::LoopForest(const FunctionCode& code) {
       doubtful_calls_.push_back(last);
   }
   add_branches(code, graph, loops_);
+}
+
+std::vector<uint64_t> LoopForest::sample_of(uint64_t loop, const FunctionCode& code) const {
+  constexpr size_t kCount = 16;
+  std::vector<uint64_t> all;
+  for (auto stretch = stretches_.begin(); stretch != stretches_.end(); ++stretch) {
+    uint64_t holder = stretch->second;
+    while (holder != 0 && holder != loop) holder = loops_.at(holder).parent;
+    if (holder == 0) continue;
+    const uint64_t end = stretch + 1 == stretches_.end() ? UINT64_MAX : stretch[1].first;
+    auto each = std::ranges::lower_bound(code.instructions, stretch->first, {}, &Instruction::address);
+    for (; each != code.instructions.end() && each->address < end; ++each) all.push_back(each->address);
+  }
+  std::vector<uint64_t> sample(std::min(kCount, all.size()));
+  for (size_t i = 0; i < sample.size(); ++i) sample[i] = all[i * all.size() / sample.size()];
+  return sample;
 }
 
 uint64_t LoopForest::loop_at(uint64_t address) const {

@@ -36,6 +36,18 @@ KERNEL void siblings(volatile float* a, const int* sizes, int n) {
   }
 }
 
+// A round may skip the first nest, so compilers jump back to the second.
+KERNEL void relax(double* __restrict a, double* __restrict b, int n) {
+  for (int step = 0; step < 200; ++step) {                                  // relax: steps
+    for (int j = 1; j < n - 1; ++j) {                                       // relax: steps inside
+      for (int i = 1; i < n - 1; ++i) b[j * n + i] = a[j * n + n + i] / 3;  // relax: steps inside row
+    }
+    for (int j = 0; j < n; ++j) {                                     // relax: steps all
+      for (int i = 0; i < n; ++i) a[j * n + i] = b[j * n + i] * 1.5;  // relax: steps all row
+    }
+  }
+}
+
 INLINE float norm(const float* row, int length) {
   float sum = 0;
   for (int i = 0; i < length; ++i) {  // norms: rows inlined

@@ -5,7 +5,7 @@ export interface CodeFunction {
   module: string;
   is_gpu: boolean;
   value: number;
-  /** Of all the run's code of its kind. */
+  /** On all CPUs, or on all GPUs. */
   whole: number;
 }
 

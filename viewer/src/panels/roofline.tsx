@@ -57,7 +57,7 @@ function roofsOf(table: Table): Roofs {
   const peaks: Roofs["peaks"] = [];
   for (const value of rows.toSorted((a, b) => Number(b("gflops")) - Number(a("gflops")))) {
     const [name, gflops, last] = [String(value("roof")), Number(value("gflops")), peaks.at(-1)];
-    if (last && gflops > 0.95 * last.gflops) last.name += `, ${name}`;
+    if (last && gflops > 0.995 * last.gflops) last.name += `, ${name}`;
     else if (gflops > 0) peaks.push({ name, gflops });
   }
   return { bandwidth: Math.max(0, ...rows.map((value) => Number(value("bandwidth")))) / 1e9, peaks };

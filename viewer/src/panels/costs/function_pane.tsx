@@ -14,11 +14,16 @@ interface Props {
   row?: { view: Direction; path: string };
 }
 
-export function FunctionPane({ fn, row }: Props): JSX.Element {
-  const isExported = useSession().source.exportNotes !== undefined;
-  const question = useCostQuestion();
-  const hasCode = useSession().run.has_code && (fn.kind === "native" || fn.kind === "gpu");
-  const allActions = [
+interface Action {
+  key: string;
+  label: string;
+  hint: string;
+  act: () => void;
+  isOff?: boolean;
+}
+
+function actionsOn(fn: FunctionInfo, isExported: boolean): Action[] {
+  return [
     {
       key: "f",
       label: "Focus",
@@ -67,9 +72,17 @@ export function FunctionPane({ fn, row }: Props): JSX.Element {
         }),
     },
   ];
+}
+
+export function FunctionPane({ fn, row }: Props): JSX.Element {
+  const isExported = useSession().source.exportNotes !== undefined;
+  const question = useCostQuestion();
+  const hasCode = useSession().run.has_code && (fn.kind === "native" || fn.kind === "gpu");
   // A loop of this tree is in no call path, so no other view knows it.
   const actions =
-    fn.kind === "loop" && question.loops ? [] : allActions.filter(({ label }) => label !== "Code" || hasCode);
+    fn.kind === "loop" && question.loops
+      ? []
+      : actionsOn(fn, isExported).filter(({ label }) => label !== "Code" || hasCode);
   useKeys(Object.fromEntries(actions.map(({ key, act, isOff }) => [key, isOff ? undefined : act])));
   return (
     <section class="function-pane" aria-label="Selected function">
