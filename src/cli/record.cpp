@@ -13,7 +13,7 @@
 #include "cli/record_options.hpp"
 #include "record/attach.hpp"
 #include "record/program.hpp"
-#include "record/recorder.hpp"
+#include "record/reruns.hpp"
 
 namespace wavelens::cli {
 namespace {
@@ -66,9 +66,15 @@ int end_as(int wait_status) {
 int record_program(const Arguments& arguments) {
   const record::RecordOptions options = record_options_from(arguments);
   try {
-    const record::Recorded recorded =
-        options.attach_pid != 0 ? record::attach(options) : record::record(options);
-    if (recorded.is_ours_to_sum_up && !arguments.has("quiet")) print_summary(recorded);
+    const bool may_rerun =
+        arguments.has("gpu-counter-rerun") && options.gpu_detail.kind == ring::GpuDetail::kKernelCounters;
+    const record::Recorded recorded = options.attach_pid != 0 ? record::attach(options)
+                                      : may_rerun             ? record::record_each_pass(options)
+                                                              : record::record(options);
+    if (recorded.is_ours_to_sum_up && !arguments.has("quiet")) {
+      print_summary(recorded);
+      if (options.gpu_detail.kind == ring::GpuDetail::kThreadTrace) tell_of_thread_traces(recorded.path);
+    }
     return end_as(recorded.wait_status);
   } catch (const record::CommandError& error) {
     tell(error.what(), error.remedy());

@@ -68,8 +68,8 @@ ring::HeapMode heap_mode_from(const Arguments& arguments) {
 
 // Defaults for these may stand in a file or a variable, for the runs that trace GPUs.
 void check_gpu_choices(const Arguments& arguments) {
-  for (const char* option :
-       {"kernels", "exclude-kernels", "launches", "gpu-api", "gpu-pc-sampling", "gpu-counters"}) {
+  for (const char* option : {"kernels", "exclude-kernels", "launches", "gpu-api", "gpu-pc-sampling",
+                             "gpu-counters", "gpu-thread-trace"}) {
     if (!was_typed(arguments, option)) continue;
     if (arguments.has("pid")) {
       throw UsageError(fmt::format("--{} chooses among GPU work, which cannot be traced with -p", option),

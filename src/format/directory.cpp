@@ -65,6 +65,10 @@ std::string code_object_path(const std::string& recording, std::string_view modu
   return fmt::format("{}/code/{}.elf", recording, module_id);
 }
 
+std::string thread_trace_directory(const std::string& recording) {
+  return recording + "/thread_trace";
+}
+
 std::string job_directory(const std::string& recording) {
   return recording + "/.job";
 }

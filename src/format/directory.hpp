@@ -29,6 +29,8 @@ std::string names_directory(const std::string& recording);
 std::string names_path(const std::string& recording, std::string_view module_id);
 // A GPU's code object, as it was loaded. It is put there whole, by renaming, before any chunk refers to it.
 std::string code_object_path(const std::string& recording, std::string_view module_id);
+// Raw thread traces and their code objects, which are opened as another tool's files are.
+std::string thread_trace_directory(const std::string& recording);
 
 // Where the recorders of a job's ranks come to terms. Readers need nothing in it.
 std::string job_directory(const std::string& recording);

@@ -198,7 +198,7 @@ std::vector<CounterMeaning> common_counters(bool is_over_time) {
 
 // The formulas name what they need by asking for it.
 std::vector<std::string> preset_counters(ring::GpuSource source, bool is_over_time) {
-  if (is_over_time) {
+  if (is_over_time && source == kCuda) {
     std::vector<std::string> names;
     for (const OverTime& each : kOverTime) {
       if (each.source == source) names.emplace_back(each.vendor_name);
@@ -212,7 +212,9 @@ std::vector<std::string> preset_counters(ring::GpuSource source, bool is_over_ti
   };
   CounterValues unused;
   if (source == kCuda) add_nvidia(note, unused);
-  if (source == ring::GpuSource::kRocm) {
+  if (source == ring::GpuSource::kRocm && is_over_time) {
+    amd_values_over_time(note, 1);
+  } else if (source == ring::GpuSource::kRocm) {
     for (const char* target : {"gfx942", "gfx950"}) add_amd(note, {target}, unused);
   }
   return {names.begin(), names.end()};
@@ -221,6 +223,16 @@ std::vector<std::string> preset_counters(ring::GpuSource source, bool is_over_ti
 std::string_view name_over_time(std::string_view vendor_name) {
   const auto* found = std::ranges::find(kOverTime, vendor_name, &OverTime::vendor_name);
   return found == std::end(kOverTime) ? vendor_name : found->name;
+}
+
+CounterValues amd_values_over_time(const CounterLookup& counter, double seconds) {
+  CounterValues values;
+  set(values, "gpu_dram_read_bytes_per_second", 1024 * counter("FETCH_SIZE") / seconds);
+  set(values, "gpu_dram_write_bytes_per_second", 1024 * counter("WRITE_SIZE") / seconds);
+  set(values, "gpu_occupancy_percent", counter("OccupancyPercent"));
+  set(values, "gpu_matrix_busy_percent", counter("MfmaUtil"));
+  set(values, "gpu_wave_instructions_per_second", counter("SQ_INSTS") / seconds);
+  return values;
 }
 
 CounterValues common_values(const CounterLookup& counter, const CountedGpu& gpu) {

@@ -63,5 +63,7 @@ struct CountedGpu {
 using CounterLookup = std::function<double(std::string_view vendor_name)>;
 
 CounterValues common_values(const CounterLookup& counter, const CountedGpu& gpu);
+// Of what a whole GPU of AMD's counted in so many seconds.
+CounterValues amd_values_over_time(const CounterLookup& counter, double seconds);
 
 }  // namespace wavelens::format

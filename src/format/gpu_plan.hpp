@@ -6,9 +6,20 @@
 
 namespace wavelens::ring::plan {
 
-constexpr std::string_view kSampleCycles = "cycles";
-constexpr std::string_view kContinuous = "continuous";  // 1
-constexpr std::string_view kInterval = "interval";      // between readings of a whole device, in ns
+constexpr std::string_view kSampleCycles = "cycles";  // absent for the vendor's default
+// At most one of these is there, with the value 1.
+constexpr std::string_view kContinuous = "continuous";
+constexpr std::string_view kHostTrap = "host-trap";
+constexpr std::string_view kStochastic = "stochastic";
+
+// Of a thread trace.
+constexpr std::string_view kEngine = "engine";
+constexpr std::string_view kUnit = "unit";
+constexpr std::string_view kSimd = "simd";
+constexpr std::string_view kBufferBytes = "buffer";
+
+constexpr std::string_view kPass = "pass";          // from 0, if the program is run once for each
+constexpr std::string_view kInterval = "interval";  // between readings of a whole device, in ns
 
 // One that the user named. A preset's has its source's name as the key, and a GPU need not have it.
 constexpr std::string_view kCounter = "counter";

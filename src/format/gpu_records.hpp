@@ -58,6 +58,7 @@ enum class GpuEvent : uint8_t {
   kPcSamples,       // GpuPcSamples, and then GpuPcCounts. The name is their function's, mangled.
   kKernelCounters,  // GpuCounters, and then GpuCounterValues. The name is the kernel's.
   kDeviceCounters,  // likewise, with no name
+  kTracePiece,      // GpuTracePiece, and then its bytes
 };
 
 enum class CallKind : uint8_t {
@@ -139,6 +140,15 @@ struct GpuCodePiece {
   uint64_t whole_size;
 };
 
+// Of the thread trace of one shader engine in one dispatch. They come in order through one ring.
+struct GpuTracePiece {
+  uint64_t gpu;  // as the process numbers them
+  uint64_t engine;
+  uint64_t dispatch;
+  uint64_t offset;
+  uint64_t whole_size;
+};
+
 struct alignas(8) GpuPcSamples {
   uint64_t link;  // 0 if the hardware does not tell launches apart
   uint64_t code;
@@ -155,6 +165,14 @@ struct GpuPcCount {
   uint32_t count;
 };
 
+// Of a reading from a GPU that cannot replay a kernel, and so counts one pass at a time. Otherwise zeros.
+struct GpuPass {
+  int64_t counted_ns;
+  uint32_t passes;  // that all the counters take
+  uint32_t waves_per_unit;
+  char target[16];  // such as "gfx942"
+};
+
 struct alignas(8) GpuCounters {
   uint64_t link;
   DeviceKey device;
@@ -162,6 +180,7 @@ struct alignas(8) GpuCounters {
   // Of a kernel that was replayed, so that its GpuWork may be absent, repeated or slowed. Otherwise -1.
   int64_t duration_ns;
   GpuSource source;
+  GpuPass pass = {};
 };
 
 struct GpuCounterValue {

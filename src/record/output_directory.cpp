@@ -75,7 +75,9 @@ void OutputDirectory::keep() {
   for (const std::string& file : old_files_) unlink(aside(file).c_str());
   remove_tree(format::job_directory(path_));
   remove_tree(format::merged_directory(path_));
-  if (!old_files_.empty()) remove_tree(std::string(directory_name(format::code_object_path(path_, "any"))));
+  if (old_files_.empty()) return;
+  remove_tree(std::string(directory_name(format::code_object_path(path_, "any"))));
+  remove_tree(format::thread_trace_directory(path_));
 }
 
 void OutputDirectory::create_named() {

@@ -64,6 +64,14 @@ def test_every_launch_and_copy_is_recorded_once_under_its_caller(tmp_path, progr
     assert recording.value("select count(*) from tracks where kind = 'device' and name like 'GPU % (%)'") >= 1
 
 
+@pytest.mark.parametrize("flag", ["--gpu-pc-sampling", "--gpu-counters=overview", "--gpu-thread-trace"])
+def test_asking_to_measure_inside_kernels_leaves_a_loss(tmp_path, program, flag):
+    recording = record(tmp_path, program, "basic", flags=[flag])
+    assert counts(recording) == BASIC_WORK
+    reason = recording.value("select reason from losses where source = 'opencl'")
+    assert reason.startswith(f"{flag.split('=')[0]} measured nothing, because OpenCL")
+
+
 def test_each_kind_of_memory_has_its_bytes_and_direction(tmp_path, program):
     recording = record(tmp_path, program, "memory")
     up, down, within = "host to device", "device to host", "device to device"

@@ -98,7 +98,8 @@ def test_the_probe_is_a_guest():
     require_probe("rocm")
     probe = WAVELENS.parents[1] / "lib/wavelens/libwavelens_rocm.so"
     exports = run("nm", "-D", "--defined-only", probe).stdout.split()[2::3]
-    assert exports == ["rocprofiler_configure", "wavelens_force_tool", "wavelens_offer_tables"]
+    entries = {"rocprofiler_configure", "wavelens_force_tool", "wavelens_offer_tables"}
+    assert set(exports) - {"wavelens_list_counters"} == entries
     dynamic = run("readelf", "-d", probe).stdout
     assert set(re.findall(r"NEEDED.*\[(.+?)[.-]", dynamic)) <= {"libc", "libdl", "libpthread", "ld"}
     assert "STATIC_TLS" not in dynamic

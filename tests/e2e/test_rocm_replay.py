@@ -140,6 +140,15 @@ def test_our_declarations_agree_with_the_real_headers(tmp_path):
     assert disagreements(ROOT / "src/probes/rocm/rocprofiler_abi.h", headers, real_headers(), tmp_path) == ""
 
 
+def test_our_declarations_for_inside_kernels_agree_with_the_real_headers(tmp_path):
+    if real_version() < 10000:
+        pytest.skip("they are for ROCm 7")
+    names = ("rocprofiler.h", "registration.h", "experimental/thread-trace/dispatch.h")
+    headers, folder = [f"rocprofiler-sdk/{name}" for name in names], ROOT / "src/probes/rocm"
+    own, first = folder / "rocprofiler_detail_abi.h", folder / "rocprofiler_abi.h"
+    assert disagreements(own, headers, real_headers(), tmp_path, builds_on=[first]) == ""
+
+
 def test_a_replay_through_the_real_headers(play):
     version, folder = real_version(), trace("wave-gfx950")
     options = {"version": version, "sdk": lambda: sdk_double(real_headers())}

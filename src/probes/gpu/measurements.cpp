@@ -63,10 +63,30 @@ void Measurements::add_replayed_kernel(uint64_t correlation, DeviceKey device, s
 }
 
 void Measurements::add_device_counters(DeviceKey device, int64_t start_ns,
-                                       std::span<const ring::GpuCounterValue> values) const {
-  write_in_parts(GpuEvent::kDeviceCounters, {},
-                 ring::GpuCounters{0, device, tracer_.read_clock().ticks_at(start_ns), -1, tracer_.source_},
+                                       std::span<const ring::GpuCounterValue> values,
+                                       const ring::GpuPass& pass) const {
+  write_in_parts(
+      GpuEvent::kDeviceCounters, {},
+      ring::GpuCounters{0, device, tracer_.read_clock().ticks_at(start_ns), -1, tracer_.source_, pass},
+      values);
+}
+
+void Measurements::add_counted_kernel(uint64_t correlation, DeviceKey device, std::string_view kernel,
+                                      int64_t start_ns, std::span<const ring::GpuCounterValue> values,
+                                      const ring::GpuPass& pass) const {
+  write_in_parts(GpuEvent::kKernelCounters, kernel,
+                 ring::GpuCounters{gpu_link(tracer_.source_, correlation), device,
+                                   tracer_.read_clock().ticks_at(start_ns), -1, tracer_.source_, pass},
                  values);
+}
+
+void Measurements::add_thread_trace(uint32_t gpu, uint64_t engine, uint64_t dispatch,
+                                    std::string_view bytes) const {
+  for (size_t offset = 0; offset < bytes.size(); offset += kPartBytes) {
+    tracer_.write(GpuEvent::kTracePiece, tracer_.host().ticks(), {},
+                  ring::GpuTracePiece{gpu, engine, dispatch, offset, bytes.size()}, nullptr,
+                  {bytes.data() + offset, std::min(kPartBytes, bytes.size() - offset)});
+  }
 }
 
 void Measurements::report_serialising(const char* option) {
@@ -78,6 +98,16 @@ void Measurements::report_serialising(const char* option) {
                option)
           .text,
       "Take those from a recording without it.", 1);
+}
+
+void refuse_detail(const Tracer& tracer, const char* because, const char* remedy) {
+  using ring::GpuDetail;
+  const GpuDetail kind = tracer.host().session->gpu_detail;
+  if (kind == GpuDetail::kNone) return;
+  const char* option = kind == GpuDetail::kPcSamples     ? "--gpu-pc-sampling"
+                       : kind == GpuDetail::kThreadTrace ? "--gpu-thread-trace"
+                                                         : "--gpu-counters";
+  tracer.report_loss(Sentence("%s measured nothing, because %s", option, because).text, remedy);
 }
 
 }  // namespace wavelens::gpu

@@ -24,9 +24,13 @@ class Measurements {
   void add_replayed_kernel(uint64_t correlation, DeviceKey device, std::string_view kernel,
                            uint64_t start_ticks, int64_t duration_ns,
                            std::span<const ring::GpuCounterValue> values) const;
-  // `start_ns` is on the clock of Library::now_ns.
-  void add_device_counters(DeviceKey device, int64_t start_ns,
-                           std::span<const ring::GpuCounterValue> values) const;
+  // These take `start_ns` on the clock of Library::now_ns.
+  void add_counted_kernel(uint64_t correlation, DeviceKey device, std::string_view kernel, int64_t start_ns,
+                          std::span<const ring::GpuCounterValue> values, const ring::GpuPass& pass) const;
+  void add_device_counters(DeviceKey device, int64_t start_ns, std::span<const ring::GpuCounterValue> values,
+                           const ring::GpuPass& pass = {}) const;
+
+  void add_thread_trace(uint32_t gpu, uint64_t engine, uint64_t dispatch, std::string_view bytes) const;
 
   // Once for each process. `option` has made its kernels run one at a time.
   void report_serialising(const char* option);
@@ -40,6 +44,9 @@ class Measurements {
   std::atomic<uint32_t> last_term_ = 0;
   std::atomic<bool> has_reported_serialising_ = false;
 };
+
+// Reports a loss if the user asked to have anything measured inside kernels.
+void refuse_detail(const Tracer& tracer, const char* because, const char* remedy);
 
 // snprintf into a buffer that lasts as long as the expression.
 struct Sentence {

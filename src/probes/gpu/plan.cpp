@@ -22,8 +22,8 @@ bool Plan::has(std::string_view key) const {
   return is_there;
 }
 
-uint64_t Plan::number(std::string_view key) const {
-  uint64_t number = 0;
+uint64_t Plan::number(std::string_view key, uint64_t if_absent) const {
+  uint64_t number = if_absent;
   for_each(key, [&](const char* value) { number = std::strtoull(value, nullptr, 10); });
   return number;
 }

@@ -25,7 +25,7 @@ class Plan {
   }
 
   bool has(std::string_view key) const;
-  uint64_t number(std::string_view key) const;  // 0 if it is absent
+  uint64_t number(std::string_view key, uint64_t if_absent = 0) const;
 
  private:
   const char* lines_ = nullptr;

@@ -151,14 +151,16 @@ int64_t Tracer::attend(Occasion occasion) {
   constexpr int64_t kFlushInterval = 100 * kMillisecond;
   constexpr int64_t kRestingInterval = 10 * kMillisecond;  // the end of a pause waits for the next look
   if (is_resting_ && !host_->is_paused_for_long()) wake();
+  const bool is_polled = library_.poll != nullptr;
+  const int64_t until_poll = is_polled ? library_.poll(occasion) : kFlushInterval;
   if (occasion != Occasion::kRoutine) {
     flush_finally(occasion == Occasion::kExec);
-  } else if (!is_resting_ || raw_clock_ns(CLOCK_MONOTONIC) >= next_flush_ns_) {
+  } else if ((!is_resting_ && !is_polled) || raw_clock_ns(CLOCK_MONOTONIC) >= next_flush_ns_) {
     library_.flush(false);
     next_flush_ns_ = raw_clock_ns(CLOCK_MONOTONIC) + kFlushInterval;
     rest_if_paused();
   }
-  return is_resting_ ? kRestingInterval : kFlushInterval;
+  return std::min(until_poll, is_resting_ ? kRestingInterval : kFlushInterval);
 }
 
 // Only the recorder learns whether an exec succeeds, so it is left to report the work that is still watched.

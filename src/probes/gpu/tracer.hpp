@@ -33,6 +33,9 @@ struct Library {
   // If given, it counts the work that `flush` has left undelivered, and that work outlasts an exec that
   // fails. Otherwise the flush before an exec is a final one.
   uint64_t (*count_unfinished)() = nullptr;
+  // If given, it is called on the thread that flushes, and again after the nanoseconds that it returns or
+  // sooner.
+  int64_t (*poll)(Occasion occasion) = nullptr;
 };
 
 class Tracer {

@@ -7,6 +7,7 @@
 
 #include "probes/gpu/containers.hpp"
 #include "probes/gpu/loaded_code.hpp"
+#include "probes/gpu/measurements.hpp"
 #include "probes/opencl/commands.hpp"
 
 namespace wavelens::opencl {
@@ -180,6 +181,8 @@ void ensure_started() {
   if (is_started) return;
   start_collecting();
   tracer.start({nullptr, collect, nullptr, {loaders[0], loaders[1]}});
+  gpu::refuse_detail(tracer, "OpenCL gives no view inside its kernels",
+                     "Run them through CUDA, HIP or Level Zero. Their times are still recorded.");
   is_started = true;
 }
 

@@ -4,6 +4,12 @@ endif()
 
 set(sources agents.cpp call_shapes.cpp calls.cpp hsa_owner.cpp joining.cpp markers.cpp memory.cpp probe.cpp
             rccl.cpp sdk.cpp work.cpp)
+if(WAVELENS_HAS_ROCM AND NOT EXISTS "${WAVELENS_ROCM_INCLUDE_DIR}/rocprofiler-sdk/experimental/thread-trace/dispatch.h")
+  list(APPEND sources no_detail.cpp)
+else()
+  file(GLOB detail CONFIGURE_DEPENDS detail/*.cpp)
+  list(APPEND sources ${detail})
+endif()
 wavelens_use_header(ROCM ${sources})
 wavelens_guest_library(wavelens_rocm ${sources})
 target_link_libraries(wavelens_rocm PRIVATE wavelens_probes)

@@ -19,10 +19,12 @@ bool is_hidden_from_hip(const rocprofiler_agent_v0_t& agent) {
 
 // The SDK keeps its agents until it is unloaded.
 rocprofiler_status_t add_gpus(rocprofiler_agent_version_t, const void** agents, size_t count, void*) {
+  uint32_t visible = 0;
   for (const void* each : std::span(agents, count)) {
     const auto* agent = static_cast<const rocprofiler_agent_v0_t*>(each);
     if (agent->type != ROCPROFILER_AGENT_TYPE_GPU) continue;
-    gpus.push({agent->id.handle, key_of(agent->domain, agent->location_id), agent, false});
+    gpus.push({agent->id.handle, key_of(agent->domain, agent->location_id), agent,
+               is_hidden_from_hip(*agent) ? Gpu::kHidden : visible++, false});
   }
   return ROCPROFILER_STATUS_SUCCESS;
 }
@@ -73,6 +75,14 @@ bool find_gpus() {
       sdk.query_available_agents(ROCPROFILER_AGENT_INFO_VERSION_0, add_gpus, kSizeUsed, nullptr));
 }
 
+std::span<const Gpu> all_gpus() {
+  return {gpus.begin(), gpus.size()};
+}
+
+bool is_in_use(const Gpu& device) {
+  return __atomic_load_n(&device.is_described, __ATOMIC_RELAXED);
+}
+
 const Gpu* use_gpu(rocprofiler_agent_id_t agent) {
   Gpu* found =
       std::find_if(gpus.begin(), gpus.end(), [&](const Gpu& each) { return each.handle == agent.handle; });
@@ -86,8 +96,7 @@ const Gpu* use_gpu_at(gpu::DeviceKey key) {
 
 const Gpu* use_current_gpu() {
   if (const Gpu* device = current) return device;
-  Gpu* first = std::find_if(gpus.begin(), gpus.end(),
-                            [](const Gpu& each) { return !is_hidden_from_hip(*each.agent); });
+  Gpu* first = std::find_if(gpus.begin(), gpus.end(), [](const Gpu& each) { return each.ordinal == 0; });
   return first == gpus.end() ? nullptr : use(first);
 }
 

@@ -6,13 +6,18 @@
 namespace wavelens::rocm {
 
 struct Gpu {
+  static constexpr uint32_t kHidden = UINT32_MAX;
+
   uint64_t handle;
   gpu::DeviceKey key;
   const rocprofiler_agent_v0_t* agent;
+  uint32_t ordinal;  // among those that HIP sees, or kHidden
   bool is_described;
 };
 
 bool find_gpus();
+std::span<const Gpu> all_gpus();
+bool is_in_use(const Gpu& device);
 
 // Null for a processor. The recorder is told of a GPU only now, so it reads no counters of those left alone.
 const Gpu* use_gpu(rocprofiler_agent_id_t agent);

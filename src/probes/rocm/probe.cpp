@@ -4,6 +4,7 @@
 
 #include "probes/rocm/agents.hpp"
 #include "probes/rocm/calls.hpp"
+#include "probes/rocm/detail.hpp"
 #include "probes/rocm/joining.hpp"
 #include "probes/rocm/markers.hpp"
 #include "probes/rocm/memory.hpp"
@@ -20,9 +21,10 @@ int initialize(rocprofiler_client_finalize_t, void*) {
   const ErrnoKept kept;
   prepare_for_forks();
   if (find_gpus() && succeeded(sdk.create_context(&sdk.calls)) && succeeded(sdk.create_context(&sdk.work)) &&
-      trace_calls() && trace_markers() && trace_memory() && trace_work() &&
-      succeeded(sdk.start_context(sdk.calls)) && succeeded(sdk.start_context(sdk.work)))
-    return 0;
+      trace_calls() && trace_markers() && trace_memory() && trace_work()) {
+    set_up_detail();
+    if (succeeded(sdk.start_context(sdk.calls)) && succeeded(sdk.start_context(sdk.work))) return 0;
+  }
   tracer.report_loss("ROCm was not recorded, because rocprofiler-sdk refused to trace it", kRemedy);
   return -1;
 }

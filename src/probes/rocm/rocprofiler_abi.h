@@ -14,8 +14,17 @@ typedef enum { ROCPROFILER_STATUS_SUCCESS = 0, ROCPROFILER_STATUS_ERROR = 1 } ro
 typedef enum { ROCPROFILER_AGENT_INFO_VERSION_0 = 1 } rocprofiler_agent_version_t;
 typedef enum { ROCPROFILER_AGENT_TYPE_CPU = 1, ROCPROFILER_AGENT_TYPE_GPU = 2 } rocprofiler_agent_type_t;
 typedef enum { ROCPROFILER_BUFFER_POLICY_LOSSLESS = 2 } rocprofiler_buffer_policy_t;
-typedef enum { ROCPROFILER_BUFFER_CATEGORY_TRACING = 1 } rocprofiler_buffer_category_t;
 typedef enum { ROCPROFILER_SCRATCH_ALLOC_FLAG_ALT = 2 } rocprofiler_scratch_alloc_flag_t;
+
+typedef enum {
+  ROCPROFILER_BUFFER_CATEGORY_TRACING = 1,
+  ROCPROFILER_BUFFER_CATEGORY_PC_SAMPLING = 2,
+} rocprofiler_buffer_category_t;
+
+typedef enum {
+  ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_FILE = 1,
+  ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_MEMORY = 2,
+} rocprofiler_code_object_storage_type_t;
 
 typedef enum {
   ROCPROFILER_CALLBACK_PHASE_ENTER = 1,
@@ -174,19 +183,24 @@ typedef struct {
 } rocprofiler_buffer_tracing_memory_copy_record_t;
 
 typedef struct {
-  uint64_t unused_1[2];
+  uint64_t unused_1;
+  uint64_t code_object_id;
   rocprofiler_agent_id_t rocp_agent;
   uint64_t unused_2;
   const char* uri;
   uint64_t unused_3;
   uint64_t load_size;
-  uint8_t unused;
+  uint64_t unused_4;
+  rocprofiler_code_object_storage_type_t storage_type;
+  uint64_t memory_base;
+  uint64_t memory_size;
+  uint8_t unused[0];
 } rocprofiler_callback_tracing_code_object_load_data_t;
 
 typedef struct {
   uint64_t unused_1;
   uint64_t kernel_id;
-  uint64_t unused_2;
+  uint64_t code_object_id;
   const char* kernel_name;
   uint32_t unused_3[6];
   uint32_t sgpr_count;

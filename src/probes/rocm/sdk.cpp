@@ -7,10 +7,12 @@
 #include "probes/gpu/containers.hpp"
 #include "probes/gpu/flusher.hpp"
 #include "probes/gpu/loaded_code.hpp"
+#include "probes/rocm/detail.hpp"
 
 namespace wavelens::rocm {
 
 constinit Sdk sdk;
+constinit Detail detail;
 constinit gpu::Tracer tracer(ring::GpuSource::kRocm);
 
 namespace {
@@ -36,15 +38,11 @@ void on_callback(CallbackRecord<Correlation> record, rocprofiler_user_data_t*, v
                        subscription.subject});
 }
 
-int64_t now_ns() {
-  uint64_t time = 0;
-  sdk.get_timestamp(&time);
-  return static_cast<int64_t>(time);
-}
-
 // A flush ends the program until all tools have been set up.
 void flush(bool /*is_final*/) {
-  if (int status = 0; succeeded(sdk.is_initialized(&status)) && status > 0) sdk.flush_buffer(sdk.buffer);
+  if (int status = 0; !succeeded(sdk.is_initialized(&status)) || status <= 0) return;
+  sdk.flush_buffer(sdk.buffer);
+  if (detail.flush != nullptr) detail.flush();
 }
 
 void set_tracing(bool is_on) {
@@ -62,10 +60,9 @@ void* code_of(std::initializer_list<const char*> names, const char* function) {
 // The loader is asked before the lock is taken, since a library's constructor may be waiting for that.
 [[gnu::noinline]] void start() {
   const gpu::Library library{
-      now_ns,
-      flush,
-      set_tracing,
-      {reinterpret_cast<const void*>(sdk.flush_buffer), hip_code(), hsa_function("hsa_init")}};
+      now_ns,      flush,
+      set_tracing, {reinterpret_cast<const void*>(sdk.flush_buffer), hip_code(), hsa_function("hsa_init")},
+      nullptr,     detail.poll};
   pthread_mutex_lock(&start_lock);
   if (state == State::kUnstarted) {
     tracer.start(library);
@@ -92,6 +89,12 @@ bool Sdk::load(const void* code) {
   WAVELENS_SDK_FUNCTIONS(WAVELENS_FIND)
 #undef WAVELENS_FIND
   return is_whole;
+}
+
+int64_t now_ns() {
+  uint64_t time = 0;
+  sdk.get_timestamp(&time);
+  return static_cast<int64_t>(time);
 }
 
 const void* hip_code() {

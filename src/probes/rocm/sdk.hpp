@@ -52,6 +52,9 @@ constexpr gpu::DeviceKey key_of(uint32_t domain, uint32_t location) {
   return ring::pci_device(domain, location >> 8, location >> 3, location);
 }
 
+// On the clock that stamps the SDK's records.
+int64_t now_ns();
+
 // Both are null if the library is not loaded.
 const void* hip_code();
 void* hsa_function(const char* name);

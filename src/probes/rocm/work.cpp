@@ -6,6 +6,7 @@
 #include "probes/gpu/delivery.hpp"
 #include "probes/rocm/agents.hpp"
 #include "probes/rocm/calls.hpp"
+#include "probes/rocm/detail.hpp"
 
 namespace wavelens::rocm {
 namespace {
@@ -19,11 +20,6 @@ using Symbol = rocprofiler_callback_tracing_code_object_kernel_symbol_register_d
 constexpr size_t kBufferBytes = size_t{4} << 20;
 constexpr size_t kWatermark = kBufferBytes / 2;
 
-struct Kernel {
-  std::string_view name;
-  Registers registers;
-};
-
 // By the SDK's number. Work may outlive its code object, so none is removed.
 constinit gpu::HandleMap<Kernel> kernels;
 constinit gpu::NamePool names;
@@ -34,20 +30,18 @@ void add_kernel(const Symbol& symbol) {
   if (name.ends_with(".kd")) name.remove_suffix(3);  // the symbol is that of its descriptor
   const Locked locked;
   if (Kernel* kernel = kernels.find_or_add(reinterpret_cast<const void*>(symbol.kernel_id)))
-    *kernel = {names.keep(name), {symbol.arch_vgpr_count, symbol.accum_vgpr_count, symbol.sgpr_count}};
-}
-
-Kernel find_kernel(uint64_t number) {
-  const Locked locked;
-  const Kernel* kernel = kernels.find(reinterpret_cast<const void*>(number));
-  return kernel == nullptr ? Kernel{} : *kernel;
+    *kernel = {names.keep(name),
+               {symbol.arch_vgpr_count, symbol.accum_vgpr_count, symbol.sgpr_count},
+               symbol.code_object_id};
 }
 
 void on_code_object(const Callback& callback) {
+  if (detail.on_code_object != nullptr && callback.operation == ROCPROFILER_CODE_OBJECT_LOAD && is_ready())
+    detail.on_code_object(callback.as<CodeObject>(), callback.is_entry);
   if (!callback.is_entry || !is_ready()) return;
   if (callback.operation == ROCPROFILER_CODE_OBJECT_DEVICE_KERNEL_SYMBOL_REGISTER)
     return add_kernel(callback.as<Symbol>());
-  const auto& object = callback.as<rocprofiler_callback_tracing_code_object_load_data_t>();
+  const auto& object = callback.as<CodeObject>();
   if (const Gpu* device = use_gpu(object.rocp_agent)) {
     gpu::Delivery(tracer).add_code_object({.correlation = open_correlation(), .device = device->key},
                                           object.uri == nullptr ? "" : object.uri,
@@ -147,6 +141,12 @@ void on_records(rocprofiler_context_id_t, rocprofiler_buffer_id_t, rocprofiler_r
 }
 
 }  // namespace
+
+Kernel find_kernel(uint64_t number) {
+  const Locked locked;
+  const Kernel* kernel = kernels.find(reinterpret_cast<const void*>(number));
+  return kernel == nullptr ? Kernel{} : *kernel;
+}
 
 bool trace_work() {
   rocprofiler_tracing_operation_t operations[] = {ROCPROFILER_CODE_OBJECT_LOAD,

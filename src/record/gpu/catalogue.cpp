@@ -1,6 +1,7 @@
 #include "record/gpu/catalogue.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include "base/error.hpp"
 #include "probes/gpu/counter_catalogue.hpp"
@@ -21,14 +22,11 @@ gpu::AskCatalogue catalogue_of(const std::string& probe) {
                                                                 : dlsym(library, gpu::kCatalogueSymbol));
 }
 
-}  // namespace
-
-GpuCatalogue gpu_catalogue(const std::string& chip, const GpuDetailOptions& options) {
-  const gpu::AskCatalogue ask = catalogue_of("cuda");
-  if (ask == nullptr) {
-    throw Error("this wavelens was built without NVIDIA's counters",
-                "Build again with CUDA_HOME set to a toolkit of version 12.6 or later.");
-  }
+// With no chip in it, the last that was refused says why.
+GpuCatalogue ask_probe(const char* probe, const Obstacle& if_missing, const std::string& chip,
+                       const GpuDetailOptions& options) {
+  const gpu::AskCatalogue ask = catalogue_of(probe);
+  if (ask == nullptr) return {.refused = {if_missing}};
   GpuCatalogue catalogue;
   const std::string plan = gpu_plan(options, {});
   gpu::CatalogueQuestion question{
@@ -45,6 +43,22 @@ GpuCatalogue gpu_catalogue(const std::string& chip, const GpuDetailOptions& opti
   ask(&question);
   catalogue.chip = question.found_chip;
   catalogue.passes = question.passes;
+  return catalogue;
+}
+
+}  // namespace
+
+GpuCatalogue gpu_catalogue(const std::string& chip, const GpuDetailOptions& options) {
+  const Obstacle no_cuda{"this wavelens was built without NVIDIA's counters",
+                         "Build again with CUDA_HOME set to a toolkit of version 12.6 or later."};
+  const Obstacle no_rocm{"this wavelens was built without AMD's counters",
+                         "Build again with -DWAVELENS_ROCM=ON, and ROCm 7's headers or none."};
+  const bool is_amds = chip.starts_with("gfx");
+  GpuCatalogue catalogue = is_amds ? GpuCatalogue() : ask_probe("cuda", no_cuda, chip, options);
+  if (is_amds || (chip.empty() && catalogue.chip.empty())) {
+    GpuCatalogue amds = ask_probe("rocm", no_rocm, chip, options);
+    if (is_amds || !amds.chip.empty() || access("/dev/kfd", F_OK) == 0) catalogue = std::move(amds);
+  }
   if (catalogue.chip.empty()) throw Error(catalogue.refused.back().cause, catalogue.refused.back().remedy);
   return catalogue;
 }

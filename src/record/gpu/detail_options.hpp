@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 
 namespace wavelens::record {
 
+class CounterPasses;
 class KernelFilter;
 
 struct CounterRequest {
@@ -20,14 +22,21 @@ struct CounterRequest {
   uint64_t last_dispatch = UINT64_MAX;
 };
 
-struct GpuDetailOptions {
-  static constexpr uint64_t kDefaultSampleCycles = 16384;
+struct ThreadTraceRequest {
+  std::vector<uint32_t> engines = {0};
+  uint32_t unit = 1;
+  std::optional<uint32_t> simd;
+  uint64_t buffer_bytes = uint64_t{128} << 20;
+};
 
+struct GpuDetailOptions {
   ring::GpuDetail kind = ring::GpuDetail::kNone;
-  bool is_sampling_continuous = false;
-  uint64_t sample_cycles = kDefaultSampleCycles;
+  std::string sampling_mode;
+  uint64_t sample_cycles = 0;  // 0 for the vendor's default
   CounterRequest counters;
   int64_t counter_interval_ns = 0;
+  CounterPasses* passes = nullptr;  // if the program is run once for each
+  ThreadTraceRequest trace;
 };
 
 // For the probes: see format/gpu_plan.hpp.

@@ -7,6 +7,7 @@
 #include "record/gpu/hardware_counters.hpp"
 #include "record/gpu/owed_work.hpp"
 #include "record/gpu/pc_samples.hpp"
+#include "record/gpu/trace_files.hpp"
 #include "record/gpu/work_writer.hpp"
 #include "record/topics/event_order.hpp"
 #include "record/topics/events.hpp"
@@ -53,6 +54,7 @@ class GpuReader final : public TopicReader {
         order_(out.run.clock) {
     const ring::GpuDetail detail = out.run.options.gpu_detail.kind;
     if (detail == ring::GpuDetail::kPcSamples) samples_.emplace(out, work_, terms_);
+    if (detail == ring::GpuDetail::kThreadTrace) traces_.emplace(out);
     holds_work_ = detail == ring::GpuDetail::kKernelCounters;
   }
 
@@ -81,10 +83,10 @@ class GpuReader final : public TopicReader {
       case GpuEvent::kFailedExec:
         owed_.add_failed_exec(event.ticks);
         return true;
-      case GpuEvent::kCodePiece: {
-        ring::GpuCodePiece piece{};
-        return samples_ && take_value(bytes, piece) && samples_->code().add_piece(piece, bytes);
-      }
+      case GpuEvent::kCodePiece:
+        return on_code_piece(bytes);
+      case GpuEvent::kTracePiece:
+        return on_trace_piece(bytes);
       case GpuEvent::kPcSamples:
         return samples_ && names_source<ring::GpuPcSamples>(bytes) && defer(event, bytes, 0);
       case GpuEvent::kKernelCounters:
@@ -103,6 +105,7 @@ class GpuReader final : public TopicReader {
       order_.release_all([&](const Deferred& event) { apply(event); });
       for (const auto& [number, start] : ranges_) write_range(start, out_.run.clock.ticks());
       report_owed_work();
+      if (traces_) traces_->finish();
     }
     write_held_kernels(is_last);
     counters_.before_batch(is_last);
@@ -194,9 +197,28 @@ class GpuReader final : public TopicReader {
     return true;
   }
 
+  bool on_code_piece(std::string_view bytes) {
+    ring::GpuCodePiece piece{};
+    if (!take_value(bytes, piece)) return false;
+    if (!traces_) return samples_ && samples_->code().add_piece(piece, bytes);
+    traces_->add_code(piece, bytes);
+    return true;
+  }
+
+  bool on_trace_piece(std::string_view bytes) {
+    ring::GpuTracePiece piece{};
+    if (!traces_ || !take_value(bytes, piece)) return false;
+    traces_->add_trace(piece, bytes);
+    return true;
+  }
+
+  // HIP does memsets and some copies with kernels, which have samples too.
   void note_run(const GpuName& name, const KernelRuns::Run& run) {
-    if (run.work.kind <= WorkKind::kMemset) samples_->runs().add_work(run.work.link);
-    if (run.work.kind == WorkKind::kKernel) samples_->runs().add_run(name, run);
+    if (run.work.kind > WorkKind::kMemset) return;
+    samples_->runs().add_work(run.work.link);
+    if (run.work.kind == WorkKind::kKernel ||
+        (run.work.source == ring::GpuSource::kRocm && run.work.queue != 0))
+      samples_->runs().add_run(name, run);
   }
 
   void write_held_kernels(bool is_last) {
@@ -277,6 +299,7 @@ class GpuReader final : public TopicReader {
       case GpuEvent::kFlush:
       case GpuEvent::kFailedExec:
       case GpuEvent::kCodePiece:
+      case GpuEvent::kTracePiece:
         return;  // they are never deferred
     }
   }
@@ -324,6 +347,7 @@ class GpuReader final : public TopicReader {
   GpuWorkWriter work_;
   GpuTerms terms_;
   std::optional<GpuPcSamples> samples_;
+  std::optional<GpuTraceFiles> traces_;
   GpuHardwareCounters counters_{out_, work_, terms_};
   bool holds_work_ = false;
   GpuCollectives collectives_;

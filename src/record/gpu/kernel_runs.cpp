@@ -14,7 +14,9 @@ void KernelRuns::add_call(uint64_t link, KeptPath path) {
 }
 
 void KernelRuns::add_run(const GpuName& name, const Run& run) {
-  if (run.work.graph_node == 0) by_link_.set(run.work.link, run);
+  // Where a call's kernels cannot be told apart, their samples are kept if any one's are.
+  if (run.work.graph_node == 0 && (!run.is_left_out || by_link_.get(run.work.link).work.link == 0))
+    by_link_.set(run.work.link, run);
   by_name_[{run.work.device, &name}].push_back(run);
   latest_end_ = std::max(latest_end_, end_of(run));
 }

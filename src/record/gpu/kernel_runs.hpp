@@ -34,6 +34,7 @@ class KernelRuns {
   bool is_complete_until(uint64_t ticks) const {
     return latest_work_ >= latest_call_ || latest_end_ >= ticks;
   }
+  KeptPath path_of_call(uint64_t link) { return calls_.get(link); }  // 0 if it is not known
   // Empty unless the call is known to have launched one kernel.
   std::vector<Share> share_of(uint64_t link);
   // Of samples that were read at `ticks`, by the time that each launch had run shortly before. If none had,

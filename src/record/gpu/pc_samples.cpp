@@ -45,6 +45,9 @@ void GpuPcSamples::before_batch(bool is_last) {
 // Even a kernel whose record has come may be of a call that is still to be read, so each waits for one batch.
 bool GpuPcSamples::settle(Reading& reading, bool is_last) {
   const Shares exact = reading.head.link == 0 ? Shares() : runs_.share_of(reading.head.link);
+  if (exact.empty() && reading.head.source == ring::GpuSource::kRocm &&
+      runs_.path_of_call(reading.head.link) != 0)
+    return settle_by_call(reading, is_last);
   const bool is_known = !exact.empty() || runs_.is_complete_until(reading.ticks);
   if (!is_last && !(is_known && std::exchange(reading.has_waited, true))) return false;
   const Shares& shares = exact.empty() ? shares_by_time(reading) : exact;
@@ -58,6 +61,16 @@ bool GpuPcSamples::settle(Reading& reading, bool is_last) {
   out_.builder.add_loss({kLosses, "PC samples have no call path, because their kernel's record is missing",
                          "Let the program synchronise with the device, and then end by exit.",
                          total_of(reading.counts)});
+  return true;
+}
+
+// Kernels that overlap end in any order, so later ones' records do not show that this one's is missing.
+bool GpuPcSamples::settle_by_call(Reading& reading, bool is_last) {
+  constexpr uint32_t kMostBatches = 16;
+  if (!is_last && ++reading.batches_without_kernel < kMostBatches) return false;
+  const ring::GpuPcSamples& head = reading.head;
+  const ring::GpuWork work{.start_ticks = reading.ticks, .device = head.device, .source = head.source};
+  distribute(reading, {{{work, runs_.path_of_call(head.link)}, 1}});
   return true;
 }
 

@@ -29,9 +29,11 @@ class GpuPcSamples {
     const GpuName* function;
     std::vector<ring::GpuPcCount> counts;
     bool has_waited = false;
+    uint32_t batches_without_kernel = 0;
   };
 
   bool settle(Reading& reading, bool is_last);
+  bool settle_by_call(Reading& reading, bool is_last);
   const Shares& shares_by_time(const Reading& reading);
   void distribute(const Reading& reading, const Shares& shares);
   void count(const KernelRuns::Run& run, const Frame& frame, uint32_t reason, int64_t samples);

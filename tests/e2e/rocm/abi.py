@@ -42,9 +42,10 @@ def claims_about(name, bodies, newer):
         )
 
 
-def disagreements(own_header, real_headers, include, directory):
+def disagreements(own_header, real_headers, include, directory, builds_on=()):
     """The compiler's complaints. A member marked "from ROCm" counts only where the real struct has it."""
-    whole = re.sub(r"^#.*|^extern \"C\" \{$|^\}$", "", own_header.read_text(), flags=re.M)
+    text = "".join(path.read_text() for path in (*builds_on, own_header))
+    whole = re.sub(r"^#.*|^extern \"C\" \{$|^\}$", "", text, flags=re.M)
     newer = set(re.findall(r"(\w+); *// from ROCm", whole))
     whole = re.sub(r"//.*", "", whole)
     bodies = {name: body for _, body, name in TYPE.findall(whole)}

@@ -18,8 +18,10 @@ LINKS = "links join spans call on call.id = from_span join spans work on work.id
 @functools.cache
 def sdk_double(include=None):
     real = ("-DWAVELENS_HAS_ROCM", "-isystem", include) if include else ()
+    has_detail = not include or (include / "rocprofiler-sdk/experimental/thread-trace/dispatch.h").exists()
+    detail = HERE / ("detail.cpp" if has_detail else "no_detail.cpp")
     # `build` knows only of the first source and of the tests' headers.
-    others = [HERE / "player.cpp", *(ROOT / "src/probes/rocm").glob("r*.h*")]
+    others = [HERE / "player.cpp", detail, *(ROOT / "src/probes/rocm").glob("r*.h*")]
     stamp = f"-DSTAMP={max(path.stat().st_mtime_ns for path in others)}"
     flags = (
         "-std=c++20",
@@ -29,7 +31,7 @@ def sdk_double(include=None):
         f"-I{ROOT}/include",
         stamp,
         *real,
-        others[0],
+        *others[:2],
         "-ldl",
     )
     return build(HERE / "sdk.cpp", *flags, "-Wl,-soname,librocprofiler-sdk.so.1", defaults=("-pthread",))
@@ -43,11 +45,11 @@ def register_double():
     return library("register.c", "librocprofiler-register.so.0")
 
 
-def player(tmp_path):
+def player(tmp_path, usual_sdk=sdk_double):
     """A function that records scripts, each with where it runs. One alone runs on the main thread."""
     require_probe("rocm")
 
-    def play(*steps, agents=scripts.AGENTS, version=ROCM_70, sdk=sdk_double, variables=(), via=(), **options):
+    def play(*steps, agents=scripts.AGENTS, version=ROCM_70, sdk=usual_sdk, variables=(), via=(), **options):
         steps = [("here", step) if isinstance(step, list) else step for step in steps]
         setup = agents + scripts.operations(*(script for _, script in steps))
         words = [
@@ -68,6 +70,7 @@ def player(tmp_path):
             HERE / "program.c", "-fno-optimize-sibling-calls", "-fno-ipa-cp", register_double(), "-ldl"
         )
         environment = os.environ | environment | dict(variables)
+        play.environment = environment
         play.alone = lambda: run(*via, program, *words, env=environment)
         return record(tmp_path, *via, program, *words, env=environment, **options)
 

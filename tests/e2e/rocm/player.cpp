@@ -1,5 +1,6 @@
 // A script has a command on each line, with tabs between its fields. scripts.py writes them.
 
+#include <fcntl.h>
 #include <unistd.h>
 #include <wavelens/wavelens.h>
 
@@ -7,6 +8,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <iterator>
 
 #include "sdk_double.h"
 
@@ -21,6 +24,7 @@ std::atomic<uint64_t> last_correlation;
 rocprofiler_agent_v0_t agents[128];  // by handle
 thread_local uint64_t last_address;
 thread_local uint64_t last_owner;
+uint64_t last_code;  // the code object that later symbols are in
 
 // Empty at the end of the file, and at the end of a call.
 class Line {
@@ -97,6 +101,7 @@ void marker(Line& line) {
 void symbol(Line& line) {
   rocprofiler_callback_tracing_code_object_kernel_symbol_register_data_t data{};
   data.kernel_id = line.number();
+  data.code_object_id = last_code;
   for (uint32_t* field : {&data.arch_vgpr_count, &data.accum_vgpr_count, &data.sgpr_count})
     *field = line.small();
   std::string name = line.text() + std::string(".kd");
@@ -112,6 +117,43 @@ void code_object(Line& line) {
   data.load_size = line.number();
   data.uri = line.text();
   around(ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT, ROCPROFILER_CODE_OBJECT_LOAD, 0, &data);
+}
+
+std::string content_of(const char* path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+// It is in memory, or at an offset in a file. Neither outlasts the loading.
+void code(Line& line) {
+  rocprofiler_callback_tracing_code_object_load_data_t data{};
+  data.code_object_id = last_code = line.number();
+  data.rocp_agent.handle = line.number();
+  const std::string path = line.text();
+  const uint64_t offset = line.number();
+  std::string bytes = content_of(path.c_str());
+  const std::string uri = "file://" + path + "#offset=" + std::to_string(offset) +
+                          "&size=" + std::to_string(bytes.size() - offset);
+  const int file = open(path.c_str(), O_RDONLY);
+  data.uri = uri.c_str();
+  data.storage_type =
+      offset == 0 ? ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_MEMORY : ROCPROFILER_CODE_OBJECT_STORAGE_TYPE_FILE;
+  data.memory_base = offset == 0 ? reinterpret_cast<uint64_t>(bytes.data()) : static_cast<uint64_t>(file);
+  data.memory_size = offset == 0 ? bytes.size() : 0;
+  around(ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT, ROCPROFILER_CODE_OBJECT_LOAD, 0, &data);
+  bytes.assign(bytes.size(), '?');
+  close(file);
+}
+
+void obey_for_detail(const std::string& command, Line& line) {
+  if (command == "code") code(line);
+  if (command == "counter")
+    add_counter({line.text(), line.text(), line.number(), line.number(), line.number(), line.text()});
+  if (command == "samples") add_samples({line.number(), line.number(), line.number(), line.number()});
+  if (command == "trace") set_trace(content_of(line.text()));
+  if (command == "await_readings") {
+    for (const uint64_t count = line.number(); device_readings() < count;) usleep(1000);
+  }
 }
 
 template <class Record>
@@ -195,6 +237,7 @@ void obey(const std::string& command, Line& line, FILE* file, uint64_t correlati
   }
   if (command == "kill") raise(SIGKILL);
   if (command == "_exit") _exit(0);
+  obey_for_detail(command, line);
 }
 
 void play_block(FILE* file, uint64_t correlation) {

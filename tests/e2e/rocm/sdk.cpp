@@ -19,6 +19,8 @@ using Operation = rocprofiler_tracing_operation_t;
 
 enum Stage { kLoaded, kInitializing, kRunning, kFinalizing, kFinalized };
 
+constexpr uint64_t kPcBuffer = 78;  // the second that is made
+
 struct Service {
   uint64_t context;
   std::vector<Operation> operations;
@@ -29,6 +31,7 @@ struct Service {
 struct Record {
   uint32_t kind;
   std::string bytes;
+  bool is_sample = false;
 };
 
 struct State {
@@ -48,17 +51,14 @@ struct State {
   pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
   std::vector<Record> records;
   std::vector<Record> late_records;
+  rocprofiler_buffer_tracing_cb_t on_samples = nullptr;
+  uint64_t pc_context = 0;
+  std::vector<Record> pc_records;
   std::atomic<uint64_t> dropped = 0;
 };
 
 State& state = *new State;  // threads outlive static objects
 thread_local bool is_callback_thread = false;
-
-rocprofiler_status_t configuring() {
-  require(state.stage == kInitializing, "services are set up only in the tool's initialize");
-  const char* refuses = getenv("SDK_REFUSES");
-  return refuses != nullptr ? ROCPROFILER_STATUS_ERROR : ROCPROFILER_STATUS_SUCCESS;
-}
 
 void require_kind(uint32_t kind) {
   require(kind < (state.version < kRocm63   ? 14U
@@ -84,7 +84,7 @@ void call_with(const Service& service, uint32_t kind, int operation, rocprofiler
 }
 
 template <class Payload>
-void add_record(uint32_t kind, Payload payload, std::vector<Record>& list) {
+void add_record(uint32_t kind, Payload& payload, std::vector<Record>& list) {
   const auto context = state.buffered.find(kind);
   if (context == state.buffered.end() || !state.is_started[context->second]) return;
   if (state.request != nullptr && state.requesting_context == context->second) {
@@ -108,12 +108,15 @@ void* deliver(void* argument) {
   std::vector<rocprofiler_record_header_t> headers(records.size());
   std::vector<rocprofiler_record_header_t*> pointers;
   for (size_t index = 0; index < records.size(); ++index) {
-    headers[index].category = ROCPROFILER_BUFFER_CATEGORY_TRACING;
+    headers[index].category = records[index].is_sample ? ROCPROFILER_BUFFER_CATEGORY_PC_SAMPLING
+                                                       : ROCPROFILER_BUFFER_CATEGORY_TRACING;
     headers[index].kind = records[index].kind;
     headers[index].payload = records[index].bytes.data();
     pointers.push_back(&headers[index]);
   }
-  state.on_records({}, {}, pointers.data(), pointers.size(), nullptr, state.dropped);
+  const bool has_samples = records[0].is_sample;
+  (has_samples ? state.on_samples : state.on_records)({}, {}, pointers.data(), pointers.size(), nullptr,
+                                                      has_samples ? 0 : state.dropped.load());
   for (Record& record : records) std::fill(record.bytes.begin(), record.bytes.end(), '?');
   return nullptr;
 }
@@ -159,9 +162,14 @@ std::vector<void*> find_tools(void* forced) {
   return found;
 }
 
-void initialize(void* forced) {
+void read_setup() {
+  if (state.version != 0) return;
   state.version = static_cast<uint32_t>(std::stoul(getenv("SDK_VERSION")));
   play(getenv("SDK_SETUP"));
+}
+
+void initialize(void* forced) {
+  read_setup();
   state.stage = kInitializing;
   atexit(finalize);
   for (void* configure : find_tools(forced)) {
@@ -181,6 +189,34 @@ void require(bool holds, const char* rule) {
   if (holds) return;
   fprintf(stderr, "a rule of the SDK was broken: %s\n", rule);
   abort();
+}
+
+rocprofiler_status_t configuring() {
+  require(state.stage == kInitializing, "services are set up only in the tool's initialize");
+  const char* refuses = getenv("SDK_REFUSES");
+  return refuses != nullptr ? ROCPROFILER_STATUS_ERROR : ROCPROFILER_STATUS_SUCCESS;
+}
+
+bool is_started(uint64_t context) {
+  return state.is_started[context];
+}
+
+const rocprofiler_agent_v0_t& find_agent(uint64_t handle) {
+  const auto found = std::find_if(state.agents.begin(), state.agents.end(), [&](const void* agent) {
+    return static_cast<const rocprofiler_agent_v0_t*>(agent)->id.handle == handle;
+  });
+  require(found != state.agents.end(), "the agent must exist");
+  return *static_cast<const rocprofiler_agent_v0_t*>(*found);
+}
+
+bool is_pc_buffer_of(rocprofiler_buffer_id_t buffer, rocprofiler_context_id_t context) {
+  return buffer.handle == kPcBuffer && context.handle == state.pc_context;
+}
+
+void add_pc_record(uint32_t kind, const std::string& bytes) {
+  pthread_mutex_lock(&state.lock);
+  state.pc_records.push_back({kind, bytes, true});
+  pthread_mutex_unlock(&state.lock);
 }
 
 // Far from any clock of the system's.
@@ -228,6 +264,7 @@ void call_back(uint32_t kind, int operation, rocprofiler_callback_phase_t phase,
 void submit(rocprofiler_buffer_tracing_kernel_dispatch_record_t record, bool is_late) {
   add_record(ROCPROFILER_BUFFER_TRACING_KERNEL_DISPATCH, record,
              is_late ? state.late_records : state.records);
+  measure(record);
 }
 
 void submit(rocprofiler_buffer_tracing_memory_copy_record_t record) {
@@ -276,6 +313,7 @@ rocprofiler_status_t rocprofiler_query_available_agents(rocprofiler_agent_versio
                                                         size_t size, void* data) {
   require(version == ROCPROFILER_AGENT_INFO_VERSION_0 && size <= 296,
           "an agent is no larger than in ROCm 6.3");
+  read_setup();
   return callback(version, state.agents.data(), state.agents.size(), data);
 }
 
@@ -286,6 +324,7 @@ rocprofiler_status_t rocprofiler_create_context(rocprofiler_context_id_t* contex
 
 rocprofiler_status_t rocprofiler_start_context(rocprofiler_context_id_t context) {
   require(context.handle - 1 < state.contexts && state.stage < kFinalizing, "only a live context starts");
+  start_counting(context.handle);
   state.is_started[context.handle] = true;
   return ROCPROFILER_STATUS_SUCCESS;
 }
@@ -296,25 +335,27 @@ rocprofiler_status_t rocprofiler_stop_context(rocprofiler_context_id_t context) 
   return ROCPROFILER_STATUS_SUCCESS;
 }
 
-rocprofiler_status_t rocprofiler_create_buffer(rocprofiler_context_id_t, size_t size, size_t watermark,
-                                               rocprofiler_buffer_policy_t,
+rocprofiler_status_t rocprofiler_create_buffer(rocprofiler_context_id_t context, size_t size,
+                                               size_t watermark, rocprofiler_buffer_policy_t,
                                                rocprofiler_buffer_tracing_cb_t callback, void*,
                                                rocprofiler_buffer_id_t* buffer) {
   require(watermark <= size && buffer->handle == 0, "a buffer is new, and its watermark lies inside it");
-  buffer->handle = 77;
-  state.on_records = callback;
+  const bool is_second = state.on_records != nullptr;
+  buffer->handle = is_second ? kPcBuffer : 77;
+  (is_second ? state.on_samples : state.on_records) = callback;
+  if (is_second) state.pc_context = context.handle;
   return configuring();
 }
 
 // Nothing is delivered without a flush, as no test reaches a watermark.
 rocprofiler_status_t rocprofiler_flush_buffer(rocprofiler_buffer_id_t buffer) {
-  require(buffer.handle == 77, "the buffer must exist");
+  require(buffer.handle == 77 || buffer.handle == kPcBuffer, "the buffer must exist");
   require(state.stage == kRunning || state.stage == kFinalizing, "a flush needs the SDK's threads");
   require(!is_callback_thread, "a flush from the buffer's callback never returns");
   std::vector<Record> records;
   pthread_mutex_lock(&state.flush_lock);
   pthread_mutex_lock(&state.lock);
-  records.swap(state.records);
+  records.swap(buffer.handle == kPcBuffer ? state.pc_records : state.records);
   pthread_mutex_unlock(&state.lock);
   if (pthread_t thread{}; !records.empty() && pthread_create(&thread, nullptr, deliver, &records) == 0)
     pthread_join(thread, nullptr);

@@ -79,6 +79,7 @@ Outcome choose_reasons(Sampler& sampler) {
 }
 
 Outcome configure(Sampler& sampler) {
+  constexpr uint64_t kDefaultCycles = 16384;
   constexpr size_t kScratchBytes = size_t{16} << 20;
   uint32_t indices[kMostChosenReasons];
   for (size_t i = 0; i < sampler.reason_count; ++i) indices[i] = sampler.reasons[i].index;
@@ -91,7 +92,7 @@ Outcome configure(Sampler& sampler) {
   settings[0].attributeData.stallReasonData = {sampler.reason_count, indices};
   settings[1].attributeData.samplingDataBufferData = {&sampler.configured};
   settings[2].attributeData.samplingPeriodData = {
-      static_cast<uint32_t>(std::bit_width(plan.number(ring::plan::kSampleCycles)) - 1)};
+      static_cast<uint32_t>(std::bit_width(plan.number(ring::plan::kSampleCycles, kDefaultCycles)) - 1)};
   settings[3].attributeData.scratchBufferSizeData = {kScratchBytes};
   settings[4].attributeData.collectionModeData = {is_continuous()
                                                       ? CUPTI_PC_SAMPLING_COLLECTION_MODE_CONTINUOUS
