@@ -81,6 +81,8 @@ std::vector<std::string> injected_environment(const ring::Session& session, cons
   set_variable(environment, ring::kSessionVariable,
                to_hex({reinterpret_cast<const char*>(&session), sizeof session}) + socket_path);
   if (!gpu_plan.empty()) set_variable(environment, ring::kGpuPlanVariable, gpu_plan);
+  // Intel's driver offers its samples only if it finds this as it starts.
+  if (session.gpu_detail == ring::GpuDetail::kPcSamples) set_variable(environment, "ZET_ENABLE_METRICS", "1");
   // The runtime says the same in its default options, but a program may have its own.
   set_variable(environment, "ASAN_OPTIONS", joined("verify_asan_link_order=0", value_of("ASAN_OPTIONS")));
   for (const ring::ProbeVariable& variable : ring::kProbeVariables) {

@@ -54,8 +54,8 @@ def level_zero_command():
     program = build("tests/e2e/level_zero/lists.c", *PLAIN_CALLS, "-l:libze_loader.so.1", "-ldl")
     source = "tests/e2e/level_zero/driver.c"
     own = {
-        f"zeGet{name}ProcAddrTable"
-        for name in re.findall(r"^TABLE\((\w+)", (ROOT / source).read_text(), re.M)
+        f"{'ze' if kind == 'TABLE' else 'zet'}Get{name}ProcAddrTable"
+        for kind, name in re.findall(r"^(TABLE|TOOLS)\((\w+)", (ROOT / source).read_text(), re.M)
     }
     wanted = set(
         re.findall(r"\bze[str]?Get\w+ProcAddrTable", run("nm", "-D", level_zero_loader(program)).stdout)

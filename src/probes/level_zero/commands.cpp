@@ -3,6 +3,7 @@
 #include "probes/level_zero/lists.hpp"
 #include "probes/level_zero/memory.hpp"
 #include "probes/level_zero/newer_calls.hpp"
+#include "probes/level_zero/stalls.hpp"
 
 namespace wavelens::level_zero {
 namespace {
@@ -21,6 +22,7 @@ gpu::NamePool names;
 void after_kernel(ze_kernel_create_params_t& params, OpenCall&, bool has_succeeded) {
   if (Kernel* kernel = has_succeeded ? kernels.find_or_add(**params.pphKernel) : nullptr)
     *kernel = {names.keep((*params.pdesc)->pKernelName)};
+  if (has_succeeded) note_kernel_of(*params.phModule);
 }
 
 void after_group_size(ze_kernel_set_group_size_params_t& params, OpenCall&, bool has_succeeded) {

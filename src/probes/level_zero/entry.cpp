@@ -9,6 +9,7 @@
 #include "probes/gpu/flusher.hpp"
 #include "probes/gpu/loaded_code.hpp"
 #include "probes/level_zero/runs.hpp"
+#include "probes/level_zero/stalls.hpp"
 
 namespace wavelens::level_zero {
 namespace {
@@ -29,6 +30,7 @@ std::atomic<bool> is_started;
 void flush(bool is_final) {
   is_collector = true;
   const Exclusive exclusive;
+  read_stalls(is_final);
   collect(is_final);
   is_collector = false;  // this thread may come to run the program's exit handlers
 }
@@ -44,6 +46,7 @@ void ensure_started() {
   if (is_started) return;
   start_clocks();
   tracer.start({nullptr, flush, nullptr, {loader_code, layer_code}, count_unfinished});
+  report_refused_detail();
   is_started = true;
 }
 
@@ -52,6 +55,7 @@ void prepare_for_forks() {
   const auto unlock = [] { pthread_mutex_unlock(&state_lock); };
   pthread_atfork(lock, unlock, [] {
     forget_runs();
+    forget_stalls();
     is_started = false;
     pthread_mutex_unlock(&state_lock);
   });
@@ -82,7 +86,9 @@ bool add_tracer() {
     return false;
   }
   layer_code = reinterpret_cast<const void*>(get_table);
-  for (const auto watch_part : {watch_plain_calls, watch_events, watch_lists, watch_commands, watch_memory})
+  choose_stall_sampling(gpu::keep_loaded(loader_code));
+  for (const auto watch_part :
+       {watch_plain_calls, watch_events, watch_lists, watch_commands, watch_memory, watch_sampled_modules})
     watch_part();
   prepare_for_forks();
   return room.table.pfnSetEnabled(layers_tracer, 1) == ZE_RESULT_SUCCESS;

@@ -3,6 +3,7 @@
 #include "probes/level_zero/memory.hpp"
 
 #include "probes/level_zero/runs.hpp"
+#include "probes/level_zero/stalls.hpp"
 
 namespace wavelens::level_zero {
 namespace {
@@ -85,6 +86,7 @@ void after_module(ze_module_create_params_t& params, OpenCall& open, bool has_su
   gpu::Delivery(tracer).add_code_object(
       {open.call.correlation, 0, 0, key_of(*params.phContext, *params.phDevice)},
       module.format == ZE_MODULE_FORMAT_IL_SPIRV ? "SPIR-V" : "native binary", module.inputSize);
+  sample_module(**params.pphModule, *params.phContext, *params.phDevice);
 }
 
 template <class Params>

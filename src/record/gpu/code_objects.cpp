@@ -28,6 +28,11 @@ int write_whole(const std::string& path, std::string_view bytes) {
   return error;
 }
 
+const char* suffix_for(uint16_t machine) {
+  constexpr uint16_t kIntelGpu = 205;  // an older elf.h has no name for it
+  return machine == EM_CUDA ? ".cubin" : machine == kIntelGpu ? ".zebin" : ".hsaco";
+}
+
 }  // namespace
 
 bool GpuCodeObjects::add_piece(const ring::GpuCodePiece& piece, std::string_view bytes) {
@@ -53,7 +58,7 @@ void GpuCodeObjects::store(uint64_t code, std::string_view bytes) {
   }
   const std::unique_ptr<binary::ElfFile> file = binary::ElfFile::open(open_regular_file(path));
   if (file == nullptr) return;
-  const std::string name = id.substr(1, 8) + (file->header().e_machine == EM_CUDA ? ".cubin" : ".hsaco");
+  const std::string name = id.substr(1, 8) + suffix_for(file->header().e_machine);
   objects_[code] = {{id, format::ModuleKind::kGpuCode, name}, binary::function_addresses(*file)};
 }
 

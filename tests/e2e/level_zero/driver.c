@@ -2,6 +2,7 @@
 // that the application "must" and the caller does not. A kernel takes 100 cycles for each group along x.
 
 #include "engine.h"
+#include "metrics.h"
 
 #define OK ZE_RESULT_SUCCESS
 #define NEW(Type, ...) memcpy(malloc(sizeof(Type)), &(Type){__VA_ARGS__}, sizeof(Type))
@@ -274,6 +275,10 @@ static int append(Engine* list, Op op, EVENTS) {
 static int append_launch(Engine* list, Kernel* kernel, const ze_group_count_t* groups, EVENTS) {
   REQUIRE(list->group == 0);
   if (groups == NULL) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
+  {
+    LOCKED;
+    unread_launches += is_streaming;
+  }
   return APPEND(.cycles = 100 * groups->groupCountX, .log = kernel->log);
 }
 
@@ -324,7 +329,19 @@ int no_table(void) {
     return OK;                                                                                      \
   }
 
+#define TOOLS(Name, name, ...)                                                                        \
+  ze_result_t zetGet##Name##ProcAddrTable(ze_api_version_t version, zet_##name##_dditable_t* table) { \
+    __VA_ARGS__;                                                                                      \
+    return OK;                                                                                        \
+  }
+
 // clang-format off
+TOOLS(Context, context, SET(ActivateMetricGroups, activate_groups))
+TOOLS(Module, module, SET(GetDebugInfo, get_debug_file))
+TOOLS(MetricGroup, metric_group, SET(Get, get_metric_groups), SET(GetProperties, describe_group))
+TOOLS(MetricGroupExp, metric_group_exp, SET(CalculateMultipleMetricValuesExp, calculate))
+TOOLS(Metric, metric, SET(Get, get_metrics), SET(GetProperties, describe_metric))
+TOOLS(MetricStreamer, metric_streamer, SET(Open, open_streamer), SET(Close, close_streamer), SET(ReadData, read_streamer))
 TABLE(Global, global, SET(Init, init))
 TABLE(Driver, driver, SET(Get, get_drivers), SET(GetProperties, succeed), SET(GetExtensionProperties, succeed))
 TABLE(Device, device, SET(Get, get_devices), SET(GetProperties, get_properties), SET(GetGlobalTimestamps, get_time),
