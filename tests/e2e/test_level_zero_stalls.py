@@ -41,7 +41,8 @@ def test_stalls_have_reasons_lines_and_their_launches_path(tmp_path, module, wra
     variables = (f"MODULE_FILE={path}", f"ZE_ENABLE_LOADER_INTERCEPT={wraps_handles}")
     stalls = f"STALLS={unit} 1 0 0 0 2 {unit + 1} 0 3 4 5 0 64 6 0 0 0 0"
     recording = record_launches(tmp_path, "--gpu-pc-sampling", stalls, *variables)
-    sums = "select address, metric, sum(value) from instructions where function = 'add' and line = 2 group by 1, 2"
+    sums = "select address, metric, sum(value) from instructions"
+    sums += " where function = 'add' and line = 2 group by 1, 2"
     assert {(at - address, metric): value / 20 for at, metric, value in rows(recording, sums)} == {
         **{(0, "samples"): 3, (0, "issued"): 1, (0, "stalled"): 2, (0, "stalled_instruction_fetch"): 2},
         **{(8, "samples"): 12, (8, "stalled"): 12, (8, "stalled_psdep"): 3},

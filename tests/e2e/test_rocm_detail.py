@@ -1,4 +1,4 @@
-"""PC samples, counters and thread traces on ROCm, from a test double of rocprofiler-sdk and real code objects."""
+"""PC samples, counters and thread traces on ROCm, from a double of the SDK and real code objects."""
 
 import json
 import os
@@ -203,7 +203,8 @@ def test_a_rerun_gives_each_launch_all_passes(play):
 
 
 def test_each_rerun_inherits_what_the_first_run_did(play):
-    shown = "grep -E '^Sig(Blk|Ign)' /proc/self/status; cat /proc/self/limits /proc/self/timerslack_ns; ls /proc/self/fd"
+    shown = "grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd; "
+    shown += "cat /proc/self/limits /proc/self/timerslack_ns"
     via = ("sh", "-c", f'{shown}; "$@"; echo END', "sh")
     recording = count(play, launch(1), "--gpu-counters=overview", "--gpu-counter-rerun", via=via)
     first, second, _ = recording.result.stdout.split("END\n")
