@@ -280,3 +280,15 @@ def test_a_thread_trace_is_of_what_was_chosen(play, code, tmp_path):
     assert [file.name.split("_", 1)[1] for file in files] == [f"0_shader_engine_{n}_4.att" for n in (1, 3)]
     assert all(file.read_bytes() == trace for file in files)
     assert "--gpu-thread-trace made kernels run one at a time" in reasons(recording)
+
+
+@pytest.mark.parametrize(
+    ("form", "traces", "words"), [("flags", [b"waves"], "buffer filled"), ("struct", [], "unknown form")]
+)
+def test_thread_traces_from_later_releases(play, tmp_path, form, traces, words):
+    (tmp_path / "bytes").write_bytes(b"waves")
+    script = [*KERNELS, ("trace", tmp_path / "bytes"), *launch(1)]
+    recording = play(script, flags=["--gpu-thread-trace"], agents=MI300, variables={"SDK_TRACE_FORM": form})
+    assert [file.read_bytes() for file in recording.path.glob("thread_trace/*_engine_0_1.att")] == traces
+    [(reason, _)] = rocm_losses(recording)
+    assert words in reason

@@ -122,6 +122,23 @@ void count(const Dispatch& dispatch) {
   std::thread(details.on_counted, data, records.data(), records.size(), user, nullptr).join();
 }
 
+// SDK_TRACE_FORM chooses the parameters of a later release.
+void give_trace(void* callback, uint64_t agent, int64_t engine, const std::string& bytes, uint64_t user) {
+  constexpr int kEndOfFullBuffer = 3;
+  struct Whole {
+    const char* bytes;
+    uint64_t size, engine, agent;
+  };
+  const char* form = getenv("SDK_TRACE_FORM");
+  const auto call = [callback](auto... arguments) {
+    reinterpret_cast<void (*)(decltype(arguments)...)>(callback)(arguments...);
+  };
+  if (form == nullptr) return call(agent, engine, bytes.data(), bytes.size(), user);
+  if (std::strcmp(form, "flags") == 0)
+    return call(agent, engine, bytes.data(), bytes.size(), kEndOfFullBuffer, user);
+  call(Whole{bytes.data(), bytes.size(), static_cast<uint64_t>(engine), agent}, user);
+}
+
 void trace(const Dispatch& dispatch) {
   const rocprofiler_kernel_dispatch_info_t& info = dispatch.dispatch_info;
   const uint64_t number = ++details.dispatches;
@@ -134,7 +151,9 @@ void trace(const Dispatch& dispatch) {
     return;
   for (int64_t engine = 0; engine < 32; ++engine) {
     if ((tracing.parameters.at(ROCPROFILER_THREAD_TRACE_PARAMETER_SHADER_ENGINE_MASK) >> engine & 1) != 0)
-      std::thread(tracing.on_trace, info.agent_id, engine, next_trace.data(), next_trace.size(), user).join();
+      std::thread(give_trace, reinterpret_cast<void*>(tracing.on_trace), info.agent_id.handle, engine,
+                  next_trace, user.value)
+          .join();
   }
 }
 

@@ -9,6 +9,13 @@ namespace {
 
 namespace key = ring::plan;
 
+// A trace comes back with this plus its dispatch's number. No address, size or handle looks like that.
+constexpr uint64_t kMark = uint64_t{0xA77} << 52;
+
+bool is_marked(uint64_t word) {
+  return word >> 52 == kMark >> 52;
+}
+
 // On the submitting thread.
 rocprofiler_thread_trace_control_flags_t on_dispatch(rocprofiler_agent_id_t agent, rocprofiler_queue_id_t,
                                                      rocprofiler_async_correlation_id_t,
@@ -21,17 +28,28 @@ rocprofiler_thread_trace_control_flags_t on_dispatch(rocprofiler_agent_id_t agen
   if (!is_chosen(kernel, *device)) return ROCPROFILER_THREAD_TRACE_CONTROL_NONE;
   measurements.report_serialising("--gpu-thread-trace");
   send_code_once(kernel.code);
-  data->value = dispatch;
+  data->value = kMark + dispatch;
   return ROCPROFILER_THREAD_TRACE_CONTROL_START_AND_STOP;
 }
 
-void on_trace(rocprofiler_agent_id_t agent, int64_t engine, void* bytes, size_t size,
-              rocprofiler_user_data_t dispatch) {
+// Releases of ROCm 7 differ in this callback's parameters, and nothing announces which are in use. So it
+// takes words, and goes by the place of its own mark: fifth at first, and then sixth, after flags.
+void on_trace(uint64_t agent, uint64_t engine, const char* bytes, size_t size, uint64_t fifth,
+              uint64_t sixth) {
+  constexpr uint64_t kFullBuffers = 6;
   const ErrnoKept kept;
-  const Gpu* device = is_ready() ? use_gpu(agent) : nullptr;
-  if (device == nullptr) return;
-  measurements.add_thread_trace(device->ordinal, static_cast<uint64_t>(engine), dispatch.value,
-                                {static_cast<const char*>(bytes), size});
+  if (!is_ready()) return;
+  const bool has_flags = !is_marked(fifth);
+  const bool is_known = !is_marked(agent) && !is_marked(engine) && (!has_flags || is_marked(sixth));
+  const Gpu* device = is_known ? use_gpu({agent}) : nullptr;
+  if (device == nullptr) {
+    return tracer.report_loss(
+        "thread traces were left out, because this rocprofiler-sdk gives them in an unknown form",
+        "Use an earlier ROCm 7, or take them with rocprofv3 --att and open its folder.");
+  }
+  if (has_flags && (fifth & kFullBuffers) != 0)
+    tracer.report_loss("a thread trace ends early, because its buffer filled", "Raise --gpu-trace-buffer.");
+  measurements.add_thread_trace(device->ordinal, engine, (has_flags ? sixth : fifth) - kMark, {bytes, size});
 }
 
 void trace_gpu(const Gpu& device) {
@@ -54,8 +72,10 @@ void trace_gpu(const Gpu& device) {
   add(ROCPROFILER_THREAD_TRACE_PARAMETER_SIMD_SELECT, device.agent->gfx_target_version >= kFirstRdna ? simd
                                                       : plan.has(key::kSimd) ? uint64_t{1} << simd
                                                                              : 0xF);
+  const auto callback =
+      reinterpret_cast<rocprofiler_thread_trace_shader_data_callback_t>(reinterpret_cast<void*>(on_trace));
   check(services.configure_dispatch_thread_trace_service(sdk.work, {device.handle}, parameters, count,
-                                                         on_dispatch, on_trace, nullptr),
+                                                         on_dispatch, callback, nullptr),
         gpu::Sentence("no thread trace was taken on %s", device.agent->name).text, kAccessRemedy);
 }
 
