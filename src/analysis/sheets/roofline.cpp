@@ -164,7 +164,7 @@ Sheet roofline_sheet(const Selection& selection, const ReportRequest&) {
                   {"bandwidth", "Bandwidth", Kind::kNumber, 1},
                   {"intensity", "FLOP/byte"},
                   {"percent_of_roof", "Of roof"},
-                  {"roof", "Roof", Kind::kText},
+                  {"roof", "Nearest roof", Kind::kText},
                   {"kernel", "Kernel", Kind::kFunction}}};
   for (const auto& [name, kernel] : kernels) list.rows.push_back(row_of(kernel, run.strings[name]));
   Sheet sheet(run);
