@@ -37,8 +37,8 @@ const PANELS: Panel[] = [
   { id: "callers", title: "Callers", searchHint: "Filter", View: CallersPanel },
   { id: "source", title: "Source", searchHint: "Find", View: SourcePanel },
   { id: "tables", title: "Tables", searchHint: "Filter", View: TablesPanel },
-  { id: "code", title: "Code", searchHint: "Filter", isFor: (run) => run.has_code, View: CodePanel },
   { id: "ranks", title: "Ranks", table: "ranks", View: RanksPanel },
+  { id: "code", title: "Code", searchHint: "Filter", isFor: (run) => run.has_code, View: CodePanel },
   { id: "roofline", title: "Roofline", searchHint: "Filter", table: "roofline", View: RooflinePanel },
 ];
 

@@ -53,10 +53,12 @@ export function Header({ current }: { current: Panel }): JSX.Element {
   const open = (panel: Panel): void => {
     if (panel !== current) goTo(panel.id);
   };
+  // In the timeline, 0 shows the whole run.
+  const numbered = panels.slice(0, isSplit || current.id === "timeline" ? 9 : 10);
   useKeys({
     "?": () => setShowsKeys(true),
     t: toggleSplit,
-    ...Object.fromEntries(panels.slice(0, 10).map((panel, i) => [String((i + 1) % 10), () => open(panel)])),
+    ...Object.fromEntries(numbered.map((panel, i) => [String((i + 1) % 10), () => open(panel)])),
   });
   return (
     <header class="header">
