@@ -13,7 +13,7 @@ namespace wavelens::server {
 // Holds the latest snapshot of a recording, and answers from it on any thread.
 class Desk {
  public:
-  Desk(std::string path, model::OpenOptions options) : path_(std::move(path)), options_(options) {}
+  Desk(std::string path, model::OpenOptions options) : path_(std::move(path)), options_(std::move(options)) {}
 
   // Takes a new snapshot, unless that is under way. Until it is done, any earlier one answers.
   void open();
