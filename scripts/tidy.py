@@ -86,6 +86,10 @@ def clean_files(batch: list[Path], flags: list[str]) -> list[Path]:
     return clean_files(batch[: len(batch) // 2], flags) + clean_files(batch[len(batch) // 2 :], flags)
 
 
+def needs_vendor_headers(file: Path) -> bool:
+    return "src/probes" in file.as_posix() or file.parent.name in ("nvtx", "cuda")
+
+
 def main(build: Path, files: list[Path]) -> int:
     built = build_flags(build)
     known = dict(built)
@@ -93,19 +97,11 @@ def main(build: Path, files: list[Path]) -> int:
     passed.mkdir(exist_ok=True)
     version = subprocess.check_output(["clang-tidy", "--version"])
     # A probe that is turned off has no vendor headers to be checked against.
-    nvtx_flags = known.get(Path("src/probes/nvtx/probe.cpp").resolve())
     for file in files:
-        if nvtx_flags is not None and file.parent.match("tests/e2e/nvtx"):
-            known[file] = [
-                *PLAIN_FLAGS[file.suffix],
-                "-isystem",
-                nvtx_flags[nvtx_flags.index("-isystem") + 1],
-            ]
-    unbuilt = [
-        file
-        for file in files
-        if file not in known and ("src/probes" in file.as_posix() or file.parent.name == "nvtx")
-    ]
+        probe = known.get(Path(f"src/probes/{file.parent.name}/probe.cpp").resolve())
+        if probe is not None and needs_vendor_headers(file) and file.match("tests/e2e/*/*"):
+            known[file] = [*PLAIN_FLAGS[file.suffix], "-isystem", probe[probe.index("-isystem") + 1]]
+    unbuilt = [file for file in files if file not in known and needs_vendor_headers(file)]
     for file in unbuilt:
         print(f"clang-tidy: skipped {file}, which is not built here")
 

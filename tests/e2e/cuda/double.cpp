@@ -263,10 +263,12 @@ int fake::kernels_run() {
     __VA_ARGS__;                                                            \
     return CUPTI_SUCCESS;                                                   \
   }
+// NOLINTBEGIN(bugprone-macro-parentheses): its arguments are a name and a type
 #define REAL(function, Params)                                        \
   CUptiResult function(Params* p) {                                   \
     return reinterpret_cast<decltype(&function)>(real(#function))(p); \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
 
