@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,10 +31,23 @@ std::string create_default(const std::string& program) {
   }
 }
 
+std::string code_directory(const std::string& recording) {
+  return std::string(directory_name(format::code_object_path(recording, "any")));
+}
+
+void add_matching(std::vector<std::string>& files, const std::string& directory, const char* pattern) {
+  for (const std::string& name : list_directory(directory)) {
+    if (fnmatch(pattern, name.c_str(), 0) == 0) files.push_back(fmt::format("{}/{}", directory, name));
+  }
+}
+
 // Only what wavelens writes. Anything else in the directory is the user's.
 std::vector<std::string> own_files(const std::string& path) {
   std::vector<std::string> files = format::stream_paths(path);
   for (std::string& names : format::names_paths(path)) files.push_back(std::move(names));
+  add_matching(files, code_directory(path), "x[0-9a-f]???????????????.elf");
+  add_matching(files, format::thread_trace_directory(path), "[0-9]*_shader_engine_*.att");
+  add_matching(files, format::thread_trace_directory(path), "[0-9]*_code_object_id_*.out");
   return files;
 }
 
@@ -76,8 +90,8 @@ void OutputDirectory::keep() {
   remove_tree(format::job_directory(path_));
   remove_tree(format::merged_directory(path_));
   if (old_files_.empty()) return;
-  remove_tree(std::string(directory_name(format::code_object_path(path_, "any"))));
-  remove_tree(format::thread_trace_directory(path_));
+  rmdir(code_directory(path_).c_str());
+  rmdir(format::thread_trace_directory(path_).c_str());
 }
 
 void OutputDirectory::create_named() {

@@ -199,3 +199,19 @@ def test_doctor_names_an_obstacle_and_its_fix():
     assert "seccomp" in by_subject["perf events"]["finding"]
     assert all(check["remedy"] for check in checks if check["state"] != "ok")
     assert "CUDA" in wavelens("doctor").stdout
+
+
+def test_force_replaces_only_its_own_gpu_files(tmp_path):
+    ours = [
+        "code/x0123456789abcdef.elf",
+        "thread_trace/7_1_shader_engine_0_1.att",
+        "thread_trace/7_code_object_id_1.out",
+    ]
+    theirs = ["code/mine.cu", "thread_trace/ui_output_agent_1_dispatch_1/code.json"]
+    path = tmp_path / "run.wl"
+    wavelens("record", "-o", path, "--", "true")
+    for name in ours + theirs:
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_text("text")
+    wavelens("record", "--force", "-o", path, "--", "true")
+    assert [name for name in ours + theirs if (path / name).exists()] == theirs

@@ -138,7 +138,8 @@ bool GpuHardwareCounters::release(Held& held, bool is_last) {
 }
 
 void GpuHardwareCounters::write(ring::GpuWork work, std::string_view values, Counted& counted) {
-  if (!work_.admits_kernel(*counted.name)) return;
+  // The probe chose it, and does not number a graph's kernels as we do. It only takes a number here.
+  static_cast<void>(work_.admits_kernel(*counted.name));
   if (counted.head.duration_ns >= 0) work.duration_ns = counted.head.duration_ns;
   work_.write(work, *counted.name, values, 0);
   const format::CounterValues merged = merge_passes(counted, values);

@@ -96,7 +96,6 @@ void start(Profiler& profiler, CUcontext context) {
   if (!check(WAVELENS_CUPTI(cuptiRangeProfilerStart, &which), kLoss)) return turn_off(profiler);
   profiler.state = State::kStarted;
   profiler.start_ticks = tracer.host().ticks();
-  measurements.report_serialising("--gpu-counters");
 }
 
 Outcome stop(Profiler& profiler, size_t& ranges) {
@@ -178,6 +177,7 @@ void follow_capture(Role role, const CUpti_CallbackData& call) {
 // Every launch holds its context's lock, or the profiler would take it for the one that is being counted.
 void on_call(Role role, const CUpti_CallbackData& call, bool is_recorded) {
   if (role == Role::kCaptureBegin || role == Role::kCaptureEnd) return follow_capture(role, call);
+  measurements.report_serialising("--gpu-counters");  // even those that are not counted
   auto* profiler = profilers.find_or_add(key_of(call.context));
   if (profiler == nullptr) return;
   if (call.callbackSite == CUPTI_API_ENTER) {

@@ -72,7 +72,7 @@ class Entries {
   template <class Use>
   void for_each(Use use) {
     for (Entry& entry : entries_) {
-      if (entry.key == 0 || !entry.lock_unless_stuck()) continue;
+      if (entry.key == 0 || entry.key == kAbandoned || !entry.lock_unless_stuck()) continue;
       use(entry);
       pthread_mutex_unlock(&entry.lock);
     }
@@ -80,7 +80,13 @@ class Entries {
   template <class Use>
   void remove(uintptr_t key, Use use) {
     Entry* entry = find(key);
-    if (entry == nullptr || !entry->lock_unless_stuck()) return;
+    if (entry == nullptr) return;
+    if (!entry->lock_unless_stuck()) {
+      entry->key = kAbandoned;
+      return tracer.report_loss(
+          "a context's last measurements were lost, because it ended while they were being read",
+          "Have the program wait a moment before it ends the context.");
+    }
     use(*entry);
     static_cast<State&>(*entry) = {};
     entry->key = 0;
@@ -88,6 +94,8 @@ class Entries {
   }
 
  private:
+  static constexpr uintptr_t kAbandoned = UINTPTR_MAX;  // its context is gone, and its state must not be used
+
   pthread_mutex_t adding_ = PTHREAD_MUTEX_INITIALIZER;
   Entry entries_[64];
 };

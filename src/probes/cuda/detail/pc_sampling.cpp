@@ -115,6 +115,7 @@ Outcome disable(Sampler& sampler) {
 void start(Sampler& sampler, CUcontext context) {
   sampler.context = context;
   sampler.device = device_of(ordinal_of(context)).key;
+  if (is_continuous()) measurements.report_serialising("--gpu-pc-sampling");  // even if sampling is refused
   const bool has_room = allocate(sampler.configured, kConfiguredPcs) && allocate(sampler.taken, kTakenPcs);
   CUpti_PCSamplingEnableParams which{CUpti_PCSamplingEnableParamsSize, nullptr, context};
   if (!check(has_room ? WAVELENS_CUPTI(cuptiPCSamplingEnable, &which) : kNoMemory, kLoss)) return;
