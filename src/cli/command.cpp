@@ -19,8 +19,9 @@ struct Unit {
 };
 
 constexpr Unit kNoUnits[] = {{"", 1}};
-constexpr Unit kTimeUnits[] = {{"", kSecond},       {"ms", kMillisecond},  {"s", kSecond},
-                               {"m", 60 * kSecond}, {"h", 3600 * kSecond}, {"d", 86'400 * kSecond}};
+constexpr Unit kTimeUnits[] = {
+    {"ns", 1},      {"us", kMicrosecond}, {"", kSecond},         {"ms", kMillisecond},
+    {"s", kSecond}, {"m", 60 * kSecond},  {"h", 3600 * kSecond}, {"d", 86'400 * kSecond}};
 constexpr Unit kSizeUnits[] = {{"", 1},          {"B", 1},       {"k", 1 << 10},   {"K", 1 << 10},
                                {"M", 1 << 20},   {"G", 1 << 30}, {"KiB", 1 << 10}, {"MiB", 1 << 20},
                                {"GiB", 1 << 30}, {"kB", 1e3},    {"KB", 1e3},      {"MB", 1e6},

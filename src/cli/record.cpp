@@ -21,7 +21,7 @@ namespace {
 constexpr const char* kFooter =
     R"(The command's input, output, signals and exit status pass through unchanged.
 
-TIME is seconds, or a number with ms, s, m, h or d. In REC, %p stands for the pid,
+TIME is seconds, or a number with ns, us, ms, s, m, h or d. In REC, %p stands for the pid,
 %r the rank, %h the host, %j the job, %t the time, and %% for %.
 
 Each option can also be a variable (WAVELENS_HEAP=exact) or a line of the config

@@ -10,6 +10,7 @@
 #include "cli/event_options.hpp"
 #include "cli/gpu_options.hpp"
 #include "cli/reading.hpp"
+#include "cli/trace_options.hpp"
 
 namespace wavelens::cli {
 namespace {
@@ -44,15 +45,18 @@ void check_target(const Arguments& arguments) {
         fmt::format("record cannot both attach to a process and run '{}'", arguments.operands[0]),
         fmt::format("Leave out {} or the command.", arguments.spelling("pid")));
   }
-  for (const char* option : {"heap", "io", "locks", "region"}) {
+  for (const char* option : {"heap", "io", "locks", "region", "trace"}) {
     if (!arguments.has(option)) continue;
     const std::string cause = arguments.spelling(option) +
                               " needs a program that was started under wavelens, so it cannot go with -p";
     if (arguments.origins.contains(option)) throw UsageError(cause, fmt::format("Add --no-{}.", option));
     throw UsageError(
-        cause, fmt::format("Start it with 'wavelens record --paused --{}{} -- COMMAND', and begin later with "
-                           "'wavelens control REC start'.",
-                           option, option == std::string_view("region") ? " NAME" : ""));
+        cause,
+        fmt::format(
+            "Start it with 'wavelens record --paused --{}{} -- COMMAND', and begin later with "
+            "'wavelens control REC start'.",
+            option,
+            option == std::string_view("region") || option == std::string_view("trace") ? " NAME" : ""));
   }
 }
 
@@ -172,6 +176,8 @@ std::vector<Option> record_options() {
   };
   const std::vector<Option> detail = gpu_detail_options();
   options.insert(std::ranges::find(options, "no-gpu", &Option::name), detail.begin(), detail.end());
+  const std::vector<Option> tracing = trace_options();
+  options.insert(std::ranges::find(options, "gpu-api", &Option::name), tracing.begin(), tracing.end());
   return options;
 }
 
@@ -199,6 +205,7 @@ record::RecordOptions record_options_from(const Arguments& arguments) {
       .gpu = gpu_mode_from(arguments),
       .kernels = kernel_filter_from(arguments),
       .gpu_detail = gpu_detail_from(arguments),
+      .trace = trace_from(arguments),
       .windows = windows_from(arguments),
       .keep_last_ns = arguments.duration_ns("keep-last", kSecond).value_or(0),
       .place = pid == 0 ? own_job_place() : std::nullopt,

@@ -1,5 +1,6 @@
 #include "format/codec.hpp"
 
+#include "format/metrics.hpp"
 #include "format/schema.hpp"
 
 namespace wavelens::format {
@@ -71,6 +72,10 @@ void check(const Batch& batch) {
   for (const Span& row : batch.spans) {
     require(row.track < tracks && row.category < strings && row.name < strings && row.stack < nodes);
   }
+  for (const TracedFunction& row : batch.traced_functions)
+    require(std::max({row.module, row.name, row.skip_reason}) < strings);
+  for (const Callee& row : batch.callees) require(row.name < strings && row.stack < nodes);
+  for (const Call& row : batch.calls) require(row.track < tracks && row.callee < batch.callees.size());
   for (const SpanValue& row : batch.span_values) require(row.span < batch.spans.size() && row.name < strings);
   for (const Counter& row : batch.counters) require(row.track < tracks && row.name < strings);
   for (const Instruction& row : batch.instructions) {
@@ -84,6 +89,18 @@ void check(const Names& names) {
   for (const FunctionRange& row : names.functions) require(row.name < strings);
   for (const AddressFrame& row : names.frames) require(row.function < strings && row.file < strings);
   for (const Loop& row : names.loops) require(row.file < strings);
+}
+
+void turn_calls_into_spans(Batch& batch) {
+  const auto category = static_cast<StringId>(batch.strings.size());
+  batch.strings.emplace_back(category::kFunction);
+  batch.spans.reserve(batch.spans.size() + batch.calls.size());
+  for (const Call& call : std::exchange(batch.calls, {})) {
+    const Callee& callee = batch.callees[call.callee];
+    batch.spans.push_back({call.track, call.end_unix_ns - call.duration_ns,
+                           static_cast<int64_t>(call.duration_ns), category, callee.name, -1, callee.stack});
+  }
+  batch.callees = {};
 }
 
 auto table_reader(uint64_t stored_id, std::string_view bytes) {
@@ -132,7 +149,9 @@ Payload encode(const Names& names) {
 }
 
 std::optional<Batch> decode_batch(std::string_view bytes) {
-  return decode<Batch>(bytes);
+  std::optional<Batch> batch = decode<Batch>(bytes);
+  if (batch && !batch->calls.empty()) turn_calls_into_spans(*batch);
+  return batch;
 }
 
 std::optional<Names> decode_names(std::string_view bytes) {

@@ -20,6 +20,9 @@ constexpr std::string_view kTraceTime = "trace_time";  // on a call path, in a t
 constexpr std::string_view kLockWaitTime = "lock_wait_time";    // on the waiter's path
 constexpr std::string_view kLockBlameTime = "lock_blame_time";  // the same time, on the holder's
 
+// Calls of a traced function that were counted and have no span. The path is that function alone.
+constexpr std::string_view kUntimedCalls = "untimed_calls";
+
 constexpr std::string_view kAllocBytes = "alloc_bytes";
 constexpr std::string_view kAllocCount = "alloc_count";
 constexpr std::string_view kPeakBytes = "peak_bytes";  // in use when the process had most in use

@@ -32,6 +32,9 @@ void batch_tables(BatchType& batch, auto&& table) {
   table(14, batch.span_values);
   table(15, batch.counters);
   table(16, batch.instructions);
+  table(17, batch.traced_functions);
+  table(18, batch.callees);
+  table(19, batch.calls);
 }
 
 template <class NamesType>
@@ -130,6 +133,26 @@ void describe(const Span*, auto& column) {
   column(7, &Span::stack);
   column(8, &Span::link_out, Delta{});
   column(9, &Span::link_in, Delta{});
+}
+
+void describe(const TracedFunction*, auto& column) {
+  column(1, &TracedFunction::module);
+  column(2, &TracedFunction::name, Delta{});
+  column(3, &TracedFunction::address, Delta{});
+  column(4, &TracedFunction::size);
+  column(5, &TracedFunction::skip_reason);
+}
+
+void describe(const Callee*, auto& column) {
+  column(1, &Callee::name, Delta{});
+  column(2, &Callee::stack, Delta{});
+}
+
+void describe(const Call*, auto& column) {
+  column(1, &Call::callee);
+  column(2, &Call::end_unix_ns, Delta{});
+  column(3, &Call::duration_ns);
+  column(4, &Call::track);
 }
 
 void describe(const SpanValue*, auto& column) {

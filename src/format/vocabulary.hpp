@@ -154,6 +154,31 @@ struct Span {
   uint64_t link_in = 0;
 };
 
+// A function that --trace chose, whether or not it was ever called. A Python function is known only once it
+// is.
+struct TracedFunction {
+  StringId module = 0;  // its path
+  StringId name = 0;    // that of its spans
+  uint64_t address = 0;
+  uint64_t size = 0;
+  StringId skip_reason = 0;  // 0 if it is traced
+};
+
+// A span of the category "function", in the form in which it is written by the million. Decoding turns each
+// into a Span whose stack is the callee's, so no reader meets one. A batch that has any has no clock. On each
+// track the calls nest, and come in the order in which they ended.
+struct Call {
+  uint64_t end_unix_ns = 0;
+  uint64_t duration_ns = 0;
+  uint32_t callee = 0;
+  uint32_t track = 0;
+};
+
+struct Callee {
+  StringId name = 0;
+  StackId stack = 0;  // the function alone
+};
+
 struct SpanValue {
   uint32_t span = 0;
   StringId name = 0;
@@ -246,6 +271,9 @@ struct Batch {
   std::vector<Instruction> instructions;
   std::vector<Loss> losses;
   std::vector<Fact> facts;
+  std::vector<TracedFunction> traced_functions;  // in a recorder's stream; each rank's may repeat them
+  std::vector<Callee> callees;
+  std::vector<Call> calls;
   bool is_last = false;  // the writer closed the stream with this batch
 
   int64_t unix_ns(uint64_t ticks) const;

@@ -12,6 +12,7 @@
 #include "record/events/event.hpp"
 #include "record/gpu/detail_options.hpp"
 #include "record/gpu/kernel_filter.hpp"
+#include "record/trace/options.hpp"
 
 namespace wavelens::record {
 
@@ -48,6 +49,7 @@ struct RecordOptions {
   ring::GpuMode gpu = ring::GpuMode::kWork;
   KernelFilter kernels;
   GpuDetailOptions gpu_detail;
+  TraceOptions trace;
 
   WindowOptions windows;
   int64_t keep_last_ns = 0;  // 0 keeps all

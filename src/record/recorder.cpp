@@ -91,6 +91,7 @@ class Recorder {
                           .has_waiting = options_.has_waiting,
                           .has_locks = options_.has_locks,
                           .has_io = options_.has_io,
+                          .has_trace = options_.trace.is_on(),
                           .heap = options_.heap,
                           .gpu = options_.gpu,
                           .gpu_detail = options_.gpu_detail.kind,

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/pattern.hpp"
 
 namespace wavelens::record {
 
@@ -16,22 +17,20 @@ class KernelFilter {
   void exclude(const std::string& pattern, std::string_view option);
   void choose_launches(std::string_view list, std::string_view option);  // as in 1,10-20,100-
 
-  bool is_empty() const { return included_.empty() && excluded_.empty() && launches_.empty(); }
+  bool is_empty() const { return names_.is_empty() && launches_.empty(); }
   bool numbers_launches() const { return !launches_.empty(); }
-  bool admits_name(const std::string& name) const;
+  bool admits_name(const std::string& name) const { return names_.admits(name); }
   bool admits_launch(uint64_t number) const;  // from 1
   // As lines of format/gpu_plan.hpp.
   std::string plan() const;
 
  private:
-  class Pattern;
   struct Launches {
     uint64_t first;
     uint64_t last;
   };
 
-  std::vector<std::shared_ptr<const Pattern>> included_;
-  std::vector<std::shared_ptr<const Pattern>> excluded_;
+  NameFilter names_;
   std::vector<Launches> launches_;
 };
 
