@@ -62,6 +62,7 @@ struct Session {
   uint8_t has_locks = 0;
   uint8_t has_io = 0;
   uint8_t has_trace = 0;
+  uint8_t has_causal = 0;
   HeapMode heap = HeapMode::kOff;
   GpuMode gpu = GpuMode::kOff;
   GpuDetail gpu_detail = GpuDetail::kNone;
@@ -71,7 +72,7 @@ struct Session {
   EventSpec events[kMostSampledEvents];
 
   // Change it with anything in this file, ring.hpp or ring_records.hpp.
-  static constexpr uint32_t kLayout = 8;
+  static constexpr uint32_t kLayout = 9;
 };
 
 // The recorder listens at a path and at the same name in the abstract namespace. A process in a new mount

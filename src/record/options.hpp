@@ -16,6 +16,8 @@
 
 namespace wavelens::record {
 
+class Study;
+
 constexpr double kDefaultRateHz = 1000;
 constexpr double kHighestRateHz = 20'000;  // beyond it, a virtual machine does little but deliver signals
 
@@ -50,6 +52,7 @@ struct RecordOptions {
   KernelFilter kernels;
   GpuDetailOptions gpu_detail;
   TraceOptions trace;
+  Study* study = nullptr;  // under `wavelens causal`: the run is added to its recording
 
   WindowOptions windows;
   int64_t keep_last_ns = 0;  // 0 keeps all

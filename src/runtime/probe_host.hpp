@@ -96,6 +96,12 @@ struct ProbeHost {
   void (*expect_bursts)();
   void (*write_call)(ring::Topic topic, ring::EventHead head, std::span<const uint64_t> words,
                      const CallOrigin& origin);
+
+  // For the causal probe: see causal/pacing.hpp.
+  bool (*owes_delay)();
+  void (*catch_up)();
+  uint64_t (*begin_wait)();
+  void (*end_wait)(uint64_t start_ticks, bool was_woken);
 };
 
 constexpr char kProbeHostSymbol[] = "wavelens_probe_host";
