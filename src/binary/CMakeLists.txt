@@ -1,5 +1,5 @@
 wavelens_library(binary
-  PUBLIC wavelens_format PkgConfig::elfutils
+  PUBLIC wavelens_format wavelens_unwind PkgConfig::elfutils
   PRIVATE PkgConfig::compression PkgConfig::zstd PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS}
     "${WAVELENS_ZYDIS_LIBRARY}")
 target_include_directories(wavelens_binary SYSTEM PRIVATE "${WAVELENS_ZYDIS_INCLUDE_DIR}")

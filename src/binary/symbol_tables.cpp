@@ -93,6 +93,12 @@ std::vector<SymbolMatch> SymbolTables::match(Addresses addresses) const {
   return matches;
 }
 
+std::vector<uint64_t> SymbolTables::starts() const {
+  std::vector<uint64_t> starts;
+  for_each_function([&](const Symbol& symbol) { starts.push_back(symbol.range.start); });
+  return starts;
+}
+
 void SymbolTables::find_starts(std::unordered_map<std::string_view, uint64_t>& starts) const {
   if (starts.empty()) return;
   constexpr uint64_t kAmbiguous = UINT64_MAX;

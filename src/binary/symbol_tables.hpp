@@ -38,6 +38,8 @@ class SymbolTables {
 
   // One for each address.
   std::vector<SymbolMatch> match(Addresses addresses) const;
+  // In no order, and once for each alias.
+  std::vector<uint64_t> starts() const;
   // Fills in the start of each name that is the name of one function only.
   void find_starts(std::unordered_map<std::string_view, uint64_t>& starts) const;
   // The source files that the objects were made from.

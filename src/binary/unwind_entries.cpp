@@ -97,4 +97,11 @@ std::vector<Range> preceding_unwind_entries(const ElfFile& file, Addresses addre
   return entries;
 }
 
+std::vector<Range> all_unwind_entries(const ElfFile& file) {
+  std::vector<Range> entries;
+  for_each_entry(file, [&](Range entry) { entries.push_back(entry); });
+  std::ranges::sort(entries, {}, &Range::start);
+  return entries;
+}
+
 }  // namespace wavelens::binary

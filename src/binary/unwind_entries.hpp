@@ -11,4 +11,7 @@ namespace wavelens::binary {
 // leaves these, so they give the bounds of functions that have no symbol.
 std::vector<Range> preceding_unwind_entries(const ElfFile& file, Addresses addresses, Pager& pager);
 
+// By start.
+std::vector<Range> all_unwind_entries(const ElfFile& file);
+
 }  // namespace wavelens::binary

@@ -11,6 +11,7 @@
 #include "cli/closing_summary.hpp"
 #include "cli/commands.hpp"
 #include "cli/record_options.hpp"
+#include "cli/trace_dry_run.hpp"
 #include "record/attach.hpp"
 #include "record/program.hpp"
 #include "record/reruns.hpp"
@@ -31,6 +32,7 @@ Examples:
   wavelens record -- ./simulate --steps 100
   wavelens record -o train.wl -F 5000 -- python train.py
   wavelens record --heap --locks --delay 30 --duration 10 -- ./server
+  wavelens record --trace '^solver::' --trace-min-time 10us -- ./simulate
   wavelens record -p 4242 --duration 1m
   mpirun -n 8 wavelens record -o run --ranks 0-3 -- ./solver
 )";
@@ -66,6 +68,7 @@ int end_as(int wait_status) {
 int record_program(const Arguments& arguments) {
   const record::RecordOptions options = record_options_from(arguments);
   try {
+    if (arguments.has("trace-dry-run")) return print_dry_run(arguments, options);
     const bool may_rerun =
         arguments.has("gpu-counter-rerun") && options.gpu_detail.kind == ring::GpuDetail::kKernelCounters;
     const record::Recorded recorded = options.attach_pid != 0 ? record::attach(options)

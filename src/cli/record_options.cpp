@@ -10,6 +10,7 @@
 #include "cli/event_options.hpp"
 #include "cli/gpu_options.hpp"
 #include "cli/reading.hpp"
+#include "cli/trace_dry_run.hpp"
 #include "cli/trace_options.hpp"
 
 namespace wavelens::cli {
@@ -176,7 +177,8 @@ std::vector<Option> record_options() {
   };
   const std::vector<Option> detail = gpu_detail_options();
   options.insert(std::ranges::find(options, "no-gpu", &Option::name), detail.begin(), detail.end());
-  const std::vector<Option> tracing = trace_options();
+  std::vector<Option> tracing = trace_options();
+  tracing.push_back(dry_run_option());
   options.insert(std::ranges::find(options, "gpu-api", &Option::name), tracing.begin(), tracing.end());
   return options;
 }

@@ -44,7 +44,7 @@ void compress(const Payload& payload, size_t payload_size, Compression compressi
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
                                                                                   ZSTD_freeCCtx);
   ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, compression == Compression::kFast ? 3 : 7);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, static_cast<int>(compression));
   ZSTD_CCtx_setPledgedSrcSize(context.get(), payload_size);
 
   const size_t start = out.size();

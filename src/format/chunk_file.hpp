@@ -17,7 +17,7 @@ constexpr uint16_t kFormatVersion = 1;
 // allocate.
 constexpr size_t kMaxPayloadBytes = size_t{256} << 20;
 
-enum class Compression { kFast, kSmall };
+enum class Compression { kFastest = 1, kFast = 3, kSmall = 7 };  // zstd's levels
 
 // The bytes of one whole chunk.
 std::string make_chunk(const Payload& payload, Compression compression, uint16_t version = kFormatVersion);

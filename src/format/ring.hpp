@@ -15,6 +15,8 @@
 namespace wavelens::ring {
 
 constexpr int64_t kLongestWaking = 500 * kMillisecond;
+constexpr int64_t kLongestSilence =
+    2 * kSecond;  // of the recorder's heartbeat, before a process stops waiting
 
 constexpr size_t kRingsPerSegment = 16;
 constexpr size_t kHeaderBytes = 4096;
@@ -34,6 +36,12 @@ enum class Mishap : uint8_t {
   kRuntimeOutOfReach,
   kShellWithoutRuntime,
   kForkUnrecorded,
+  kCallDropped,
+  kThreadUntraced,
+  kFunctionUnpatched,
+  kHooksTaken,
+  kPythonUntraced,
+  kQuestionUnanswered,
   kCount,
 };
 

@@ -89,7 +89,15 @@ struct SocketAddress {
   }
 };
 
-// The one message on a connection. It carries a segment's descriptor, and is followed by a launcher's
+// What a connection is for.
+enum class Purpose : uint32_t {
+  kSegment,
+  kCallRing,        // it carries the descriptor of one
+  kPlan,            // a ModuleRecord and a path follow. The answer carries a descriptor, if there is a plan.
+  kPythonFunction,  // a PythonCodeRecord and its bytes follow. The answer is the function's number, or 0.
+};
+
+// The one message on a connection. It mostly carries a segment's descriptor, and is followed by a launcher's
 // variables, as NAME=VALUE, and the command's words, each ending in a zero byte. The first after an exec also
 // carries a descriptor of the executable, which may be deleted or out of reach by the time that the recorder
 // looks.
@@ -103,6 +111,7 @@ struct Hello {
   uint32_t parent_pid;
   uint32_t variable_bytes;
   char name[16];
+  Purpose purpose;
 };
 
 constexpr size_t kLongestCommand = 4000;

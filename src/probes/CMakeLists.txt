@@ -48,4 +48,6 @@ foreach(probe heap io locks)
   # A sanitizer behind a hook finds the program's frames by their pointers.
   target_compile_options(wavelens_${probe} PRIVATE -fno-omit-frame-pointer)
 endforeach()
+file(GLOB sources CONFIGURE_DEPENDS trace/*.cpp)
+wavelens_guest_library(wavelens_trace ${sources} ../runtime/string_functions.cpp)
 target_link_options(wavelens_locks PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/locks/versions.map)

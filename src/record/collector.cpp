@@ -5,6 +5,8 @@
 #include "binary/effort.hpp"
 #include "record/outside/process_watch.hpp"
 #include "record/rate.hpp"
+#include "record/trace/planner.hpp"
+#include "record/trace/process_calls.hpp"
 #include "record/windows.hpp"
 
 namespace wavelens::record {
@@ -74,6 +76,10 @@ void Collector::abandon_all() {
 
 void Collector::admit_arrivals() {
   while (std::optional<Arrival> arrival = listener_.next()) {
+    if (arrival->hello.purpose != ring::Purpose::kSegment) {
+      admit_for_tracer(std::move(*arrival));
+      continue;
+    }
     const bool is_fork = !arrival->executable;
     run_.files.hold(std::move(arrival->executable));
     admit(*arrival, is_fork);
@@ -104,6 +110,22 @@ void Collector::admit(const Arrival& arrival, bool is_fork) {
   const uint32_t first = first_pauses(run_.options.windows);
   if (has_missed_change || (!is_fork && pauses_ != first))
     processes_[arrival.pid]->change_pauses(pauses_ & ring::kStopped, (first | ring::kStopped) & ~pauses_);
+}
+
+void Collector::admit_for_tracer(Arrival arrival) {
+  const auto known = processes_.find(arrival.pid);
+  if (planner_ == nullptr || known == processes_.end() || known->second->image() != arrival.hello.image)
+    return;
+  RecordedProcess& process = *known->second;
+  if (arrival.connection) return planner_->answer(std::move(arrival), process.batch());
+  if (!process.calls()) {
+    process.calls() = std::make_unique<ProcessCalls>(planner_->functions(), process.batch(),
+                                                     [this](const format::Batch& batch) {
+                                                       sealing_.add(batch);
+                                                       store_.write(batch);
+                                                     });
+  }
+  process.calls()->add_ring(arrival.memory.get());
 }
 
 bool Collector::adopt(uint32_t pid, bool is_new) {

@@ -13,12 +13,17 @@
 
 namespace wavelens::record {
 
+class Planner;
+
 // Moves events from the rings of all processes to the disk.
 class Collector {
  public:
   // `member` is null outside a job.
   Collector(const RecordOptions& options, Listener& listener, RunClock& clock, Store& store,
             JobMember* member);
+
+  // It must outlive the collecting.
+  void trace_with(Planner& planner) { planner_ = &planner; }
 
   // Does all that is due, and returns the monotonic time by which it must be called again.
   // A failing accept is dear, so the listener is asked only if it `may_have_arrivals`.
@@ -55,6 +60,7 @@ class Collector {
  private:
   void admit_arrivals();
   void admit(const Arrival& arrival, bool is_fork);
+  void admit_for_tracer(Arrival arrival);
   void replace(uint32_t pid,
                const std::function<std::unique_ptr<RecordedProcess>(const RecordedProcess*)>& make);
   void leave_out(uint32_t pid);
@@ -68,6 +74,7 @@ class Collector {
   Listener& listener_;
   RunClock& clock_;
   Store& store_;
+  Planner* planner_ = nullptr;
   RunContext run_;
   SealingSchedule sealing_;
   ProcessPlaces places_;

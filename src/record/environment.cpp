@@ -44,6 +44,7 @@ std::string preload_list(const ring::Session& session) {
   std::string list = joined(probe(session.heap != ring::HeapMode::kOff, "heap"), value_of("LD_PRELOAD"));
   list = joined(list, probe(session.has_io != 0, "io"));
   list = joined(list, probe(session.has_locks != 0, "locks"));
+  list = joined(list, probe(session.has_trace != 0, "trace"));
   return joined(list, runtime);
 }
 

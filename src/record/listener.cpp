@@ -95,7 +95,7 @@ bool Listener::accept_one() {
   return false;
 }
 
-Listener::Received Listener::receive(const Connection& connection, std::optional<Arrival>& arrival) const {
+Listener::Received Listener::receive(Connection& connection, std::optional<Arrival>& arrival) const {
   ring::Hello hello{};
   char text[ring::kMostVariableBytes + ring::kLongestCommand];
   iovec parts[] = {{&hello, sizeof hello}, {text, sizeof text}};
@@ -111,7 +111,9 @@ Listener::Received Listener::receive(const Connection& connection, std::optional
   ucred peer{};
   socklen_t peer_size = sizeof peer;
   getsockopt(connection.socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &peer_size);
-  if (static_cast<size_t>(size) >= sizeof hello && hello.token == token_ && memory) {
+  const bool is_question =
+      hello.purpose == ring::Purpose::kPlan || hello.purpose == ring::Purpose::kPythonFunction;
+  if (static_cast<size_t>(size) >= sizeof hello && hello.token == token_ && (memory || is_question)) {
     // Some sandboxes answer with the asker's own pid.
     const uint32_t pid = peer.pid > 0 && peer.pid != getpid() ? peer.pid : hello.own_pid;
     const std::string_view rest(text, size - sizeof hello);
@@ -121,7 +123,8 @@ Listener::Received Listener::receive(const Connection& connection, std::optional
                       std::string(variables),
                       std::string(rest.substr(variables.size())),
                       std::move(memory),
-                      std::move(executable)};
+                      std::move(executable),
+                      is_question ? std::move(connection.socket) : Fd()};
   }
   return Received::kDone;
 }

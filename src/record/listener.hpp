@@ -12,7 +12,7 @@
 
 namespace wavelens::record {
 
-// A process's message that it has a new segment.
+// A process's message: mostly that it has a new segment.
 struct Arrival {
   uint32_t pid = 0;  // in the recorder's PID namespace
   ring::Hello hello{};
@@ -20,6 +20,7 @@ struct Arrival {
   std::string command;
   Fd memory;
   Fd executable;  // only in the first message after an exec
+  Fd connection;  // of a question, whose head and tail are in `variables` and `command`
 };
 
 // The sockets at which processes announce themselves. A message without the token is ignored.
@@ -47,7 +48,7 @@ class Listener {
   };
 
   enum class Received { kNotYet, kDone };
-  Received receive(const Connection& connection, std::optional<Arrival>& arrival) const;
+  Received receive(Connection& connection, std::optional<Arrival>& arrival) const;
   bool accept_one();
 
   uint64_t token_;

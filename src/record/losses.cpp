@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "python/interpreter.hpp"
+#include "record/trace/losses.hpp"
 
 namespace wavelens::record::losses {
 
@@ -47,6 +48,13 @@ format::Loss of_mishap(ring::Mishap mishap, uint64_t count) {
           "runtime",
           "forked processes were not sampled because their ring could not be made or sent to the recorder",
           "Raise the program's limits on open files and memory (ulimit -n, -v and -f).", count};
+    case Mishap::kCallDropped:
+    case Mishap::kThreadUntraced:
+    case Mishap::kFunctionUnpatched:
+    case Mishap::kHooksTaken:
+    case Mishap::kPythonUntraced:
+    case Mishap::kQuestionUnanswered:
+      return of_tracing_mishap(mishap, count);
     case Mishap::kRuntimeOutOfReach:
     case Mishap::kStaticChild:  // these two are sampled from outside
     case Mishap::kForeignChild:
@@ -142,7 +150,7 @@ format::Loss missed_from_outside(int64_t cpu_ns) {
 format::Loss needs_runtime() {
   return {
       "outside",
-      "programs that cannot load wavelens's library have no heap, I/O, locks, regions or samples of events",
+      "programs that cannot load wavelens's library have no heap, I/O, locks, regions, traced calls or samples of events",
       "Use a dynamically linked build for 64-bit glibc.", 1};
 }
 

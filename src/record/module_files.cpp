@@ -56,8 +56,26 @@ bool ModuleFiles::is_held(uint64_t fingerprint) const {
   return found != elf_.end() && found->second.file;
 }
 
+uint64_t ModuleFiles::unpatched(uint64_t fingerprint) const {
+  const auto found = before_patching_.find(fingerprint);
+  return found == before_patching_.end() ? fingerprint : found->second;
+}
+
+void ModuleFiles::recognise_patched(const ring::ModuleRecord& record, int file) {
+  const std::optional<uint64_t> original = file < 0 ? std::nullopt : fingerprint_of_file(file);
+  if (original && patched_.contains({record.start, *original}))
+    before_patching_[record.fingerprint] = *original;
+}
+
+int ModuleFiles::expect_patching(const ring::ModuleRecord& record) {
+  if (record.build_id_size == 0) patched_.emplace(record.start, record.fingerprint);
+  return elf_[record.fingerprint].file.get();
+}
+
 void ModuleFiles::search(uint32_t pid, const ring::ModuleRecord& record, const std::string& path) {
-  const auto is_missing = [&] { return !is_held(record.fingerprint); };
+  const auto is_missing = [&] { return !is_held(unpatched(record.fingerprint)); };
+  if (is_missing() && record.build_id_size == 0 && !patched_.empty())
+    recognise_patched(record, open_as_seen_by(pid, path).get());
   if (is_missing() && path.starts_with("linux-vdso")) hold(copy_vdso(), "[vdso]");
   if (is_missing() && path.starts_with('/')) hold(open_as_seen_by(pid, path));
   if (is_missing()) {
@@ -73,7 +91,7 @@ const format::Module& ModuleFiles::resolve(uint32_t pid, const ring::ModuleRecor
   strip_deleted_mark(file_path);
   search(pid, record, file_path);
 
-  Held& held = elf_[record.fingerprint];
+  Held& held = elf_[unpatched(record.fingerprint)];
   format::Module& module = held.module;
   if (!module.id.empty()) return module;
   if (!held.file) module.path = file_path;
@@ -84,7 +102,7 @@ const format::Module& ModuleFiles::resolve(uint32_t pid, const ring::ModuleRecor
 }
 
 const UnwindFile* ModuleFiles::unwind_file(uint64_t fingerprint, std::span<const Elf64_Phdr> segments) {
-  Held& held = elf_[fingerprint];
+  Held& held = elf_[unpatched(fingerprint)];
   if (!held.unwind && held.file) held.unwind = std::make_unique<UnwindFile>(held.file.get(), segments);
   return held.unwind.get();
 }

@@ -27,6 +27,9 @@ class ModuleFiles {
 
   const format::Module& resolve(uint32_t pid, const ring::ModuleRecord& record, std::string_view path);
 
+  // For a module that has just been resolved, and is about to be patched. Returns its file, or -1.
+  int expect_patching(const ring::ModuleRecord& record);
+
   // Of a module that has been resolved. Null if its file is not to be had.
   const UnwindFile* unwind_file(uint64_t fingerprint, std::span<const Elf64_Phdr> segments);
   void release_pages() const;
@@ -51,11 +54,16 @@ class ModuleFiles {
 
   void search(uint32_t pid, const ring::ModuleRecord& record, const std::string& path);
   bool is_held(uint64_t fingerprint) const;
+  void recognise_patched(const ring::ModuleRecord& record, int file);
+  uint64_t unpatched(uint64_t fingerprint) const;
 
   size_t descriptors_left_;
   std::map<uint64_t, Held> elf_;        // by fingerprint
   std::map<std::string, Held> others_;  // generated code and Python, by module id
   std::set<std::string> seen_mappings_;
+  // Patching changes the fingerprint of a module that has no build id.
+  std::set<std::pair<uint64_t, uint64_t>> patched_;  // where each was loaded, and the fingerprint of its file
+  std::map<uint64_t, uint64_t> before_patching_;
 };
 
 }  // namespace wavelens::record

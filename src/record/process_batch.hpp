@@ -57,6 +57,13 @@ struct ProcessBatch {
   std::array<std::unique_ptr<TopicReader>, static_cast<size_t>(ring::Topic::kCount)> topics;
   Placer* placer = nullptr;  // one of those, once the process has used OpenMP
 
+  // The latest thread to have each tid. They are kept only for the tracer.
+  struct KnownThread {
+    format::Track track;
+    uint64_t end_ticks = 0;
+  };
+  std::map<uint32_t, KnownThread> threads;
+
   uint64_t thread_count = 0;
   int64_t inherited_cpu_ns = 0;  // used before exec by the thread that called it, and charged there
   int64_t cpu_ns = 0;

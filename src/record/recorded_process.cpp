@@ -12,6 +12,7 @@
 #include "record/machine.hpp"
 #include "record/outside/process_watch.hpp"
 #include "record/run_facts.hpp"
+#include "record/trace/process_calls.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -70,7 +71,7 @@ RecordedProcess::RecordedProcess(uint32_t pid, bool is_new, uint32_t pauses,
   const bool samples_events = std::any_of(options.events.begin(), options.events.end(),
                                           [](const Event& event) { return event.is_sampled; });
   if (options.heap != ring::HeapMode::kOff || options.has_io || options.has_locks || samples_events ||
-      !options.windows.region.empty())
+      options.trace.is_on() || !options.windows.region.empty())
     batch_.builder.add_loss(losses::needs_runtime());
   watch_->find_threads(is_new, batch_.inherited_cpu_ns);
 }
@@ -159,7 +160,7 @@ double RecordedProcess::drain() {
   for (const auto& topic : batch_.topics) {
     if (topic) topic->after_drain();
   }
-  return fullest;
+  return calls_ ? std::max(fullest, calls_->drain()) : fullest;
 }
 
 size_t RecordedProcess::held_bytes() const {
@@ -199,6 +200,7 @@ void RecordedProcess::count_mishaps() {
 std::optional<format::Batch> RecordedProcess::take_batch(bool is_last) {
   count_mishaps();
   store_pauses(is_last);
+  if (calls_) calls_->flush(is_last);
   if (is_last) watch_->finish(true);
   watch_->flush();
   for (const auto& topic : batch_.topics) {

@@ -14,6 +14,7 @@
 
 namespace wavelens::record {
 
+class ProcessCalls;
 class ProcessWatch;
 
 // One process, from its start or exec to its end or next exec.
@@ -47,6 +48,8 @@ class RecordedProcess {
   const format::Process& identity() const { return batch_.identity; }
   ProcessBatch& batch() { return batch_; }
   void add_segment(std::unique_ptr<Segment> segment);
+  // Null until it has a traced call.
+  std::unique_ptr<ProcessCalls>& calls() { return calls_; }
 
   // Returns how full its fullest ring was, from 0 to 1.
   double drain();
@@ -87,6 +90,7 @@ class RecordedProcess {
   ProcessBatch batch_;
   std::deque<Rings> rings_;
   std::unique_ptr<ProcessWatch> watch_;
+  std::unique_ptr<ProcessCalls> calls_;
   EndedPauses ended_pauses_;
   uint64_t unloadable_starts_ = 0;
   std::array<uint64_t, static_cast<size_t>(ring::Mishap::kCount)> counted_mishaps_{};

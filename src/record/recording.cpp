@@ -12,6 +12,7 @@
 #include "record/outside/watcher.hpp"
 #include "record/run_facts.hpp"
 #include "record/topics/topics.hpp"
+#include "record/trace/planner.hpp"
 #include "record/windows.hpp"
 
 namespace wavelens::record {
@@ -50,6 +51,11 @@ void Recording::begin(uint32_t root_pid) {
     auto duty = std::make_unique<NodeDuty>(*member_, collector_.gpu_devices());
     duty_ = duty.get();
     add_chore(std::move(duty));
+  }
+  if (options_.trace.is_on()) {
+    auto planner = std::make_unique<Planner>(options_.trace, store_);
+    collector_.trace_with(*planner);
+    add_chore(std::move(planner));
   }
   if (has_task_clocks()) {
     add_chore(std::make_unique<Watcher>(collector_));

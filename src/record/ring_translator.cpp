@@ -69,6 +69,7 @@ bool RingTranslator::on(const ring::ThreadRecord& record, std::string_view) {
   thread_.name.assign(record.name, strnlen(record.name, sizeof record.name));
   thread_id_ = {};
   thread_track();
+  if (out_.run.options.trace.is_on()) out_.threads[thread_.tid] = {thread_};
   if (record.is_new != 0) watch_.on_thread_start(thread_, record.start);
   if (record.is_new == 0) watch_.on_thread_name(thread_);
   return true;
@@ -157,6 +158,7 @@ bool RingTranslator::on(const ring::PythonCodeRecord& record, std::string_view b
 
 bool RingTranslator::on(const ring::ThreadEndRecord& record, std::string_view) {
   if (!is_credible(record.clocks)) return false;
+  if (out_.run.options.trace.is_on()) out_.threads[thread_.tid] = {thread_, record.clocks.ticks};
   watch_.on_thread_end(thread_.key, record.clocks);
   if (out_.placer != nullptr) out_.placer->end_thread(*this, record.clocks.ticks);
   return true;

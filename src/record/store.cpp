@@ -79,8 +79,10 @@ void Store::write_own(format::Batch batch) {
 }
 
 void Store::enqueue(std::string path, const format::Batch& batch) {
-  Unwritten next{std::move(path), format::make_chunk(format::encode(batch), format::Compression::kFast),
-                 batch.samples.size() + batch.spans.size(), batch.total_of(format::kCpuTime), batch.is_last};
+  const auto compression = batch.calls.empty() ? format::Compression::kFast : format::Compression::kFastest;
+  Unwritten next{std::move(path), format::make_chunk(format::encode(batch), compression),
+                 batch.samples.size() + batch.spans.size() + batch.calls.size(),
+                 batch.total_of(format::kCpuTime), batch.is_last};
   if (!queue_.empty() && queued_bytes_ + next.chunk.size() > kMostQueuedBytes) return give_up(next);
   queued_bytes_ += next.chunk.size();
   queue_.push_back(std::move(next));

@@ -27,6 +27,8 @@ class Store {
   void write(const format::Batch& batch);
   // To the recorder's. Its facts and losses are never deleted.
   void write_own(format::Batch batch);
+  // The same for one that is kept whole.
+  void write_lasting(const format::Batch& batch) { enqueue(own_stream_, batch); }
   void retry();
   // Gives up on what still does not fit, and ends the recorder's own stream with the facts and losses.
   void close(format::Batch last);

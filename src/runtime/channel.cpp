@@ -1,6 +1,7 @@
 #include "runtime/channel.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -9,10 +10,14 @@
 #include <cerrno>
 
 #include "base/launcher_variables.hpp"
-#include "runtime/transient_fd.hpp"
+#include "runtime/trace_host.hpp"
 
 namespace wavelens::runtime {
 namespace {
+
+long new_socket() {
+  return raw_syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+}
 
 bool connect_to(long socket, const char* path, bool is_abstract) {
   const ring::SocketAddress address(path, std::strlen(path), is_abstract);
@@ -57,6 +62,7 @@ bool Channel::reopen() {
   const bool is_open = start(kNoFd, pauses());
   if (!is_open) count(ring::Mishap::kForkUnrecorded);  // the header is still the parent's
   raw_syscall(SYS_munmap, parents, parents_bytes);
+  if (is_open && tracer != nullptr) tracer->restart_in_child();
   return is_open;
 }
 
@@ -67,7 +73,6 @@ bool Channel::start(long executable_fd, uint32_t pauses) {
   hello_.image = read_ticks(settings_->session.tick_source);
   hello_.own_pid = static_cast<uint32_t>(raw_syscall(SYS_getpid));
   hello_.parent_pid = static_cast<uint32_t>(raw_syscall(SYS_getppid));
-  hello_.variable_bytes = static_cast<uint32_t>(variables_size_);
   raw_syscall(SYS_prctl, PR_GET_NAME, hello_.name);
   return choose_segment_size() && add_segment(executable_fd);
 }
@@ -97,7 +102,12 @@ bool Channel::add_segment(long executable_fd) {
   void* segment = raw_mmap(segment_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, memory.get());
   if (segment == nullptr) return false;
   static_cast<ring::SegmentHeader*>(segment)->pauses = first_pauses_;
-  if (!memory.is_ours() || !send_segment(memory.get(), executable_fd)) {
+  const Message message{ring::Purpose::kSegment,
+                        {variables_, variables_size_},
+                        {command_, command_size_},
+                        memory.get(),
+                        executable_fd};
+  if (!memory.is_ours() || !send(TransientFd(new_socket()), message)) {
     raw_syscall(SYS_munmap, segment, segment_bytes());
     return false;
   }
@@ -106,27 +116,65 @@ bool Channel::add_segment(long executable_fd) {
   return true;
 }
 
-// Waits for no answer: the message, and with it the memory, outlives us in the recorder's queue.
-bool Channel::send_segment(long memory_fd, long executable_fd) {
-  const TransientFd socket(raw_syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
-  const timeval patience{2, 0};  // for when that queue is full
+// The message, and with it any memory, outlives us in the recorder's queue.
+bool Channel::send(const TransientFd& socket, const Message& message) const {
+  const timeval patience{ring::kLongestSilence / kSecond, 0};  // for when that queue is full
   raw_syscall(SYS_setsockopt, socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
   if (!connect_to(socket.get(), settings_->socket_path, true) &&
       !connect_to(socket.get(), settings_->socket_path, false)) {
     return false;
   }
 
-  iovec parts[] = {{&hello_, sizeof hello_}, {variables_, variables_size_}, {command_, command_size_}};
-  const int fds[] = {static_cast<int>(memory_fd), static_cast<int>(executable_fd)};
-  const size_t fd_bytes = executable_fd >= 0 ? sizeof fds : sizeof *fds;
+  ring::Hello hello = hello_;
+  hello.purpose = message.purpose;
+  hello.variable_bytes = static_cast<uint32_t>(message.head.size());
+  iovec parts[] = {{&hello, sizeof hello},
+                   {const_cast<char*>(message.head.data()), message.head.size()},
+                   {const_cast<char*>(message.tail.data()), message.tail.size()}};
+  const int fds[] = {static_cast<int>(message.first_fd), static_cast<int>(message.second_fd)};
+  const size_t fd_bytes = message.second_fd >= 0 ? sizeof fds : sizeof *fds;
   alignas(cmsghdr) char control[CMSG_SPACE(sizeof fds)] = {};
-  const msghdr message{nullptr, 0, parts, std::size(parts), control, CMSG_SPACE(fd_bytes), 0};
-  cmsghdr* rights = CMSG_FIRSTHDR(&message);
+  msghdr whole{nullptr, 0, parts, std::size(parts), control, CMSG_SPACE(fd_bytes), 0};
+  cmsghdr* rights = CMSG_FIRSTHDR(&whole);
   rights->cmsg_len = CMSG_LEN(fd_bytes);
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;
   std::memcpy(CMSG_DATA(rights), fds, fd_bytes);
-  return socket.is_ours() && raw_syscall(SYS_sendmsg, socket.get(), &message, MSG_NOSIGNAL) > 0;
+  if (message.first_fd < 0) whole.msg_controllen = 0;
+  return socket.is_ours() && raw_syscall(SYS_sendmsg, socket.get(), &whole, MSG_NOSIGNAL) > 0;
+}
+
+// Waits for as long as the recorder shows signs of life.
+bool Channel::receive(const TransientFd& socket, Answer& answer) const {
+  constexpr int kPatienceMs = ring::kLongestSilence / kMillisecond;
+  while (socket.is_ours()) {
+    const uint32_t heartbeat = header().heartbeat;
+    pollfd wait{static_cast<int>(socket.get()), POLLIN, 0};
+    const long ready = raw_syscall(SYS_poll, &wait, 1, kPatienceMs);
+    if (ready == -EINTR || (ready == 0 && heartbeat != header().heartbeat)) continue;
+    if (ready <= 0 || !socket.is_ours()) return false;
+    iovec part{&answer.number, sizeof answer.number};
+    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+    msghdr message{nullptr, 0, &part, 1, control, sizeof control, 0};
+    if (raw_syscall(SYS_recvmsg, socket.get(), &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) <= 0) return false;
+    int fd = -1;
+    if (const cmsghdr* rights = CMSG_FIRSTHDR(&message)) std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
+    answer.fd = fd;
+    return (message.msg_flags & MSG_CTRUNC) == 0;
+  }
+  return false;
+}
+
+bool Channel::send_call_ring(long memory_fd) const {
+  return send(TransientFd(new_socket()), {ring::Purpose::kCallRing, {}, {}, memory_fd});
+}
+
+Channel::Answer Channel::ask(ring::Purpose purpose, std::string_view head, std::string_view tail) const {
+  const TransientFd socket(new_socket());
+  Answer answer;
+  if (!send(socket, {purpose, head, tail}) || !receive(socket, answer))
+    count(ring::Mishap::kQuestionUnanswered);
+  return answer;
 }
 
 bool Channel::claim_ring(ring::Writer& writer) {

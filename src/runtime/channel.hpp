@@ -4,6 +4,7 @@
 
 #include "format/ring.hpp"
 #include "runtime/settings.hpp"
+#include "runtime/transient_fd.hpp"
 
 namespace wavelens::runtime {
 
@@ -17,6 +18,15 @@ class Channel {
 
   // Calls must not overlap.
   bool claim_ring(ring::Writer& writer);
+
+  struct Answer {
+    uint32_t number = 0;
+    long fd = -1;
+  };
+
+  // For the tracer, on any thread. A question is `head` and then `tail`.
+  bool send_call_ring(long memory_fd) const;
+  Answer ask(ring::Purpose purpose, std::string_view head, std::string_view tail) const;
 
   // These may be called from anywhere once the channel is open, even a child that shares its memory.
   ring::SegmentHeader& header() const { return *segments_[0]; }
@@ -36,7 +46,15 @@ class Channel {
   bool start(long executable_fd, uint32_t pauses);
   bool choose_segment_size();
   bool add_segment(long executable_fd);
-  bool send_segment(long memory_fd, long executable_fd);
+  struct Message {
+    ring::Purpose purpose;
+    std::string_view head;
+    std::string_view tail;
+    long first_fd = kNoFd;
+    long second_fd = kNoFd;
+  };
+  bool send(const TransientFd& socket, const Message& message) const;
+  bool receive(const TransientFd& socket, Answer& answer) const;
   size_t segment_bytes() const { return ring::kHeaderBytes + size_t{hello_.ring_count} * hello_.ring_bytes; }
 
   const Settings* settings_;

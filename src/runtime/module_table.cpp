@@ -10,6 +10,7 @@
 #include "format/elf_image.hpp"
 #include "runtime/own_memory.hpp"
 #include "runtime/python_stack.hpp"
+#include "runtime/trace_host.hpp"
 
 namespace wavelens::runtime {
 namespace {
@@ -36,15 +37,6 @@ unwind::Region loaded_part(const LoadedObject& object, const Elf64_Phdr& segment
   return region;
 }
 
-unwind::Table unwind_table(const LoadedObject& object) {
-  unwind::Table table;
-  for (const Elf64_Phdr& segment : object.segments) {
-    if (segment.p_type == PT_GNU_EH_FRAME) table.index = loaded_part(object, segment);
-  }
-  table.entries = loaded_region(object, table.entries_address());
-  return table;
-}
-
 std::span<const uint8_t> build_id(const LoadedObject& object) {
   for (const Elf64_Phdr& segment : object.segments) {
     if (segment.p_type != PT_NOTE) continue;
@@ -55,7 +47,34 @@ std::span<const uint8_t> build_id(const LoadedObject& object) {
   return {};
 }
 
+uint64_t fingerprint_of(const LoadedObject& object, std::span<const uint8_t> id) {
+  const auto bytes_of = [&](const Elf64_Phdr& segment, size_t) { return region_of(object, segment).bytes; };
+  return id.empty() ? format::fingerprint(object.segments, bytes_of)
+                    : format::hash_bytes(id.data(), id.size());
+}
+
 }  // namespace
+
+unwind::Table unwind_table(const LoadedObject& object) {
+  unwind::Table table;
+  for (const Elf64_Phdr& segment : object.segments) {
+    if (segment.p_type == PT_GNU_EH_FRAME) table.index = loaded_part(object, segment);
+  }
+  table.entries = loaded_region(object, table.entries_address());
+  return table;
+}
+
+ring::ModuleRecord identify_module(const LoadedObject& object) {
+  const std::span<const uint8_t> id = build_id(object);
+  ring::ModuleRecord record{
+      0, static_cast<uint32_t>(id.size()), {}, fingerprint_of(object, id), object.header};
+  std::copy(id.begin(), id.end(), record.build_id);
+  return record;
+}
+
+bool ModuleTable::leave_detour(uint64_t& pc, uint64_t& sp, bool& was_interrupted) {
+  return tracer != nullptr && tracer->leave_detour(pc, sp, was_interrupted);
+}
 
 void ModuleTable::clear() {
   count_ = 0;
@@ -108,10 +127,7 @@ ModuleTable::Entry* ModuleTable::add(const LoadedObject& object) {
   if (entry == nullptr) return nullptr;
   *entry = {{}, unwinding_, object, build_id(object)};
 
-  const auto bytes_of = [&](const Elf64_Phdr& segment, size_t) { return region_of(object, segment).bytes; };
-  entry->fingerprint = entry->build_id.empty()
-                           ? format::fingerprint(object.segments, bytes_of)
-                           : format::hash_bytes(entry->build_id.data(), entry->build_id.size());
+  entry->fingerprint = fingerprint_of(object, entry->build_id);
   const uint64_t id_offset = reinterpret_cast<uint64_t>(entry->build_id.data()) - object.header;
   const bool is_id_in_first_page = id_offset < kPageBytes - entry->build_id.size();
   entry->signature_offset = is_id_in_first_page ? static_cast<uint32_t>(id_offset) : 0;

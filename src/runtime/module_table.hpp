@@ -10,6 +10,10 @@
 
 namespace wavelens::runtime {
 
+unwind::Table unwind_table(const LoadedObject& object);
+// With no slot.
+ring::ModuleRecord identify_module(const LoadedObject& object);
+
 // The modules that one thread has met. Being private to the thread, it needs no lock. Nothing tells it of an
 // unloading: instead, a module that could have gone is checked once in each unwinding that uses it.
 class ModuleTable final : public unwind::CodeMap {
@@ -19,6 +23,7 @@ class ModuleTable final : public unwind::CodeMap {
 
   const unwind::Module* find(uint64_t address) override;
   bool starts_stack(uint64_t pc, bool has_entry) override { return is_unmarked_stack_start(pc, has_entry); }
+  bool leave_detour(uint64_t& pc, uint64_t& sp, bool& was_interrupted) override;
 
   // The frame slot of the module at that address, or ring::kGeneratedCodeSlot.
   unsigned slot_at(uint64_t address);

@@ -2,7 +2,20 @@
 
 #include <algorithm>
 
+#include "runtime/trace_host.hpp"
+
 namespace wavelens::runtime {
+namespace {
+
+// The tracer's stand-in for a return address never stands for another.
+uint64_t true_return_address(uint64_t word) {
+  uint64_t sp = 0;
+  bool was_interrupted = false;
+  if (tracer != nullptr) tracer->leave_detour(word, sp, was_interrupted);
+  return word;
+}
+
+}  // namespace
 
 void PathMemo::clear() {
   ++generation_;
@@ -48,7 +61,8 @@ size_t PathMemo::add(ring::Topic topic, const uint64_t* site, const StackBounds&
   for (size_t i = 0; i < count; ++i) {
     const auto* place = reinterpret_cast<const uint64_t*>(frames.stack_pointers()[i] - sizeof(uint64_t));
     // A frame and its address in the process differ by whole pages.
-    if (place < site || !is_on(stack, place) || (*place - 1 - frames.data()[i]) % kPageBytes != 0)
+    if (place < site || !is_on(stack, place) ||
+        (true_return_address(*place) - 1 - frames.data()[i]) % kPageBytes != 0)
       return kNoSlot;
     depths_[end_ + i] = static_cast<uint32_t>(stack.high - reinterpret_cast<uint64_t>(place));
     return_addresses_[end_ + i] = *place;

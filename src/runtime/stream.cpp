@@ -199,7 +199,6 @@ bool Stream::add_with(const Body& body, const void* extra, size_t size, Patience
 
 // False once the recorder has shown no sign of life for a while, and from then on until it does.
 bool Stream::wait_for_recorder() {
-  constexpr int64_t kLongestSilence = 2 * kSecond;
   constexpr timespec kPause = to_timespec(30 * kMicrosecond);
   writer_.publish();
   const uint32_t heartbeat = channel_->header().heartbeat.load(std::memory_order_relaxed);
@@ -208,7 +207,7 @@ bool Stream::wait_for_recorder() {
     last_heartbeat_ = heartbeat;
     last_heartbeat_ns_ = now;
   }
-  if (channel_->is_abandoned() || now - last_heartbeat_ns_ > kLongestSilence) return false;
+  if (channel_->is_abandoned() || now - last_heartbeat_ns_ > ring::kLongestSilence) return false;
   raw_syscall(SYS_nanosleep, &kPause, nullptr);
   return true;
 }

@@ -56,7 +56,7 @@ bool Unwinder::recover_frame_pointer(Stop& stop) {
     frames_.truncate(depth);
     Cursor caller{0, cfa, 0, false};
     const uint64_t at = cfa + arch::kReturnAddressOffset;
-    return memory_.read_word(at, caller.pc) && could_return_to(caller.pc, at, false) &&
+    return read_return_address(at, caller.pc) && could_return_to(caller.pc, at, false) &&
            (cfa == lowest || may_have_called(memory_, caller.pc, function)) &&
            memory_.read_word(cfa + rule.fp_offset, caller.fp) && try_caller(caller, stop);
   };
@@ -91,7 +91,7 @@ Unwinder::Doubts Unwinder::doubts_from(size_t depth, uint64_t function) {
        i < std::min(frames_.size(), depth + kMostChecked) && doubts.count < std::size(doubts.places); ++i) {
     const uint64_t sp = frames_.stack_pointers()[i];
     uint64_t pc = 0;
-    if (!memory_.read_word(sp + arch::kReturnAddressOffset, pc)) break;
+    if (!read_return_address(sp + arch::kReturnAddressOffset, pc)) break;
     if (!may_have_called(memory_, pc, function)) doubts.places[doubts.count++] = sp;
     function = function_start(pc - 1);
   }

@@ -36,7 +36,7 @@ bool Unwinder::try_frame_pointer(Stop& stop) {
   const uint64_t fp = cursor_.fp;
   if (fp - cursor_.sp > kLargestFrame || fp % kWord != 0) return false;
   Cursor caller{0, fp + 2 * kWord, 0, false};
-  if (!memory_.read_word(fp, caller.fp) || !memory_.read_word(fp + kWord, caller.pc)) return false;
+  if (!memory_.read_word(fp, caller.fp) || !read_return_address(fp + kWord, caller.pc)) return false;
   if (!could_be_code(caller.pc, caller.sp)) return false;
   // An interpreter may push a return address itself, so there a chain that goes on is evidence enough.
   const bool chain_goes_on = caller.fp - caller.sp < kLargestFrame && code_.find(caller.pc) == nullptr;
@@ -48,7 +48,7 @@ bool Unwinder::try_frame_pointer(Stop& stop) {
 bool Unwinder::try_stack_words(size_t count, bool is_strict, Stop& stop) {
   const uint64_t end = cursor_.sp + count * kWord;
   uint64_t word = 0;
-  for (uint64_t at = cursor_.sp; at < end && wrong_guesses_left_ > 0 && memory_.read_word(at, word);
+  for (uint64_t at = cursor_.sp; at < end && wrong_guesses_left_ > 0 && read_return_address(at, word);
        at += kWord) {
     if (could_return_to(word, at, is_strict) && try_caller({word, at + kWord, cursor_.fp, false}, stop))
       return true;

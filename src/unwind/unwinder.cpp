@@ -33,7 +33,8 @@ bool step_by_rule(Rule rule, Source& memory, uint64_t& pc, uint64_t& sp, uint64_
 Outcome Unwinder::run(const Registers& registers) {
   anchor_ = registers;
   anchor_depth_ = frames_.size();
-  cursor_ = {registers.get(arch::kPc), registers.get(arch::kSp), registers.get(arch::kFp), true};
+  leave_detour(anchor_, anchor_was_interrupted_);
+  cursor_ = {anchor_.get(arch::kPc), anchor_.get(arch::kSp), anchor_.get(arch::kFp), anchor_was_interrupted_};
 
   Stop stop = follow_tables();
   while (stop != Stop::kEnd) {
@@ -59,6 +60,8 @@ Unwinder::Stop Unwinder::follow_tables() {
                                  : step_by_rule(rule, memory_, caller.pc, caller.sp, caller.fp);
     if (!has_stepped) return Stop::kNonsense;
     if (rule.kind != Rule::kComplex) caller.was_interrupted = false;
+    if (!module->contains(caller.instruction()))
+      code_.leave_detour(caller.pc, caller.sp, caller.was_interrupted);
     if (!module->contains(caller.instruction())) module = code_.find(caller.instruction());
     if (module == nullptr && !is_generated_code(caller)) return Stop::kNonsense;
     cursor_ = caller;
@@ -129,11 +132,12 @@ bool Unwinder::step_by_row(const Module& module, Cursor& cursor) {
     if (stack_switches_left_ == 0) return false;
     --stack_switches_left_;
   }
+  anchor_was_interrupted_ = row.is_signal_frame;
+  leave_detour(registers, anchor_was_interrupted_);
   cursor = {registers.get(arch::kPc), registers.get(arch::kSp), registers.get(arch::kFp),
-            row.is_signal_frame};
+            anchor_was_interrupted_};
   anchor_ = registers;
   anchor_depth_ = frames_.size();
-  anchor_was_interrupted_ = row.is_signal_frame;
   return true;
 }
 
@@ -141,13 +145,31 @@ bool Unwinder::step_by_row(const Module& module, Cursor& cursor) {
 bool Unwinder::replay_from_anchor(Registers& registers) {
   registers = anchor_;
   for (size_t depth = anchor_depth_; depth + 1 < frames_.size(); ++depth) {
-    const bool was_interrupted = depth == anchor_depth_ && anchor_was_interrupted_;
+    bool was_interrupted = depth == anchor_depth_ && anchor_was_interrupted_;
     const uint64_t pc = registers.get(arch::kPc) - (was_interrupted ? 0 : 1);
     const Module* module = code_.find(pc);
     Row row;
     if (module == nullptr || !find_row(module->table, pc, row)) return false;
     if (!apply_row(module->table, row, memory_, registers)) return false;
+    was_interrupted = false;
+    leave_detour(registers, was_interrupted);
   }
+  return true;
+}
+
+void Unwinder::leave_detour(Registers& registers, bool& was_interrupted) {
+  uint64_t pc = registers.get(arch::kPc);
+  uint64_t sp = registers.get(arch::kSp);
+  if (!code_.leave_detour(pc, sp, was_interrupted)) return;
+  registers.set(arch::kPc, pc);
+  registers.set(arch::kSp, sp);
+}
+
+// The word need not be one.
+bool Unwinder::read_return_address(uint64_t at, uint64_t& pc) {
+  if (!memory_.read_word(at, pc)) return false;
+  bool was_interrupted = false;
+  code_.leave_detour(pc, at, was_interrupted);
   return true;
 }
 

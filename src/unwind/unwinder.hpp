@@ -30,6 +30,9 @@ class CodeMap {
   virtual const Module* find(uint64_t address) = 0;
   // Whether this is code that starts a stack but has no end marker.
   virtual bool starts_stack(uint64_t pc, bool has_entry) = 0;
+  // If the pc is in a stub or a trampoline of the function tracer, changes all three to where the program
+  // would be without it.
+  virtual bool leave_detour(uint64_t& /*pc*/, uint64_t& /*sp*/, bool& /*was_interrupted*/) { return false; }
 
  protected:
   ~CodeMap() = default;
@@ -103,6 +106,8 @@ class Unwinder {
   bool step_by_row(const Module& module, Cursor& cursor);
   bool replay_from_anchor(Registers& registers);
   bool is_generated_code(const Cursor& cursor);
+  void leave_detour(Registers& registers, bool& was_interrupted);
+  bool read_return_address(uint64_t at, uint64_t& pc);
 
   // In guess.cpp. Each goes on from a frame that follow_tables could not leave, or changes nothing.
   bool guess_caller(Stop& stop);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "format/call_records.hpp"
 #include "format/elf_image.hpp"
 #include "record/elf_images.hpp"
 #include "record/losses.hpp"
@@ -117,6 +118,21 @@ bool RemoteCode::starts_stack(uint64_t pc, bool has_entry) {
   const Loaded* loaded = known_at(pc);
   if (!has_entry && loaded != nullptr && pc - loaded->entry_point < kEntryBytes) return true;
   return unwind::arch::is_unmarked_stack_bottom(memory_, pc + 1);
+}
+
+// A thread blocks in no trampoline, and a stub is known by its bytes.
+bool RemoteCode::leave_detour(uint64_t& pc, uint64_t&, bool& was_interrupted) {
+  namespace stub = ring::stub;
+  if (!process_.run.options.trace.is_on() || was_interrupted || pc % stub::kBytes != stub::kReturnsAt ||
+      known_at(pc) != nullptr)
+    return false;
+  const uint64_t start = pc - stub::kReturnsAt;
+  uint8_t code[stub::kPushedAt];
+  if (!memory_.read(start, code, sizeof code) || std::memcmp(code, stub::kStart, sizeof stub::kStart) != 0)
+    return false;
+  int32_t distance = 0;
+  std::memcpy(&distance, code + sizeof stub::kStart, sizeof distance);
+  return memory_.read_word(start + stub::kPushedAt + distance, pc);
 }
 
 Frame RemoteCode::frame_at(uint64_t address) {

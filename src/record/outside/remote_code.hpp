@@ -22,6 +22,7 @@ class RemoteCode final : public unwind::CodeMap {
   void begin_unwinding(uint32_t tid);
   const unwind::Module* find(uint64_t address) override;
   bool starts_stack(uint64_t pc, bool has_entry) override;
+  bool leave_detour(uint64_t& pc, uint64_t& sp, bool& was_interrupted) override;
 
   // For a frame of the last unwinding. It has no place if it is in one of wavelens's own libraries.
   Frame frame_at(uint64_t address);

@@ -24,23 +24,15 @@ constexpr char kResultMark = '\xFF';
 constexpr int kTickMs = 100;
 
 [[noreturn]] void run_as_child(const IsolatedJob& job, int pipe) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
-    std::signal(fault, [](int) { _exit(1); });  // with no core file
-  }
-  std::signal(SIGXFSZ, SIG_IGN);
-  std::set_terminate([] { _exit(1); });
-  try {
+  work_and_exit([&] {
     const std::string result = job.run([pipe](uint64_t done, uint64_t total) {
       const auto percent = static_cast<char>(total == 0 ? 0 : std::min(done, total) * 100 / total);
       if (write_all(pipe, {&percent, 1}) != 0) _exit(1);
     });
     const uint64_t size = result.size();
     const std::string header = kResultMark + std::string(reinterpret_cast<const char*>(&size), sizeof size);
-    _exit(write_all(pipe, header) == 0 && write_all(pipe, result) == 0 ? 0 : 1);
-  } catch (...) {
-    _exit(1);
-  }
+    return write_all(pipe, header) == 0 && write_all(pipe, result) == 0;
+  });
 }
 
 std::string major_faults(pid_t pid) {
@@ -129,6 +121,20 @@ void wait_for_news(std::list<Child>& children) {
 }
 
 }  // namespace
+
+void work_and_exit(const std::function<bool()>& work) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
+    std::signal(fault, [](int) { _exit(1); });
+  }
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::set_terminate([] { _exit(1); });
+  try {
+    _exit(work() ? 0 : 1);
+  } catch (...) {
+    _exit(1);
+  }
+}
 
 void run_isolated(const std::vector<IsolatedJob>& jobs, const Isolation& isolation) {
   Progress progress(isolation.progress_task);

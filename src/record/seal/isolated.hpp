@@ -27,6 +27,9 @@ struct Isolation {
   int64_t patience_ns = 30 * kSecond;  // for a heartbeat
 };
 
+// For a child process. Its status is 0 if the work says that it succeeded, and a crash leaves no core file.
+[[noreturn]] void work_and_exit(const std::function<bool()>& work);
+
 // Where no process can be started, the job runs in this one.
 void run_isolated(const std::vector<IsolatedJob>& jobs, const Isolation& isolation);
 

@@ -1,6 +1,6 @@
-// Notices when a GPU runtime's loader, MPI or OpenMP comes into the process, and hands it to its probe. No
-// variable makes these load one. A hook on their own functions would miss a program that uses dlsym, and
-// would be seen by one that tests whether they are there.
+// Notices when a GPU runtime's loader, MPI or OpenMP comes into the process, and hands it to its probe, as it
+// hands every library to the tracer. No variable makes these load one. A hook on their own functions would
+// miss a program that uses dlsym, and would be seen by one that tests whether they are there.
 
 #include <dlfcn.h>
 
@@ -12,6 +12,7 @@
 #include "runtime/preloaded_probes.hpp"
 #include "runtime/probe_loading.hpp"
 #include "runtime/process.hpp"
+#include "runtime/trace_host.hpp"
 
 namespace wavelens::runtime {
 namespace {
@@ -57,6 +58,7 @@ void notice_library(const void* code) {
   if (!process.is_recording || !find_loaded_object(reinterpret_cast<uint64_t>(code), object) ||
       object.name == nullptr)
     return;
+  if (tracer != nullptr) tracer->notice(object);
   const std::string_view name = file_name_of(object.name);
   for (const WatchedLibrary& library : kWatched) {
     if (name.starts_with(library.prefix)) hand_over(find_in_gpu_probe(library.probe, library.entry), code);

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "binary/elf_file.hpp"
+#include "binary/plt.hpp"
+#include "unwind/cfi.hpp"
+
+namespace wavelens::binary {
+
+struct Decoded;
+
+// What a function's code does that bears on whether it can be traced.
+struct Conduct {
+  bool is_decodable = true;
+  bool uses_return_address = false;  // itself, or by jumping to an import that is known to
+  bool uses_red_zone = false;
+  bool calls_hooks = false;  // those of -finstrument-functions
+  bool jumps_indirectly = false;
+  std::vector<uint64_t> jumps_out;
+  std::vector<uint64_t>
+      addresses;  // all others that it names, any of which may be a label or a table of them
+};
+
+// Reads the functions of one x86-64 module.
+class ConductReader {
+ public:
+  explicit ConductReader(const ElfFile& binary);
+
+  Conduct read(Range function);
+  // Whether the stack there is as a call leaves it.
+  bool is_entered_by_call(uint64_t address) const;
+  bool imports_hooks() const { return imports_hooks_; }
+
+ private:
+  void follow_flow(const Decoded& instruction, Range function, Conduct& conduct);
+  bool touches_return_address(const Decoded& instruction) const;
+  std::string_view import_called_by(const Decoded& instruction);
+
+  const ElfFile& binary_;
+  unwind::Table table_;
+  PltReader plt_;
+  std::map<uint64_t, std::string_view>
+      imports_;  // by slot, of the few that matter, and by stub once it is met
+  bool imports_hooks_ = false;
+};
+
+}  // namespace wavelens::binary

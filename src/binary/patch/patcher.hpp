@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "binary/patch/conduct.hpp"
+#include "binary/patch/cross_references.hpp"
+#include "binary/patch/skip_reason.hpp"
+#include "format/call_records.hpp"
+
+namespace wavelens::binary {
+
+// How one function is to be traced, if it is.
+struct Treatment {
+  SkipReason skip_reason;
+  bool calls_hooks = false;  // so it needs no patch
+  ring::Patch patch{};
+};
+
+// Decides which of a module's functions are safe to patch. Its arguments must outlive it.
+class Patcher {
+ public:
+  Patcher(const ElfFile& binary, std::string_view path, const std::vector<ListedFunction>& functions);
+
+  // `index` is in `functions`. A traced function finds a stand-in for its return address, which is good only
+  // for going back there, however often: such a one `only_returns_there`.
+  Treatment treat(size_t index, bool only_returns_there = false);
+
+ private:
+  SkipReason check(size_t index, bool only_returns_there, ring::Patch& patch);
+  const Conduct& conduct_of(size_t index);
+  std::optional<size_t> index_at(uint64_t address) const;
+  bool may_be_fragment(size_t index);
+  bool passes_on_return_address(size_t index, unsigned jumps_left);
+  bool is_entered_inside(size_t index, uint64_t jump);
+  bool has_table_entry_in(uint64_t table, Range function, Range forbidden) const;
+
+  const ElfFile& binary_;
+  const std::vector<ListedFunction>& functions_;
+  SkipReason module_reason_;
+  ConductReader reader_;
+  std::optional<CrossReferences> references_;
+  std::vector<std::optional<Conduct>> conducts_;
+};
+
+}  // namespace wavelens::binary

@@ -1,0 +1,24 @@
+// Why a function is not traced, in the words that users see.
+#pragma once
+
+#include <string_view>
+
+namespace wavelens::binary {
+
+using SkipReason = std::string_view;  // empty for one that is
+
+namespace skip {
+constexpr SkipReason kNone;
+constexpr SkipReason kNoUnwindEntry = "has no unwind entry";
+constexpr SkipReason kFragment = "is not entered by a call";
+constexpr SkipReason kTooShort = "is too short for a jump";
+constexpr SkipReason kEnteredInside = "has a jump into its first bytes";
+constexpr SkipReason kUnmovable = "begins with code that cannot be moved";
+constexpr SkipReason kUndecodable = "has bytes that are no instructions";
+constexpr SkipReason kUsesReturnAddress = "uses its return address";
+constexpr SkipReason kWalksStack = "is in a runtime that walks its own stack";
+constexpr SkipReason kInfrastructure = "is part of the loader or an unwinder";
+constexpr SkipReason kOtherProcessor = "is not x86-64 code";
+}  // namespace skip
+
+}  // namespace wavelens::binary

@@ -1,0 +1,210 @@
+// Carries out the recorder's plan for each module.
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <span>
+
+#include "probes/trace/hot_path.hpp"
+#include "probes/trace/nearby_memory.hpp"
+#include "probes/trace/tracer.hpp"
+#include "runtime/signals.hpp"
+#include "runtime/transient_fd.hpp"
+
+namespace wavelens::trace {
+namespace {
+
+using ring::Trampoline;
+
+struct Plan {
+  uint32_t first_function = 0;
+  std::span<const ring::Patch> patches;
+  std::span<const ring::HookedFunction> hooked;
+};
+
+// Its memory holds a pointer to the tracer's entry, the trampolines, and the hooked functions.
+struct Module {
+  std::atomic<uint64_t> code_size;  // 0 while the slot is free
+  uint64_t code_start;
+  uint64_t bias;
+  std::span<uint8_t> memory;
+  std::span<Trampoline> trampolines;
+  std::span<ring::HookedFunction> hooked;
+};
+
+constinit Module modules[4096]{};
+std::atomic<size_t> module_count;
+size_t permanent_count = 0;
+
+std::span<Module> known_modules() {
+  return {modules, module_count.load(std::memory_order_acquire)};
+}
+
+// Nothing tells of an unloading, but no memory is needed again before the next library comes.
+void free_unloaded(const LoadedObject& arrival) {
+  for (Module& module : known_modules().subspan(permanent_count)) {
+    LoadedObject now;
+    if (module.code_size == 0 ||
+        (host().find_object(module.code_start, now) && now.bias == module.bias && now.bias != arrival.bias))
+      continue;
+    module.code_size = 0;
+    raw_syscall(SYS_munmap, module.memory.data(), module.memory.size());
+  }
+}
+
+Module* free_slot() {
+  for (Module& module : known_modules()) {
+    if (module.code_size == 0) return &module;
+  }
+  return module_count == std::size(modules) ? nullptr : &modules[module_count++];
+}
+
+void add_to_distance(uint8_t* field, uint64_t change) {
+  uint32_t distance = 0;
+  std::memcpy(&distance, field, sizeof distance);
+  distance += static_cast<uint32_t>(change);
+  std::memcpy(field, &distance, sizeof distance);
+}
+
+void place(Trampoline& trampoline, const ring::Patch& patch, const Module& module, uint32_t first_function) {
+  trampoline = patch.trampoline;
+  trampoline.function += first_function;
+  trampoline.resume += module.bias;
+  auto* bytes = reinterpret_cast<uint8_t*>(&trampoline);
+  add_to_distance(bytes + Trampoline::kHookField, module.memory.data() - (bytes + sizeof trampoline.head));
+  for (const uint8_t field : patch.distances) {
+    if (field != 0) add_to_distance(bytes + field, module.bias - reinterpret_cast<uint64_t>(bytes));
+  }
+}
+
+bool fill(Module& module, const LoadedObject& object, const Plan& plan) {
+  const size_t size = (1 + plan.patches.size()) * sizeof(Trampoline) + plan.hooked.size_bytes();
+  uint8_t* memory = map_near(object, size);
+  if (memory == nullptr) return false;
+  module.code_start = object.code_start;
+  module.bias = object.bias;
+  module.memory = {memory, size};
+  module.trampolines = {reinterpret_cast<Trampoline*>(memory) + 1, plan.patches.size()};
+  module.hooked = {reinterpret_cast<ring::HookedFunction*>(module.trampolines.data() + plan.patches.size()),
+                   plan.hooked.size()};
+  *reinterpret_cast<void (**)()>(memory) = wavelens_on_entry;
+  for (size_t i = 0; i < plan.patches.size(); ++i)
+    place(module.trampolines[i], plan.patches[i], module, plan.first_function);
+  for (size_t i = 0; i < plan.hooked.size(); ++i)
+    module.hooked[i] = {object.bias + plan.hooked[i].address, plan.first_function + plan.hooked[i].function};
+  if (raw_syscall(SYS_mprotect, memory, size, PROT_READ | (plan.patches.empty() ? 0 : PROT_EXEC)) != 0) {
+    raw_syscall(SYS_munmap, memory, size);
+    return false;
+  }
+  module.code_size.store(object.code_size, std::memory_order_release);
+  return true;
+}
+
+bool protect_code(const LoadedObject& object, bool is_writable) {
+  return std::ranges::all_of(object.segments, [&](const Elf64_Phdr& segment) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_X | PF_W)) != PF_X) return true;
+    const uint64_t start = object.bias + segment.p_vaddr;
+    return raw_syscall(SYS_mprotect, start - start % kPageBytes, segment.p_memsz + start % kPageBytes,
+                       PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0)) == 0;
+  });
+}
+
+// A debugger's breakpoint or a relocation may have changed what the plan was made from.
+bool write_jump(const ring::Patch& patch, const Trampoline& trampoline, uint64_t bias) {
+  constexpr uint8_t kJump = 0xE9;
+  auto* code = reinterpret_cast<uint8_t*>(bias + patch.address);
+  if (std::memcmp(code, patch.original, patch.original_size) != 0) return false;
+  const auto distance = static_cast<uint32_t>(reinterpret_cast<uint64_t>(&trampoline) -
+                                              reinterpret_cast<uint64_t>(code + Trampoline::kJumpBytes));
+  code[0] = kJump;
+  std::memcpy(code + 1, &distance, sizeof distance);
+  return true;
+}
+
+// Returns how many of the chosen functions it patched.
+size_t write_jumps(const LoadedObject& object, const Plan& plan, const Module& module, Moment moment) {
+  if (plan.patches.empty()) return 0;
+  const runtime::SignalsBlocked blocked;
+  size_t count = 0;
+  if (protect_code(object, true)) {
+    for (size_t i = 0; i < plan.patches.size(); ++i) {
+      const ring::Patch& patch = plan.patches[i];
+      if (patch.is_only_landmark && moment == Moment::kStartAmongThreads) continue;
+      count += write_jump(patch, module.trampolines[i], object.bias) && !patch.is_only_landmark ? 1 : 0;
+    }
+  }
+  protect_code(object, false);
+  return count;
+}
+
+// The processor would take a stub's return address for an attack.
+bool has_shadow_stack() {
+  uint64_t pointer = 0;
+  asm volatile("rdsspq %0" : "+r"(pointer));  // does nothing where there is none
+  return pointer != 0;
+}
+
+bool carry_out(const LoadedObject& object, const Plan& plan, Moment moment) {
+  const size_t chosen =
+      plan.patches.size() - std::ranges::count(plan.patches, true, &ring::Patch::is_only_landmark);
+  Module* module = free_slot();
+  const bool is_filled = module != nullptr && fill(*module, object, plan);
+  const size_t patched = is_filled && !has_shadow_stack() ? write_jumps(object, plan, *module, moment) : 0;
+  if (moment != Moment::kLoading) permanent_count = module_count;
+  count_mishap(ring::Mishap::kFunctionUnpatched, chosen - patched + (is_filled ? 0 : plan.hooked.size()));
+  if (!plan.hooked.empty() && !receives_compiler_hooks())
+    count_mishap(ring::Mishap::kHooksTaken, plan.hooked.size());
+  return patched != 0;
+}
+
+}  // namespace
+
+bool trace_module(const LoadedObject& object, Moment moment) {
+  if (moment == Moment::kLoading) free_unloaded(object);
+  const runtime::TransientFd file(host().ask_for_plan(object));
+  const long size = file.get() < 0 ? 0 : raw_syscall(SYS_lseek, file.get(), 0, SEEK_END);
+  void* bytes = size <= 0 ? nullptr : raw_mmap(size, PROT_READ, MAP_PRIVATE, file.get());
+  if (bytes == nullptr) return false;
+  const auto* header = static_cast<const ring::PlanHeader*>(bytes);
+  bool is_patched = false;
+  if (file.is_ours()) {
+    const auto* patches = reinterpret_cast<const ring::Patch*>(header + 1);
+    const auto* hooked = reinterpret_cast<const ring::HookedFunction*>(patches + header->patch_count);
+    is_patched = carry_out(
+        object, {header->first_function, {patches, header->patch_count}, {hooked, header->hooked_count}},
+        moment);
+  }
+  raw_syscall(SYS_munmap, bytes, size);
+  return is_patched;
+}
+
+uint32_t hooked_function_at(uint64_t address) {
+  for (const Module& module : known_modules()) {
+    const uint64_t size = module.code_size.load(std::memory_order_acquire);
+    if (address - module.code_start >= size) continue;
+    const auto found = std::ranges::lower_bound(module.hooked, address, {}, &ring::HookedFunction::address);
+    return found != module.hooked.end() && found->address == address ? found->function : 0;
+  }
+  return 0;
+}
+
+bool leave_trampoline(uint64_t& pc, uint64_t& sp, bool& was_interrupted) {
+  for (const Module& module : known_modules()) {
+    if (module.code_size.load(std::memory_order_acquire) == 0) continue;
+    const uint64_t distance = pc - reinterpret_cast<uint64_t>(module.trampolines.data());
+    if (distance >= module.trampolines.size_bytes()) continue;
+    const Trampoline& trampoline = module.trampolines[distance / sizeof(Trampoline)];
+    const uint64_t offset = distance % sizeof(Trampoline);
+    const bool has_pushed_return = trampoline.pushed_at != 0 && offset >= trampoline.pushed_at;
+    if (has_pushed_return || (offset != 0 && offset < sizeof trampoline.head)) sp += sizeof(uint64_t);
+    was_interrupted = !has_pushed_return;
+    const size_t original = std::ranges::find(trampoline.moved_to, offset) - trampoline.moved_to;
+    pc = trampoline.resume;
+    if (!has_pushed_return && offset < offsetof(Trampoline, body)) pc -= trampoline.displaced_bytes;
+    if (offset != 0 && original < Trampoline::kJumpBytes) pc -= trampoline.displaced_bytes - original;
+    return true;
+  }
+  return false;
+}
+
+}  // namespace wavelens::trace

@@ -1,0 +1,207 @@
+// Traces Python functions through the interpreter's own interfaces: sys.monitoring since 3.12, and a profile
+// function before. An audit hook, which may be added before the interpreter starts, gives the moment to
+// install them.
+
+#include <string_view>
+
+#include "probes/trace/tracer.hpp"
+#include "runtime/dynamic_section.hpp"
+
+namespace wavelens::trace {
+namespace {
+
+using Object = void*;
+using ProfileFunction = int (*)(Object, Object frame, int what, Object);
+using AuditHook = int (*)(const char* event, Object, void*);
+
+// PyMethodDef.
+struct Method {
+  static constexpr int kFastCall = 0x80;
+  const char* name;
+  Object (*function)(Object, const Object* arguments, long count);
+  int flags = kFastCall;
+  const char* documentation = nullptr;
+};
+
+struct Api {
+  int (*add_audit_hook)(AuditHook, void*);
+  int (*is_initialized)();
+  Object (*from_sys)(const char*);
+  Object (*item_of)(Object, const char*);
+  Object (*attribute_of)(Object, const char*);
+  Object (*call_method)(Object, const char*, const char* format, ...);
+  Object (*make_function)(Method*, Object, Object);
+  long (*to_number)(Object);
+  void (*keep)(Object);
+  void (*release)(Object);
+  void (*clear_error)();
+  void (*set_profile)(ProfileFunction, Object);
+  Object (*code_of_frame)(Object);
+  long (*reserve_extra)(void (*)(void*));
+  int (*get_extra)(Object, long, void**);
+  int (*set_extra)(Object, long, void*);
+  Object none;
+};
+
+Api api;
+unsigned version = 0;
+bool is_interpreter_patched = false;
+long extra_index = -1;
+Object disable = nullptr;  // what a monitoring callback returns so as to hear no more of that place
+
+bool find_api(const runtime::DynamicObject& python) {
+  bool has_all = true;
+  const auto find = [&]<class Pointer>(Pointer& pointer, std::string_view name, std::string_view older = {}) {
+    pointer = reinterpret_cast<Pointer>(python.find(version >= 12 || older.empty() ? name : older));
+    has_all = has_all && pointer != nullptr;
+  };
+  find(api.add_audit_hook, "PySys_AddAuditHook");
+  find(api.is_initialized, "Py_IsInitialized");
+  find(api.from_sys, "PySys_GetObject");
+  find(api.item_of, "PyDict_GetItemString");
+  find(api.attribute_of, "PyObject_GetAttrString");
+  find(api.call_method, "PyObject_CallMethod");
+  find(api.make_function, "PyCFunction_NewEx");
+  find(api.to_number, "PyLong_AsLong");
+  find(api.keep, "Py_IncRef");
+  find(api.release, "Py_DecRef");
+  find(api.clear_error, "PyErr_Clear");
+  find(api.set_profile, "PyEval_SetProfile");
+  find(api.code_of_frame, "PyFrame_GetCode");
+  find(api.reserve_extra, "PyUnstable_Eval_RequestCodeExtraIndex", "_PyEval_RequestCodeExtraIndex");
+  find(api.get_extra, "PyUnstable_Code_GetExtra", "_PyCode_GetExtra");
+  find(api.set_extra, "PyUnstable_Code_SetExtra", "_PyCode_SetExtra");
+  find(api.none, "_Py_NoneStruct");
+  return has_all;
+}
+
+Object kept(Object object) {
+  api.keep(object);
+  return object;
+}
+
+// A code object keeps its number, plus one. Without a GIL, two threads could both grow the place for that.
+uint32_t number_of(Object code) {
+  static constinit std::atomic<bool> is_growing;
+  void* stored = nullptr;
+  api.get_extra(code, extra_index, &stored);
+  if (stored != nullptr) return static_cast<uint32_t>(reinterpret_cast<uint64_t>(stored) - 1);
+  const uint32_t number = host().ask_for_number(code);
+  if (is_growing.exchange(true)) return number;
+  api.set_extra(code, extra_index, reinterpret_cast<void*>(uint64_t{number} + 1));
+  is_growing = false;
+  return number;
+}
+
+// These return whether the function is traced.
+bool enter(Object code) {
+  const uint32_t number = number_of(code);
+  if (number != 0)
+    write_entry(is_interpreter_patched ? ring::CallKind::kApartEnter : ring::CallKind::kLooseEnter, number,
+                0);
+  return number != 0;
+}
+
+bool leave(Object code) {
+  const uint32_t number = number_of(code);
+  if (number != 0)
+    write_exit(is_interpreter_patched ? ring::CallKind::kApartExit : ring::CallKind::kHookExit, number, 0);
+  return number != 0;
+}
+
+template <bool (*kWrite)(Object), bool kMayDisable>
+Object on_event(Object, const Object* arguments, long) {
+  return kept(!kWrite(arguments[0]) && kMayDisable ? disable : api.none);
+}
+
+// Releases a result, and returns whether there was one.
+bool succeeded(Object result) {
+  api.release(result);
+  return result != nullptr;
+}
+
+// Each is named as its event.
+constinit Method callbacks[] = {{"PY_START", on_event<enter, true>},  {"PY_RESUME", on_event<enter, true>},
+                                {"PY_THROW", on_event<enter, false>}, {"PY_RETURN", on_event<leave, true>},
+                                {"PY_YIELD", on_event<leave, true>},  {"PY_UNWIND", on_event<leave, false>}};
+
+bool start_monitoring() {
+  constexpr int kTool = 4;  // those up to 2, and 5, have customary owners
+  Object monitoring = api.from_sys("monitoring");
+  Object events = monitoring == nullptr ? nullptr : api.attribute_of(monitoring, "events");
+  if (events == nullptr || (disable = api.attribute_of(monitoring, "DISABLE")) == nullptr ||
+      !succeeded(api.call_method(monitoring, "use_tool_id", "is", kTool, "wavelens")))
+    return false;
+  long all = 0;
+  for (Method& callback : callbacks) {
+    Object event = api.attribute_of(events, callback.name);
+    if (event == nullptr) return false;
+    all |= api.to_number(event);
+    if (!succeeded(api.call_method(monitoring, "register_callback", "iNN", kTool, event,
+                                   api.make_function(&callback, nullptr, nullptr))))
+      return false;
+  }
+  return succeeded(api.call_method(monitoring, "set_events", "il", kTool, all));
+}
+
+int on_profile_event(Object, Object frame, int what, Object) {
+  constexpr int kCall = 0;
+  constexpr int kReturn = 3;
+  if (what != kCall && what != kReturn) return 0;
+  Object code = api.code_of_frame(frame);
+  what == kCall ? enter(code) : leave(code);
+  api.release(code);
+  return 0;
+}
+
+// A new thread's profile function, until its first call.
+Object adopt_thread(Object, const Object* arguments, long) {
+  api.set_profile(on_profile_event, nullptr);
+  on_profile_event(nullptr, arguments[0], 0, nullptr);
+  return kept(api.none);
+}
+
+void follow_new_threads() {
+  static constinit Method adopter{"wavelens_adopt_thread", adopt_thread};
+  Object threading = api.item_of(api.from_sys("modules"), "threading");
+  Object present = threading == nullptr ? nullptr : api.call_method(threading, "getprofile", nullptr);
+  if (present == api.none)
+    succeeded(api.call_method(threading, "setprofile", "N", api.make_function(&adopter, nullptr, nullptr)));
+  api.release(present);
+}
+
+// No exception is set when an audit hook is called.
+int on_audit(const char* event, Object, void*) {
+  static bool has_installed = false;
+  if (!has_installed && api.is_initialized() != 0) {
+    has_installed = true;
+    extra_index = api.reserve_extra(nullptr);
+    if (extra_index >= 0 && version < 12) api.set_profile(on_profile_event, nullptr);
+    if (extra_index < 0 || (version >= 12 && !start_monitoring()))
+      count_mishap(ring::Mishap::kPythonUntraced);
+    api.clear_error();
+  } else if (version < 12 && extra_index >= 0 && event == std::string_view("_thread.start_new_thread")) {
+    follow_new_threads();
+    api.clear_error();
+  }
+  return 0;
+}
+
+}  // namespace
+
+void notice_python(const LoadedObject& object, bool is_patched) {
+  if (version != 0 || (version = host().python_version_of(object)) == 0) return;
+  is_interpreter_patched = is_patched;
+  if (find_api({object.bias, object.name, object.segments})) return;
+  api = {};
+  count_mishap(ring::Mishap::kPythonUntraced);
+}
+
+void hook_python() {
+  if (api.add_audit_hook == nullptr) return;
+  // The tracer may have come with an extension, in a thread that need not hold the GIL.
+  if (api.is_initialized() == 0) api.add_audit_hook(on_audit, nullptr);
+  api.add_audit_hook = nullptr;
+}
+
+}  // namespace wavelens::trace

@@ -1,0 +1,67 @@
+#include "record/trace/losses.hpp"
+
+#include <fmt/core.h>
+
+#include "format/call_records.hpp"
+
+namespace wavelens::record::losses {
+
+format::Loss of_tracing_mishap(ring::Mishap mishap, uint64_t count) {
+  switch (mishap) {
+    case ring::Mishap::kCallDropped:
+      return {"trace", "entries and exits were dropped, because the recorder was not responding",
+              "Do not stop the recorder while the program runs.", count};
+    case ring::Mishap::kThreadUntraced:
+      return {"trace",
+              "threads were not traced, because their ring could not be made or sent to the recorder",
+              "Raise the program's limits on open files and memory (ulimit -n, -v and -f).", count};
+    case ring::Mishap::kFunctionUnpatched:
+      return {"trace", "functions were not traced, because their code in memory could not be changed",
+              "Run without a debugger, a shadow stack or a policy against writable code, or build with "
+              "-finstrument-functions.",
+              count};
+    case ring::Mishap::kHooksTaken:
+      return {"trace", "functions were not traced, because the program has its own __cyg_profile_func_enter",
+              "Build without that, or without -finstrument-functions.", count};
+    case ring::Mishap::kPythonUntraced:
+      return {"trace", "Python functions were not traced, because the interpreter refused the tracer",
+              "Leave tool 4 of sys.monitoring free.", count};
+    default:
+      return {"trace", "modules or Python functions were not traced, because the recorder could not be asked",
+              "Do not stop the recorder, and raise the program's limit on open files (ulimit -n).", count};
+  }
+}
+
+format::Loss skipped_functions(uint64_t count) {
+  return {"trace", "chosen functions were skipped, because patching them is not known to be safe",
+          "`wavelens report --view coverage` gives the reasons. Most can be traced if they are built with "
+          "-fpatchable-function-entry=5.",
+          count};
+}
+
+format::Loss unplanned_module(std::string_view path) {
+  return {"trace",
+          fmt::format("{} was not traced, because it could not be read or its plan not be stored", path),
+          "Check that it is a sound ELF file, and the limit on file sizes (ulimit -f).", 1};
+}
+
+format::Loss too_many_functions(std::string_view path) {
+  return {"trace",
+          fmt::format("{} was not traced, because {} functions were already", path, ring::kMostFunctions),
+          "Choose fewer, as with --trace-module.", 1};
+}
+
+format::Loss untouchable_callers(uint64_t count) {
+  return {"trace", "calls were counted and not timed, because they came from code with no unwind table",
+          "Build the callers with -fasynchronous-unwind-tables, or trace the callees with "
+          "-finstrument-functions.",
+          count};
+}
+
+format::Loss interrupted_call_event() {
+  return {"trace",
+          "entries or exits may be missing, because a signal handler interrupted them and stayed long",
+          "Leave the handler's functions out with --trace-exclude.", 1};
+}
+
+}  // namespace wavelens::record::losses

@@ -1,0 +1,18 @@
+// What function tracing could not record, in the words that users see.
+#pragma once
+
+#include <string_view>
+
+#include "format/ring.hpp"
+#include "format/vocabulary.hpp"
+
+namespace wavelens::record::losses {
+
+format::Loss of_tracing_mishap(ring::Mishap mishap, uint64_t count);
+format::Loss skipped_functions(uint64_t count);
+format::Loss unplanned_module(std::string_view path);
+format::Loss too_many_functions(std::string_view path);
+format::Loss untouchable_callers(uint64_t count);
+format::Loss interrupted_call_event();
+
+}  // namespace wavelens::record::losses
