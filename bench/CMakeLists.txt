@@ -14,6 +14,11 @@ foreach(program heap_cost region_cost)
   add_dependencies(sample_cost ${program})  # so that one target builds all that the benchmarks run
 endforeach()
 
+add_executable(traced_calls traced_calls.c)
+target_compile_options(traced_calls PRIVATE -O2)
+set_target_properties(traced_calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(sample_cost traced_calls)
+
 foreach(program make_recording vary_ranks)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE wavelens_format)

@@ -31,6 +31,7 @@ import slowdown
 import startup
 import structure
 import symbols
+import tracing
 import viewer
 from figure import Figure
 from harness import BUILD, Bench, BenchError
@@ -47,6 +48,7 @@ BENCHMARKS = {
     "python": (python_cost.measure, 12),
     "heap": (heap.measure, 8),
     "regions": (regions.measure, 8),
+    "trace": (tracing.measure, 8),
     "mpi": (mpi_cost.measure, 12),
     "openmp": (openmp.measure, 8),
     "ranks": (ranks.measure, 5),

@@ -13,7 +13,7 @@ declare -A PACKAGES=(
     libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py lammps lammps-examples hpcc bubblewrap
     libtrilinos-kokkos-dev clang-19 lld-19 llvm-19 gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
   [lint]="clang-format clang-tidy mypy shellcheck"
-  [bench]="perf heaptrack"
+  [bench]="perf heaptrack uftrace"
 )
 
 # The distribution's Python is the one that sees the distribution's pytest and mypy.

@@ -12,15 +12,15 @@ namespace wavelens::ring {
 constexpr unsigned kFunctionBits = 22;
 constexpr uint32_t kMostFunctions = 1U << kFunctionBits;
 
-enum class CallKind : uint8_t {
+enum class CallStep : uint8_t {
   kEnter,       // `place` is that of the return address
   kTailEnter,   // by a jump from a traced function, and one exit will end both
   kExit,        // of whatever entered at `place`
   kCount,       // an entry that will have no exit, and has no time
   kCountOnly,   // the same, since the caller may not be tampered with
-  kHookEnter,   // `place` is the function's stack pointer, which one inlined in it shares
-  kHookExit,    // of the function
-  kLooseEnter,  // a Python function, which has no place. It ends with kHookExit.
+  kHookEnter,   // like kEnter, but it ends with kHookExit
+  kHookExit,    // of the function; `place` is its stack pointer, or 0
+  kLooseEnter,  // an inlined or Python function, which has no place. It ends with kHookExit.
   kApartEnter,  // the same where the interpreter is traced too, whose calls do not nest with Python's
   kApartExit,
   kThread,  // the ring has a new writer: `place` is the top of its stack, and the ticks are its tid
@@ -38,7 +38,7 @@ struct CallEvent {
   uint64_t place() const { return place_and_ticks >> 16; }
   uint64_t ticks() const { return (place_and_ticks & 0xFFFF) << 32 | low_ticks; }
   uint32_t function() const { return code & (kMostFunctions - 1); }
-  CallKind kind() const { return static_cast<CallKind>(code >> kKindShift & 15); }
+  CallStep kind() const { return static_cast<CallStep>(code >> kKindShift & 15); }
 };
 
 // One thread at a time writes it. A signal handler may interrupt that and write too, so an event's slot is
@@ -96,6 +96,12 @@ struct Patch {
 struct HookedFunction {
   uint64_t address;
   uint32_t function;
+  // Its own call of the entry hook returns this far into it. Any other is by an inlined copy. 0 if it is not
+  // known.
+  uint32_t entered_at;
+  // Where its return address is then: this far above the frame pointer or the stack pointer.
+  uint32_t return_address_offset;
+  bool is_from_frame_pointer;
 };
 
 // Followed by the patches and the hooked functions, both by address.

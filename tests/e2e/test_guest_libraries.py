@@ -42,7 +42,10 @@ def test_the_runtime_exports_only_its_hooks():
     hooks = set(re.findall(r"^WAVELENS_HOOK [^(]*?(\w+)\(", source, re.MULTILINE))
     mangled = set(re.findall(r'"(_Z\w+)"', source))
     hooks -= set(re.findall(r"^WAVELENS_HOOK [^(]*?(\w+)\([^)]*\)\s+asm\(", source, re.MULTILINE))
-    assert symbols(RUNTIME, "--defined-only") == hooks | mangled | {"wavelens_probe_host"}
+    assert symbols(RUNTIME, "--defined-only") == hooks | mangled | {
+        "wavelens_trace_host",
+        "wavelens_probe_host",
+    }
 
 
 # A probe calls these only outside its hooks, or where the function that it stands in for would.
@@ -102,3 +105,11 @@ def test_the_kokkos_probe_exports_only_a_tools_functions():
     exports = symbols(probe, "--defined-only")
     assert {name for name in exports if not name.startswith("kokkosp_")} == {"wavelens_offer"}
     assert needed(probe) <= {"libc", "libdl", "libpthread", "ld"}
+
+
+def test_the_tracer_calls_nothing_that_it_could_have_patched():
+    probe = LIBRARIES / "libwavelens_trace.so"
+    assert symbols(probe, "--undefined-only") == {"dlsym", "dlerror", "getauxval"}  # only as it starts
+    hooks = {"__cyg_profile_func_enter", "__cyg_profile_func_exit"}
+    assert symbols(probe, "--defined-only") == hooks | {"wavelens_trace_probe"}
+    assert "BIND_NOW" in run("readelf", "-d", probe).stdout

@@ -79,7 +79,8 @@ void ConductReader::follow_flow(const Decoded& instruction, Range function, Cond
   if (instruction.mnemonic == ZYDIS_MNEMONIC_CALL) {
     // Retpolines call their own middles, to forge a return address.
     conduct.uses_return_address |= is_inward && instruction.target() != function.start;
-    conduct.calls_hooks |= imports_hooks_ && import_called_by(instruction) == kEntryHook;
+    if (imports_hooks_ && conduct.after_entry_hook == 0 && import_called_by(instruction) == kEntryHook)
+      conduct.after_entry_hook = instruction.end();
   } else if (!is_inward && (instruction.has_target() || instruction.mnemonic == ZYDIS_MNEMONIC_JMP)) {
     conduct.uses_return_address |= asks_who_called(import_called_by(instruction));
     conduct.jumps_indirectly |= !instruction.has_target() && !instruction.is_rip_relative();
@@ -111,6 +112,16 @@ bool ConductReader::touches_return_address(const Decoded& instruction) const {
   // A function that realigns its stack keeps a copy above its frame pointer.
   if (row.cfa.how != unwind::How::kInRegister) return base == Decoded::kRbp;
   return row.cfa.value == static_cast<int32_t>(number) && row.cfa_offset - kWord == offset;
+}
+
+ring::HookedFunction ConductReader::describe_hooked(uint64_t start, uint64_t after_entry_hook) const {
+  unwind::Row row;
+  if (!unwind::find_row(table_, after_entry_hook - 1, row) || row.cfa.how != unwind::How::kInRegister ||
+      (row.cfa.value != unwind::arch::kFp && row.cfa.value != unwind::arch::kSp))
+    return {start};
+  return {start, 0, static_cast<uint32_t>(after_entry_hook - start),
+          static_cast<uint32_t>(row.cfa_offset + unwind::arch::kReturnAddressOffset),
+          row.cfa.value == unwind::arch::kFp};
 }
 
 bool ConductReader::is_entered_by_call(uint64_t address) const {

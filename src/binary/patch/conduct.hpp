@@ -6,6 +6,7 @@
 
 #include "binary/elf_file.hpp"
 #include "binary/plt.hpp"
+#include "format/call_records.hpp"
 #include "unwind/cfi.hpp"
 
 namespace wavelens::binary {
@@ -17,7 +18,7 @@ struct Conduct {
   bool is_decodable = true;
   bool uses_return_address = false;  // itself, or by jumping to an import that is known to
   bool uses_red_zone = false;
-  bool calls_hooks = false;  // those of -finstrument-functions
+  uint64_t after_entry_hook = 0;  // where its first call of that of -finstrument-functions returns
   bool jumps_indirectly = false;
   std::vector<uint64_t> jumps_out;
   std::vector<uint64_t>
@@ -32,6 +33,8 @@ class ConductReader {
   Conduct read(Range function);
   // Whether the stack there is as a call leaves it.
   bool is_entered_by_call(uint64_t address) const;
+  // With no number yet.
+  ring::HookedFunction describe_hooked(uint64_t start, uint64_t after_entry_hook) const;
   bool imports_hooks() const { return imports_hooks_; }
 
  private:

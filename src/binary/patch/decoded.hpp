@@ -13,7 +13,7 @@ struct Decoded : ZydisDecodedInstruction {
   static constexpr unsigned kRsp = 4;
   static constexpr unsigned kRbp = 5;
 
-  Decoded(std::string_view bytes, uint64_t address) : address(address) {
+  Decoded(std::string_view bytes, uint64_t start) : address(start) {
     static const ZydisDecoder kDecoder = [] {
       ZydisDecoder decoder;
       ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);

@@ -7,6 +7,7 @@
 #include "binary/debug_info.hpp"
 #include "binary/function_finder.hpp"
 #include "binary/module_id.hpp"
+#include "binary/plt.hpp"
 #include "binary/unpacked_image.hpp"
 #include "binary/unwind_entries.hpp"
 
@@ -73,6 +74,8 @@ size_t start_of_brackets(std::string_view name, size_t end, char opening) {
 }  // namespace
 
 std::vector<ListedFunction> list_functions(const ElfFile& binary, const std::string& path, bool wants_files) {
+  constexpr uint64_t kPltHeadBytes = 16;
+  const PltReader plt(binary);
   AllSymbols symbols(binary, path, wants_files);
   const std::vector<Range> entries = all_unwind_entries(binary);
   std::vector<uint64_t> starts = symbols.tables.starts();
@@ -88,7 +91,8 @@ std::vector<ListedFunction> list_functions(const ElfFile& binary, const std::str
     const bool has_entry = entry != entries.end() && entry->start == starts[i];
     const Symbol& own = matches[i].preceding;
     const std::string_view symbol = own && own.range.start == starts[i] ? own.name() : "";
-    if (found[i].is_plt_stub || binary.bytes_from(starts[i]).empty()) continue;
+    const bool is_whole_plt = has_entry && symbol.empty() && entry->size > kPltHeadBytes && plt.stub_at(starts[i] + kPltHeadBytes);
+    if (found[i].is_plt_stub || is_whole_plt || binary.bytes_from(starts[i]).empty()) continue;
     functions.push_back({.range = has_entry ? *entry : own.range,
                          .name = found[i].symbol.empty() ? fmt::format("{}+{:#x}", base_name(path), starts[i])
                                                          : function_name(found[i].symbol, language),

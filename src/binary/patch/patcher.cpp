@@ -41,7 +41,8 @@ Treatment Patcher::treat(size_t index, bool only_returns_there) {
   if (!module_reason_.empty()) return {module_reason_};
   const ListedFunction& function = functions_[index];
   if (function.is_cold_part) return {skip::kFragment};
-  if (reader_.imports_hooks() && conduct_of(index).calls_hooks) return {.calls_hooks = true};
+  if (reader_.imports_hooks() && conduct_of(index).after_entry_hook != 0)
+    return {.hooked = reader_.describe_hooked(function.range.start, conduct_of(index).after_entry_hook)};
   Treatment treatment;
   treatment.skip_reason = check(index, only_returns_there, treatment.patch);
   return treatment;

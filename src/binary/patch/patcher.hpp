@@ -14,7 +14,7 @@ namespace wavelens::binary {
 // How one function is to be traced, if it is.
 struct Treatment {
   SkipReason skip_reason;
-  bool calls_hooks = false;  // so it needs no patch
+  std::optional<ring::HookedFunction> hooked;  // such a one needs no patch
   ring::Patch patch{};
 };
 

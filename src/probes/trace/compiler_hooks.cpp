@@ -19,22 +19,35 @@ Hook next_exit = nullptr;
   dlerror();
 }
 
-uint64_t callers_stack_pointer(const void* frame) {
-  return reinterpret_cast<uint64_t>(frame) + 2 * sizeof(uint64_t);
+// As __builtin_frame_address(0) gives it.
+struct HookFrame {
+  uint64_t callers_frame_pointer;
+  uint64_t return_address;
+
+  uint64_t callers_stack_pointer() const { return reinterpret_cast<uint64_t>(this + 1); }
+};
+
+void enter(const ring::HookedFunction& hooked, const HookFrame& frame) {
+  if (frame.return_address != hooked.address + hooked.entered_at)
+    return write_entry(ring::CallStep::kLooseEnter, hooked.function, 0);
+  const uint64_t base =
+      hooked.is_from_frame_pointer ? frame.callers_frame_pointer : frame.callers_stack_pointer();
+  write_entry(ring::CallStep::kHookEnter, hooked.function, base + hooked.return_address_offset);
 }
 
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] void __cyg_profile_func_enter(void* function, void* caller) {
-  if (const uint32_t number = hooked_function_at(reinterpret_cast<uint64_t>(function)))
-    write_entry(ring::CallKind::kHookEnter, number, callers_stack_pointer(__builtin_frame_address(0)));
+  const auto* frame = static_cast<const HookFrame*>(__builtin_frame_address(0));
+  if (const auto* hooked = hooked_function_at(reinterpret_cast<uint64_t>(function))) enter(*hooked, *frame);
   if (next_entry != nullptr) next_entry(function, caller);
 }
 
 extern "C" [[gnu::visibility("default")]] void __cyg_profile_func_exit(void* function, void* caller) {
-  if (const uint32_t number = hooked_function_at(reinterpret_cast<uint64_t>(function)))
-    write_exit(ring::CallKind::kHookExit, number, callers_stack_pointer(__builtin_frame_address(0)));
+  const auto* frame = static_cast<const HookFrame*>(__builtin_frame_address(0));
+  if (const auto* hooked = hooked_function_at(reinterpret_cast<uint64_t>(function)))
+    write_exit(ring::CallStep::kHookExit, hooked->function, frame->callers_stack_pointer());
   if (next_exit != nullptr) next_exit(function, caller);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

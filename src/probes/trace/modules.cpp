@@ -90,8 +90,11 @@ bool fill(Module& module, const LoadedObject& object, const Plan& plan) {
   *reinterpret_cast<void (**)()>(memory) = wavelens_on_entry;
   for (size_t i = 0; i < plan.patches.size(); ++i)
     place(module.trampolines[i], plan.patches[i], module, plan.first_function);
-  for (size_t i = 0; i < plan.hooked.size(); ++i)
-    module.hooked[i] = {object.bias + plan.hooked[i].address, plan.first_function + plan.hooked[i].function};
+  std::ranges::copy(plan.hooked, module.hooked.begin());
+  for (ring::HookedFunction& hooked : module.hooked) {
+    hooked.address += object.bias;
+    hooked.function += plan.first_function;
+  }
   if (raw_syscall(SYS_mprotect, memory, size, PROT_READ | (plan.patches.empty() ? 0 : PROT_EXEC)) != 0) {
     raw_syscall(SYS_munmap, memory, size);
     return false;
@@ -178,14 +181,14 @@ bool trace_module(const LoadedObject& object, Moment moment) {
   return is_patched;
 }
 
-uint32_t hooked_function_at(uint64_t address) {
+const ring::HookedFunction* hooked_function_at(uint64_t address) {
   for (const Module& module : known_modules()) {
     const uint64_t size = module.code_size.load(std::memory_order_acquire);
     if (address - module.code_start >= size) continue;
     const auto found = std::ranges::lower_bound(module.hooked, address, {}, &ring::HookedFunction::address);
-    return found != module.hooked.end() && found->address == address ? found->function : 0;
+    return found != module.hooked.end() && found->address == address ? &*found : nullptr;
   }
-  return 0;
+  return nullptr;
 }
 
 bool leave_trampoline(uint64_t& pc, uint64_t& sp, bool& was_interrupted) {

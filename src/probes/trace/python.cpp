@@ -2,6 +2,7 @@
 // function before. An audit hook, which may be added before the interpreter starts, gives the moment to
 // install them.
 
+#include <algorithm>
 #include <string_view>
 
 #include "probes/trace/tracer.hpp"
@@ -23,7 +24,17 @@ struct Method {
   const char* documentation = nullptr;
 };
 
+// PyMemAllocatorEx.
+struct Allocator {
+  void* context;
+  void* (*allocate)(void* context, size_t size);
+  void* others[3];
+};
+
 struct Api {
+  void** runtime;
+  void (*get_allocator)(int domain, Allocator*);
+  void (*set_allocator)(int domain, const Allocator*);
   int (*add_audit_hook)(AuditHook, void*);
   int (*is_initialized)();
   Object (*from_sys)(const char*);
@@ -44,9 +55,11 @@ struct Api {
 };
 
 Api api;
+std::span<void*> runtime_words;  // from _PyRuntime to the end of its segment
 unsigned version = 0;
 bool is_interpreter_patched = false;
 long extra_index = -1;
+Object thread_starter = nullptr;
 Object disable = nullptr;  // what a monitoring callback returns so as to hear no more of that place
 
 bool find_api(const runtime::DynamicObject& python) {
@@ -55,6 +68,9 @@ bool find_api(const runtime::DynamicObject& python) {
     pointer = reinterpret_cast<Pointer>(python.find(version >= 12 || older.empty() ? name : older));
     has_all = has_all && pointer != nullptr;
   };
+  find(api.runtime, "_PyRuntime");
+  find(api.get_allocator, "PyMem_GetAllocator");
+  find(api.set_allocator, "PyMem_SetAllocator");
   find(api.add_audit_hook, "PySys_AddAuditHook");
   find(api.is_initialized, "Py_IsInitialized");
   find(api.from_sys, "PySys_GetObject");
@@ -72,6 +88,10 @@ bool find_api(const runtime::DynamicObject& python) {
   find(api.get_extra, "PyUnstable_Code_GetExtra", "_PyCode_GetExtra");
   find(api.set_extra, "PyUnstable_Code_SetExtra", "_PyCode_SetExtra");
   find(api.none, "_Py_NoneStruct");
+  const Elf64_Phdr* data = python.segment_at(PT_LOAD, reinterpret_cast<uintptr_t>(api.runtime));
+  if (data != nullptr)
+    runtime_words = {api.runtime,
+                     reinterpret_cast<void**>((python.bias + data->p_vaddr + data->p_memsz) & ~uint64_t{7})};
   return has_all;
 }
 
@@ -97,7 +117,7 @@ uint32_t number_of(Object code) {
 bool enter(Object code) {
   const uint32_t number = number_of(code);
   if (number != 0)
-    write_entry(is_interpreter_patched ? ring::CallKind::kApartEnter : ring::CallKind::kLooseEnter, number,
+    write_entry(is_interpreter_patched ? ring::CallStep::kApartEnter : ring::CallStep::kLooseEnter, number,
                 0);
   return number != 0;
 }
@@ -105,7 +125,7 @@ bool enter(Object code) {
 bool leave(Object code) {
   const uint32_t number = number_of(code);
   if (number != 0)
-    write_exit(is_interpreter_patched ? ring::CallKind::kApartExit : ring::CallKind::kHookExit, number, 0);
+    write_exit(is_interpreter_patched ? ring::CallStep::kApartExit : ring::CallStep::kHookExit, number, 0);
   return number != 0;
 }
 
@@ -144,9 +164,13 @@ bool start_monitoring() {
   return succeeded(api.call_method(monitoring, "set_events", "il", kTool, all));
 }
 
-int on_profile_event(Object, Object frame, int what, Object) {
+void follow_new_threads();
+
+int on_profile_event(Object, Object frame, int what, Object argument) {
   constexpr int kCall = 0;
   constexpr int kReturn = 3;
+  constexpr int kNativeCall = 4;
+  if (what == kNativeCall && argument == thread_starter) follow_new_threads();
   if (what != kCall && what != kReturn) return 0;
   Object code = api.code_of_frame(frame);
   what == kCall ? enter(code) : leave(code);
@@ -168,23 +192,50 @@ void follow_new_threads() {
   if (present == api.none)
     succeeded(api.call_method(threading, "setprofile", "N", api.make_function(&adopter, nullptr, nullptr)));
   api.release(present);
+  api.clear_error();
 }
 
-// No exception is set when an audit hook is called.
-int on_audit(const char* event, Object, void*) {
-  static bool has_installed = false;
-  if (!has_installed && api.is_initialized() != 0) {
-    has_installed = true;
-    extra_index = api.reserve_extra(nullptr);
-    if (extra_index >= 0 && version < 12) api.set_profile(on_profile_event, nullptr);
-    if (extra_index < 0 || (version >= 12 && !start_monitoring()))
-      count_mishap(ring::Mishap::kPythonUntraced);
-    api.clear_error();
-  } else if (version < 12 && extra_index >= 0 && event == std::string_view("_thread.start_new_thread")) {
-    follow_new_threads();
-    api.clear_error();
-  }
+bool start_profiling() {
+  api.set_profile(on_profile_event, nullptr);
+  Object module = api.item_of(api.from_sys("modules"), "_thread");
+  return module != nullptr && (thread_starter = api.attribute_of(module, "start_new_thread")) != nullptr;
+}
+
+// The interpreter frees its audit hooks with the allocator that it has at its end, which under -X dev is not
+// the one from before its start. So this link of their list is ours, and is taken out again. Its first word
+// is the next.
+void* first_hook_link[8];
+
+void** head_of_hooks() {
+  const auto found = std::ranges::find(runtime_words, static_cast<void*>(first_hook_link));
+  return found == runtime_words.end() ? nullptr : &*found;
+}
+
+int await_start(const char* event, Object, void*) {
+  static bool has_started = false;
+  const bool is_ending = event == std::string_view("cpython._PySys_ClearAuditHooks");
+  if (!is_ending && api.is_initialized() == 0) return 0;
+  if (void** head = head_of_hooks()) *head = first_hook_link[0];
+  if (std::exchange(has_started, true)) return 0;
+  if (is_ending) return 0;
+  extra_index = api.reserve_extra(nullptr);
+  if (extra_index < 0 || !(version >= 12 ? start_monitoring() : start_profiling()))
+    count_mishap(ring::Mishap::kPythonUntraced);
+  api.clear_error();
   return 0;
+}
+
+// Unless the tracer has come late, with an extension, the interpreter has run no code and has no other hook.
+void add_first_hook() {
+  constexpr int kRawDomain = 0;
+  if (api.is_initialized() != 0) return;
+  Allocator usual{};
+  api.get_allocator(kRawDomain, &usual);
+  Allocator lender = usual;
+  lender.allocate = [](void*, size_t) -> void* { return first_hook_link; };
+  api.set_allocator(kRawDomain, &lender);
+  api.add_audit_hook(await_start, nullptr);
+  api.set_allocator(kRawDomain, &usual);
 }
 
 }  // namespace
@@ -192,16 +243,8 @@ int on_audit(const char* event, Object, void*) {
 void notice_python(const LoadedObject& object, bool is_patched) {
   if (version != 0 || (version = host().python_version_of(object)) == 0) return;
   is_interpreter_patched = is_patched;
-  if (find_api({object.bias, object.name, object.segments})) return;
-  api = {};
+  if (find_api({object.bias, object.name, object.segments})) return add_first_hook();
   count_mishap(ring::Mishap::kPythonUntraced);
-}
-
-void hook_python() {
-  if (api.add_audit_hook == nullptr) return;
-  // The tracer may have come with an extension, in a thread that need not hold the GIL.
-  if (api.is_initialized() == 0) api.add_audit_hook(on_audit, nullptr);
-  api.add_audit_hook = nullptr;
 }
 
 }  // namespace wavelens::trace

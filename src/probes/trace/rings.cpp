@@ -24,8 +24,8 @@ bool wavelens_has_xsave;
 
 namespace {
 
-using ring::CallKind;
 using ring::CallRing;
+using ring::CallStep;
 
 constexpr int kWipeOnFork = 18;
 constexpr timespec kPause = to_timespec(30 * kMicrosecond);
@@ -48,7 +48,7 @@ uint64_t stack_top() {
   return thread_pointer() == main_thread_pointer ? main_stack_top : thread_pointer();
 }
 
-void write_event(Writer& writer, CallKind kind, uint32_t function, uint64_t place, uint64_t ticks) {
+void write_event(Writer& writer, CallStep kind, uint32_t function, uint64_t place, uint64_t ticks) {
   uint64_t position = sizeof(ring::CallEvent);
   asm volatile("xadd %0, %1" : "+r"(position), "+m"(writer.position));  // no signal can come in its middle
   ring::CallEvent& event = writer.ring->at(position);
@@ -162,7 +162,7 @@ bool begin_thread() {
     wavelens_writer = &closed;
     return false;
   }
-  write_event(*writer, CallKind::kThread, 0, stack_top(), tid);
+  write_event(*writer, CallStep::kThread, 0, stack_top(), tid);
   wavelens_writer = writer;
   return true;
 }
@@ -204,14 +204,14 @@ void restart_rings_in_child() {
   shared.last_tried = wavelens_writer = nullptr;
 }
 
-void write_entry(CallKind kind, uint32_t function, uint64_t place) {
+void write_entry(CallStep kind, uint32_t function, uint64_t place) {
   Writer* writer = writer_with_room();
   if (writer == nullptr || writer->pauses->load(std::memory_order_relaxed) != 0) return;
-  if (wavelens_is_throttled[function]) return write_event(*writer, CallKind::kCount, function, place, 0);
+  if (wavelens_is_throttled[function]) return write_event(*writer, CallStep::kCount, function, place, 0);
   write_event(*writer, kind, function, place, read_ticks(host().session->tick_source));
 }
 
-void write_exit(CallKind kind, uint32_t function, uint64_t place) {
+void write_exit(CallStep kind, uint32_t function, uint64_t place) {
   if (Writer* writer = writer_with_room())
     write_event(*writer, kind, function, place, read_ticks(host().session->tick_source));
 }

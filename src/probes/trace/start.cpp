@@ -44,7 +44,6 @@ int meet_at_start(dl_phdr_info* info, size_t, void* moment) {
 void notice(const LoadedObject& object) {
   if (std::ranges::count(std::span(first_modules, first_module_count), object.header) != 0) return;
   meet(object, Moment::kLoading);
-  hook_python();
 }
 
 bool has_other_threads() {
@@ -81,7 +80,6 @@ void start() {
 
 [[gnu::constructor]] void at_load() {
   start();
-  hook_python();
 }
 
 }  // namespace

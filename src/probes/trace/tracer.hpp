@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 #include "format/call_records.hpp"
 #include "runtime/trace_host.hpp"
@@ -38,8 +39,8 @@ class Lock {
 void prepare_rings();
 void restart_rings_in_child();
 // For entries and exits that are reported by a call. They leave out what is paused or throttled.
-void write_entry(ring::CallKind kind, uint32_t function, uint64_t place);
-void write_exit(ring::CallKind kind, uint32_t function, uint64_t place);
+void write_entry(ring::CallStep kind, uint32_t function, uint64_t place);
+void write_exit(ring::CallStep kind, uint32_t function, uint64_t place);
 
 // In sites.cpp and modules.cpp. See unwind::CodeMap::leave_detour.
 
@@ -56,8 +57,8 @@ enum class Moment : uint8_t {
 
 // Returns whether it patched a function that the user chose. Calls must not overlap.
 bool trace_module(const LoadedObject& object, Moment moment);
-// 0 unless it is to be traced through the compiler's hooks.
-uint32_t hooked_function_at(uint64_t address);
+// Null unless it is to be traced through the compiler's hooks.
+const ring::HookedFunction* hooked_function_at(uint64_t address);
 
 // In compiler_hooks.cpp.
 
@@ -68,7 +69,5 @@ bool receives_compiler_hooks();
 
 // Does nothing unless the object is an interpreter.
 void notice_python(const LoadedObject& object, bool is_patched);
-// Not before the C library has started.
-void hook_python();
 
 }  // namespace wavelens::trace

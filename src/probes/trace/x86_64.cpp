@@ -15,10 +15,10 @@ static_assert(kStubsBytes == 1U << 24 && bucket_of(UINT64_MAX) == 0xFFFFF && buc
 static_assert(offsetof(ring::Trampoline, body) - offsetof(ring::Trampoline, function) == 4);
 static_assert(ring::CallRing::kSizeBits == 22 && ring::CallEvent::kKindShift == 22 &&
               ring::CallEvent::kLapShift == 26);
-static_assert(static_cast<int>(ring::CallKind::kEnter) == 0 &&
-              static_cast<int>(ring::CallKind::kTailEnter) == 1 &&
-              static_cast<int>(ring::CallKind::kExit) == 2 && static_cast<int>(ring::CallKind::kCount) == 3 &&
-              static_cast<int>(ring::CallKind::kCountOnly) == 4);
+static_assert(static_cast<int>(ring::CallStep::kEnter) == 0 &&
+              static_cast<int>(ring::CallStep::kTailEnter) == 1 &&
+              static_cast<int>(ring::CallStep::kExit) == 2 && static_cast<int>(ring::CallStep::kCount) == 3 &&
+              static_cast<int>(ring::CallStep::kCountOnly) == 4);
 
 }  // namespace wavelens::trace
 

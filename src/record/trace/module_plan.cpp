@@ -60,9 +60,9 @@ ModulePlan plan_module(int fd, const std::string& path, FunctionChoice& choice) 
     binary::Treatment treatment = patcher->treat(i, is_landmark);
     const auto index = static_cast<uint32_t>(plan.functions.size());
     plan.functions.push_back({function.name, function.range, std::string(treatment.skip_reason), role,
-                              is_chosen, treatment.calls_hooks});
-    if (treatment.calls_hooks) {
-      plan.hooked.push_back({function.range.start, index});
+                              is_chosen, treatment.hooked.has_value()});
+    if (treatment.hooked) {
+      plan.hooked.emplace_back(*treatment.hooked).function = index;
     } else if (treatment.skip_reason.empty()) {
       treatment.patch.trampoline.function = index;
       treatment.patch.is_only_landmark = !is_chosen;

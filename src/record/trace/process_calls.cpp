@@ -9,8 +9,8 @@ namespace wavelens::record {
 namespace {
 
 using ring::CallEvent;
-using ring::CallKind;
 using ring::CallRing;
+using ring::CallStep;
 
 bool is_written(CallRing& ring, uint64_t position) {
   const uint32_t code = std::atomic_ref(ring.at(position).code).load(std::memory_order_acquire);
@@ -97,15 +97,15 @@ void ProcessCalls::read_events(Ring& ring, const TimeBase& base, uint64_t end) {
   for (; position != end && is_written(shared, position); position += sizeof(CallEvent)) {
     __builtin_prefetch(&shared.at(position + kPrefetchBytes));
     const CallEvent event = shared.at(position);
-    const CallKind kind = event.kind();
-    if (event.function() >= function_count || (kind >= CallKind::kCount && take_rare_event(ring, event)) ||
+    const CallStep kind = event.kind();
+    if (event.function() >= function_count || (kind >= CallStep::kCount && take_rare_event(ring, event)) ||
         !ring.thread)
       continue;
     // A signal handler's events may come between the reading of a time and its writing.
     const int64_t ns = ring.last_ns = std::max(ring.last_ns + 1, base.time_of(event));
-    if (kind == CallKind::kEnter) {
+    if (kind == CallStep::kEnter) {
       ring.thread->enter(event.function(), event.place(), ns);
-    } else if (kind == CallKind::kExit) {
+    } else if (kind == CallStep::kExit) {
       ring.thread->exit(event.place(), ns);
     } else {
       ring.thread->take(kind, event.function(), event.place(), ns);
@@ -116,14 +116,16 @@ void ProcessCalls::read_events(Ring& ring, const TimeBase& base, uint64_t end) {
 
 // Takes those that have no time.
 bool ProcessCalls::take_rare_event(Ring& ring, const CallEvent& event) {
-  const CallKind kind = event.kind();
-  if (kind == CallKind::kThread) {
+  const CallStep kind = event.kind();
+  if (kind == CallStep::kThread) {
     end_thread(ring, ring.last_ns);
     ring.thread.emplace(context_, event.low_ticks, event.place());
     return true;
   }
-  if (kind != CallKind::kCount && kind != CallKind::kCountOnly) return false;
-  if (kind == CallKind::kCountOnly && context_.functions.traits[event.function()].is_chosen)
+  if (kind != CallStep::kCount && kind != CallStep::kCountOnly) return false;
+  // The start-up code of every module calls this one, and has no unwind table.
+  if (kind == CallStep::kCountOnly && context_.functions.traits[event.function()].is_chosen &&
+      context_.functions.identities[event.function()].name != "__cxa_finalize")
     ++untouchable_count_;
   if (ring.thread) ring.thread->take(kind, event.function(), 0, 0);
   return true;

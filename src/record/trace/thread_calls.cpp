@@ -11,30 +11,32 @@ constexpr uint64_t kAboveAll = uint64_t{1} << 62;
 
 }  // namespace
 
-void ThreadCalls::take(ring::CallKind kind, uint32_t function, uint64_t place, int64_t ns) {
-  using ring::CallKind;
+void ThreadCalls::take(ring::CallStep kind, uint32_t function, uint64_t place, int64_t ns) {
+  using ring::CallStep;
   switch (kind) {
-    case CallKind::kEnter:
+    case CallStep::kEnter:
       return enter(function, place, ns);
-    case CallKind::kExit:
+    case CallStep::kExit:
       return exit(place, ns);
-    case CallKind::kTailEnter:
+    case CallStep::kTailEnter:
       return enter_by_jump(function, key_of(place), ns);
-    case CallKind::kHookEnter:
-      return enter_by_hook(function, key_of(place), ns);
-    case CallKind::kHookExit:
+    case CallStep::kHookEnter:
+      enter(function, place, ns);
+      top().is_hooked = true;
+      return;
+    case CallStep::kHookExit:
       return exit_by_hook(current_, function, place == 0 ? kAboveAll : key_of(place), ns);
-    case CallKind::kLooseEnter:
+    case CallStep::kLooseEnter:
       return push(current_, function, current_.frames.empty() ? kAboveAll : top().key, ns);
-    case CallKind::kApartEnter:
+    case CallStep::kApartEnter:
       return push(python_, function, kAboveAll, ns);
-    case CallKind::kApartExit:
+    case CallStep::kApartExit:
       return exit_by_hook(python_, function, kAboveAll, ns);
-    case CallKind::kCount:
-    case CallKind::kCountOnly:
+    case CallStep::kCount:
+    case CallStep::kCountOnly:
       if (context_.functions.traits[function].is_chosen) count(function);
       return;
-    case CallKind::kThread:
+    case CallStep::kThread:
       return;
   }
 }
@@ -54,13 +56,6 @@ void ThreadCalls::enter_by_jump(uint32_t function, uint64_t key, int64_t ns) {
   if (!frames.empty() && top().key < key) arrive_at(key - 1, ns);
   if (frames.size() >= kLongestChain && frames[frames.size() - kLongestChain].key == key) pop(current_, ns);
   push(current_, function, key, ns);
-}
-
-// The place is just above the return address of any call that the function makes.
-void ThreadCalls::enter_by_hook(uint32_t function, uint64_t key, int64_t ns) {
-  if (!current_.frames.empty() && (key > top().key || top().is_switch)) arrive_at(key - 1, ns);
-  push(current_, function, key, ns);
-  top().is_hooked = true;
 }
 
 // Its entry may have been left out, and the calls in it may have been thrown out of.

@@ -42,7 +42,7 @@ class ThreadCalls {
   }
   void count(uint32_t function) { ++untimed_[function]; }
   // For any event but a kThread.
-  void take(ring::CallKind kind, uint32_t function, uint64_t place, int64_t ns);
+  void take(ring::CallStep kind, uint32_t function, uint64_t place, int64_t ns);
 
   void write_counts(int64_t ns);
   // Ends the calls that are still open.
@@ -91,7 +91,6 @@ class ThreadCalls {
 
   bool continues_top(uint32_t function) const;
   void enter_by_jump(uint32_t function, uint64_t key, int64_t ns);
-  void enter_by_hook(uint32_t function, uint64_t key, int64_t ns);
   void exit_by_hook(Stack& stack, uint32_t function, uint64_t key, int64_t ns);
   void arrive_at(uint64_t key, int64_t ns);
   void return_to(uint64_t key, int64_t ns);

@@ -1,0 +1,68 @@
+"""Real programs, with every function traced that can be, in their libraries too."""
+
+import re
+import shutil
+
+import pytest
+
+from support import workloads
+from support.calls import dry_run
+from support.product import ROOT, record, run
+from support.programs import require
+
+
+def sqlite3(directory):
+    return workloads.sqlite3(directory, 0.01), None
+
+
+def zstd(directory):
+    source = directory / "input"
+    source.write_bytes(b"".join(path.read_bytes() for path in sorted(ROOT.glob("src/*/*.cpp"))))
+    return ["zstd", "-q", "-f", "-9", "-T2", source, "-o", "output"], directory / "output"
+
+
+def cpython(directory):
+    return ["/usr/bin/python3", "-m", "ast", ROOT / "tests/e2e/test_trace.py"], None
+
+
+def cc1plus(directory):
+    source = (
+        "#include <map>\nint count(std::map<int, long>& map, int key) { return map[key]++ + map.erase(7); }"
+    )
+    return workloads.cc1plus(directory, source=source), directory / "input.s"
+
+
+def function_entries(path):
+    """The starts of the unwind entries of 16 bytes or more. One that begins inside a frame is no function, but
+    a cold part of another."""
+    text = run("readelf", "--debug-dump=frames-interp,no-follow-links", path).stdout
+    entries = re.findall(r" FDE .* pc=(\w+)\.\.(\w+)\n(?: +LOC.*\n(?:\1 (\S+) .*\n)+)?", text)
+    return {
+        int(low, 16) for low, high, frame in entries if int(high, 16) - int(low, 16) >= 16 and frame in ("", "rsp+8")
+    }
+
+
+@pytest.mark.parametrize("workload", [sqlite3, zstd, cpython, cc1plus])
+def test_output_is_the_same_and_most_functions_are_traced(tmp_path, workload):
+    command, file = workload(tmp_path)
+    require(command[0])
+    alone = run(*command, cwd=tmp_path)
+    expected = file and file.read_bytes()
+    if file:
+        file.unlink()
+    recording = record(tmp_path, *command, flags=("-q", "--trace", "."), cwd=tmp_path)
+    assert (recording.result.stdout, recording.result.stderr) == (alone.stdout, alone.stderr)
+    assert not file or file.read_bytes() == expected
+    assert recording.value("select count(*) from spans where category = 'function'") > 10_000
+    assert [
+        row
+        for row in recording.query("select reason from losses where source = 'trace'")
+        if "skipped" not in row["reason"]
+    ] == []
+
+    rows = dry_run(shutil.which(command[0]), "--trace", ".")
+    for module in {row["module"] for row in rows if re.search("sqlite3|zstd|python|cc1plus", row["module"])}:
+        traced = {row["address"] for row in rows if row["module"] == module and row["status"] == "traced"}
+        entries = function_entries(module)
+        print(module, len(entries & traced), "of", len(entries))
+        assert len(entries & traced) >= 0.9 * len(entries), module
