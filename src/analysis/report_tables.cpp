@@ -236,7 +236,8 @@ void add_summary(const Report& report, const Summary& summary, ReportTables& res
        {"wait_time", at_least(0, summary.wait_time)},
        {"runnable_time", at_least(0, summary.runnable_time)},
        {"gil_wait_time", at_least(0, summary.gil_wait_time)},
-       {"window_time", number(fact::kWindowNs)}});
+       {"window_time", number(fact::kWindowNs)},
+       {"calls", has_function_calls(run) ? Value(summary.calls.all()) : Value()}});
   result.tables = {{"functions", flat_table(report, summary.functions)},
                    {"hot_path", tree_table(report, summary.hot_path)},
                    {"kernels", kernels_table(run, summary.gpu)}};

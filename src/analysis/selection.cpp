@@ -68,6 +68,13 @@ bool has_call_named(const Run& run, std::string_view part) {
   return is_found;
 }
 
+// One that was never called is on no path.
+bool has_traced_function_named(const Run& run, std::string_view part) {
+  return std::ranges::any_of(run.traced_functions, [&](const format::TracedFunction& row) {
+    return run.strings[row.name].find(part) != std::string_view::npos;
+  });
+}
+
 }  // namespace
 
 std::span<const model::SpanValue> SpanValues::all() const {
@@ -186,7 +193,7 @@ void Selection::select_names() {
       if (run_.strings[paths.functions[id].name].find(part) == std::string_view::npos) continue;
       functions_[id] = is_found = true;
     }
-    if (is_found || has_call_named(run_, part)) continue;
+    if (is_found || has_traced_function_named(run_, part) || has_call_named(run_, part)) continue;
     throw Error(fmt::format("no function or kernel in the recording has '{}' in its name", part),
                 "Give plain text in the right case. 'wavelens report --view flat --all' lists the names.");
   }

@@ -72,6 +72,16 @@ constexpr View kViews[] = {
      &kEventsSheet},
     {"counters", "CPU use, memory, disks and network over time", 0, {.rows = 50}, &kCountersSheet},
     {"regions", "the regions and marks that the program made", 0, {.rows = 30}, &kRegionsSheet},
+    {"calls",
+     "each traced function's calls, their time and its percentiles",
+     View::kSort,
+     {.rows = 40},
+     &kCallsSheet},
+    {"coverage",
+     "which traced functions were called, never called, or skipped",
+     0,
+     {.rows = 30},
+     &kCoverageSheet},
 };
 
 }  // namespace

@@ -63,8 +63,11 @@ void check_options_apply(const Arguments& arguments, const View& view) {
     throw UsageError("--depth is for trees", "Add --view top-down or --view bottom-up.");
   if (is_misplaced("sort", View::kSort)) {
     throw UsageError("--sort is for lists of functions or lines",
-                     "Use it with the summary, --view flat or --view lines.");
+                     "Use it with the summary, or with --view flat, lines or calls.");
   }
+  if (arguments.value("sort") == "calls" && !arguments.origins.contains("sort") &&
+      view.sheet != &analysis::kCallsSheet)
+    throw UsageError("--sort calls is for traced functions", "Add --view calls.");
   if (is_misplaced("across", View::kAcross))
     throw UsageError("--across is for the spread", "Add --view spread.");
   for (const char* name : {"wave", "loop", "iteration"}) {
@@ -96,6 +99,8 @@ analysis::ReportRequest request_from(const Arguments& arguments, bool is_text) {
   request.metric = arguments.value("metric").value_or(request.metric);
   request.filter = filter_from(arguments);
   if (arguments.value("sort") == "inclusive") request.order = analysis::Order::kByInclusive;
+  if (arguments.value("sort") == "calls" && view.sheet == &analysis::kCallsSheet)
+    request.order = analysis::Order::kByCalls;
   if (arguments.has("across"))
     request.across =
         arguments.value("across") == "ranks" ? analysis::Across::kRanks : analysis::Across::kThreads;
@@ -144,7 +149,7 @@ Command report_command() {
        0,
        "VALUE",
        "How to order functions and lines (default: exclusive)",
-       {"exclusive", "inclusive"}},
+       {"exclusive", "inclusive", "calls"}},
       {"across", 0, "WHAT", "What the spread compares (default: ranks, if any)", {"ranks", "threads"}},
       {"wave", 0, "NUMBER", "Only this wave of a thread trace"},
       {"iteration", 0, "NUMBER", "Only this iteration of that wave's loop"},

@@ -35,6 +35,13 @@ format::Batch batch_about(const Excerpt& excerpt) {
   batch.losses.push_back({"export",
                           "this page holds only the part of the run that its export's filters chose",
                           "Export again without them to see the rest.", 1});
+  for (format::TracedFunction row : excerpt.run().traced_functions) {
+    for (format::StringId* text : {&row.module, &row.name, &row.skip_reason}) {
+      batch.strings.emplace_back(excerpt.run().strings[*text]);
+      *text = static_cast<format::StringId>(batch.strings.size() - 1);
+    }
+    batch.traced_functions.push_back(row);
+  }
   return batch;
 }
 

@@ -48,6 +48,7 @@ class SqliteWriter {
     add_counters();
     copy_instructions();
     copy_frames();
+    copy(sql::traced_functions_table(run_), [](Row) { return true; });
     copy(sql::losses_table(run_), [](Row) { return true; });
     copy(sql::facts_table(run_), [](Row) { return true; });
     if (run_.fact(format::fact::kStartUnixNs).empty())

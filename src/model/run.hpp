@@ -71,6 +71,8 @@ struct Run {
   SegmentStore segments;                          // their times are nanoseconds since the run began
   std::set<StringId> span_categories;
   std::set<StringId> kernel_value_names;
+  std::vector<format::TracedFunction> traced_functions;  // with the run's strings; none is repeated
+  int64_t call_count = 0;                                // of its spans, those of the category "function"
   int64_t last_event_ns = 0;
   std::vector<format::Loss> losses;
   Facts facts;

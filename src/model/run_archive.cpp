@@ -34,6 +34,11 @@ void transfer_row(auto& archive, format::Instruction& instruction) {
   archive(module, function, address, text, file, line, stack, metric, value);
 }
 
+void transfer_row(auto& archive, format::TracedFunction& function) {
+  auto& [module, name, address, size, skip_reason] = function;
+  archive(module, name, address, size, skip_reason);
+}
+
 void transfer_row(auto& archive, SegmentInfo& info) {
   auto& [read, stream, first_span, place, samples, spans, span_values, counters, gpu_work, ends, times,
          links_out, links_in, shift, tracks, metrics, strings, stacks, read_stacks, read_matches] = info;
@@ -82,15 +87,17 @@ void transfer_rows(Unpacker& unpacker, std::vector<Row>& rows) {
 // All but the strings, the code and the segments.
 void transfer_tables(auto& archive, auto& run) {
   auto& [strings, paths, stacks, gpu_frames, processes, hosts, tracks, metrics, instructions, code, segments,
-         span_categories, kernel_value_names, last_event_ns, losses, facts, sources, is_unfinished] = run;
+         span_categories, kernel_value_names, traced_functions, call_count, last_event_ns, losses, facts,
+         sources, is_unfinished] = run;
   auto& [functions, frames, nodes] = paths;
-  archive(functions, frames, nodes, stacks, gpu_frames, span_categories, kernel_value_names, last_event_ns,
-          facts, sources, is_unfinished);
+  archive(functions, frames, nodes, stacks, gpu_frames, span_categories, kernel_value_names, call_count,
+          last_event_ns, facts, sources, is_unfinished);
   transfer_rows(archive, processes);
   transfer_rows(archive, hosts);
   transfer_rows(archive, tracks);
   transfer_rows(archive, metrics);
   transfer_rows(archive, instructions);
+  transfer_rows(archive, traced_functions);
   transfer_rows(archive, losses);
 }
 

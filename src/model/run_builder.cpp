@@ -47,6 +47,11 @@ std::optional<Segment> RunBuilder::add(const format::Batch& batch, ChunkPlace pl
     digest_.run.processes[track.process] = process;
   }
   record::add_hits(digest_.hits, batch);
+  for (format::TracedFunction row : batch.traced_functions) {
+    for (StringId* text : {&row.module, &row.name, &row.skip_reason})
+      *text = digest_.run.strings.intern(batch.strings[*text]);
+    add_traced_function(row);
+  }
 
   SegmentInfo info{{}, static_cast<uint32_t>(digest_.streams.size() - 1), next_span_, std::move(place)};
   for (const format::Track& track : batch.tracks) info.tracks.push_back(add_track(track));
@@ -159,6 +164,14 @@ void RunBuilder::add_instructions(std::vector<format::Instruction> rows, const s
   }
 }
 
+// Ranks repeat one another's rows. That any of them had to skip a function is worth keeping.
+void RunBuilder::add_traced_function(const format::TracedFunction& row) {
+  std::vector<format::TracedFunction>& rows = digest_.run.traced_functions;
+  const auto [entry, is_new] = traced_places_.try_emplace({row.module, row.name, row.address}, rows.size());
+  if (is_new) rows.push_back(row);
+  if (rows[entry->second].skip_reason == 0) rows[entry->second].skip_reason = row.skip_reason;
+}
+
 void RunBuilder::add_kernel_value_names(const format::Batch& batch, const SegmentInfo& info) {
   const std::optional<StringId> kernel = digest_.run.strings.find(format::category::kKernel);
   std::vector<uint8_t> is_added(batch.strings.size());
@@ -185,9 +198,13 @@ void RunBuilder::add_totals(const Segment& segment, SegmentInfo& info) {
     metric.largest = std::max(metric.largest, sample.value);
     add_total(sample.metric, {sample.stack, sample.value, 1});
   }
+  const std::optional<StringId> function = digest_.run.strings.find(format::category::kFunction);
+  std::optional<StringId> last_category;
   for (const Span& span : segment.spans) {
     info.times.include(span.ts);
-    digest_.run.span_categories.insert(span.category);
+    if (std::exchange(last_category, span.category) != span.category)
+      digest_.run.span_categories.insert(span.category);
+    digest_.run.call_count += span.category == function;
     stream().times.include(saturating_sum(span.ts, std::max<int64_t>(span.duration, 0)));
     if (span.link_out != 0) info.links_out.include(span.link_out);
     if (span.link_in != 0) info.links_in.include(span.link_in);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "model/address_tree.hpp"
@@ -34,6 +35,7 @@ class RunBuilder {
   std::vector<StringId> add_strings(const format::Batch& batch, size_t& gpu_work_count);
   void add_instructions(std::vector<format::Instruction> rows, const std::vector<StringId>& strings,
                         const std::vector<uint32_t>& paths);
+  void add_traced_function(const format::TracedFunction& row);
   void add_kernel_value_names(const format::Batch& batch, const SegmentInfo& info);
   void add_totals(const Segment& segment, SegmentInfo& info);
   void add_total(MetricId metric, const StackTotal& part);
@@ -48,6 +50,7 @@ class RunBuilder {
   // By metric and path of addresses: one more than the index into Metric::totals, or 0.
   std::vector<std::vector<uint32_t>> total_places_;
   PairIds site_ids_;
+  std::map<std::tuple<StringId, StringId, uint64_t>, size_t> traced_places_;  // by module, name and address
 
   TrackId process_track_ = kNoTrack;
   std::map<uint64_t, TrackId> stream_tracks_;  // by key

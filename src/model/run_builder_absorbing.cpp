@@ -32,6 +32,10 @@ void RunBuilder::absorb(Digest other) {
   for (const StringId id : other.gpu_names) digest_.gpu_names.insert(strings[id]);
   for (const StringId id : other.run.span_categories) run.span_categories.insert(strings[id]);
   for (const StringId id : other.run.kernel_value_names) run.kernel_value_names.insert(strings[id]);
+  for (const format::TracedFunction& row : other.run.traced_functions)
+    add_traced_function(
+        {strings[row.module], strings[row.name], row.address, row.size, strings[row.skip_reason]});
+  run.call_count += other.run.call_count;
 
   const std::vector<uint32_t> paths = paths_.add(other.addresses);
   const std::vector<MetricId> metrics = absorb_metrics(other.run.metrics, paths);

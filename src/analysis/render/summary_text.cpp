@@ -88,6 +88,14 @@ std::string gpu_text(const KernelsView& gpu) {
   return human_duration(gpu.total) + " in " + grouped(gpu.events, "kernel or copy", "kernels and copies");
 }
 
+// Empty unless functions were traced.
+std::string calls_text(const Run& run, const CallCounts& calls) {
+  if (!has_function_calls(run)) return "";
+  const std::string untimed =
+      calls.untimed == 0 ? "" : fmt::format(", {} of them only counted", grouped(calls.untimed));
+  return fmt::format("{} traced{}; see --view calls", grouped(calls.all()), untimed);
+}
+
 // Empty if waiting was not measured.
 std::string division_text(const Summary& summary) {
   if (summary.wait_time < 0) return "";
@@ -152,7 +160,8 @@ Facts imported_facts(const Report& report, const Summary& summary) {
                  {"Only", filter_text(report.request.filter)},
                  {"Threads", summary.threads > 0 ? threads_count_text(summary) : ""},
                  {"CPU time", summary.cpu_samples > 0 ? human_duration(summary.cpu_time) : ""},
-                 {"GPU time", summary.gpu.events > 0 ? gpu_text(summary.gpu) : ""}};
+                 {"GPU time", summary.gpu.events > 0 ? gpu_text(summary.gpu) : ""},
+                 {"Calls", calls_text(run, summary.calls)}};
   std::erase_if(facts, [](const auto& entry) { return entry.second.empty(); });
   for (const auto& [key, note] : run.facts) {
     if (key.starts_with(fact::kImportNotePrefix)) facts.emplace_back("Note", printable(note));
@@ -179,6 +188,7 @@ std::vector<std::pair<std::string_view, std::string>> summary_facts(const Report
   add("Wall time", division_text(summary));
   add("CPU time", cpu_text(report, summary));
   if (summary.gpu.events != 0) add("GPU time", gpu_text(summary.gpu));
+  add("Calls", calls_text(run, summary.calls));
   add("Samples", sampling_text(run, summary));
   if (summary.incomplete != 0) {
     add("Stacks", fmt::format("incomplete for {} of {}", share_text(summary.incomplete, summary.total),
@@ -222,6 +232,7 @@ std::string next_commands_text(const Report& report, const std::string& recordin
   add("bottom-up", "who calls the hot functions");
   add("lines", "the hot source lines");
   if (std::get<Summary>(report.content).threads > 1) add("threads", "the time of each thread");
+  if (has_function_calls(report.run)) add("calls", "each traced function's calls");
   if (!report.run.gpu_frames.empty()) {
     add("kernels", "what launched each kernel");
     add("devices", "why the GPU was idle");
@@ -261,6 +272,7 @@ std::string brief_text(const Report& report, const std::string& recording, const
                                 short_name(printable(run.function_of(top.frame)), style.width / 2)),
                     style.width);
   }
+  if (has_function_calls(run)) text += wrapped("  Calls: ", calls_text(run, summary.calls), style.width);
   if (summary.wait_time >= 0) text += wrapped("  ", "Wall time " + division_text(summary), style.width);
   const std::string sheets = sheets_with_data(run);
   if (!sheets.empty() && sheets != "counters")

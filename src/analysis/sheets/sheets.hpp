@@ -36,5 +36,7 @@ extern const SheetView kIoSheet;
 extern const SheetView kEventsSheet;
 extern const SheetView kCountersSheet;
 extern const SheetView kRegionsSheet;
+extern const SheetView kCallsSheet;
+extern const SheetView kCoverageSheet;
 
 }  // namespace wavelens::analysis

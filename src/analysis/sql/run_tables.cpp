@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "analysis/calls/traced.hpp"
 #include "analysis/gpu/projection.hpp"
 #include "analysis/sql/tables.hpp"
+#include "base/file.hpp"
 #include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
 #include "model/code.hpp"
@@ -58,6 +60,17 @@ Projections project_all(const Run& run) {
     });
   }
   return rows;
+}
+
+std::vector<Value> traced_row(const Run& run, size_t index) {
+  const format::TracedFunction& row = run.traced_functions[index];
+  const bool is_code = row.size != 0;
+  return {text_or_null(base_name(run.strings[row.module])),
+          text_or_null(run.strings[row.name]),
+          is_code ? Value(static_cast<int64_t>(row.address)) : Value(),
+          at_least(1, static_cast<int64_t>(row.size)),
+          text_or_null(run.strings[row.skip_reason]),
+          text_or_null(run.strings[row.module])};
 }
 
 }  // namespace
@@ -145,6 +158,40 @@ TableDefinition projections_table(const Run& run) {
           [&run, rows, make_row] {
             if (!*rows) *rows = project_all(run);
             return std::make_unique<ListCursor>((*rows)->size(), make_row);
+          }};
+}
+
+// Only the last column needs the calls to be read.
+TableDefinition traced_functions_table(const Run& run) {
+  class TracedCursor final : public ListCursor {
+   public:
+    TracedCursor(const Run& of, std::shared_ptr<std::vector<int64_t>> calls)
+        : ListCursor(of.traced_functions.size(), std::bind_front(traced_row, std::cref(of))),
+          run_(of),
+          calls_(std::move(calls)) {}
+
+    Value value(size_t column) const override {
+      constexpr size_t kCalls = 6;
+      if (column != kCalls) return ListCursor::value(column);
+      if (calls_->empty()) *calls_ = calls_of_traced(Selection(run_, {}));
+      return at_least(0, (*calls_)[row_id()]);
+    }
+
+   private:
+    const Run& run_;
+    std::shared_ptr<std::vector<int64_t>> calls_;
+  };
+  return {"traced_functions",
+          {{"module", kText},
+           {"function", kText},
+           {"address"},
+           {"size"},
+           {"skip_reason", kText},
+           {"path", kText},
+           {"calls"}},
+          static_cast<double>(run.traced_functions.size()),
+          [&run, calls = std::make_shared<std::vector<int64_t>>()] {
+            return std::make_unique<TracedCursor>(run, calls);
           }};
 }
 

@@ -23,6 +23,7 @@ TableDefinition metrics_table(const model::Run& run);
 TableDefinition instructions_table(const model::Run& run);
 TableDefinition losses_table(const model::Run& run);
 TableDefinition facts_table(const model::Run& run);
-TableDefinition projections_table(const model::Run& run);  // worked out on first use
+TableDefinition projections_table(const model::Run& run);       // worked out on first use
+TableDefinition traced_functions_table(const model::Run& run);  // likewise
 
 }  // namespace wavelens::analysis::sql

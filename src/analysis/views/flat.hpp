@@ -7,7 +7,7 @@
 
 namespace wavelens::analysis {
 
-enum class Order { kByExclusive, kByInclusive };
+enum class Order { kByExclusive, kByInclusive, kByCalls };  // the last is only for the calls view
 
 struct FlatRow {
   model::FrameId frame = 0;

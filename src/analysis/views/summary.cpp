@@ -79,6 +79,7 @@ Summary summarize(const Selection& selection, const Metric& metric, Order order,
   }
   summary.hot_path = hot_path(tree);
   if (!run.gpu_frames.empty()) summary.gpu = kernels_view(selection, limits);
+  summary.calls = count_calls(selection);
   return summary;
 }
 

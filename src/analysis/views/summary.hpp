@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analysis/calls/counts.hpp"
 #include "analysis/views/flat.hpp"
 #include "analysis/views/kernels.hpp"
 #include "analysis/views/trees.hpp"
@@ -28,6 +29,7 @@ struct Summary {
   std::vector<TreeRow> hot_path;
 
   KernelsView gpu;
+  CallCounts calls;
 };
 
 // The limits apply to the functions and to the GPU work.
