@@ -39,6 +39,7 @@ GUEST_SAFE = {
     "format/gpu_names.hpp",
     "format/gpu_plan.hpp",
     "format/gpu_records.hpp",
+    "format/instrument.hpp",
     "format/mpi_functions.hpp",
     "format/mpi_records.hpp",
     "format/openmp_records.hpp",

@@ -6,6 +6,7 @@
 namespace wavelens::cli {
 
 Command record_command();
+Command instrument_command();
 Command control_command();
 Command report_command();
 Command annotate_command();
@@ -15,5 +16,8 @@ Command export_command();
 Command merge_command();
 Command list_command();
 Command doctor_command();
+
+// `record`, as an instrumented file runs it. Users do not.
+Command serve_command();
 
 }  // namespace wavelens::cli

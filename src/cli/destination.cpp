@@ -110,6 +110,11 @@ void Draft::publish() {
   remove_tree(aside);
 }
 
+void Draft::publish_as(uint32_t mode) {
+  if (chmod(path_.c_str(), mode) != 0 || rename(path_.c_str(), target_.c_str()) != 0)
+    throw system_error("cannot create " + shell_quoted(target_), errno);
+}
+
 bool is_stream(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return false;

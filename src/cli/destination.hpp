@@ -1,6 +1,7 @@
 // Where an export goes. It is written under another name beside that, so a failure leaves what was there.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace wavelens::cli {
@@ -20,6 +21,8 @@ class Draft {
   const std::string& path() const { return path_; }
   // Takes the target's place, with its permissions. A directory that was there is deleted. Throws Error.
   void publish();
+  // The same for a file that has these permissions, whatever the target had.
+  void publish_as(uint32_t mode);
 
  private:
   std::string target_;

@@ -200,7 +200,7 @@ int run_command(const std::vector<Command>& commands, const Command& defined, Wo
 std::string overview(const std::vector<Command>& commands) {
   std::string text = "wavelens shows where a program's time goes, on the CPU and the GPU.\n\n";
   text += "Usage: wavelens COMMAND [OPTIONS] ...\n\nCommands:\n";
-  for (const Command& command : commands) text += fmt::format("  {:<10}{}\n", command.name, command.summary);
+  for (const Command& command : commands) text += fmt::format("  {:<12}{}\n", command.name, command.summary);
   return text +
          "\nStart with:\n  wavelens record -- ./program\n  wavelens report\n\n"
          "'wavelens help COMMAND' shows a command's options, and 'wavelens --version' the version.\n";

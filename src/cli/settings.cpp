@@ -21,9 +21,9 @@ constexpr std::string_view kMainCommand = "record";
 
 // The last four are what environment modules and package managers set for anything that they install.
 constexpr const char* kOtherVariables[] = {
-    kConfigVariable,  "WAVELENS_SESSION",    "WAVELENS_GPU_PLAN",      "WAVELENS_AVOID",
-    "WAVELENS_CUPTI", "WAVELENS_DEBUG_PATH", "WAVELENS_TRACE_DECODER", "WAVELENS_BUILD_DIR",
-    "WAVELENS_ROOT",  "WAVELENS_HOME",       "WAVELENS_DIR",           "WAVELENS_VERSION"};
+    kConfigVariable,  "WAVELENS_SESSION",    "WAVELENS_SERVED",        "WAVELENS_GPU_PLAN",  "WAVELENS_AVOID",
+    "WAVELENS_CUPTI", "WAVELENS_DEBUG_PATH", "WAVELENS_TRACE_DECODER", "WAVELENS_BUILD_DIR", "WAVELENS_ROOT",
+    "WAVELENS_HOME",  "WAVELENS_DIR",        "WAVELENS_VERSION"};
 
 // One name by which an option can be set.
 struct Key {

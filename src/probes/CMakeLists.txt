@@ -51,3 +51,5 @@ endforeach()
 file(GLOB sources CONFIGURE_DEPENDS trace/*.cpp)
 wavelens_guest_library(wavelens_trace ${sources} ../runtime/string_functions.cpp)
 target_link_options(wavelens_locks PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/locks/versions.map)
+
+add_subdirectory(instrument)

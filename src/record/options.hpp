@@ -33,7 +33,8 @@ struct WindowOptions {
 struct RecordOptions {
   std::vector<std::string> command;  // empty when attaching
   uint32_t attach_pid = 0;
-  std::string output;  // with its % fields; empty for a name made from the program and the time
+  uint32_t served_pid = 0;  // of a process that started its own recorder: see instrument/serving.hpp
+  std::string output;       // with its % fields; empty for a name made from the program and the time
   bool may_replace = false;
   bool keep_source = true;
   double rate_hz = kDefaultRateHz;

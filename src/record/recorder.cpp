@@ -72,34 +72,8 @@ class Recorder {
  private:
   std::vector<std::string> environment() const {
     if (kind_ == ProgramKind::kForeign || kind_ == ProgramKind::kPrivileged) return own_environment();
-    return injected_environment(session(), listener_.path(), gpu_plan(options_.gpu_detail, options_.kernels));
-  }
-
-  ring::Session session() const {
-    const WindowOptions& windows = options_.windows;
-    ring::Session session{.token = listener_.token(),
-                          .period_ns = period_ns_at(options_.rate_hz),
-                          .ticks_per_ms = static_cast<uint32_t>(kMillisecond / clock_.ns_per_tick()),
-                          .layout = ring::Session::kLayout,
-                          .tick_source = clock_.source(),
-                          .perf_mode = perf_.mode,
-                          .avoids_find_object = is_avoided("find-object"),
-                          .pauses = first_pauses(windows),
-                          .has_python = options_.has_python,
-                          .has_mpi = options_.has_mpi,
-                          .has_openmp = options_.has_openmp,
-                          .has_waiting = options_.has_waiting,
-                          .has_locks = options_.has_locks,
-                          .has_io = options_.has_io,
-                          .has_trace = options_.trace.is_on(),
-                          .heap = options_.heap,
-                          .gpu = options_.gpu,
-                          .gpu_detail = options_.gpu_detail.kind,
-                          .numbers_launches = options_.kernels.numbers_launches(),
-                          .heap_interval_bytes = options_.heap_interval_bytes,
-                          .region = format::hash_bytes(windows.region.data(), windows.region.size())};
-    fill_event_specs(options_.events, session.events);
-    return session;
+    return injected_environment(session_for(options_, listener_, clock_, perf_.mode), listener_.path(),
+                                gpu_plan(options_.gpu_detail, options_.kernels));
   }
 
   std::vector<format::Fact> facts() const {
@@ -184,6 +158,34 @@ class Recorder {
 };
 
 }  // namespace
+
+ring::Session session_for(const RecordOptions& options, const Listener& listener, const RunClock& clock,
+                          ring::PerfMode perf_mode) {
+  const WindowOptions& windows = options.windows;
+  ring::Session session{.token = listener.token(),
+                        .period_ns = period_ns_at(options.rate_hz),
+                        .ticks_per_ms = static_cast<uint32_t>(kMillisecond / clock.ns_per_tick()),
+                        .layout = ring::Session::kLayout,
+                        .tick_source = clock.source(),
+                        .perf_mode = perf_mode,
+                        .avoids_find_object = is_avoided("find-object"),
+                        .pauses = first_pauses(windows),
+                        .has_python = options.has_python,
+                        .has_mpi = options.has_mpi,
+                        .has_openmp = options.has_openmp,
+                        .has_waiting = options.has_waiting,
+                        .has_locks = options.has_locks,
+                        .has_io = options.has_io,
+                        .has_trace = options.trace.is_on(),
+                        .heap = options.heap,
+                        .gpu = options.gpu,
+                        .gpu_detail = options.gpu_detail.kind,
+                        .numbers_launches = options.kernels.numbers_launches(),
+                        .heap_interval_bytes = options.heap_interval_bytes,
+                        .region = format::hash_bytes(windows.region.data(), windows.region.size())};
+  fill_event_specs(options.events, session.events);
+  return session;
+}
 
 Recorded record(const RecordOptions& options) {
   if (is_left_out(options)) become(options.command);

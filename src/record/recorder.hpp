@@ -13,6 +13,13 @@ struct Recorded {
   size_t recorder_count = 1;      // known only to that one
 };
 
+class Listener;
+class RunClock;
+
+// What the runtime is told.
+ring::Session session_for(const RecordOptions& options, const Listener& listener, const RunClock& clock,
+                          ring::PerfMode perf_mode);
+
 // Runs the command and records it. Throws Error, or CommandError (program.hpp), only before the command
 // starts. In a rank that is left out, the command takes the place of this process.
 Recorded record(const RecordOptions& options);

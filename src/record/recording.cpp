@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "record/job/node_duty.hpp"
+#include "record/job/role.hpp"
 #include "record/output_name.hpp"
 #include "record/outside/adopter.hpp"
 #include "record/outside/task_files.hpp"
@@ -19,9 +20,8 @@ namespace wavelens::record {
 namespace {
 
 std::unique_ptr<OutputDirectory> own_directory(const RecordOptions& options, const std::string& program) {
-  const uint32_t pid = options.attach_pid != 0 ? options.attach_pid : getpid();
-  return std::make_unique<OutputDirectory>(expand_output_name(options.output, pid, time_stamp()), program,
-                                           options.may_replace);
+  return std::make_unique<OutputDirectory>(
+      expand_output_name(options.output, leading_pid(options), time_stamp()), program, options.may_replace);
 }
 
 }  // namespace
@@ -59,7 +59,8 @@ void Recording::begin(uint32_t root_pid) {
   }
   if (has_task_clocks()) {
     add_chore(std::make_unique<Watcher>(collector_));
-    add_chore(std::make_unique<Adopter>(collector_, root_pid, options_.attach_pid != 0));
+    add_chore(
+        std::make_unique<Adopter>(collector_, root_pid, leading_pid(options_), options_.attach_pid != 0));
   }
 }
 

@@ -40,6 +40,7 @@ void resolve_processes(Libc& c) {
   resolve(c.clone, "clone");
   resolve(c.bare_fork, "_Fork");
   resolve(c.exit_at_once, "_exit");
+  resolve(c.on_exit, "on_exit");
   resolve(c.register_atfork, "__register_atfork");
   resolve(c.execve, "execve");
   resolve(c.execvpe, "execvpe");

@@ -53,6 +53,7 @@ struct Libc {
   int (*clone)(int (*)(void*), void*, int, void*, ...);
   pid_t (*bare_fork)();
   void (*exit_at_once)(int);
+  int (*on_exit)(void (*)(int, void*), void*);
   int (*register_atfork)(void (*)(), void (*)(), void (*)(), void*);
 
   int (*execve)(const char*, Arguments, Arguments);

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "runtime/event_writing.hpp"
+#include "runtime/instrument/farewell.hpp"
 #include "runtime/libc.hpp"
 #include "runtime/loader.hpp"
 #include "runtime/own_threads.hpp"
@@ -44,8 +45,8 @@ bool is_go_program() {
 
 // SIGTRAP is cheapest to deliver, but stops a debugger, and kills a Go program that sets its handlers by raw
 // system calls. SIGURG is harmless to both, and to any program that it reaches by mistake.
-int choose_signal() {
-  const bool may_trap = process.settings.session.perf_mode == ring::PerfMode::kSigtrap;
+int choose_signal(bool is_late) {
+  const bool may_trap = !is_late && process.settings.session.perf_mode == ring::PerfMode::kSigtrap;
   return may_trap && !is_being_debugged() && !is_go_program() ? SIGTRAP : SIGURG;
 }
 
@@ -64,6 +65,20 @@ void remember_library_path() {
               std::min<size_t>(std::strlen(self.name), PATH_MAX - 1));
 }
 
+// By an instrumented library, on any thread, and not by LD_PRELOAD.
+bool was_loaded_late() {
+  LoadedObject self;
+  return find_loaded_object(reinterpret_cast<uint64_t>(&was_loaded_late), self) && !self.is_permanent;
+}
+
+// What the thread did before is no part of the recording, and time in a pause is not written.
+void start_clock_late(Sampler& sampler) {
+  constexpr uint32_t kOwnPause = uint32_t{1} << 31;
+  process.channel.header().pauses |= kOwnPause;
+  sampler.charge_loading();
+  process.channel.header().pauses &= ~kOwnPause;
+}
+
 void start_recording(char* const* arguments, char* const* environment) {
   process.has_session = process.settings.load(environment);
   survey_loader(process.settings.session.avoids_find_object != 0);
@@ -73,15 +88,17 @@ void start_recording(char* const* arguments, char* const* environment) {
     return;
   process.pid = raw_syscall(SYS_getpid);
   process.is_recording = true;
-  take_over_signal(choose_signal());
+  const bool is_late = was_loaded_late();
+  take_over_signal(choose_signal(is_late));
   libc().register_atfork(nullptr, nullptr, restart_process_in_child, nullptr);
 
   Thread* thread = Thread::acquire();
   if (thread == nullptr) return;
-  thread->begin(main_stack());
+  const long tid = raw_syscall(SYS_gettid);
+  thread->begin(tid == process.pid ? main_stack() : StackBounds{});
   const Sampler::StreamUse use(thread->sampler);
-  thread->interrupts.start_perf_event(process.pid);
-  thread->sampler.charge_loading();
+  thread->interrupts.start_perf_event(tid);
+  is_late ? start_clock_late(thread->sampler) : thread->sampler.charge_loading();
 }
 
 // Only glibc passes the arguments, and start_process looks at them only there.
@@ -89,8 +106,16 @@ void start_recording(char* const* arguments, char* const* environment) {
   start_process(arguments, environment);
 }
 
+// A handler that is added now runs after the destructors of all libraries, and is told the status.
 [[gnu::destructor]] void at_exit() {
   flush_process();
+  if (is_served())
+    libc().on_exit(
+        [](int status, void*) {
+          flush_process();
+          bid_farewell(status);
+        },
+        nullptr);
 }
 
 }  // namespace

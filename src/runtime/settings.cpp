@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "format/instrument.hpp"
+
 namespace wavelens::runtime {
 namespace {
 
@@ -38,13 +40,17 @@ bool Settings::load(char* const* environment) {
   for (size_t i = 0; i < kInheritedCount; ++i) {
     const std::string_view name = i == 0   ? ring::kSessionVariable
                                   : i == 1 ? ring::kGpuPlanVariable
-                                           : ring::kProbeVariables[i - 2].name;
+                                  : i == 2 ? instrument::kServedVariable
+                                           : ring::kProbeVariables[i - 3].name;
     const char* value = find_variable(environment, name);
     if (value == nullptr) continue;
     const char* entry = value - name.size() - 1;
     if (const size_t size = std::strlen(entry); size < sizeof inherited[i])
       std::memcpy(inherited[i], entry, size);
   }
+  const char* digit = value_if_named(inherited[2], instrument::kServedVariable);
+  for (; digit != nullptr && *digit >= '0' && *digit <= '9' && served_pid < INT32_MAX; ++digit)
+    served_pid = 10 * served_pid + (*digit - '0');
   socket_path = value_if_named(inherited[0], ring::kSessionVariable);
   return socket_path != nullptr && read_hex(socket_path, &session, sizeof session) &&
          session.layout == ring::Session::kLayout && session.period_ns != 0 &&

@@ -100,6 +100,13 @@ def test_a_probe_behind_a_loader_shares_no_cxx_runtime_and_links_no_loader(name)
     assert "STATIC_TLS" not in run("readelf", "-d", probe).stdout
 
 
+def test_the_stub_imports_nothing_and_its_loader_exports_one_hook():
+    assert symbols(LIBRARIES / "libwavelens_stub.so") == set()
+    late = LIBRARIES / "libwavelens_late.so"
+    assert symbols(late, "--defined-only") == {"__gmon_start__"}
+    assert needed(late) <= {"libwavelens_trace", "libwavelens_runtime", "libc", "libdl", "libpthread"}
+
+
 def test_the_kokkos_probe_exports_only_a_tools_functions():
     probe = LIBRARIES / "libwavelens_kokkos.so"
     exports = symbols(probe, "--defined-only")

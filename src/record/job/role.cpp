@@ -1,5 +1,7 @@
 #include "record/job/role.hpp"
 
+#include <unistd.h>
+
 #include "format/parallel_names.hpp"
 #include "record/output_name.hpp"
 
@@ -20,6 +22,11 @@ std::string command_bytes(const std::vector<std::string>& words) {
   std::string bytes;
   for (const std::string& word : words) bytes += word + '\0';
   return bytes;
+}
+
+uint32_t leading_pid(const RecordOptions& options) {
+  if (options.attach_pid != 0) return options.attach_pid;
+  return options.served_pid != 0 ? options.served_pid : getpid();
 }
 
 bool records_one_rank(const RecordOptions& options) {

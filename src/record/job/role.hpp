@@ -8,6 +8,9 @@
 
 namespace wavelens::record {
 
+// The process that %p stands for, and whose descendants are recorded.
+uint32_t leading_pid(const RecordOptions& options);
+
 // Whether the recorder's command is one rank. It is not if it is a launcher in turn, as in
 // `srun wavelens record -- torchrun ...`, though such recorders still share a recording.
 bool records_one_rank(const RecordOptions& options);

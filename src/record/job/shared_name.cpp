@@ -16,7 +16,7 @@ namespace wavelens::record {
 
 SharedName::SharedName(const RecordOptions& options, const std::string& program, const std::string& launch) {
   const auto expand = [&](const std::string& time) {
-    return expand_output_name(options.output, getpid(), time);
+    return expand_output_name(options.output, leading_pid(options), time);
   };
   const bool is_alone = expected_recorders(options) == 1;
   if (options.output.empty()) {

@@ -35,9 +35,8 @@ bool has_lost_runtime(uint32_t pid) {
 
 }  // namespace
 
-// A command's orphans become the recorder's own children.
-Adopter::Adopter(Collector& collector, uint32_t root_pid, bool is_attached)
-    : collector_(collector), is_attached_(is_attached), family_(is_attached ? root_pid : getpid()) {
+Adopter::Adopter(Collector& collector, uint32_t root_pid, uint32_t ancestor_pid, bool is_attached)
+    : collector_(collector), is_attached_(is_attached), family_(ancestor_pid) {
   if (is_attached) search(false);
   rested_ns_ = 0;  // only that first search has to read about every process
   if (!is_attached && cannot_load_runtime(root_pid)) collector.adopt(root_pid, true);

@@ -14,7 +14,9 @@ namespace wavelens::record {
 // are in a container with a cleaned environment.
 class Adopter final : public Chore {
  public:
-  Adopter(Collector& collector, uint32_t root_pid, bool is_attached);
+  // The family is that of `ancestor_pid`. For a command it is the recorder, whose children its orphans
+  // become.
+  Adopter(Collector& collector, uint32_t root_pid, uint32_t ancestor_pid, bool is_attached);
 
   int64_t attend(int64_t now_ns) override;
 

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdarg>
 
+#include "runtime/instrument/farewell.hpp"
 #include "runtime/libc.hpp"
 #include "runtime/process.hpp"
 #include "runtime/signals.hpp"
@@ -125,6 +126,7 @@ WAVELENS_HOOK pid_t _Fork() noexcept {
 
 WAVELENS_HOOK void _exit(int status) {
   flush_process();
+  if (is_served()) bid_farewell(status);
   libc().exit_at_once(status);
   __builtin_unreachable();
 }

@@ -1,0 +1,116 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "binary/instrument/copy.hpp"
+#include "cli/commands.hpp"
+#include "cli/destination.hpp"
+#include "cli/trace_options.hpp"
+#include "format/instrument.hpp"
+#include "record/installation.hpp"
+#include "record/instrument/selection_check.hpp"
+
+namespace wavelens::cli {
+namespace {
+
+constexpr const char* kFooter =
+    R"(BINARY is a program or a shared library. NEW behaves as it does, and each run of NEW
+leaves a recording. Without --trace, every function is traced; without --trace-module,
+only those of BINARY itself.
+
+In REC, %p stands for the pid, %r the rank, %h the host, %j the job, %t the time, and
+%% for %. A relative REC is in the directory where NEW runs.
+
+Examples:
+  mv solver solver.orig && wavelens instrument -o solver solver.orig
+  wavelens instrument -o traced/libfft.so --trace '^fft_' --record-to /scratch/fft-%j.wl libfft.so
+)";
+
+std::string required_output(const Arguments& arguments) {
+  if (arguments.operands.empty())
+    throw UsageError("instrument needs a program or a library", "Write: wavelens instrument -o NEW BINARY");
+  if (arguments.value("output").value_or("").empty())
+    throw UsageError("instrument needs a name for the copy", "Add -o NEW.");
+  if (arguments.value("record-to") == "") arguments.refuse("record-to", "Name a directory to create.");
+  return *arguments.value("output");
+}
+
+void check_is_other_file(const std::string& output, const binary::Original& original,
+                         const std::string& input) {
+  if (is_stream(output))
+    throw UsageError(shell_quoted(output) + " is not a regular file", "Give -o the name of a file.");
+  struct stat from {};
+  struct stat to {};
+  fstat(original.fd(), &from);
+  if (stat(output.c_str(), &to) != 0 || from.st_dev != to.st_dev || from.st_ino != to.st_ino) return;
+  throw UsageError(
+      fmt::format("-o {} would replace the original, {}", shell_quoted(output), shell_quoted(input)),
+      "To give the copy that name, first move the original to another, and remove any link.");
+}
+
+// For the closing message. What other modules hold is known only when they are loaded.
+std::string checked_selection(const std::string& input, const record::TraceOptions& selection) {
+  if (!selection.modules.included.empty()) return "";
+  const auto [all, skipped] = record::check_selection(input, selection);
+  return ", which traces " + counted(all - skipped, "function") +
+         (skipped == 0 ? "" : fmt::format(" and must skip {}", skipped));
+}
+
+// As `record` takes them.
+std::vector<std::string> recorder_command(const Arguments& arguments) {
+  std::vector<std::string> words = {read_link("/proc/self/exe"), instrument::kServeWord, "record"};
+  for (const Option& option : trace_options()) {
+    for (const std::string& value : arguments.values(option.name))
+      words.push_back(fmt::format("--{}={}", option.name, value));
+  }
+  if (const auto place = arguments.value("record-to")) words.push_back("--output=" + *place);
+  if (arguments.has("replace")) words.emplace_back("--force");
+  return words;
+}
+
+int instrument_file(const Arguments& given) {
+  Arguments arguments = given;
+  arguments.options.try_emplace("trace", std::vector<std::string>{"."});
+  const std::string output = required_output(arguments);
+  const record::TraceOptions selection = trace_from(arguments);
+  const std::string& input = arguments.operands[0];
+  const binary::Original original(input);
+  check_is_other_file(output, original, input);
+  const std::string chosen = checked_selection(input, selection);
+
+  std::signal(SIGXFSZ, SIG_IGN);
+  Draft draft(output, Draft::Kind::kFile);
+  const Fd file(open(draft.path().c_str(), O_WRONLY | O_CLOEXEC));
+  // It must never be easier to read than the original.
+  const int error = !file || fchmod(file.get(), original.mode()) != 0
+                        ? errno
+                        : binary::write_instrumented_copy(original, record::probe_library("stub"),
+                                                          recorder_command(arguments), file.get());
+  if (error != 0) throw system_error("cannot write " + shell_quoted(output), error);
+  draft.publish_as(original.mode());
+  tell("wrote " + shell_quoted(output) + chosen, "After it has run: wavelens report --view calls");
+  return kExitSuccess;
+}
+
+}  // namespace
+
+Command instrument_command() {
+  std::vector<Option> options = {
+      {"output", 'o', "NEW", "The copy to write"},
+      {"record-to", 0, "REC", "The directory that it records into (default: wavelens-NAME-DATE-TIME.wl)"},
+      {"replace", 0, "", "Let each run replace REC if it is a recording"},
+  };
+  for (Option& option : trace_options()) options.push_back(std::move(option));
+  return {"instrument",    "Copy a program or library into one that records its own calls",
+          "-o NEW BINARY", 1,
+          false,           options,
+          kFooter,         instrument_file};
+}
+
+}  // namespace wavelens::cli
