@@ -74,7 +74,8 @@ int ModuleFiles::expect_patching(const ring::ModuleRecord& record) {
 
 void ModuleFiles::search(uint32_t pid, const ring::ModuleRecord& record, const std::string& path) {
   const auto is_missing = [&] { return !is_held(unpatched(record.fingerprint)); };
-  if (is_missing() && record.build_id_size == 0 && !patched_.empty())
+  // Each time, since patches may have covered all that told two files apart.
+  if (!is_held(record.fingerprint) && record.build_id_size == 0 && !patched_.empty())
     recognise_patched(record, open_as_seen_by(pid, path).get());
   if (is_missing() && path.starts_with("linux-vdso")) hold(copy_vdso(), "[vdso]");
   if (is_missing() && path.starts_with('/')) hold(open_as_seen_by(pid, path));

@@ -7,7 +7,7 @@ from support.modes import MODES, OLD_KERNEL, PERF, UNPRIVILEGED
 
 pytest.register_assert_rewrite("hazards.harness")
 
-from hazards.harness import EVERYTHING, Trial  # noqa: E402
+from hazards.harness import EVERYTHING, TRACED, Trial  # noqa: E402
 
 SETTINGS = {
     "perf-default": (PERF, None, ()),
@@ -15,6 +15,7 @@ SETTINGS = {
     "sampled-heap": (PERF, None, ("--heap",)),
     "everything-default": (UNPRIVILEGED, None, EVERYTHING),
     "everything-10000": (OLD_KERNEL, 10_000, EVERYTHING),
+    "traced-10000": (PERF, 10_000, TRACED),
 }
 
 
@@ -41,7 +42,7 @@ def trial(request, tmp_path):
         yield Trial(tmp_path, mode, rate, extras)
 
 
-@pytest.fixture(params=[(), EVERYTHING], ids=["plain", "everything"])
+@pytest.fixture(params=[(), EVERYTHING, TRACED], ids=["plain", "everything", "traced"])
 def once(request, tmp_path):
     """For a slow test of something that does not depend on how samples are taken."""
     return Trial(tmp_path, PERF, 10_000, request.param)

@@ -19,6 +19,8 @@ CLOCK_MONOTONIC_COARSE = 6
 TICK_MS = time.clock_getres(CLOCK_MONOTONIC_COARSE) * 1000
 
 EVERYTHING = ("--heap=exact", "--io", "--locks", "--event", "page-faults@50")
+# An OpenCL runtime brings a whole compiler, which would only add time.
+TRACED = ("--trace", ".", "--trace-exclude-module", "LLVM|clang|libz3")
 
 ALONE = {}
 

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from hazards.harness import MS, TICK_MS, Profile, Trial, program
+from hazards.harness import EVERYTHING, MS, TICK_MS, Profile, Trial, program
 from support.modes import PERF
 from support.product import ROOT, Recording, run, wavelens
 
@@ -99,6 +99,7 @@ def test_the_program_outlives_a_killed_recorder(once):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("once", [(), EVERYTHING], ids=["plain", "everything"], indirect=True)
 def test_names_survive_a_kill_and_the_loss_of_binary_and_source(once):
     sources = once.directory / "sources"
     shutil.copytree(ROOT / "tests/hazards/programs", sources)

@@ -8,9 +8,10 @@ from support.product import ROOT, cpu_under
 from support.pythons import VERSIONS, python
 
 SCRIPT = ROOT / "tests/hazards/programs/restless.py"
+TRACED = ("--trace", ".", "--trace-module", r"\.py$")
 
 
-@pytest.mark.parametrize("extras", [(), EVERYTHING], ids=["plain", "everything"])
+@pytest.mark.parametrize("extras", [(), EVERYTHING, TRACED], ids=["plain", "everything", "traced"])
 @pytest.mark.parametrize("version", VERSIONS)
 def test_frames_that_come_and_go(version, extras, tmp_path):
     profile = Trial(tmp_path, PERF, 20_000, extras).compare(python(version), "-W", "ignore", SCRIPT, "0.6")

@@ -28,6 +28,13 @@ struct Writer {
   int64_t last_heartbeat_ns;
 };
 
+// The kernel zeroes this too.
+struct alignas(4096) WipedOnFork {
+  uint64_t spare_stacks_in_use;  // a bit for each
+  std::atomic<bool> is_locked;
+  Writer* last_tried;  // they form a circle
+};
+
 // A place that calls traced functions. It has the stub at the same offset, and is never freed, so a return
 // address that was replaced stays good whatever the program does with its stacks.
 struct Site {
@@ -53,6 +60,7 @@ extern uint8_t wavelens_stubs[kStubsBytes];
 extern Site wavelens_sites[kStubsBytes / sizeof(Site)];
 extern std::atomic<uint32_t> wavelens_buckets[kBucketCount];
 extern bool wavelens_is_throttled[ring::kMostFunctions];
+extern WipedOnFork wavelens_shared;
 extern bool wavelens_asks_kernel_for_time;
 extern bool wavelens_has_xsave;
 
@@ -60,7 +68,7 @@ extern bool wavelens_has_xsave;
 void wavelens_on_entry();
 void wavelens_on_exit();
 
-// The hot path calls these with all registers saved. Each returns whether to try again.
+// The hot path calls these with all registers saved and all signals blocked. Each returns whether to try again.
 bool wavelens_make_room();
 bool wavelens_add_site(uint64_t return_address);
 }

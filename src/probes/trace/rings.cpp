@@ -18,6 +18,7 @@ namespace wavelens::trace {
 extern "C" {
 constinit thread_local Writer* wavelens_writer = nullptr;
 bool wavelens_is_throttled[ring::kMostFunctions];
+constinit WipedOnFork wavelens_shared{};
 bool wavelens_asks_kernel_for_time;
 bool wavelens_has_xsave;
 }
@@ -30,12 +31,7 @@ using ring::CallStep;
 constexpr int kWipeOnFork = 18;
 constexpr timespec kPause = to_timespec(30 * kMicrosecond);
 
-struct alignas(kPageBytes) WipedOnFork {
-  std::atomic<bool> is_locked;
-  Writer* last_tried;  // they form a circle
-};
-
-constinit WipedOnFork shared{};
+WipedOnFork& shared = wavelens_shared;
 uint64_t main_stack_top = 0;
 uint64_t main_thread_pointer = 0;
 
@@ -169,7 +165,9 @@ bool begin_thread() {
 
 Writer* writer_with_room() {
   while (wavelens_writer == nullptr || wavelens_writer->position >= wavelens_writer->limit) {
-    if ((wavelens_writer != nullptr && wavelens_writer->is_off) || !wavelens_make_room()) return nullptr;
+    if (wavelens_writer != nullptr && wavelens_writer->is_off) return nullptr;
+    const runtime::SignalsBlocked blocked;
+    if (!wavelens_make_room()) return nullptr;
   }
   return wavelens_writer;
 }
@@ -186,7 +184,6 @@ Lock::~Lock() {
 }
 
 extern "C" bool wavelens_make_room() {
-  const runtime::SignalsBlocked blocked;
   Writer* writer = wavelens_writer;
   return writer == nullptr || writer->ring == nullptr ? begin_thread() : raise_limit(*writer);
 }
@@ -200,6 +197,7 @@ void prepare_rings() {
 
 // For a kernel that wipes no page.
 void restart_rings_in_child() {
+  shared.spare_stacks_in_use = 0;
   shared.is_locked = false;
   shared.last_tried = wavelens_writer = nullptr;
 }

@@ -4,7 +4,6 @@
 
 #include "probes/trace/hot_path.hpp"
 #include "probes/trace/tracer.hpp"
-#include "runtime/signals.hpp"
 
 namespace wavelens::trace {
 
@@ -52,7 +51,6 @@ bool make_more_stubs() {
 // entry, and neither has a word that is no return address at all. Two threads may both add a site, which is
 // harmless.
 extern "C" bool wavelens_add_site(uint64_t return_address) {
-  const runtime::SignalsBlocked blocked;
   const bool is_untouchable =
       !host().has_unwind_entry(return_address - 1) && !host().has_unwind_entry(return_address);
   const Lock lock;

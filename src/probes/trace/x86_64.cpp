@@ -10,6 +10,7 @@ namespace wavelens::trace {
 // The code below has these as numbers.
 static_assert(offsetof(Writer, limit) == 8 && offsetof(Writer, events) == 16 &&
               offsetof(Writer, pauses) == 24 && offsetof(Writer, is_off) == 32);
+static_assert(offsetof(WipedOnFork, spare_stacks_in_use) == 0);
 static_assert(offsetof(Site, next) == 8 && offsetof(Site, is_untouchable) == 12);
 static_assert(kStubsBytes == 1U << 24 && bucket_of(UINT64_MAX) == 0xFFFFF && bucket_of(4) == 1);
 static_assert(offsetof(ring::Trampoline, body) - offsetof(ring::Trampoline, function) == 4);
@@ -24,6 +25,8 @@ static_assert(static_cast<int>(ring::CallStep::kEnter) == 0 &&
 
 asm(R"(
 .set STUBS_BYTES, 1 << 24
+.set STACK_BYTES, 1 << 15
+.set SAVED_BYTES, 64 + 2688
 .set TAIL_ENTER, 1 << 22
 .set EXIT, 2 << 22
 .set COUNT, 3 << 22
@@ -48,6 +51,14 @@ wavelens_stubs:
 .size wavelens_stubs, STUBS_BYTES
 wavelens_sites:
   .zero STUBS_BYTES
+.popsection
+
+.local spare_stacks
+.comm spare_stacks, 64 * STACK_BYTES, 4096
+
+.pushsection .rodata
+.balign 8
+.Lbrief_pause: .quad 0, 50000
 .popsection
 
 .macro save registers:vararg
@@ -265,46 +276,70 @@ ask_kernel_for_time:
   .cfi_endproc
 .size ask_kernel_for_time, . - ask_kernel_for_time
 
-# Calls rax with the argument in rdx, and saves what save_scratch has not, and rsi and rdi. The area is that of x87, SSE, AVX
-# and AVX-512.
+.macro change_mask how
+  mov $14, %eax
+  mov $\how, %edi
+  mov %rsp, %rsi
+  mov %rsp, %rdx
+  mov $8, %r10d
+  syscall
+.endm
+
+# Calls rax with the argument in rdx, and saves what save_scratch has not, and rsi and rdi. The thread's stack may be
+# nearly used up, so it borrows one, and holds signals off meanwhile.
 .type call_saving_all, @function
 call_saving_all:
   .cfi_startproc
-  save rbp
-  .cfi_offset rbp, -16
-  mov %rsp, %rbp
-  .cfi_def_cfa_register rbp
-  .irp register, rsi, rdi, r9, r10, r11
-    push %\register
-  .endr
-  sub $2688, %rsp
-  and $-64, %rsp
+  save rsi, rdi, r9, r10, r11, rbx
+  .cfi_rel_offset rbx, 0
   mov %rax, %r9
-  mov %rdx, %rdi
+  mov %rdx, %r8
+  push $-1
+  .cfi_adjust_cfa_offset 8
+  change_mask 0
+  jmp 2f
+1:mov $35, %eax
+  lea .Lbrief_pause(%rip), %rdi
+  xor %esi, %esi
+  syscall
+2:mov wavelens_shared(%rip), %rbx
+  not %rbx
+  bsf %rbx, %rbx
+  jz 1b
+  lock bts %rbx, wavelens_shared(%rip)
+  jc 2b
+  imul $STACK_BYTES, %rbx, %rax
+  lea spare_stacks + STACK_BYTES - SAVED_BYTES(%rip), %rdx
+  add %rdx, %rax
+  mov %rsp, (%rax)
+  mov %rax, %rsp
+  .cfi_remember_state
+  # cfa = *rsp + 64
+  .cfi_escape 0x0f, 5, 0x77, 0, 0x06, 0x23, 64
+  mov %r8, %rdi
   xor %edx, %edx
-  .irp offset, 512, 520, 528, 536, 544, 552, 560, 568
-    mov %rdx, \offset(%rsp)
-  .endr
-  mov $0xE7, %eax
+  mov $0xE7, %eax  # x87, SSE, AVX and AVX-512
   cmpb $0, wavelens_has_xsave(%rip)
-  je 1f
-  xsave64 (%rsp)
+  je 3f
+  xsave64 64(%rsp)
   call *%r9
   mov %eax, %r9d
   xor %edx, %edx
   mov $0xE7, %eax
-  xrstor64 (%rsp)
-  mov %r9d, %eax
-  jmp 2f
-1:fxsave64 (%rsp)
+  xrstor64 64(%rsp)
+  jmp 4f
+3:fxsave64 64(%rsp)
   call *%r9
-  fxrstor64 (%rsp)
-2:lea -40(%rbp), %rsp
-  .irp register, r11, r10, r9, rdi, rsi, rbp
-    pop %\register
-  .endr
-  .cfi_def_cfa rsp, 8
-  .cfi_restore rbp
+  mov %eax, %r9d
+  fxrstor64 64(%rsp)
+4:mov (%rsp), %rsp
+  .cfi_restore_state
+  lock btr %rbx, wavelens_shared(%rip)
+  change_mask 2
+  restore rax, rbx
+  .cfi_restore rbx
+  mov %r9d, %eax
+  restore r11, r10, r9, rdi, rsi
   ret
   .cfi_endproc
 .size call_saving_all, . - call_saving_all
