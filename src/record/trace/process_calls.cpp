@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <cmath>
+
 #include "record/trace/losses.hpp"
 
 namespace wavelens::record {
@@ -22,20 +24,23 @@ bool is_written(CallRing& ring, uint64_t position) {
 // Calls are given their times here and not by the reader, whose sync points differ from batch to batch. That
 // would let a long call end before one in it.
 struct ProcessCalls::TimeBase {
+  __extension__ using Wide = __int128;
+  static constexpr int kFractionBits = 40;
+
   explicit TimeBase(const ProcessCalls& calls)
       : ticks(calls.process_.run.clock.ticks()),
         unix_ns(calls.unix_ns_at(ticks)),
-        ns_per_tick(calls.process_.run.clock.ns_per_tick()) {}
+        ns_per_tick(std::llround(std::ldexp(calls.process_.run.clock.ns_per_tick(), kFractionBits))) {}
 
   int64_t time_of(const CallEvent& event) const {
     constexpr unsigned kUnusedBits = 64 - CallEvent::kTickBits;
     const int64_t since = static_cast<int64_t>((event.ticks() - ticks) << kUnusedBits) >> kUnusedBits;
-    return unix_ns + static_cast<int64_t>(static_cast<double>(since) * ns_per_tick);
+    return unix_ns + static_cast<int64_t>(Wide{since} * ns_per_tick >> kFractionBits);
   }
 
   uint64_t ticks;
   int64_t unix_ns;
-  double ns_per_tick;
+  int64_t ns_per_tick;  // in fixed point, as converting to a double and back would double the cost of an event
 };
 
 ProcessCalls::ProcessCalls(const FunctionTable& functions, ProcessBatch& process, CallWriter::Sink sink)
@@ -89,14 +94,15 @@ uint64_t ProcessCalls::drain(Ring& ring, const TimeBase& base, bool is_last) {
   return ring.position - start;
 }
 
-void ProcessCalls::read_events(Ring& ring, const TimeBase& base, uint64_t end) {
+void ProcessCalls::read_events(Ring& ring, TimeBase base, uint64_t end) {
   constexpr size_t kPrefetchBytes = 1024;  // another processor wrote them
   CallRing& shared = *ring.shared;
   const uint32_t function_count = context_.functions.size();
   uint64_t position = ring.position;
   for (; position != end && is_written(shared, position); position += sizeof(CallEvent)) {
     __builtin_prefetch(&shared.at(position + kPrefetchBytes));
-    const CallEvent event = shared.at(position);
+    const CallEvent& slot = shared.at(position);
+    const CallEvent event{slot.place_and_ticks, slot.low_ticks, slot.code};
     const CallStep kind = event.kind();
     if (event.function() >= function_count || (kind >= CallStep::kCount && take_rare_event(ring, event)) ||
         !ring.thread)
@@ -115,7 +121,7 @@ void ProcessCalls::read_events(Ring& ring, const TimeBase& base, uint64_t end) {
 }
 
 // Takes those that have no time.
-bool ProcessCalls::take_rare_event(Ring& ring, const CallEvent& event) {
+bool ProcessCalls::take_rare_event(Ring& ring, CallEvent event) {
   const CallStep kind = event.kind();
   if (kind == CallStep::kThread) {
     end_thread(ring, ring.last_ns);

@@ -33,8 +33,8 @@ class ProcessCalls {
   struct TimeBase;
 
   uint64_t drain(Ring& ring, const TimeBase& base, bool is_last);
-  void read_events(Ring& ring, const TimeBase& base, uint64_t end);
-  bool take_rare_event(Ring& ring, const ring::CallEvent& event);
+  void read_events(Ring& ring, TimeBase base, uint64_t end);
+  bool take_rare_event(Ring& ring, ring::CallEvent event);
   bool skips_hole(Ring& ring, int64_t now_ns, bool is_last);
   void end_thread(Ring& ring, int64_t otherwise_ns);
   int64_t unix_ns_at(uint64_t ticks) const;

@@ -53,10 +53,10 @@ class ThreadCalls {
     uint64_t key;
     int64_t start_ns;
     uint32_t function;
-    uint32_t depth : 29;  // among the chosen
-    uint32_t is_shown : 1;
-    uint32_t is_switch : 1;
-    uint32_t is_hooked : 1;
+    uint32_t depth;  // among the chosen
+    bool is_shown;
+    bool is_switch;
+    bool is_hooked;
   };
   struct Stack {
     Lane lane;
@@ -73,14 +73,14 @@ class ThreadCalls {
     const bool is_shown = traits.is_chosen && (traits.role != Role::kOutlined || !continues_top(function));
     const uint32_t depth = (stack.frames.empty() ? 0 : stack.frames.back().depth) + (is_shown ? 1U : 0U);
     Frame& frame = stack.frames.emplace_back();
-    frame = {key, ns, function, depth & 0x1FFF'FFFF, is_shown, traits.role == Role::kSwitch, false};
+    frame = {key, ns, function, depth, is_shown, traits.role == Role::kSwitch, false};
   }
   void pop(Stack& stack, int64_t ns) {
     const Frame& frame = stack.frames.back();
     if (frame.is_shown) {
       const TraceOptions& options = context_.options;
       if (options.throttle_ns != 0) context_.throttle.note(frame.function, ns - frame.start_ns);
-      if (ns - frame.start_ns >= options.least_ns && frame.depth - 1U <= options.most_depth - 1) {
+      if (ns - frame.start_ns >= options.least_ns && (options.most_depth == 0 || frame.depth <= options.most_depth)) {
         context_.writer.add_call(stack.lane, frame.function, frame.start_ns, ns);
       } else {
         count(frame.function);
