@@ -34,8 +34,10 @@ struct stat status_of(const std::string& path) {
 // A file that could not be read may be readable next time, and an unfinished one longer.
 bool is_worth_keeping(const Digest& digest, const std::vector<merge::Stream>& streams) {
   constexpr uint64_t kFewestBytes = 4 << 20;
+  constexpr int64_t kManyCalls = 1'000'000;
   const auto has_rank = [](const format::Process& process) { return process.rank >= 0; };
-  return merge::bytes_of(streams) >= kFewestBytes && std::ranges::any_of(digest.run.processes, has_rank) &&
+  return merge::bytes_of(streams) >= kFewestBytes &&
+         (std::ranges::any_of(digest.run.processes, has_rank) || (digest.run.call_count >= kManyCalls)) &&
          digest.open_error == 0 && std::ranges::none_of(digest.streams, &StreamDigest::is_unfinished);
 }
 

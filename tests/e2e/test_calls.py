@@ -83,7 +83,9 @@ def test_untimed_calls_count_and_stay_out_of_other_views(tmp_path):
 
 
 @pytest.mark.parametrize("format_name", ["chrome", "perfetto"])
-def test_exported_calls_read_back_the_same(recording, tmp_path, format_name):
+def test_exported_calls_read_back_the_same(tmp_path, format_name):
+    recording = traced(tmp_path, "--trace-depth", "50")
+
     def times(path):
         return {name: [row[key] for key in ("calls", "self", "total")] for name, row in calls(path).items()}
 

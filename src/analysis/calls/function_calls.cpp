@@ -1,5 +1,6 @@
 #include "analysis/calls/function_calls.hpp"
 
+#include <map>
 #include <tuple>
 
 #include "analysis/profile.hpp"
@@ -120,17 +121,20 @@ class Tally {
     return index;
   }
 
-  // They have only a path, so they go to the function whose spans have that.
+  // They have only a path, so they go to the function whose spans have that. An export keeps only its name.
   void add_untimed() {
     const std::optional<model::MetricId> metric = run_.find_metric(format::metric::kUntimedCalls);
     if (!metric) return;
-    std::vector<uint32_t> by_frame(run_.paths.frames.size(), kNone);
-    for (uint32_t index = 0; index < functions_.size(); ++index) by_frame[functions_[index].frame] = index;
+    const bool goes_by_name = run_.is_imported();
+    std::map<uint32_t, uint32_t> timed;
+    for (uint32_t index = 0; index < functions_.size(); ++index)
+      timed[goes_by_name ? functions_[index].name : functions_[index].frame] = index;
     for (const model::StackTotal& total : stack_totals(selection_, *metric)) {
-      if (!selection_.has_stack(total.stack)) continue;
       const model::FrameId frame = called_frame(run_, total.stack);
-      if (by_frame[frame] == kNone) by_frame[frame] = function_of(run_.function_row(frame).name, total.stack);
-      model::add_to(functions_[by_frame[frame]].untimed, total.value);
+      const model::StringId name = run_.function_row(frame).name;
+      const auto found = timed.find(goes_by_name ? name : frame);
+      const uint32_t index = found != timed.end() ? found->second : function_of(name, total.stack);
+      model::add_to(functions_[index].untimed, total.value);
     }
   }
 

@@ -14,7 +14,7 @@ namespace wavelens::analysis::timeline {
 using LaneId = uint32_t;
 
 // The last row takes all spans that fit in no other, so only there may they overlap.
-constexpr size_t kMostRows = 64;
+constexpr size_t kMostRows = 256;
 
 enum class LaneKind : uint8_t { kSpans, kStacks, kCounter };
 enum class ThreadState : uint8_t { kRunning, kWaiting, kRunnable };

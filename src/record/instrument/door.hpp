@@ -13,7 +13,7 @@ class Door {
   Door(const Listener& listener, uint32_t pid);
 
   // Readable when there is something for exit_code() to find.
-  int fd() const { return caller_ ? caller_.get() : socket_.get(); }
+  int fd() const { return exit_code_ ? -1 : caller_ ? caller_.get() : socket_.get(); }
   // Empty until the process has come. It never blocks.
   std::optional<int> exit_code();
   // Lets it go. No other is heard after that.

@@ -16,6 +16,7 @@
 #include "record/instrument/door.hpp"
 #include "record/job/role.hpp"
 #include "record/monitor/monitors.hpp"
+#include "record/outside/family.hpp"
 #include "record/proc.hpp"
 #include "record/rate.hpp"
 #include "record/recorder.hpp"
@@ -25,6 +26,7 @@
 namespace wavelens::record {
 namespace {
 
+constexpr int64_t kAnnouncingTime = 200 * kMillisecond;  // from a fork until the child has surely run
 constexpr int kEndingSignals[] = {SIGINT, SIGTERM, SIGHUP};
 
 // A scheduler signals every process of a job, and the recorder must outlast the program. So it goes by these
@@ -83,16 +85,11 @@ class Server {
     while (!door_.exit_code() && is_running()) work();
     int64_t end_ns = monotonic_ns();
     if (door_.exit_code()) read_last_(pid());
-    recording_.flush();
-    const auto is_other = [&](const auto& entry) { return entry.first != pid(); };
-    if (std::ranges::any_of(collector_.processes(), is_other)) {
+    if (has_survivors()) {
       door_.open();
-      while (collector_.live_processes() != 0 && !was_told_to_end() &&
-             is_directory(recording_.store().directory()))
-        work();
-      end_ns = monotonic_ns();
-      recording_.flush();
+      end_ns = follow_survivors();
     }
+    recording_.flush();
     collector_.abandon_all();
     format::Batch last;
     last.facts = {recording_.wall_time_until(end_ns)};
@@ -120,6 +117,33 @@ class Server {
     words.insert(words.begin(), library);
     words.push_back(fmt::format("{}={}", instrument::kServedVariable, pid()));
     return words;
+  }
+
+  bool knows_others() const {
+    return std::ranges::any_of(collector_.processes(),
+                               [&](const auto& entry) { return entry.first != pid(); });
+  }
+
+  // A child may not have announced itself yet. That is waited for unless there is no sign of one, and the
+  // process is there to show it. Everything so far is written.
+  bool has_survivors() {
+    collector_.collect(true);
+    const bool may_have_any = !door_.exit_code() || knows_others() || Family(pid()).list().size() > 1;
+    const int64_t deadline_ns = monotonic_ns() + (may_have_any ? kAnnouncingTime : 0);
+    recording_.flush();
+    while (!knows_others() && monotonic_ns() < deadline_ns) work();
+    return knows_others();
+  }
+
+  // Returns when the last was seen.
+  int64_t follow_survivors() {
+    int64_t seen_ns = monotonic_ns();
+    while (monotonic_ns() < seen_ns + kAnnouncingTime && !was_told_to_end() &&
+           is_directory(recording_.store().directory())) {
+      work();
+      if (collector_.live_processes() != 0) seen_ns = monotonic_ns();
+    }
+    return seen_ns;
   }
 
   // Reading /proc at each waking would cost more than the draining.

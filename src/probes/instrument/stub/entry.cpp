@@ -126,7 +126,9 @@ extern "C" void wavelens_stub_entry(int count, char** arguments, char** environm
   const StubHead& head = wavelens_stub_head;
   start_recording(__builtin_return_address(0), arguments, environment);
   const uintptr_t bias = reinterpret_cast<uintptr_t>(&head) - head.address;
-  for (size_t i = 0; i < head.preinit_count; ++i)
-    reinterpret_cast<const Initialiser*>(bias + head.preinit_array)[i](count, arguments, environment);
+  // The last is reached by a jump, since the stub has no unwind table to lead from it to the loader.
+  const auto* displaced = reinterpret_cast<const Initialiser*>(bias + head.preinit_array);
+  for (size_t i = 1; i < head.preinit_count; ++i) (*displaced++)(count, arguments, environment);
+  if (head.preinit_count != 0) return (*displaced)(count, arguments, environment);
   if (head.init != 0) reinterpret_cast<Initialiser>(bias + head.init)(count, arguments, environment);
 }
