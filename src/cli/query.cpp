@@ -25,6 +25,7 @@ constexpr const char* kFooter = R"(The SQL is SQLite's, and can only read. Times
   instructions(module, function, address, text, file, line, stack, metric, value)
   losses(source, reason, count, remedy, cpu_time)
   projections(span, ts, dur, gpu_time, count)
+  traced_functions(module, function, address, size, skip_reason, path, calls)
   facts(key, value)
 
 Examples:

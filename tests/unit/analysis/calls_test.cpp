@@ -57,7 +57,7 @@ TEST_F(Calls, ARecursionCountsOnceOnEachThread) {
   EXPECT_EQ(times(), "leaf 2 15 15;main 1 50 100;walk 3 80 95;");
   EXPECT_EQ(times({.threads = {"2"}}), "walk 1 45 45;");
   EXPECT_EQ(times({.names = {"walk"}}), "walk 3 80 95;");
-  EXPECT_TRUE(rows({"calls"}).starts_with("3,0,80,55.172,95,41,30,45,50,50,50,walk,app,")) << rows({"calls"});
+  EXPECT_TRUE(rows({"calls"}).starts_with("3,0,80,55.17,95,41,30,45,50,50,50,walk,app,")) << rows({"calls"});
   EXPECT_TRUE(rows({.view = "calls", .order = Order::kByInclusive}).starts_with("1,0,50,"));
 }
 
@@ -110,7 +110,7 @@ TEST_F(Calls, CoverageTellsNamesakesApartAndCountsRanksOnce) {
   maker_.span("function", "init", 0, 10, "init:2");
   maker_.measure("untimed_calls", "count", "counted:3", 7, 2);
   EXPECT_EQ(calls_of_traced(Selection(run(), {})), (std::vector<int64_t>{0, 1, 7, kNotTraced}));
-  EXPECT_EQ(rows({"coverage"}), "4,2,66.667,1,1,app,/no/such/app\n");
+  EXPECT_EQ(rows({"coverage"}), "4,2,66.67,1,1,app,/no/such/app\n");
   EXPECT_EQ(rows({"coverage"}, "reasons"), "1,app,it is too small\n");
   EXPECT_EQ(rows({.view = "coverage", .filter = {.threads = {"1"}}}, "never_called_functions"),
             "1,counted,app,4098\n1,init,app,4096\n");
