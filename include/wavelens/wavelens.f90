@@ -6,17 +6,18 @@ module wavelens
   implicit none
   private
   public :: wavelens_is_active, wavelens_region_begin, wavelens_region_end, wavelens_mark, wavelens_counter, &
-            wavelens_thread_name, wavelens_pause, wavelens_resume
+            wavelens_thread_name, wavelens_pause, wavelens_resume, wavelens_progress, &
+            wavelens_latency_begin, wavelens_latency_end
 
-  integer, parameter, public :: wavelens_api_version = 1
-  integer(c_int), parameter :: api_key = int(z'574C0001', c_int)
+  integer, parameter, public :: wavelens_api_version = 2
+  integer(c_int), parameter :: api_key = int(z'574C0001', c_int), progress_key = int(z'574C0002', c_int)
 
   type, bind(c) :: api_table
     type(c_funptr) :: region_begin, region_end, mark, counter, thread_name, pause, resume
   end type
 
   ! 0 until it has asked, 1 if there is no table, or the table's address. Threads that race store the same word.
-  integer(c_intptr_t), save :: answer = 0
+  integer(c_intptr_t), save :: answer = 0, progress_answer = 0
 
   interface
     function confstr(key, buffer, size) bind(c, name='confstr')
@@ -52,13 +53,16 @@ module wavelens
 
 contains
 
-  recursive logical function wavelens_is_active()
+  recursive integer(c_intptr_t) function ask(key)
+    integer(c_int), intent(in) :: key
     integer(c_intptr_t) :: buffer(2)
-    if (answer == 0) then
-      buffer = 1
-      if (confstr(api_key, buffer, int(size(buffer) * storage_size(buffer) / 8, c_size_t)) == 0) buffer = 1
-      answer = buffer(1)
-    end if
+    buffer = 1
+    if (confstr(key, buffer, int(size(buffer) * storage_size(buffer) / 8, c_size_t)) == 0) buffer = 1
+    ask = buffer(1)
+  end function
+
+  recursive logical function wavelens_is_active()
+    if (answer == 0) answer = ask(api_key)
     wavelens_is_active = answer /= 1
   end function
 
@@ -82,6 +86,31 @@ contains
     procedure(named_call), pointer :: routine
     call c_f_procpointer(address, routine)
     call routine(name, len_trim(name, c_size_t))
+  end subroutine
+
+  recursive subroutine call_progress(entry, name)
+    integer, intent(in) :: entry
+    character(*), intent(in) :: name
+    type(c_funptr), pointer :: entries(:)
+    if (progress_answer == 0) progress_answer = ask(progress_key)
+    if (progress_answer == 1) return
+    call c_f_pointer(transfer(progress_answer, c_null_ptr), entries, [3])
+    call call_named(entries(entry), name)
+  end subroutine
+
+  recursive subroutine wavelens_progress(name)
+    character(*), intent(in) :: name
+    call call_progress(1, name)
+  end subroutine
+
+  recursive subroutine wavelens_latency_begin(name)
+    character(*), intent(in) :: name
+    call call_progress(2, name)
+  end subroutine
+
+  recursive subroutine wavelens_latency_end(name)
+    character(*), intent(in) :: name
+    call call_progress(3, name)
   end subroutine
 
   recursive subroutine wavelens_region_begin(name)

@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#define WAVELENS_API_VERSION 1
+#define WAVELENS_API_VERSION 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -31,6 +31,15 @@ struct wavelens_api_1 {
   void (*resume)(void);
 };
 
+/* The progress points, found in the same way. This table is there only under `wavelens causal`. */
+#define WAVELENS_API_2_KEY 0x574C0002
+
+struct wavelens_api_2 {
+  void (*progress)(const char* name, size_t size);
+  void (*latency_begin)(const char* name, size_t size);
+  void (*latency_end)(const char* name, size_t size);
+};
+
 #ifndef WAVELENS_ONLY_THE_TABLE
 
 /* Names that end in an underscore are private. */
@@ -44,36 +53,50 @@ struct wavelens_api_1 {
 
 #if defined(__linux__) && defined(__GNUC__) && !defined(WAVELENS_DISABLE)
 
-/* Each executable or library has one: 0 until it has asked, 1 if there is no table, or the table's address.
- */
+/* Each executable or library has one for each table: 0 until it has asked, 1 if there is no such table, or
+ * the table's address. */
 extern size_t wavelens_answer_1_;
 __attribute__((weak, visibility("hidden"))) size_t wavelens_answer_1_;
+extern size_t wavelens_answer_2_;
+__attribute__((weak, visibility("hidden"))) size_t wavelens_answer_2_;
 
 size_t wavelens_confstr_(int, char*, size_t) __asm__("confstr");
 
-WAVELENS_LINKAGE_ __attribute__((cold)) size_t wavelens_ask_(void) {
+WAVELENS_LINKAGE_ __attribute__((cold)) size_t wavelens_ask_for_(int key, size_t* kept) {
   const int saved_errno = errno;
   char buffer[sizeof(size_t) + 1];
   size_t answer = 1;
-  if (wavelens_confstr_(WAVELENS_API_1_KEY, buffer, sizeof buffer) == sizeof buffer)
-    memcpy(&answer, buffer, sizeof answer);
-  __atomic_store_n(&wavelens_answer_1_, answer, __ATOMIC_RELAXED);
+  if (wavelens_confstr_(key, buffer, sizeof buffer) == sizeof buffer) memcpy(&answer, buffer, sizeof answer);
+  __atomic_store_n(kept, answer, __ATOMIC_RELAXED);
   errno = saved_errno;
   return answer;
 }
 
 /* Returns whether there is a table. */
-WAVELENS_LINKAGE_ int wavelens_find_(const struct wavelens_api_1** table) {
-  size_t answer = __atomic_load_n(&wavelens_answer_1_, __ATOMIC_RELAXED);
+WAVELENS_LINKAGE_ int wavelens_look_up_(int key, size_t* kept, void* table) {
+  size_t answer = __atomic_load_n(kept, __ATOMIC_RELAXED);
   if (__builtin_expect(answer == 1, 1)) return 0;
-  if (answer == 0) answer = wavelens_ask_();
+  if (answer == 0) answer = wavelens_ask_for_(key, kept);
   memcpy(table, &answer, sizeof answer);
   return answer != 1;
+}
+
+WAVELENS_LINKAGE_ int wavelens_find_(const struct wavelens_api_1** table) {
+  return wavelens_look_up_(WAVELENS_API_1_KEY, &wavelens_answer_1_, table);
+}
+
+WAVELENS_LINKAGE_ int wavelens_find_2_(const struct wavelens_api_2** table) {
+  return wavelens_look_up_(WAVELENS_API_2_KEY, &wavelens_answer_2_, table);
 }
 
 #else
 
 WAVELENS_LINKAGE_ int wavelens_find_(const struct wavelens_api_1** table) {
+  memset(table, 0, sizeof(void*));
+  return 0;
+}
+
+WAVELENS_LINKAGE_ int wavelens_find_2_(const struct wavelens_api_2** table) {
   memset(table, 0, sizeof(void*));
   return 0;
 }
@@ -128,6 +151,23 @@ WAVELENS_LINKAGE_ void wavelens_pause(void) {
 WAVELENS_LINKAGE_ void wavelens_resume(void) {
   const struct wavelens_api_1* table;
   if (wavelens_find_(&table)) table->resume();
+}
+
+/* For `wavelens causal`: one more unit of work is done. It predicts how the rate of these would change. */
+WAVELENS_LINKAGE_ void wavelens_progress(const char* name) {
+  const struct wavelens_api_2* table;
+  if (wavelens_find_2_(&table)) table->progress(name, wavelens_length_(name));
+}
+
+/* Likewise for the mean time from a beginning to an end. They may overlap, and be on different threads. */
+WAVELENS_LINKAGE_ void wavelens_latency_begin(const char* name) {
+  const struct wavelens_api_2* table;
+  if (wavelens_find_2_(&table)) table->latency_begin(name, wavelens_length_(name));
+}
+
+WAVELENS_LINKAGE_ void wavelens_latency_end(const char* name) {
+  const struct wavelens_api_2* table;
+  if (wavelens_find_2_(&table)) table->latency_end(name, wavelens_length_(name));
 }
 
 #endif /* WAVELENS_ONLY_THE_TABLE */

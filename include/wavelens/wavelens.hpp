@@ -60,6 +60,33 @@ inline void resume() noexcept {
   wavelens_resume();
 }
 
+inline void progress(Name name) noexcept {
+  const wavelens_api_2* table;
+  if (wavelens_find_2_(&table)) table->progress(name.data(), name.size());
+}
+
+inline void latency_begin(Name name) noexcept {
+  const wavelens_api_2* table;
+  if (wavelens_find_2_(&table)) table->latency_begin(name.data(), name.size());
+}
+
+inline void latency_end(Name name) noexcept {
+  const wavelens_api_2* table;
+  if (wavelens_find_2_(&table)) table->latency_end(name.data(), name.size());
+}
+
+// One request of a latency point, for as long as it lives. The name must outlive it.
+class Latency {
+ public:
+  explicit Latency(const char* name) noexcept : name_(name) { latency_begin(name_); }
+  Latency(const Latency&) = delete;
+  Latency& operator=(const Latency&) = delete;
+  ~Latency() { latency_end(name_); }
+
+ private:
+  const char* name_;
+};
+
 // A region for as long as it lives. It must end on the thread where it began.
 class Region {
  public:

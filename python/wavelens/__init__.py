@@ -1,4 +1,4 @@
-"""Regions, marks and counters for the wavelens profiler, and SQL on its recordings.
+"""Regions, marks, counters and progress points for the wavelens profiler, and SQL on its recordings.
 
 Outside `wavelens record`, the annotations do nothing.
 """
@@ -14,6 +14,7 @@ from wavelens._annotations import (
     resumed,
     thread_name,
 )
+from wavelens._progress import latency, latency_begin, latency_end, progress
 from wavelens._query import QueryError, query, query_frame
 
 __version__ = "0.1.0"
@@ -21,9 +22,13 @@ __all__ = [
     "QueryError",
     "counter",
     "is_active",
+    "latency",
+    "latency_begin",
+    "latency_end",
     "mark",
     "pause",
     "paused",
+    "progress",
     "query",
     "query_frame",
     "region",

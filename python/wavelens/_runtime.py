@@ -2,17 +2,26 @@
 
 import os
 from collections.abc import Callable
+from typing import Any
 
 API_1_KEY = 0x574C0001
+API_2_KEY = 0x574C0002
+
+
+def find_table(key: int) -> Any:
+    """Its entries are the addresses of functions. It is false if the runtime has no such table."""
+    import ctypes
+
+    buffer = (ctypes.c_void_p * 2)()
+    ctypes.CDLL(None).confstr(key, buffer, ctypes.c_size_t(ctypes.sizeof(buffer)))
+    return ctypes.cast(ctypes.c_void_p(buffer[0]), ctypes.POINTER(ctypes.c_void_p))
 
 
 class Runtime:
     def __init__(self) -> None:
         import ctypes
 
-        buffer = (ctypes.c_void_p * 2)()
-        ctypes.CDLL(None).confstr(API_1_KEY, buffer, ctypes.c_size_t(ctypes.sizeof(buffer)))
-        table = ctypes.cast(ctypes.c_void_p(buffer[0]), ctypes.POINTER(ctypes.c_void_p))
+        table = find_table(API_1_KEY)
         # These keep the GIL: releasing it would cost more than the call, and change how threads take turns.
         # They declare no argument types, whose conversion would turn a RecursionError into an ArgumentError.
         plain = ctypes.PYFUNCTYPE(None)
@@ -26,6 +35,10 @@ class Runtime:
         self.thread_name: Callable[[bytes, int], None] = plain(table[4])
         self.pause: Callable[[], None] = plain(table[5])
         self.resume: Callable[[], None] = plain(table[6])
+        points = find_table(API_2_KEY)
+        self.points: list[Callable[[bytes, int], None]] = (
+            [plain(each) for each in points[:3]] if points else []
+        )
 
 
 def connect() -> Runtime | None:

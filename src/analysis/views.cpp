@@ -71,6 +71,7 @@ constexpr View kViews[] = {
      {.rows = 20},
      &kEventsSheet},
     {"counters", "CPU use, memory, disks and network over time", 0, {.rows = 50}, &kCountersSheet},
+    {"causal", "what speeding up each function or line would gain", 0, {.rows = 40}, &kCausalSheet},
     {"regions", "the regions and marks that the program made", 0, {.rows = 30}, &kRegionsSheet},
     {"calls",
      "each traced function's calls, their time and its percentiles",

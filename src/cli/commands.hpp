@@ -8,6 +8,7 @@ namespace wavelens::cli {
 Command record_command();
 Command instrument_command();
 Command control_command();
+Command causal_command();
 Command report_command();
 Command annotate_command();
 Command view_command();

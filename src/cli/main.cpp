@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
   const std::vector<Command> commands = {
       serves != 0 ? serve_command() : record_command(),
       instrument_command(),
+      causal_command(),
       control_command(),
       report_command(),
       annotate_command(),

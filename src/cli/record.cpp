@@ -1,15 +1,12 @@
 #include <fmt/core.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#include <csignal>
 
 #include "base/file.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "cli/closing_summary.hpp"
 #include "cli/commands.hpp"
+#include "cli/ending.hpp"
 #include "cli/record_options.hpp"
 #include "cli/trace_dry_run.hpp"
 #include "record/attach.hpp"
@@ -50,19 +47,6 @@ void print_summary(const record::Recorded& recorded) {
   } catch (const Error& error) {
     tell(error.what(), error.remedy());
   }
-}
-
-// A shell, or make, tells a death by signal from any exit code.
-int end_as(int wait_status) {
-  if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
-  const int signal = WTERMSIG(wait_status);
-  prctl(PR_SET_DUMPABLE, 0);  // our core would overwrite the program's
-  std::signal(signal, SIG_DFL);
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-  std::raise(signal);
-  return 128 + signal;
 }
 
 int record_program(const Arguments& arguments) {

@@ -49,6 +49,8 @@ class SqliteWriter {
     copy_instructions();
     copy_frames();
     copy(sql::traced_functions_table(run_), [](Row) { return true; });
+    copy(sql::causal_table(run_),
+         [&](Row) { return excerpt_.selection().filter().keeps_all_tracks_and_times(); });
     copy(sql::losses_table(run_), [](Row) { return true; });
     copy(sql::facts_table(run_), [](Row) { return true; });
     if (run_.fact(format::fact::kStartUnixNs).empty())

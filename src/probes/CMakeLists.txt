@@ -42,7 +42,7 @@ add_subdirectory(kokkos)
 
 # The probes that stand in front of libc. Each is preloaded only when its flag is given.
 set_source_files_properties(../runtime/string_functions.cpp PROPERTIES COMPILE_OPTIONS -ffreestanding)
-foreach(probe heap io locks)
+foreach(probe heap io locks causal)
   file(GLOB sources CONFIGURE_DEPENDS ${probe}/*.cpp)
   wavelens_guest_library(wavelens_${probe} ${sources} preload/next_function.cpp ../runtime/string_functions.cpp)
   # A sanitizer behind a hook finds the program's frames by their pointers.
@@ -50,6 +50,8 @@ foreach(probe heap io locks)
 endforeach()
 file(GLOB sources CONFIGURE_DEPENDS trace/*.cpp)
 wavelens_guest_library(wavelens_trace ${sources} ../runtime/string_functions.cpp)
-target_link_options(wavelens_locks PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/locks/versions.map)
+foreach(probe locks causal)
+  target_link_options(wavelens_${probe} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/locks/versions.map)
+endforeach()
 
 add_subdirectory(instrument)

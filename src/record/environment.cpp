@@ -45,6 +45,7 @@ std::string preload_list(const ring::Session& session) {
   list = joined(list, probe(session.has_io != 0, "io"));
   list = joined(list, probe(session.has_locks != 0, "locks"));
   list = joined(list, probe(session.has_trace != 0, "trace"));
+  list = joined(list, probe(session.has_causal != 0, "causal"));
   return joined(list, runtime);
 }
 

@@ -149,6 +149,8 @@ void Program::pass_on_signals() {
   signalfd_siginfo info{};
   while (read(signals_.get(), &info, sizeof info) == sizeof info) {
     if (info.ssi_signo == SIGCHLD) continue;
+    for (const uint32_t stop : {SIGHUP, SIGINT, SIGQUIT, SIGTERM})
+      end_.was_told_to_stop |= info.ssi_signo == stop;
     if (has_ended_) was_interrupted_ = true;
     if (!has_ended_ && !has_reached_program(info, pid_)) kill(pid_, static_cast<int>(info.ssi_signo));
   }

@@ -10,6 +10,7 @@
 #include "base/program_kind.hpp"
 #include "base/silence.hpp"
 #include "base/text.hpp"
+#include "record/causal/study.hpp"
 #include "record/environment.hpp"
 #include "record/events/event_sampling.hpp"
 #include "record/job/role.hpp"
@@ -48,12 +49,14 @@ class Recorder {
   Recorded run() {
     add_event_topic(collector_.topics());
     EventCounters counters(options_.events, 0);  // the command inherits them
+    if (options_.study != nullptr) options_.study->prepare_run(recording_, listener_.path());
     program_.start(file_, options_.command, environment_);
     recording_.begin(program_.pid());
     read_last_ = add_monitors(recording_, std::move(counters));
     collect_until([&] { return program_.has_ended(); });
     wait_briefly_for_survivors();
     recording_.flush();
+    if (options_.study != nullptr) options_.study->end_run(program_.end());
     const bool has_live_processes = collector_.live_processes() != 0;
     const bool is_left_running = has_live_processes && !program_.was_interrupted();
     if (!is_left_running) collector_.abandon_all();
@@ -177,6 +180,7 @@ ring::Session session_for(const RecordOptions& options, const Listener& listener
                         .has_locks = options.has_locks,
                         .has_io = options.has_io,
                         .has_trace = options.trace.is_on(),
+                        .has_causal = options.study != nullptr,
                         .heap = options.heap,
                         .gpu = options.gpu,
                         .gpu_detail = options.gpu_detail.kind,

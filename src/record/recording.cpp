@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "record/causal/study.hpp"
 #include "record/job/node_duty.hpp"
 #include "record/job/role.hpp"
 #include "record/output_name.hpp"
@@ -32,16 +33,17 @@ Recording::Recording(const RecordOptions& options, const std::string& program, L
       listener_(listener),
       clock_(clock),
       member_(options.place ? std::make_unique<JobMember>(options, *options.place, program) : nullptr),
-      directory_(member_ ? nullptr : own_directory(options, program)),
-      store_(member_ ? member_->seat().recording : directory_->path(), member_ ? member_->stream_tag() : "",
-             std::move(facts)),
+      directory_(member_ || options.study != nullptr ? nullptr : own_directory(options, program)),
+      store_(member_      ? Store(member_->seat().recording, member_->stream_tag(), std::move(facts))
+             : directory_ ? Store(directory_->path(), "", std::move(facts))
+                          : Store(options.study->directory(), options.study->stream_tag(), std::move(facts))),
       collector_(options, listener, clock, store_, member_.get()) {
   add_probe_topics(collector_.topics());
 }
 
 void Recording::begin(uint32_t root_pid) {
   root_pid_ = root_pid;
-  member_ ? member_->begin() : directory_->keep();
+  member_ ? member_->begin() : directory_ ? directory_->keep() : options_.study->note_start();
   // Slack would let our timer go off with the program's, and so find it awake too often. The program has its
   // own.
   prctl(PR_SET_TIMERSLACK, 1);

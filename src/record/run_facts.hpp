@@ -14,6 +14,7 @@ struct ProgramEnd {
   int64_t monotonic_ns = 0;  // when the last of its processes ended
   int64_t user_ns = 0;       // of the program and all that it started
   int64_t system_ns = 0;
+  bool was_told_to_stop = false;  // by a signal to the recorder, whatever the program then did
 };
 
 // As it is stored: quoted for a shell, and without the values that it gives to variables by way of `env`.

@@ -6,6 +6,8 @@
 #include <bit>
 
 #include "format/elf_image.hpp"
+#include "runtime/causal/board.hpp"
+#include "runtime/causal/progress.hpp"
 #include "runtime/event_writing.hpp"
 #include "runtime/libc.hpp"
 
@@ -204,8 +206,7 @@ void restart_in_child() {
   if (is_in_use) write(Annotation::kExit);
 }
 
-size_t hand_over_table(char* out, size_t size) {
-  const wavelens_api_1* const table = &use_public_api();
+size_t hand_over_table(const void* table, char* out, size_t size) {
   constexpr size_t kPointerBytes = sizeof(void*);
   if (size > kPointerBytes) {
     std::memcpy(out, &table, kPointerBytes);
@@ -233,6 +234,8 @@ void prepare_annotations() {
 // A program asks for the table by a name that libc does not know, and so needs no symbol of ours.
 WAVELENS_HOOK size_t confstr(int name, char* out, size_t size) noexcept {
   using namespace wavelens::runtime;
-  if (name == WAVELENS_API_1_KEY && may_write_events()) return hand_over_table(out, size);
+  if (name == WAVELENS_API_1_KEY && may_write_events()) return hand_over_table(&use_public_api(), out, size);
+  if (name == WAVELENS_API_2_KEY && causal::board != nullptr)
+    return hand_over_table(&causal::progress_api(), out, size);
   return libc().configuration_text(name, out, size);
 }

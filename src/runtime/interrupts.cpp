@@ -43,7 +43,7 @@ void* start_clock(long fd, long tid) {
 }
 
 // A new thread's perf events are opened by its creator. Time that passes before then is made up for from the
-// thread's clock, but other events would be missed.
+// thread's clock, but other events, and a causal experiment's delays, would be missed.
 void wait_for_creator() {
   constexpr timespec kPause = to_timespec(20 * kMicrosecond);
   const Thread* thread = Thread::current();
@@ -130,7 +130,8 @@ void Interrupts::close_perf_events() {
 }
 
 void Interrupts::start_timer(long tid) {
-  if (process.settings.session.events[0].period != 0) wait_for_creator();
+  const ring::Session& session = process.settings.session;
+  if (session.events[0].period != 0 || session.has_causal != 0) wait_for_creator();
   const Change change(is_changing_);
   timed_tid_ = tid;
   create_timer();

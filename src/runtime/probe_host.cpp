@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "format/gpu_records.hpp"
+#include "runtime/causal/pacing.hpp"
 #include "runtime/event_writing.hpp"
 #include "runtime/handoff.hpp"
 #include "runtime/libc.hpp"
@@ -174,6 +175,10 @@ extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_pro
       return libc().iterate_objects(visit, data);
     },
     expect_bursts,
-    write_call};
+    write_call,
+    causal::owes_delay,
+    causal::catch_up,
+    causal::begin_wait,
+    causal::end_wait};
 
 }  // namespace wavelens::runtime

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <string_view>
 
+#include "runtime/causal/board.hpp"
 #include "runtime/event_writing.hpp"
 #include "runtime/instrument/farewell.hpp"
 #include "runtime/libc.hpp"
@@ -92,6 +93,7 @@ void start_recording(char* const* arguments, char* const* environment) {
   take_over_signal(choose_signal(is_late));
   libc().register_atfork(nullptr, nullptr, restart_process_in_child, nullptr);
 
+  const bool lacks_board = !causal::map_board();
   Thread* thread = Thread::acquire();
   if (thread == nullptr) return;
   const long tid = raw_syscall(SYS_gettid);
@@ -99,6 +101,7 @@ void start_recording(char* const* arguments, char* const* environment) {
   const Sampler::StreamUse use(thread->sampler);
   thread->interrupts.start_perf_event(tid);
   is_late ? start_clock_late(thread->sampler) : thread->sampler.charge_loading();
+  if (lacks_board) thread->stream.write_loss(1, causal::kNoBoardLoss);
 }
 
 // Only glibc passes the arguments, and start_process looks at them only there.

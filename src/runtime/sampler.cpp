@@ -1,5 +1,7 @@
 #include "runtime/sampler.hpp"
 
+#include "runtime/causal/pacing.hpp"
+#include "runtime/causal/places.hpp"
 #include "runtime/process.hpp"
 
 namespace wavelens::runtime {
@@ -169,6 +171,7 @@ bool Sampler::is_near_period_end(uint64_t now) const {
 void Sampler::take_sample(const ucontext_t& context, uint64_t now, uint64_t flags) {
   if (!has_time_to_write() || now - last_sample_ticks_ < rest_ticks_) return;
   stream_.choose_stack(unwind::Registers::of_context(context));
+  const int64_t cpu_ns = ledger_.due_ns();
   write_due(now, Patience::kNone, flags);
   has_sampled_ = true;
 
@@ -176,6 +179,8 @@ void Sampler::take_sample(const ucontext_t& context, uint64_t now, uint64_t flag
   rest_ticks_ = kRestPerCost * std::min(cost, last_cost_ticks_);
   last_cost_ticks_ = cost;
   last_sample_ticks_ = now;
+  if (causal::board != nullptr && is_last_sample_sent_)
+    causal::pace_sample(causal::place_of_sample(stream_, cpu_ns), cpu_ns);
 }
 
 void Sampler::write_due(uint64_t now, Patience patience, uint64_t flags) {

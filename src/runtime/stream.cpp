@@ -223,12 +223,15 @@ bool Stream::send_thread(Patience patience) {
 bool Stream::send_news(Patience patience) {
   sent_.truncate(0);  // a slot may now mean something else
   const auto tell_module = [&](const ring::ModuleRecord& record, std::string_view path) {
+    spaces_.note_module(record);
     return add_with(record, path.data(), path.size(), patience);
   };
   const auto tell_code = [&](const python::CodeDescription& code) {
     uint8_t* place = add(code.record, code.size(), patience);
-    if (place != nullptr) code.copy_to(place);
-    return place != nullptr;
+    if (place == nullptr) return false;
+    code.copy_to(place);
+    spaces_.note_code(code.record, place, code.size());
+    return true;
   };
   const bool told_modules = modules_.tell_news(tell_module);
   if ((!python_.has_news() || python_.tell_news(writer_.capacity() / 4, tell_code)) && told_modules)

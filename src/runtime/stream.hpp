@@ -5,6 +5,7 @@
 
 #include "format/ring.hpp"
 #include "format/ring_records.hpp"
+#include "runtime/causal/frame_spaces.hpp"
 #include "runtime/channel.hpp"
 #include "runtime/frame_buffer.hpp"
 #include "runtime/module_table.hpp"
@@ -42,6 +43,8 @@ class Stream {
   void keep_outermost(size_t count);
   void add_innermost(uint64_t frame);
   void add_innermost_function(const void* function);
+  std::span<const uint64_t> chosen_frames() { return {chosen_.data(), chosen_.size()}; }  // innermost first
+  const causal::FrameSpaces& spaces() const { return spaces_; }
 
   // Each returns false if the ring was full.
   bool write_sample(uint64_t ticks, int64_t cpu_ns, uint64_t flags, Patience patience);
@@ -159,6 +162,7 @@ class Stream {
   ModuleTable modules_;
   PythonStack python_;
   uint64_t name_hashes_[ring::kNameSlots];
+  causal::FrameSpaces spaces_;
 };
 
 [[gnu::always_inline]] inline bool Stream::add_event(ring::Topic topic, ring::EventHead head,

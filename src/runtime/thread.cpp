@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <new>
 
+#include "runtime/causal/pacing.hpp"
 #include "runtime/own_threads.hpp"
 #include "runtime/process.hpp"
 #include "runtime/transient_fd.hpp"
@@ -198,6 +199,7 @@ void Thread::at_thread_exit(void* pointer) {
   }
   thread->pause();
   thread->flush();
+  causal::pace_thread_end();
   if (thread->tid == process.pid) note_end_of_main_thread();
   current_thread = nullptr;
   std::atomic_signal_fence(std::memory_order_seq_cst);

@@ -17,7 +17,9 @@ RUNTIME_IMPORTS = re.compile(
 HIDDEN = {"__start_wavelens_next", "__stop_wavelens_next"}  # ld lists them, but nothing can bind to them
 SYSTEM_LIBRARIES = ("libc.so.6", "libpthread.so.0", "libstdc++.so.6")
 # What an older glibc lacks.
-NEWER = re.compile(r"__isoc23_\w+|close_range|closefrom|pthread_\w+_clock\w+")
+NEWER = re.compile(
+    r"__isoc23_\w+|close_range|closefrom|pthread_\w+_clock\w+|pthread_clockjoin_np|sem_clockwait"
+)
 
 
 def symbols(library, *flags):
@@ -50,6 +52,7 @@ def test_the_runtime_exports_only_its_hooks():
 
 # A probe calls these only outside its hooks, or where the function that it stands in for would.
 PROBE_IMPORTS = {
+    "causal": set(),
     "heap": {"abort", "dladdr", "dlopen", "dlclose"},
     "io": {"dirfd", "ftello", "stdin", "stdout"},
     "locks": {"_pthread_cleanup_push", "_pthread_cleanup_pop"},

@@ -35,6 +35,7 @@ extern const SheetView kHeapSheet;
 extern const SheetView kIoSheet;
 extern const SheetView kEventsSheet;
 extern const SheetView kCountersSheet;
+extern const SheetView kCausalSheet;
 extern const SheetView kRegionsSheet;
 extern const SheetView kCallsSheet;
 extern const SheetView kCoverageSheet;

@@ -63,13 +63,11 @@ void Query::Closer::operator()(sqlite3_stmt* statement) const {
 }
 
 Query::Query(const model::Run& run, std::string text)
-    : text_(std::move(text)), tables_{tracks_table(run),          metrics_table(run),
-                                      samples_table(run),         spans_table(run),
-                                      span_values_table(run),     links_table(run),
-                                      frames_table(run),          counters_table(run),
-                                      instructions_table(run),    losses_table(run),
-                                      facts_table(run),           projections_table(run),
-                                      traced_functions_table(run)} {
+    : text_(std::move(text)),
+      tables_{tracks_table(run),           metrics_table(run), samples_table(run), spans_table(run),
+              span_values_table(run),      links_table(run),   frames_table(run),  counters_table(run),
+              instructions_table(run),     losses_table(run),  facts_table(run),   projections_table(run),
+              traced_functions_table(run), causal_table(run)} {
   connect();
   prepare();
   column_names_ = unique_column_names(statement_.get());

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/calls/traced.hpp"
+#include "analysis/causal/predictions.hpp"
 #include "analysis/gpu/projection.hpp"
 #include "analysis/sql/tables.hpp"
 #include "base/file.hpp"
@@ -71,6 +72,22 @@ std::vector<Value> traced_row(const Run& run, size_t index) {
           at_least(1, static_cast<int64_t>(row.size)),
           text_or_null(run.strings[row.skip_reason]),
           text_or_null(run.strings[row.module])};
+}
+
+std::vector<std::vector<Value>> causal_rows(const Run& run) {
+  const auto real = [](std::optional<double> number) { return number ? Value(*number) : Value(); };
+  std::vector<std::vector<Value>> rows;
+  for (const Prediction& one : predict(run, experiments_of(Selection(run, {})))) {
+    const model::Frame& frame = run.paths.frames[one.place];
+    for (const auto& [speedup, gain] : one.gains) {
+      rows.push_back({one.rank, one.kind, text_or_null(one.point), run.strings[one.name],
+                      run.function_of(one.place), text_or_null(run.strings[frame.file]),
+                      at_least(1, frame.line), run.module_of(one.place), speedup, gain.percent.value,
+                      real(gain.percent.error), gain.experiments, one.impact.value, real(one.impact.error),
+                      one.cpu_percent});
+    }
+  }
+  return rows;
 }
 
 }  // namespace
@@ -192,6 +209,34 @@ TableDefinition traced_functions_table(const Run& run) {
           static_cast<double>(run.traced_functions.size()),
           [&run, calls = std::make_shared<std::vector<int64_t>>()] {
             return std::make_unique<TracedCursor>(run, calls);
+          }};
+}
+
+TableDefinition causal_table(const Run& run) {
+  constexpr double kLikelyRows = 50;
+  constexpr Type kReal = Type::kReal;
+  const auto rows = std::make_shared<std::optional<std::vector<std::vector<Value>>>>();
+  return {"causal",
+          {{"rank"},
+           {"kind", kText},
+           {"point", kText},
+           {"place", kText},
+           {"function", kText},
+           {"file", kText},
+           {"line"},
+           {"module", kText},
+           {"speedup"},
+           {"gain", kReal},
+           {"error", kReal},
+           {"experiments"},
+           {"impact", kReal},
+           {"impact_error", kReal},
+           {"cpu_percent", kReal}},
+          kLikelyRows,
+          [&run, rows] {
+            if (!*rows) *rows = causal_rows(run);
+            return std::make_unique<ListCursor>((*rows)->size(),
+                                                [rows](size_t index) { return (**rows)[index]; });
           }};
 }
 

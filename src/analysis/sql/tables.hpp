@@ -22,6 +22,7 @@ TableDefinition tracks_table(const model::Run& run);
 TableDefinition metrics_table(const model::Run& run);
 TableDefinition instructions_table(const model::Run& run);
 TableDefinition losses_table(const model::Run& run);
+TableDefinition causal_table(const model::Run& run);  // worked out on first use
 TableDefinition facts_table(const model::Run& run);
 TableDefinition projections_table(const model::Run& run);       // worked out on first use
 TableDefinition traced_functions_table(const model::Run& run);  // likewise

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdarg>
 
+#include "runtime/causal/pacing.hpp"
 #include "runtime/instrument/farewell.hpp"
 #include "runtime/libc.hpp"
 #include "runtime/process.hpp"
@@ -28,6 +29,7 @@ void* run_thread(void* pointer) {
   thread->tid = wavelens::raw_syscall(SYS_gettid);
   adopt_real_mask(start.blocks_signal);
   thread->begin(thread_stack(start.stack_bytes));
+  causal::catch_up();  // it owes nothing yet, and from now on does
   return start.routine(start.argument);
 }
 
@@ -51,6 +53,7 @@ long tid_of(const Thread& thread, const volatile pthread_t* handle) {
 Thread* prepare_thread(void* (*routine)(void*), void* argument, const pthread_attr_t* attributes) {
   start_process(nullptr, environ);  // an earlier library's constructor may be the caller
   if (!process.wants_events() || !process.is_this_one()) return nullptr;
+  causal::catch_up();
   Thread* thread = Thread::acquire();
   if (thread == nullptr) return nullptr;
   thread->start = {routine, argument, stack_bytes(attributes), program_blocks_signal(), process.ticks()};

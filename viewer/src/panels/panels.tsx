@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { at, type Run } from "../api/common";
 import { Timeline } from "../timeline/timeline";
 import { CallersPanel } from "./callers";
+import { CausalPanel } from "./causal";
 import { CodePanel } from "./code/code";
 import { FlamePanel } from "./flame";
 import { FlatPanel } from "./flat";
@@ -28,6 +29,7 @@ export interface Panel {
 
 const PANELS: Panel[] = [
   { id: "overview", title: "Overview", View: OverviewPanel },
+  { id: "causal", title: "Causal", searchHint: "Filter", table: "causal", View: CausalPanel },
   { id: "timeline", title: "Timeline", searchHint: "Find", View: () => <Timeline isCompact={false} /> },
   { id: "waves", title: "Waves", searchHint: "Find", table: "waves", View: WavesPanel },
   { id: "flame", title: "Flame graph", searchHint: "Find", View: FlamePanel },
