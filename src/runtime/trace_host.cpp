@@ -45,9 +45,8 @@ unsigned python_version_of(const LoadedObject& object) {
              : 0;
 }
 
-bool has_unwind_entry(uint64_t address) {
+bool find_unwind_entry(uint64_t address, unwind::Entry& entry) {
   LoadedObject object;
-  unwind::Entry entry;
   return find_loaded_object(address, object) && unwind_table(object).find(address, entry);
 }
 
@@ -70,6 +69,6 @@ extern "C" [[gnu::visibility("default")]] constinit const TraceHost wavelens_tra
     .iterate_objects = [](int (*visit)(dl_phdr_info*, size_t, void*),
                           void* context) { return libc().iterate_objects(visit, context); },
     .find_object = find_loaded_object,
-    .has_unwind_entry = has_unwind_entry};
+    .find_unwind_entry = find_unwind_entry};
 
 }  // namespace wavelens::runtime

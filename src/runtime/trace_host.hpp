@@ -6,6 +6,7 @@
 #include "format/ring.hpp"
 #include "format/session.hpp"
 #include "runtime/loader.hpp"
+#include "unwind/table.hpp"
 
 struct dl_phdr_info;
 
@@ -35,7 +36,7 @@ struct TraceHost {
 
   int (*iterate_objects)(int (*)(dl_phdr_info*, size_t, void*), void*);
   bool (*find_object)(uint64_t address, LoadedObject& object);
-  bool (*has_unwind_entry)(uint64_t address);
+  bool (*find_unwind_entry)(uint64_t address, unwind::Entry& entry);
 };
 
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): constinit rules that out

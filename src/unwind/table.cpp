@@ -55,6 +55,7 @@ void read_augmentation(const uint8_t* letters, Reader data, Entry& entry) {
   for (; *letters != 0; ++letters) {
     if (*letters == 'R') entry.pointer_encoding = data.byte();
     if (*letters == 'P') data.number(data.byte());
+    if (*letters == 'P') entry.may_land_exceptions = true;
     if (*letters == 'L') data.byte();
     if (*letters == 'S') entry.is_signal_frame = true;
   }

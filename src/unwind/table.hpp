@@ -17,6 +17,7 @@ struct Entry {
   uint64_t return_register = 0;
   uint8_t pointer_encoding = 0;
   bool is_signal_frame = false;
+  bool may_land_exceptions = false;
 };
 
 // A module's unwind table. Its bytes are not trusted.

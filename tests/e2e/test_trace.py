@@ -119,6 +119,36 @@ def test_compiler_hooks_and_a_private_cxx_library(tmp_path, compiler, flag):
     check_control_flow(recording)
 
 
+def linked_with(*libraries):
+    paths = [run("clang", f"-print-file-name={name}").stdout.strip() for name in libraries]
+    if not all(path.startswith("/") for path in paths):
+        pytest.skip(f"{libraries} are not installed")
+    return program("control_flow.cpp", "-nostdlib++", "-DWITHOUT_THREAD_EXIT", *paths, compiler="clang++")
+
+
+def test_exceptions_pass_through_llvms_unwinder(tmp_path):
+    assert nesting(trace(tmp_path, linked_with("libc++abi.so.1", "libunwind.so.1"))) == CONTROL_FLOW
+
+
+def test_calls_that_libunwind_might_catch_exceptions_from_are_only_counted(tmp_path):
+    recording = trace(tmp_path, linked_with("libunwind.so.8", "libstdc++.so.6"))
+    assert untimed(recording) == {"t_pass_through": 10, "t_throw": 20, "t_clean_up": 10, "t_leaf": 10}
+    assert timed(recording)["t_catch"] == 10
+    assert "libunwind.so.8" in recording.losses()
+
+
+@pytest.mark.parametrize("flags", [(), ("-Dbacktrace=unw_backtrace", "-lunwind")], ids=["glibc", "libunwind"])
+def test_the_programs_own_backtrace_leads_through_traced_calls(tmp_path, flags):
+    recording = trace(tmp_path, program("own_backtrace.c", "-rdynamic", *flags))
+    assert recording.result.stdout.split() == ["t_descend"] * 31 + ["main"]
+    assert timed(recording) == {"t_descend": 31}
+
+
+def test_stacks_that_are_switched_by_hand(tmp_path):
+    pairs = nesting(trace(tmp_path, program("hand_switched.c")))
+    assert pairs == {(None, "t_resume"): 10, ("t_resume", "t_leaf"): 10, (None, "t_yield"): 10}
+
+
 def test_without_the_processors_clock(tmp_path):
     check_control_flow(OLD_KERNEL.record(tmp_path, program("control_flow.cpp"), flags=CHOSEN))
 

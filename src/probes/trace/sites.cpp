@@ -4,6 +4,7 @@
 
 #include "probes/trace/hot_path.hpp"
 #include "probes/trace/tracer.hpp"
+#include "runtime/dynamic_section.hpp"
 
 namespace wavelens::trace {
 
@@ -18,6 +19,9 @@ namespace stub = ring::stub;
 // As offsets. The first site ends every bucket.
 uint32_t next_site = sizeof(Site);
 uint32_t stubs_made = 0;
+// The libunwind of nongnu.org does, when it throws: it writes a handler's address where it read the return
+// address, and a stub has no such place.
+std::atomic<bool> lands_through_return_address;
 
 void put_distance(uint8_t* field, const void* target) {
   const auto distance = static_cast<uint32_t>(reinterpret_cast<uint64_t>(target) -
@@ -45,14 +49,30 @@ bool make_more_stubs() {
   return true;
 }
 
+// A virtual machine may look a frame up by the address that its callee will return to. Its code has no unwind
+// entry, and neither has a word that is no return address at all.
+bool must_keep(uint64_t return_address) {
+  unwind::Entry entry;
+  if (!host().find_unwind_entry(return_address - 1, entry) &&
+      !host().find_unwind_entry(return_address, entry))
+    return true;
+  return entry.may_land_exceptions && lands_through_return_address;
+}
+
 }  // namespace
 
-// A virtual machine may look a frame up by the address that its callee will return to. Its code has no unwind
-// entry, and neither has a word that is no return address at all. Two threads may both add a site, which is
-// harmless.
+// Of the modules that are there at the start, the first to define the function serves all.
+void notice_unwinder(const LoadedObject& object, Moment moment) {
+  static bool is_settled = false;
+  const runtime::DynamicObject module{object.bias, object.name, object.segments};
+  if (is_settled || module.find("_Unwind_RaiseException") == nullptr) return;
+  is_settled = moment != Moment::kLoading;
+  if (module.find("__libunwind_Unwind_RaiseException") != nullptr) lands_through_return_address = true;
+}
+
+// Two threads may both add a site, which is harmless.
 extern "C" bool wavelens_add_site(uint64_t return_address) {
-  const bool is_untouchable =
-      !host().has_unwind_entry(return_address - 1) && !host().has_unwind_entry(return_address);
+  const bool is_untouchable = must_keep(return_address);
   const Lock lock;
   if (next_site >= stubs_made && !make_more_stubs()) return false;
   const uint32_t offset = next_site;

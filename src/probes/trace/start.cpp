@@ -25,6 +25,7 @@ bool is_own_or_kernels(std::string_view path) {
 
 void meet(const LoadedObject& object, Moment moment) {
   if (is_own_or_kernels(object.name) || host().header() == nullptr) return;
+  notice_unwinder(object, moment);
   notice_python(object, trace_module(object, moment));
 }
 

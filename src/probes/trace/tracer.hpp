@@ -34,6 +34,12 @@ class Lock {
   ~Lock();
 };
 
+enum class Moment : uint8_t {
+  kStart,
+  kStartAmongThreads,  // the tracer was loaded late, so libraries may be running that the user did not choose
+  kLoading,
+};
+
 // In rings.cpp.
 
 void prepare_rings();
@@ -47,13 +53,11 @@ void write_exit(ring::CallStep kind, uint32_t function, uint64_t place);
 bool leave_stub(uint64_t& pc, uint64_t& sp, bool& was_interrupted);
 bool leave_trampoline(uint64_t& pc, uint64_t& sp, bool& was_interrupted);
 
-// In modules.cpp.
+// In sites.cpp.
 
-enum class Moment : uint8_t {
-  kStart,
-  kStartAmongThreads,  // the tracer was loaded late, so libraries may be running that the user did not choose
-  kLoading,
-};
+void notice_unwinder(const LoadedObject& object, Moment moment);
+
+// In modules.cpp.
 
 // Returns whether it patched a function that the user chose. Calls must not overlap.
 bool trace_module(const LoadedObject& object, Moment moment);

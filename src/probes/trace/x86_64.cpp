@@ -32,25 +32,39 @@ asm(R"(
 .set COUNT, 3 << 22
 .set COUNT_ONLY, 4 << 22
 
-# An unwinder that meets a stub finds the true return address in the stub's site. The frame has no size, and libgcc
-# tells frames apart by their stack pointers unless one is a signal's. So it is marked as such, and gives the
-# address less one, as an unwinder then does not.
 .pushsection .bss.wavelens_stubs, "aw", @nobits
 .balign 4096
 .globl wavelens_stubs, wavelens_sites
 .hidden wavelens_stubs, wavelens_sites
 wavelens_stubs:
-  .cfi_startproc simple
-  .cfi_signal_frame
-  # cfa = rsp + ((rip & 15) >= 10 ? 8 : 0)
-  .cfi_escape 0x0f, 11, 0x77, 0, 0x80, 0, 0x3f, 0x1a, 0x3a, 0x2a, 0x33, 0x24, 0x22
-  # rip = *((rip & -16) + STUBS_BYTES) - 1
-  .cfi_escape 0x16, 16, 14, 0x80, 0, 0x09, 0xf0, 0x1a, 0x0c, 0, 0, 0, 1, 0x22, 0x06, 0x31, 0x1c
   .zero STUBS_BYTES
-  .cfi_endproc
 .size wavelens_stubs, STUBS_BYTES
 wavelens_sites:
   .zero STUBS_BYTES
+.popsection
+
+# An unwinder that meets a stub finds the true return address in the stub's site. The frame has no size, and libgcc
+# tells frames apart by their stack pointers unless one is a signal's. So it is marked as such, and gives the
+# address less one, as an unwinder then does not. The libunwind of nongnu.org would look for a signal's context in
+# it, but reads only four letters of the augmentation, so the S comes fifth.
+.pushsection .eh_frame, "a", @progbits
+.balign 8
+1:.long 2f - . - 4, 0
+  .byte 1
+  .string "zRRRS"
+  .byte 1, 0x78, 16  # code and data alignment, and the return address's number
+  .byte 3, 0x1b, 0x1b, 0x1b  # addresses are 32-bit distances
+  .balign 8, 0
+2:.long 3f - . - 4
+  .long . - 1b
+  .long wavelens_stubs - ., STUBS_BYTES
+  .byte 0
+  # cfa = rsp + ((rip & 15) >= 10 ? 8 : 0)
+  .byte 0x0f, 11, 0x77, 0, 0x80, 0, 0x3f, 0x1a, 0x3a, 0x2a, 0x33, 0x24, 0x22
+  # rip = *((rip & -16) + STUBS_BYTES) - 1
+  .byte 0x16, 16, 14, 0x80, 0, 0x09, 0xf0, 0x1a, 0x0c, 0, 0, 0, 1, 0x22, 0x06, 0x31, 0x1c
+  .balign 8, 0
+3:
 .popsection
 
 .local spare_stacks

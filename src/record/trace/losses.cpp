@@ -52,9 +52,11 @@ format::Loss too_many_functions(std::string_view path) {
 }
 
 format::Loss untouchable_callers(uint64_t count) {
-  return {"trace", "calls were counted and not timed, because they came from code with no unwind table",
-          "Build the callers with -fasynchronous-unwind-tables, or trace the callees with "
-          "-finstrument-functions.",
+  return {"trace",
+          "calls were counted and not timed, because their callers have no unwind table or catch exceptions "
+          "through libunwind.so.8",
+          "Build the callers with -fasynchronous-unwind-tables and link -lgcc_s before -lunwind, or build "
+          "the callees with -finstrument-functions.",
           count};
 }
 

@@ -124,7 +124,11 @@ TRACED void t_resume(int which) {
 }
 
 TRACED void t_quit_thread() {
+#ifdef WITHOUT_THREAD_EXIT  // glibc does that with libgcc's unwinder, which cannot work beside another
+  AFTERWARDS();
+#else
   if (sink >= 0) pthread_exit(nullptr);
+#endif
 }
 
 TRACED void* t_thread(void* quits) {
