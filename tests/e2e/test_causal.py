@@ -13,6 +13,7 @@ import sys
 
 import pytest
 
+from hazards.harness import program as hazard
 from support.modes import OLD_KERNEL, PERF, SECCOMP
 from support.product import ROOT, WAVELENS, Recording, record, run, wavelens
 from support.programs import build
@@ -195,6 +196,27 @@ def test_the_program_is_not_harmed(tmp_path, mode):
     assert recording.result.stdout == "total 400, faults 0\n"
     assert recording.value("select sum(value) from span_values where name = 'delay_ns'") > 100_000_000
     assert recording.losses().count("took no part") == 0
+
+
+@pytest.mark.parametrize(
+    "name, arguments",
+    [
+        ("no_retry.c", ()),
+        ("cancel_threads.c", ()),
+        ("fork_threaded.c", ()),
+        ("own_handlers.c", ()),
+        ("descriptors.c", ()),
+        ("small_stack.c", ()),
+        ("many_threads.c", (300, 100)),
+    ],
+)
+def test_a_hazard_runs_as_it_does_alone(tmp_path, name, arguments):
+    command = hazard(name, "-Wl,-z,now"), *arguments
+    alone = run(*command, cwd=tmp_path)
+    flags = ("--runs", "3", "--top", "1", "--speedups", "90")
+    recording = causal(tmp_path, *command, flags=flags, cwd=tmp_path)
+    assert (alone.returncode, alone.stdout * 3) == (0, recording.result.stdout)
+    assert recording.value("select sum(value) from span_values where name = 'delay_ns'") > 0
 
 
 def test_runs_add_up_and_other_binaries_are_refused(tmp_path):

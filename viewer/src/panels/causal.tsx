@@ -45,7 +45,7 @@ function curvesOf({ lists: [list] }: Table): Curve[] {
   });
 }
 
-/** Round numbers that take in zero and every gain. A wide error bar may be cut. */
+/** Round numbers that take in zero and every gain. A wide error bar may be cut, and then has no cap. */
 function gainTicks(curves: Curve[]): number[] {
   const points = curves.flatMap((curve) => curve.points);
   const reach = ({ error }: Point): number => Math.min(error ?? 0, 10);
@@ -63,6 +63,7 @@ function Plot({ curve, ticks }: { curve: Curve; ticks: number[] }): JSX.Element 
   const x = (speedup: number): number => MARGIN.left + ((WIDTH - MARGIN.left - MARGIN.right) * speedup) / 100;
   const y = (gain: number): number =>
     bottom - ((bottom - MARGIN.top) * (Math.min(Math.max(gain, low), high) - low)) / (high - low);
+  const cap = (end: number): string => (end < low || end > high ? "" : "h-3h6h-3");
   const line = curve.points.map(({ speedup, gain }) => `L${x(speedup)},${y(gain)}`).join("");
   return (
     <svg width={WIDTH} height={HEIGHT}>
@@ -89,7 +90,10 @@ function Plot({ curve, ticks }: { curve: Curve; ticks: number[] }): JSX.Element 
       {curve.points.map(({ speedup, gain, error }) => (
         <g key={speedup}>
           {error !== null && (
-            <path class="bar" d={`M${x(speedup) - 3},${y(gain + error)}h6h-3V${y(gain - error)}h-3h6`} />
+            <path
+              class="bar"
+              d={`M${x(speedup)},${y(gain + error)}${cap(gain + error)}V${y(gain - error)}${cap(gain - error)}`}
+            />
           )}
           <circle cx={x(speedup)} cy={y(gain)} r={3.5}>
             <title>{`At ${speedup}%: ${gain.toFixed(1)}% ±${error?.toFixed(1) ?? "?"}`}</title>

@@ -66,6 +66,7 @@ function withSlotsInOrder(nodes: TreeNode[]): TreeNode[] {
 }
 
 function leafName(track: Track): string {
+  if (track.kind === "command" && track.name === "experiments") return "Experiments";
   if (track.kind === "host" || track.kind === "command")
     return `Counters of ${track.name || `the ${track.kind}`}`;
   if (track.kind !== "device") return trackName(track);
