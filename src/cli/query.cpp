@@ -26,8 +26,8 @@ constexpr const char* kFooter = R"(The SQL is SQLite's, and can only read. Times
   losses(source, reason, count, remedy, cpu_time)
   projections(span, ts, dur, gpu_time, count)
   traced_functions(module, function, address, size, skip_reason, path, calls)
-  causal(rank, kind, point, place, function, file, line, module, speedup, gain, error,
-         experiments, impact, impact_error, cpu_percent)
+  causal(rank, kind, point, place, function, file, line, module, speedup, gain, error, )"
+                                R"(experiments, impact, impact_error, cpu_percent)
   facts(key, value)
 
 Examples:

@@ -18,7 +18,7 @@ def test_the_help_and_the_manual_list_the_real_columns(workload):
     help_text = wavelens("help", "query").stdout
     manual = (ROOT / "docs/sql.md").read_text()
     tables = [row["name"] for row in workload.query("select name from sqlite_master")]
-    assert len(tables) == 13
+    assert len(tables) == 14
     for table in tables:
         columns = ", ".join(row["name"] for row in workload.query(f"pragma table_info({table})"))
         assert f"{table}({columns})" in help_text

@@ -63,7 +63,7 @@ function Plot({ curve, ticks }: { curve: Curve; ticks: number[] }): JSX.Element 
   const x = (speedup: number): number => MARGIN.left + ((WIDTH - MARGIN.left - MARGIN.right) * speedup) / 100;
   const y = (gain: number): number =>
     bottom - ((bottom - MARGIN.top) * (Math.min(Math.max(gain, low), high) - low)) / (high - low);
-  const cap = (end: number): string => (end < low || end > high ? "" : "h-3h6h-3");
+  const barEnd = (gain: number): string => `${y(gain)}${gain < low || gain > high ? "" : "h-3h6h-3"}`;
   const line = curve.points.map(({ speedup, gain }) => `L${x(speedup)},${y(gain)}`).join("");
   return (
     <svg width={WIDTH} height={HEIGHT}>
@@ -90,10 +90,7 @@ function Plot({ curve, ticks }: { curve: Curve; ticks: number[] }): JSX.Element 
       {curve.points.map(({ speedup, gain, error }) => (
         <g key={speedup}>
           {error !== null && (
-            <path
-              class="bar"
-              d={`M${x(speedup)},${y(gain + error)}${cap(gain + error)}V${y(gain - error)}${cap(gain - error)}`}
-            />
+            <path class="bar" d={`M${x(speedup)},${barEnd(gain + error)}V${barEnd(gain - error)}`} />
           )}
           <circle cx={x(speedup)} cy={y(gain)} r={3.5}>
             <title>{`At ${speedup}%: ${gain.toFixed(1)}% ±${error?.toFixed(1) ?? "?"}`}</title>
