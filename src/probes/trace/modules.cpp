@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "probes/trace/hot_path.hpp"
@@ -27,6 +28,8 @@ struct Module {
   std::atomic<uint64_t> code_size;  // 0 while the slot is free
   uint64_t code_start;
   uint64_t bias;
+  bool is_permanent;
+  const Trampoline* one_in_use;  // null if no jump was written
   std::span<uint8_t> memory;
   std::span<Trampoline> trampolines;
   std::span<ring::HookedFunction> hooked;
@@ -34,7 +37,6 @@ struct Module {
 
 constinit Module modules[4096]{};
 std::atomic<size_t> module_count;
-size_t permanent_count = 0;
 
 std::span<Module> known_modules() {
   return {modules, module_count.load(std::memory_order_acquire)};
@@ -42,9 +44,9 @@ std::span<Module> known_modules() {
 
 // Nothing tells of an unloading, but no memory is needed again before the next library comes.
 void free_unloaded(const LoadedObject& arrival) {
-  for (Module& module : known_modules().subspan(permanent_count)) {
+  for (Module& module : known_modules()) {
     LoadedObject now;
-    if (module.code_size == 0 ||
+    if (module.code_size == 0 || module.is_permanent ||
         (host().find_object(module.code_start, now) && now.bias == module.bias && now.bias != arrival.bias))
       continue;
     module.code_size = 0;
@@ -83,6 +85,8 @@ bool fill(Module& module, const LoadedObject& object, const Plan& plan) {
   if (memory == nullptr) return false;
   module.code_start = object.code_start;
   module.bias = object.bias;
+  module.is_permanent = object.is_permanent;
+  module.one_in_use = nullptr;
   module.memory = {memory, size};
   module.trampolines = {reinterpret_cast<Trampoline*>(memory) + 1, plan.patches.size()};
   module.hooked = {reinterpret_cast<ring::HookedFunction*>(module.trampolines.data() + plan.patches.size()),
@@ -112,20 +116,26 @@ bool protect_code(const LoadedObject& object, bool is_writable) {
   });
 }
 
+uint8_t* patched_code(const Trampoline& trampoline) {
+  return reinterpret_cast<uint8_t*>(trampoline.resume - trampoline.displaced_bytes);
+}
+
+std::array<uint8_t, Trampoline::kJumpBytes> jump_to(const Trampoline& trampoline) {
+  std::array<uint8_t, Trampoline::kJumpBytes> jump{0xE9};
+  add_to_distance(&jump[1], reinterpret_cast<uint64_t>(&trampoline) -
+                                reinterpret_cast<uint64_t>(patched_code(trampoline) + jump.size()));
+  return jump;
+}
+
 // A debugger's breakpoint or a relocation may have changed what the plan was made from.
-bool write_jump(const ring::Patch& patch, const Trampoline& trampoline, uint64_t bias) {
-  constexpr uint8_t kJump = 0xE9;
-  auto* code = reinterpret_cast<uint8_t*>(bias + patch.address);
-  if (std::memcmp(code, patch.original, patch.original_size) != 0) return false;
-  const auto distance = static_cast<uint32_t>(reinterpret_cast<uint64_t>(&trampoline) -
-                                              reinterpret_cast<uint64_t>(code + Trampoline::kJumpBytes));
-  code[0] = kJump;
-  std::memcpy(code + 1, &distance, sizeof distance);
+bool write_jump(const ring::Patch& patch, const Trampoline& trampoline) {
+  if (std::memcmp(patched_code(trampoline), patch.original, patch.original_size) != 0) return false;
+  std::ranges::copy(jump_to(trampoline), patched_code(trampoline));
   return true;
 }
 
 // Returns how many of the chosen functions it patched.
-size_t write_jumps(const LoadedObject& object, const Plan& plan, const Module& module, Moment moment) {
+size_t write_jumps(const LoadedObject& object, const Plan& plan, Module& module, Moment moment) {
   if (plan.patches.empty()) return 0;
   const runtime::SignalsBlocked blocked;
   size_t count = 0;
@@ -133,7 +143,9 @@ size_t write_jumps(const LoadedObject& object, const Plan& plan, const Module& m
     for (size_t i = 0; i < plan.patches.size(); ++i) {
       const ring::Patch& patch = plan.patches[i];
       if (patch.is_only_landmark && moment == Moment::kStartAmongThreads) continue;
-      count += write_jump(patch, module.trampolines[i], object.bias) && !patch.is_only_landmark ? 1 : 0;
+      if (!write_jump(patch, module.trampolines[i])) continue;
+      module.one_in_use = &module.trampolines[i];
+      count += patch.is_only_landmark ? 0 : 1;
     }
   }
   protect_code(object, false);
@@ -153,7 +165,6 @@ bool carry_out(const LoadedObject& object, const Plan& plan, Moment moment) {
   Module* module = free_slot();
   const bool is_filled = module != nullptr && fill(*module, object, plan);
   const size_t patched = is_filled && !has_shadow_stack() ? write_jumps(object, plan, *module, moment) : 0;
-  if (moment != Moment::kLoading) permanent_count = module_count;
   count_mishap(ring::Mishap::kFunctionUnpatched, chosen - patched + (is_filled ? 0 : plan.hooked.size()));
   if (!plan.hooked.empty() && !receives_compiler_hooks())
     count_mishap(ring::Mishap::kHooksTaken, plan.hooked.size());
@@ -169,16 +180,24 @@ bool trace_module(const LoadedObject& object, Moment moment) {
   void* bytes = size <= 0 ? nullptr : raw_mmap(size, PROT_READ, MAP_PRIVATE, file.get());
   if (bytes == nullptr) return false;
   const auto* header = static_cast<const ring::PlanHeader*>(bytes);
-  bool is_patched = false;
+  bool has_patched = false;
   if (file.is_ours()) {
     const auto* patches = reinterpret_cast<const ring::Patch*>(header + 1);
     const auto* hooked = reinterpret_cast<const ring::HookedFunction*>(patches + header->patch_count);
-    is_patched = carry_out(
+    has_patched = carry_out(
         object, {header->first_function, {patches, header->patch_count}, {hooked, header->hooked_count}},
         moment);
   }
   raw_syscall(SYS_munmap, bytes, size);
-  return is_patched;
+  return has_patched;
+}
+
+bool is_patched(const LoadedObject& object) {
+  return std::ranges::any_of(known_modules(), [&](const Module& module) {
+    return module.code_size == object.code_size && module.code_start == object.code_start &&
+           module.one_in_use != nullptr &&
+           std::memcmp(patched_code(*module.one_in_use), jump_to(*module.one_in_use).data(), Trampoline::kJumpBytes) == 0;
+  });
 }
 
 const ring::HookedFunction* hooked_function_at(uint64_t address) {

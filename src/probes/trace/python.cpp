@@ -240,9 +240,9 @@ void add_first_hook() {
 
 }  // namespace
 
-void notice_python(const LoadedObject& object, bool is_patched) {
+void notice_python(const LoadedObject& object, bool has_traced_functions) {
   if (version != 0 || (version = host().python_version_of(object)) == 0) return;
-  is_interpreter_patched = is_patched;
+  is_interpreter_patched = has_traced_functions;
   if (find_api({object.bias, object.name, object.segments})) return add_first_hook();
   count_mishap(ring::Mishap::kPythonUntraced);
 }

@@ -13,10 +13,6 @@
 namespace wavelens::trace {
 namespace {
 
-// The headers of the modules that were there at the start, which announce their constructors like any other.
-uint64_t first_modules[4096];
-size_t first_module_count = 0;
-
 bool is_own_or_kernels(std::string_view path) {
   const char* name = path.data();
   for (const char& letter : path) name = letter == '/' ? &letter + 1 : name;
@@ -36,15 +32,13 @@ int meet_at_start(dl_phdr_info* info, size_t, void* moment) {
   });
   LoadedObject object;
   if (code == segments.end() || !host().find_object(info->dlpi_addr + code->p_vaddr, object)) return 0;
-  first_modules[first_module_count++] = object.header;
   meet(object, *static_cast<Moment*>(moment));
-  return first_module_count == std::size(first_modules) ? 1 : 0;
+  return 0;
 }
 
-// The loader's lock is held.
+// The loader's lock is held. The modules that were there at the start announce their constructors like any other.
 void notice(const LoadedObject& object) {
-  if (std::ranges::count(std::span(first_modules, first_module_count), object.header) != 0) return;
-  meet(object, Moment::kLoading);
+  if (!object.is_permanent && !is_patched(object)) meet(object, Moment::kLoading);
 }
 
 bool has_other_threads() {

@@ -61,6 +61,8 @@ void notice_unwinder(const LoadedObject& object, Moment moment);
 
 // Returns whether it patched a function that the user chose. Calls must not overlap.
 bool trace_module(const LoadedObject& object, Moment moment);
+// Since it was last loaded.
+bool is_patched(const LoadedObject& object);
 // Null unless it is to be traced through the compiler's hooks.
 const ring::HookedFunction* hooked_function_at(uint64_t address);
 
@@ -72,6 +74,6 @@ bool receives_compiler_hooks();
 // In python.cpp.
 
 // Does nothing unless the object is an interpreter.
-void notice_python(const LoadedObject& object, bool is_patched);
+void notice_python(const LoadedObject& object, bool has_traced_functions);
 
 }  // namespace wavelens::trace
