@@ -33,6 +33,7 @@ GUEST_SAFE = {
     "base/program_kind.hpp",
     "base/raw_syscall.hpp",
     "base/ticks.hpp",
+    "format/call_records.hpp",
     "format/causal/board.hpp",
     "format/collective_records.hpp",
     "format/elf_image.hpp",

@@ -4,14 +4,12 @@
 #include <regex.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "base/error.hpp"
 
 namespace wavelens {
-namespace {
 
-struct Compiled {
+struct Pattern::Compiled {
   Compiled(const std::string& text, std::string_view option) {
     const int error = regcomp(&regex, text.c_str(), REG_EXTENDED | REG_NOSUB);
     if (error == 0) return;
@@ -28,13 +26,12 @@ struct Compiled {
   regex_t regex{};
 };
 
-}  // namespace
-
 Pattern::Pattern(std::string text, std::string_view option)
-    : text_(std::move(text)),
-      test_([compiled = std::make_shared<Compiled>(text_, option)](const std::string& name) {
-        return regexec(&compiled->regex, name.c_str(), 0, nullptr, 0) == 0;
-      }) {}
+    : text_(std::move(text)), compiled_(std::make_shared<Compiled>(text_, option)) {}
+
+bool Pattern::is_in(const std::string& name) const {
+  return regexec(&compiled_->regex, name.c_str(), 0, nullptr, 0) == 0;
+}
 
 bool NameFilter::includes(const std::string& name) const {
   return included.empty() ||

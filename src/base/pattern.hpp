@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,16 +12,15 @@ class Pattern {
  public:
   // Throws UsageError. `option` is for the message.
   Pattern(std::string text, std::string_view option);
-  // One that a function stands in for. The text is only for messages.
-  Pattern(std::string text, std::function<bool(const std::string&)> test)
-      : text_(std::move(text)), test_(std::move(test)) {}
 
-  bool is_in(const std::string& name) const { return test_(name); }
+  bool is_in(const std::string& name) const;
   const std::string& text() const { return text_; }
 
  private:
+  struct Compiled;
+
   std::string text_;
-  std::function<bool(const std::string&)> test_;
+  std::shared_ptr<const Compiled> compiled_;
 };
 
 // With nothing included, all that is not excluded is admitted.

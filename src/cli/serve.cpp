@@ -81,7 +81,7 @@ int serve(const Arguments& arguments) {
   try {
     const std::string file = file_of(caller);
     record::RecordOptions options = options_for(caller, file, arguments);
-    const record::BuiltInSelections selections(options.trace, file, selection_in);
+    record::use_built_in_selections(options.trace, file, selection_in);
     record::serve(options, file, caller.answer);
     return kExitSuccess;
   } catch (const Error& error) {

@@ -109,7 +109,7 @@ struct PlanHeader {
   uint32_t first_function;
   uint32_t patch_count;
   uint32_t hooked_count;
-  uint32_t unused;
+  uint32_t is_built_in;  // the module is an instrumented file
 };
 
 // A traced call is made again from a stub that belongs to its call site, and so returns there.

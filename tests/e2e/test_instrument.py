@@ -204,6 +204,15 @@ def test_libraries_that_are_opened_in_mid_run_record_every_thread_and_child(tmp_
     assert calls(only_recording(tmp_path)) == {"first_step": 11_111, "second_run": 1}
 
 
+def test_a_library_that_started_the_recording_is_traced_each_time_that_it_is_opened(tmp_path):
+    def library(name):
+        return build("tests/e2e/trace/library.c", "-shared", "-fPIC", f"-DNAME={name}")
+
+    copy = instrument(library("t_step"), tmp_path / "libstep.so", "--trace", "t_step")
+    assert run(build("tests/e2e/trace/loader.c", library("t_other")), copy, cwd=tmp_path).returncode == 0
+    assert calls(only_recording(tmp_path)) == {"t_step": 33}
+
+
 @pytest.mark.parametrize("trouble", ["removed", "unwritable"])
 @pytest.mark.parametrize("has_program", [False, True])
 def test_a_copy_that_cannot_record_still_runs_and_says_so_once(tmp_path, trouble, has_program):

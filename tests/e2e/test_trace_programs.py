@@ -27,7 +27,7 @@ def cpython(directory):
 
 def cc1plus(directory):
     source = (
-        "#include <map>\nint count(std::map<int, long>& map, int key) { return map[key]++ + map.erase(7); }"
+        "#include <map>\nint count(std::map<int, long>& map, int key) { return map[key] + map.erase(7); }"
     )
     return workloads.cc1plus(directory, source=source), directory / "input.s"
 
@@ -38,7 +38,9 @@ def function_entries(path):
     text = run("readelf", "--debug-dump=frames-interp,no-follow-links", path).stdout
     entries = re.findall(r" FDE .* pc=(\w+)\.\.(\w+)\n(?: +LOC.*\n(?:\1 (\S+) .*\n)+)?", text)
     return {
-        int(low, 16) for low, high, frame in entries if int(high, 16) - int(low, 16) >= 16 and frame in ("", "rsp+8")
+        int(low, 16)
+        for low, high, frame in entries
+        if int(high, 16) - int(low, 16) >= 16 and frame in ("", "rsp+8")
     }
 
 

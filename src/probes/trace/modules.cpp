@@ -21,6 +21,7 @@ struct Plan {
   uint32_t first_function = 0;
   std::span<const ring::Patch> patches;
   std::span<const ring::HookedFunction> hooked;
+  bool is_built_in = false;
 };
 
 // Its memory holds a pointer to the tracer's entry, the trampolines, and the hooked functions.
@@ -136,13 +137,12 @@ bool write_jump(const ring::Patch& patch, const Trampoline& trampoline) {
 
 // Returns how many of the chosen functions it patched.
 size_t write_jumps(const LoadedObject& object, const Plan& plan, Module& module, Moment moment) {
-  if (plan.patches.empty()) return 0;
+  if (plan.patches.empty() || (moment == Moment::kStartAmongThreads && !plan.is_built_in)) return 0;
   const runtime::SignalsBlocked blocked;
   size_t count = 0;
   if (protect_code(object, true)) {
     for (size_t i = 0; i < plan.patches.size(); ++i) {
       const ring::Patch& patch = plan.patches[i];
-      if (patch.is_only_landmark && moment == Moment::kStartAmongThreads) continue;
       if (!write_jump(patch, module.trampolines[i])) continue;
       module.one_in_use = &module.trampolines[i];
       count += patch.is_only_landmark ? 0 : 1;
@@ -184,9 +184,12 @@ bool trace_module(const LoadedObject& object, Moment moment) {
   if (file.is_ours()) {
     const auto* patches = reinterpret_cast<const ring::Patch*>(header + 1);
     const auto* hooked = reinterpret_cast<const ring::HookedFunction*>(patches + header->patch_count);
-    has_patched = carry_out(
-        object, {header->first_function, {patches, header->patch_count}, {hooked, header->hooked_count}},
-        moment);
+    has_patched = carry_out(object,
+                            {header->first_function,
+                             {patches, header->patch_count},
+                             {hooked, header->hooked_count},
+                             header->is_built_in != 0},
+                            moment);
   }
   raw_syscall(SYS_munmap, bytes, size);
   return has_patched;
@@ -196,7 +199,8 @@ bool is_patched(const LoadedObject& object) {
   return std::ranges::any_of(known_modules(), [&](const Module& module) {
     return module.code_size == object.code_size && module.code_start == object.code_start &&
            module.one_in_use != nullptr &&
-           std::memcmp(patched_code(*module.one_in_use), jump_to(*module.one_in_use).data(), Trampoline::kJumpBytes) == 0;
+           std::memcmp(patched_code(*module.one_in_use), jump_to(*module.one_in_use).data(),
+                       Trampoline::kJumpBytes) == 0;
   });
 }
 

@@ -36,7 +36,8 @@ int meet_at_start(dl_phdr_info* info, size_t, void* moment) {
   return 0;
 }
 
-// The loader's lock is held. The modules that were there at the start announce their constructors like any other.
+// The loader's lock is held. The modules that were there at the start announce their constructors like any
+// other.
 void notice(const LoadedObject& object) {
   if (!object.is_permanent && !is_patched(object)) meet(object, Moment::kLoading);
 }

@@ -36,7 +36,7 @@ class Lock {
 
 enum class Moment : uint8_t {
   kStart,
-  kStartAmongThreads,  // the tracer was loaded late, so libraries may be running that the user did not choose
+  kStartAmongThreads,  // an instrumented library brought the tracer, and any other may be running
   kLoading,
 };
 

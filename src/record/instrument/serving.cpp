@@ -163,7 +163,7 @@ class Server {
   }
 
   PerfSupport perf_;
-  const RecordOptions& options_;  // no copy, since BuiltInSelections changes them
+  const RecordOptions& options_;
   uint64_t start_time_;
   Listener listener_;
   RunClock clock_;

@@ -20,24 +20,36 @@ std::string without_operators(std::string text) {
 
 }  // namespace
 
-bool FunctionChoice::admits(const std::string& name, const std::string& file, uint64_t size) {
+// An instrumented file's selection is for itself alone, unless it names modules.
+const TraceOptions* FunctionChoice::selection_for(const std::string& path) const {
+  const TraceOptions* selection = options_.built_into ? options_.built_into(path) : nullptr;
+  if (selection == nullptr && (!options_.built_into || !options_.modules.included.empty()))
+    selection = &options_;
+  return selection != nullptr && selection->modules.admits(path) ? selection : nullptr;
+}
+
+bool FunctionChoice::admits(const TraceOptions& selection, const std::string& name, const std::string& file,
+                            uint64_t size) {
   const std::string bare = binary::bare_name(name);
   const auto matches = [&](const Pattern& pattern) {
     return pattern.is_in(name) || (bare != name && pattern.is_in(bare));
   };
+  const auto passes_the_rest = [&] {
+    return size >= selection.least_bytes && selection.files.admits(file) &&
+           std::ranges::none_of(selection.functions.excluded, matches);
+  };
+  if (is_built_in(&selection))
+    return std::ranges::any_of(selection.functions.included, matches) && passes_the_rest();
   bool is_admitted = false;
   for (size_t i = 0; i < outcomes_.size(); ++i) {
     const Pattern& pattern = options_.functions.included[i];
     Outcome& outcome = outcomes_[i];
-    if (!matches(pattern)) {
-      if (!outcome.has_matched) consider_as_near(pattern, bare, outcome);
-      continue;
+    if (matches(pattern)) {
+      outcome.has_matched = true;
+      if (passes_the_rest()) is_admitted = outcome.has_chosen = true;
+    } else if (!outcome.has_matched) {
+      consider_as_near(pattern, bare, outcome);
     }
-    outcome.has_matched = true;
-    if (size < options_.least_bytes || !options_.files.admits(file) ||
-        std::ranges::any_of(options_.functions.excluded, matches))
-      continue;
-    is_admitted = outcome.has_chosen = true;
   }
   return is_admitted;
 }
@@ -86,6 +98,7 @@ void FunctionChoice::absorb(std::string_view saved) {
 }
 
 std::vector<format::Loss> FunctionChoice::complaints() const {
+  if (options_.built_into) return {};  // it was checked as it was built in
   std::vector<format::Loss> losses;
   for (size_t i = 0; i < outcomes_.size(); ++i) {
     const Outcome& outcome = outcomes_[i];
@@ -93,7 +106,7 @@ std::vector<format::Loss> FunctionChoice::complaints() const {
     if (outcome.has_chosen) continue;
     if (outcome.has_matched) {
       losses.push_back({"trace", option + " matches only functions that the other --trace options leave out",
-                        needs_files()
+                        !options_.files.is_empty()
                             ? "Loosen those. A function's file is known only if it was built with -g."
                             : "Loosen those.",
                         1});

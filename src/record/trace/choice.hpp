@@ -15,10 +15,13 @@ class FunctionChoice {
   explicit FunctionChoice(const TraceOptions& options)
       : options_(options), outcomes_(options.functions.included.size()) {}
 
-  bool admits_module(const std::string& path) const { return options_.modules.admits(path); }
-  bool needs_files() const { return !options_.files.is_empty(); }
+  // What chooses among a module's functions. Null if it is left out.
+  const TraceOptions* selection_for(const std::string& path) const;
+  bool is_built_in(const TraceOptions* selection) const {
+    return selection != nullptr && selection != &options_;
+  }
   // A pattern is tried on the name in full, and without its parameters.
-  bool admits(const std::string& name, const std::string& file, uint64_t size);
+  bool admits(const TraceOptions& selection, const std::string& name, const std::string& file, uint64_t size);
 
   // For handing over what a copy in another process has learnt.
   std::string save() const;

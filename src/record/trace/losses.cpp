@@ -16,7 +16,8 @@ format::Loss of_tracing_mishap(ring::Mishap mishap, uint64_t count) {
               "threads were not traced, because their ring could not be made or sent to the recorder",
               "Raise the program's limits on open files and memory (ulimit -n, -v and -f).", count};
     case ring::Mishap::kFunctionUnpatched:
-      return {"trace", "functions were not traced, because their code in memory could not be changed",
+      return {"trace",
+              "functions were not traced, because their code could not be changed, or may have been running",
               "Run without a debugger, a shadow stack or a policy against writable code, or build with "
               "-finstrument-functions.",
               count};

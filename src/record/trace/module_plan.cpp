@@ -32,7 +32,7 @@ void append_rows(std::string& bytes, std::span<const Row> rows) {
 
 std::string ModulePlan::for_tracer() const {
   const ring::PlanHeader header{0, static_cast<uint32_t>(patches.size()),
-                                static_cast<uint32_t>(hooked.size())};
+                                static_cast<uint32_t>(hooked.size()), is_built_in};
   std::string bytes;
   append_rows(bytes, std::span(&header, 1));
   append_rows(bytes, std::span(patches));
@@ -41,20 +41,22 @@ std::string ModulePlan::for_tracer() const {
 }
 
 ModulePlan plan_module(int fd, const std::string& path, FunctionChoice& choice) {
-  const bool is_admitted = choice.admits_module(path);
+  const TraceOptions* selection = choice.selection_for(path);
+  const bool is_admitted = selection != nullptr;
   if (!is_admitted && !is_home_of_landmarks(path)) return {};
   const std::unique_ptr<binary::ElfFile> file = binary::ElfFile::open(Fd(fcntl(fd, F_DUPFD_CLOEXEC, 0)));
   if (!file) throw Error(path + " is not an ELF file", "Name a compiled program or library.");
   const std::vector<binary::ListedFunction> listed =
-      list_functions(*file, path, is_admitted && choice.needs_files());
+      list_functions(*file, path, is_admitted && !selection->files.is_empty());
   std::optional<binary::Patcher> patcher;
-  ModulePlan plan;
+  ModulePlan plan{.is_built_in = choice.is_built_in(selection)};
   for (size_t i = 0; i < listed.size(); ++i) {
     const binary::ListedFunction& function = listed[i];
     if (function.is_cold_part) continue;
     const Role role = role_of(function);
     const bool is_landmark = role >= Role::kLanding;
-    const bool is_chosen = is_admitted && choice.admits(function.name, function.file, function.range.size);
+    const bool is_chosen =
+        is_admitted && choice.admits(*selection, function.name, function.file, function.range.size);
     if (!is_chosen && !is_landmark) continue;
     if (!patcher) patcher.emplace(*file, path, listed);
     binary::Treatment treatment = patcher->treat(i, is_landmark);

@@ -31,6 +31,7 @@ struct ModulePlan {
   std::vector<PlannedFunction> functions;
   std::vector<ring::Patch> patches;
   std::vector<ring::HookedFunction> hooked;
+  bool is_built_in = false;
 
   // As the tracer reads it, with no first function yet.
   std::string for_tracer() const;

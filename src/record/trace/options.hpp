@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "base/pattern.hpp"
 
@@ -17,6 +18,9 @@ struct TraceOptions {
   uint32_t most_depth = 0;
   int64_t least_ns = 0;
   int64_t throttle_ns = 0;  // a hot function whose calls take less on average
+
+  // Set when an instrumented file has started the recorder. It gives the selection in a module, or null.
+  std::function<const TraceOptions*(const std::string& path)> built_into;
 
   bool is_on() const { return !functions.included.empty(); }
 };

@@ -133,7 +133,8 @@ uint32_t Planner::number_of_python(const Arrival& question, ProcessBatch& asker)
   const std::string& path = function.module->path;
   const auto [entry, is_new] =
       python_numbers_.try_emplace({function.module, function.name, record.first_line});
-  if (is_new && choice_.admits_module(path) && choice_.admits(function.name, path, UINT64_MAX)) {
+  const TraceOptions* selection = is_new ? choice_.selection_for(path) : nullptr;
+  if (selection != nullptr && choice_.admits(*selection, function.name, path, UINT64_MAX)) {
     entry->second = functions_.size();
     functions_.identities.push_back({function.name, function.module, record.first_line});
     functions_.traits.push_back({Role::kPlain, true});
