@@ -33,7 +33,7 @@ def cc1plus(directory):
 
 
 def function_entries(path):
-    """The starts of the unwind entries of 16 bytes or more. One that begins inside a frame is no function, but
+    """The starts of the unwind entries of 16 bytes or more. One that begins inside a frame is no function but
     a cold part of another."""
     text = run("readelf", "--debug-dump=frames-interp,no-follow-links", path).stdout
     entries = re.findall(r" FDE .* pc=(\w+)\.\.(\w+)\n(?: +LOC.*\n(?:\1 (\S+) .*\n)+)?", text)
