@@ -32,15 +32,15 @@ def cc1plus(directory):
     return workloads.cc1plus(directory, source=source), directory / "input.s"
 
 
-def function_entries(path):
-    """The starts of the unwind entries of 16 bytes or more. One that begins inside a frame is no function but
-    a cold part of another."""
+def unwind_entries(path):
+    """For each of 16 bytes or more, by its start, whether it is a function's. One that begins inside a frame
+    is the cold part of another."""
     text = run("readelf", "--debug-dump=frames-interp,no-follow-links", path).stdout
-    entries = re.findall(r" FDE .* pc=(\w+)\.\.(\w+)\n(?: +LOC.*\n(?:\1 (\S+) .*\n)+)?", text)
+    rows = re.findall(r" FDE .* pc=(\w+)\.\.(\w+)\n(?: +LOC.*\n(?:\1 (\S+) .*\n)+)?", text)
     return {
-        int(low, 16)
-        for low, high, frame in entries
-        if int(high, 16) - int(low, 16) >= 16 and frame in ("", "rsp+8")
+        int(low, 16): frame in ("", "rsp+8")
+        for low, high, frame in rows
+        if int(high, 16) - int(low, 16) >= 16
     }
 
 
@@ -65,6 +65,10 @@ def test_output_is_the_same_and_most_functions_are_traced(tmp_path, workload):
     rows = dry_run(shutil.which(command[0]), "--trace", ".")
     for module in {row["module"] for row in rows if re.search("sqlite3|zstd|python|cc1plus", row["module"])}:
         traced = {row["address"] for row in rows if row["module"] == module and row["status"] == "traced"}
-        entries = function_entries(module)
-        print(module, len(entries & traced), "of", len(entries))
-        assert len(entries & traced) >= 0.9 * len(entries), module
+        entries = unwind_entries(module)
+        functions = {start for start, is_function in entries.items() if is_function}
+        share = len(functions & traced) / len(functions)
+        print(
+            f"{module}: {share:.1%} of the functions, {len(entries.keys() & traced) / len(entries):.1%} of all"
+        )
+        assert share >= 0.9, module
