@@ -13,18 +13,22 @@ constexpr unsigned kFunctionBits = 22;
 constexpr uint32_t kMostFunctions = 1U << kFunctionBits;
 
 enum class CallStep : uint8_t {
-  kEnter,       // `place` is that of the return address
-  kTailEnter,   // by a jump from a traced function, and one exit will end both
-  kExit,        // of whatever entered at `place`
-  kCount,       // an entry that will have no exit, and has no time
-  kCountOnly,   // the same, since the caller may not be tampered with
-  kHookEnter,   // like kEnter, but it ends with kHookExit
-  kHookExit,    // of the function; `place` is its stack pointer, or 0
-  kLooseEnter,  // an inlined or Python function, which has no place. It ends with kHookExit.
-  kApartEnter,  // the same where the interpreter is traced too, whose calls do not nest with Python's
+  kEnter,         // `place` is that of the return address
+  kTailEnter,     // by a jump from a traced function, and one exit will end both
+  kExit,          // of whatever entered at `place`
+  kCount,         // an entry that will have no exit, and has no time
+  kCountOnly,     // the same, since the caller may not be tampered with
+  kHookEnter,     // like kEnter, but it ends with kHookExit
+  kHookExit,      // of the function; `place` is its stack pointer, or 0
+  kLooseEnter,    // an inlined or Python function, which has no place. It ends with kHookExit.
+  kApartEnter,    // the same where the interpreter is traced too, whose calls do not nest with Python's
+  kUntimedEnter,  // in place of one of the last three, for its exit to match. `place` has the flags below.
   kApartExit,
   kThread,  // the ring has a new writer: `place` is the top of its stack, and the ticks are its tid
 };
+
+constexpr unsigned kUntimedIsCounted = 1;
+constexpr unsigned kUntimedIsApart = 2;
 
 struct CallEvent {
   static constexpr unsigned kTickBits = 48;
@@ -89,6 +93,7 @@ struct Patch {
   // address 0.
   uint8_t distances[4];
   bool is_only_landmark;  // the user did not choose it
+  bool restores_caller;   // it is not traced, but ends the calls that have jumped to it
   Trampoline trampoline;  // with an ELF address, and the function's index in the plan
 };
 

@@ -92,8 +92,9 @@ struct SocketAddress {
 // What a connection is for.
 enum class Purpose : uint32_t {
   kSegment,
-  kCallRing,        // it carries the descriptor of one
-  kPlan,            // a ModuleRecord and a path follow. The answer carries a descriptor, if there is a plan.
+  kCallRing,  // it carries the descriptor of one
+  kPlan,      // a ModuleRecord, whose slot is 1 if it came late, and a path follow. The answer carries a
+              // descriptor, if there is a plan.
   kPythonFunction,  // a PythonCodeRecord and its bytes follow. The answer is the function's number, or 0.
 };
 

@@ -51,6 +51,7 @@ class Collector {
 
   // By pid. One may have ended a moment ago.
   const std::map<uint32_t, std::unique_ptr<RecordedProcess>>& processes() const { return processes_; }
+  const ModuleFiles& files() const { return run_.files; }
   TopicFactories& topics() { return run_.topics; }
   GpuDevices& gpu_devices() { return run_.gpu_devices; }
   size_t live_processes() const { return processes_.size(); }

@@ -148,10 +148,10 @@ format::Loss missed_from_outside(int64_t cpu_ns) {
 }
 
 format::Loss needs_runtime() {
-  return {
-      "outside",
-      "programs that cannot load wavelens's library have no heap, I/O, locks, regions, traced calls or samples of events",
-      "Use a dynamically linked build for 64-bit glibc.", 1};
+  return {"outside",
+          "programs that cannot load wavelens's library have no heap, I/O, locks, regions, traced calls or "
+          "samples of events",
+          "Use a dynamically linked build for 64-bit glibc.", 1};
 }
 
 format::Loss late_python_frames(int64_t cpu_ns) {

@@ -108,6 +108,14 @@ const UnwindFile* ModuleFiles::unwind_file(uint64_t fingerprint, std::span<const
   return held.unwind.get();
 }
 
+std::set<std::string> ModuleFiles::binary_paths() const {
+  std::set<std::string> paths;
+  for (const auto& [fingerprint, held] : elf_) {
+    if (held.module.path.starts_with('/')) paths.insert(held.module.path);
+  }
+  return paths;
+}
+
 void ModuleFiles::release_pages() const {
   for (const auto& [fingerprint, held] : elf_) {
     if (held.unwind) held.unwind->release_pages();

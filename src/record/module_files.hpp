@@ -33,6 +33,8 @@ class ModuleFiles {
   // Of a module that has been resolved. Null if its file is not to be had.
   const UnwindFile* unwind_file(uint64_t fingerprint, std::span<const Elf64_Phdr> segments);
   void release_pages() const;
+  // Of the ELF files that processes have been seen to map as code.
+  std::set<std::string> binary_paths() const;
 
   // The module for all of a process's generated code. Call it again later: the perf map may not exist yet.
   const format::Module& generated_code(const format::Process& process, uint32_t own_pid);

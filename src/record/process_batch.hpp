@@ -64,6 +64,7 @@ struct ProcessBatch {
   };
   std::map<uint32_t, KnownThread> threads;
 
+  uint64_t announced_loads = 0;  // of modules, by the tracer
   uint64_t thread_count = 0;
   int64_t inherited_cpu_ns = 0;  // used before exec by the thread that called it, and charged there
   int64_t cpu_ns = 0;

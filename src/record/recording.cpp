@@ -55,7 +55,7 @@ void Recording::begin(uint32_t root_pid) {
     add_chore(std::move(duty));
   }
   if (options_.trace.is_on()) {
-    auto planner = std::make_unique<Planner>(options_.trace, store_);
+    auto planner = std::make_unique<Planner>(options_.trace, collector_.files(), store_);
     collector_.trace_with(*planner);
     add_chore(std::move(planner));
   }

@@ -5,17 +5,6 @@
 #include "runtime/trace_host.hpp"
 
 namespace wavelens::runtime {
-namespace {
-
-// The tracer's stand-in for a return address never stands for another.
-uint64_t true_return_address(uint64_t word) {
-  uint64_t sp = 0;
-  bool was_interrupted = false;
-  if (tracer != nullptr) tracer->leave_detour(word, sp, was_interrupted);
-  return word;
-}
-
-}  // namespace
 
 void PathMemo::clear() {
   ++generation_;

@@ -10,6 +10,7 @@
 #include "runtime/libc.hpp"
 #include "runtime/own_threads.hpp"
 #include "runtime/signals.hpp"
+#include "runtime/trace_host.hpp"
 
 namespace wavelens::runtime {
 namespace {
@@ -179,6 +180,7 @@ extern "C" [[gnu::visibility("default")]] constinit const ProbeHost wavelens_pro
     causal::owes_delay,
     causal::catch_up,
     causal::begin_wait,
-    causal::end_wait};
+    causal::end_wait,
+    true_return_address};
 
 }  // namespace wavelens::runtime

@@ -102,6 +102,9 @@ struct ProbeHost {
   void (*catch_up)();
   uint64_t (*begin_wait)();
   void (*end_wait)(uint64_t start_ticks, bool was_woken);
+
+  // Of the word at a call site, which under --trace may stand in for it.
+  uint64_t (*true_return_address)(uint64_t word);
 };
 
 constexpr char kProbeHostSymbol[] = "wavelens_probe_host";

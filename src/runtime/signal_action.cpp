@@ -27,10 +27,6 @@ class ProgramAction {
   std::atomic<size_t> next_;
 };
 
-struct KernelAction {
-  uint64_t handler, flags, restorer, mask;
-};
-
 ProgramAction program_action;
 struct sigaction former_action;  // the program's for SIGTRAP, as sampling left that signal
 std::atomic<bool> has_left_sigtrap;

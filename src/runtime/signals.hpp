@@ -30,6 +30,10 @@ inline void put_signal(sigset_t& set, int signal, bool is_member) {
   std::memcpy(&set, &bits, sizeof bits);
 }
 
+struct KernelAction {
+  uint64_t handler, flags, restorer, mask;
+};
+
 // Changes the kernel's mask, and returns the old one.
 inline uint64_t change_real_mask(int how, uint64_t bits) {
   uint64_t old = 0;

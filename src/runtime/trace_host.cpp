@@ -15,7 +15,8 @@ ring::SegmentHeader* own_header() {
 }
 
 long ask_for_plan(const LoadedObject& object) {
-  const ring::ModuleRecord record = identify_module(object);
+  ring::ModuleRecord record = identify_module(object);
+  record.slot = object.is_permanent ? 0 : 1;
   const std::string_view name = object.name;
   return process.channel
       .ask(ring::Purpose::kPlan, {reinterpret_cast<const char*>(&record), sizeof record},

@@ -42,4 +42,12 @@ struct TraceHost {
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): constinit rules that out
 [[gnu::visibility("hidden")]] inline constinit const Tracer* tracer = nullptr;
 
+// The tracer's stand-in for a return address never stands for another.
+inline uint64_t true_return_address(uint64_t word) {
+  uint64_t sp = 0;
+  bool was_interrupted = false;
+  if (tracer != nullptr) tracer->leave_detour(word, sp, was_interrupted);
+  return word;
+}
+
 }  // namespace wavelens::runtime

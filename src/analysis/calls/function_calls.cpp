@@ -3,11 +3,13 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/gpu/pauses.hpp"
 #include "analysis/profile.hpp"
 #include "base/pair_ids.hpp"
 #include "base/sorter.hpp"
 #include "binary/cache.hpp"
 #include "binary/draft_file.hpp"
+#include "format/directory.hpp"
 #include "format/metrics.hpp"
 
 namespace wavelens::analysis {
@@ -31,9 +33,10 @@ struct Call {
 class Tally {
  public:
   explicit Tally(const Selection& selection)
-      : selection_(selection), run_(selection.run()), tracks_(run_.tracks.size()) {
+      : selection_(selection), run_(selection.run()), pauses_(run_), tracks_(run_.tracks.size()) {
     const model::TimeRange time = selection.filter().time;
     from_ = time.low;
+    kept_from_ = std::max(from_, run_.number_fact(format::kDiscardedUntilFact).value_or(INT64_MIN));
     until_ = model::saturating_sum(time.high, 1);
   }
 
@@ -49,7 +52,7 @@ class Tally {
     // Imported calls may cross. What they share goes to the later one, so that no time counts twice.
     Open& caller = track.open.back();
     const int64_t end = std::min(call.end, caller.taken_from);
-    const int64_t length = length_within_selection(call.start, end);
+    const int64_t length = recorded_length(track, call.start, end);
     caller.taken_from = std::min(caller.taken_from, call.start);
     if (caller.function != kNone) model::add_to(functions_[caller.function].self, -length);
     track.open.push_back({call.start, end, index});
@@ -82,6 +85,7 @@ class Tally {
     std::vector<Open> open{Open{}};  // the first stands for the thread
     int64_t last_end = INT64_MAX;
     int64_t last_start = INT64_MIN;
+    const std::vector<Interval>* pauses = nullptr;
   };
 
   void check_order(TrackState& track, const Call& call) {
@@ -90,8 +94,14 @@ class Tally {
     track.last_start = call.start;
   }
 
-  int64_t length_within_selection(int64_t start, int64_t end) const {
-    return std::max<int64_t>(model::saturating_sum(std::min(end, until_), -std::max(start, from_)), 0);
+  // No call was seen in a pause, so its time cannot be told from that of the callees.
+  int64_t recorded_length(const TrackState& track, int64_t start, int64_t end) const {
+    const Interval whole{bounded_time(std::max(start, kept_from_)), bounded_time(std::min(end, until_))};
+    int64_t length = whole.length();
+    for (auto pause = std::ranges::upper_bound(*track.pauses, whole.start, {}, &Interval::end);
+         pause != track.pauses->end() && pause->start < whole.end; ++pause)
+      length -= pause->within(whole).length();
+    return length;
   }
 
   void leave(const Open& call) {
@@ -102,6 +112,10 @@ class Tally {
     TrackState& track = tracks_[id];
     const model::TrackId last = std::exchange(track_, id);
     if (last == id) return track;
+    const uint32_t process = run_.tracks[id].process;
+    const auto [pauses, is_new] = pauses_by_process_.try_emplace(process);
+    if (is_new) pauses->second = pauses_.of({process});
+    track.pauses = &pauses->second;
     if (last != model::kNoTrack) {
       for (const Open& call : tracks_[last].open) leave(call);
     }
@@ -140,7 +154,10 @@ class Tally {
 
   const Selection& selection_;
   const model::Run& run_;
+  Pauses pauses_;
+  std::map<uint32_t, std::vector<Interval>> pauses_by_process_;
   int64_t from_;
+  int64_t kept_from_;
   int64_t until_;
   std::vector<FunctionCalls> functions_;
   std::vector<uint32_t> depths_;  // by function, on the present track

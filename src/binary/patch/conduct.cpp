@@ -7,12 +7,6 @@ namespace {
 
 constexpr std::string_view kEntryHook = "__cyg_profile_func_enter";
 
-// Each finds its caller's library by its return address.
-bool asks_who_called(std::string_view symbol) {
-  return symbol == "dlopen" || symbol == "dlmopen" || symbol == "dlsym" || symbol == "dlvsym" ||
-         symbol == "dl_iterate_phdr";
-}
-
 unwind::Region region_from(const ElfFile& binary, uint64_t address) {
   const std::string_view bytes = binary.bytes_from(address);
   return {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(), address};
@@ -37,6 +31,11 @@ void note_addresses(const Decoded& instruction, bool has_fixed_addresses, std::v
 }
 
 }  // namespace
+
+bool asks_who_called(std::string_view function) {
+  return function == "dlopen" || function == "dlmopen" || function == "dlsym" || function == "dlvsym" ||
+         function == "dl_iterate_phdr";
+}
 
 ConductReader::ConductReader(const ElfFile& binary) : binary_(binary), plt_(binary) {
   if (const GElf_Phdr* index = binary.segment(PT_GNU_EH_FRAME)) {
@@ -83,7 +82,8 @@ void ConductReader::follow_flow(const Decoded& instruction, Range function, Cond
       conduct.after_entry_hook = instruction.end();
   } else if (!is_inward && (instruction.has_target() || instruction.mnemonic == ZYDIS_MNEMONIC_JMP)) {
     conduct.uses_return_address |= asks_who_called(import_called_by(instruction));
-    conduct.jumps_indirectly |= !instruction.has_target() && !instruction.is_rip_relative();
+    if (!instruction.has_target() && !instruction.is_rip_relative())
+      conduct.indirect_jumps.push_back(instruction.address);
     if (instruction.has_target()) conduct.jumps_out.push_back(instruction.target());
   }
 }
@@ -112,6 +112,12 @@ bool ConductReader::touches_return_address(const Decoded& instruction) const {
   // A function that realigns its stack keeps a copy above its frame pointer.
   if (row.cfa.how != unwind::How::kInRegister) return base == Decoded::kRbp;
   return row.cfa.value == static_cast<int32_t>(number) && row.cfa_offset - kWord == offset;
+}
+
+bool ConductReader::may_jump_between(uint64_t one, uint64_t other) const {
+  unwind::Row rows[2];
+  return !unwind::find_row(table_, one, rows[0]) || !unwind::find_row(table_, other, rows[1]) ||
+         (rows[0].cfa.value == rows[1].cfa.value && rows[0].cfa_offset == rows[1].cfa_offset);
 }
 
 ring::HookedFunction ConductReader::describe_hooked(uint64_t start, uint64_t after_entry_hook) const {

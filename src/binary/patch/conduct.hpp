@@ -13,13 +13,16 @@ namespace wavelens::binary {
 
 struct Decoded;
 
+// Each finds its caller's library by its return address.
+bool asks_who_called(std::string_view function);
+
 // What a function's code does that bears on whether it can be traced.
 struct Conduct {
   bool is_decodable = true;
   bool uses_return_address = false;  // itself, or by jumping to an import that is known to
   bool uses_red_zone = false;
   uint64_t after_entry_hook = 0;  // where its first call of that of -finstrument-functions returns
-  bool jumps_indirectly = false;
+  std::vector<uint64_t> indirect_jumps;
   std::vector<uint64_t> jumps_out;
   std::vector<uint64_t>
       addresses;  // all others that it names, any of which may be a label or a table of them
@@ -33,6 +36,8 @@ class ConductReader {
   Conduct read(Range function);
   // Whether the stack there is as a call leaves it.
   bool is_entered_by_call(uint64_t address) const;
+  // False only if the stack is known to be of another depth at each.
+  bool may_jump_between(uint64_t one, uint64_t other) const;
   // With no number yet.
   ring::HookedFunction describe_hooked(uint64_t start, uint64_t after_entry_hook) const;
   bool imports_hooks() const { return imports_hooks_; }

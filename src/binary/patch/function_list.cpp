@@ -91,7 +91,8 @@ std::vector<ListedFunction> list_functions(const ElfFile& binary, const std::str
     const bool has_entry = entry != entries.end() && entry->start == starts[i];
     const Symbol& own = matches[i].preceding;
     const std::string_view symbol = own && own.range.start == starts[i] ? own.name() : "";
-    const bool is_whole_plt = has_entry && symbol.empty() && entry->size > kPltHeadBytes && plt.stub_at(starts[i] + kPltHeadBytes);
+    const bool is_whole_plt =
+        has_entry && symbol.empty() && entry->size > kPltHeadBytes && plt.stub_at(starts[i] + kPltHeadBytes);
     if (found[i].is_plt_stub || is_whole_plt || binary.bytes_from(starts[i]).empty()) continue;
     functions.push_back({.range = has_entry ? *entry : own.range,
                          .name = found[i].symbol.empty() ? fmt::format("{}+{:#x}", base_name(path), starts[i])

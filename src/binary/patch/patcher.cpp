@@ -28,6 +28,18 @@ bool is_infrastructure(const std::string& name) {
          name.starts_with("__cyg_profile_func_");
 }
 
+bool is_start_up_code(std::string_view name) {
+  constexpr std::string_view kNames[] = {"_start",
+                                         "_init",
+                                         "_fini",
+                                         "frame_dummy",
+                                         "register_tm_clones",
+                                         "deregister_tm_clones",
+                                         "__do_global_dtors_aux",
+                                         "_dl_relocate_static_pie"};
+  return std::ranges::find(kNames, name) != std::end(kNames);
+}
+
 }  // namespace
 
 Patcher::Patcher(const ElfFile& binary, std::string_view path, const std::vector<ListedFunction>& functions)
@@ -53,6 +65,7 @@ SkipReason Patcher::check(size_t index, bool only_returns_there, ring::Patch& pa
   const ListedFunction& function = functions_[index];
   const uint64_t start = function.range.start;
   if (is_infrastructure(function.name)) return skip::kInfrastructure;
+  if (is_start_up_code(function.name)) return skip::kStartUp;
   if (!function.has_unwind_entry) return skip::kNoUnwindEntry;
   if (!references_) references_.emplace(binary_, functions_);
   if (!reader_.is_entered_by_call(start) || may_be_fragment(index)) return skip::kFragment;
@@ -62,9 +75,7 @@ SkipReason Patcher::check(size_t index, bool only_returns_there, ring::Patch& pa
   const uint64_t room =
       index + 1 < functions_.size() ? functions_[index + 1].range.start - start : function.range.size;
   const SkipReason reason = make_patch(binary_.bytes_from(start).substr(0, room), start, patch);
-  return !reason.empty()                           ? reason
-         : is_entered_inside(index, patch.address) ? skip::kEnteredInside
-                                                   : skip::kNone;
+  return !reason.empty() ? reason : is_entered_inside(index, patch) ? skip::kEnteredInside : skip::kNone;
 }
 
 const Conduct& Patcher::conduct_of(size_t index) {
@@ -123,9 +134,9 @@ bool Patcher::passes_on_return_address(size_t index, unsigned jumps_left) {
 }
 
 // A loop that begins with the function would be taken for more calls of it.
-bool Patcher::is_entered_inside(size_t index, uint64_t jump) {
+bool Patcher::is_entered_inside(size_t index, const ring::Patch& patch) {
   const Range function = functions_[index].range;
-  const Range inside{function.start + 1, jump + ring::Trampoline::kJumpBytes - function.start - 1};
+  const Range inside{function.start + 1, patch.address + ring::Trampoline::kJumpBytes - function.start - 1};
   const auto is_loop = [&](const CrossReferences::Reference& reference) {
     return function.contains(reference.source) && reference.flow != Flow::kCall;
   };
@@ -133,9 +144,26 @@ bool Patcher::is_entered_inside(size_t index, uint64_t jump) {
       std::ranges::any_of(references_->into({function.start, 1}), is_loop))
     return true;
   const Conduct& conduct = conduct_of(index);
-  return conduct.jumps_indirectly && std::ranges::any_of(conduct.addresses, [&](uint64_t address) {
+  if (conduct.indirect_jumps.empty()) return false;
+  return may_compute_label_in(index, patch) || std::ranges::any_of(conduct.addresses, [&](uint64_t address) {
            return inside.contains(address) || has_table_entry_in(address, function, inside);
          });
+}
+
+// From one of its own labels, a function can work out any other.
+bool Patcher::may_compute_label_in(size_t index, const ring::Patch& patch) {
+  const Conduct& conduct = conduct_of(index);
+  const Range function = functions_[index].range;
+  if (std::ranges::none_of(conduct.addresses, [&](uint64_t address) { return function.contains(address); }))
+    return false;
+  for (size_t offset = 0; offset < ring::Trampoline::kJumpBytes; ++offset) {
+    const auto leads_there = [&](uint64_t jump) {
+      return reader_.may_jump_between(jump, patch.address + offset);
+    };
+    if (patch.trampoline.moved_to[offset] != 0 && std::ranges::any_of(conduct.indirect_jumps, leads_there))
+      return true;
+  }
+  return false;
 }
 
 // The address is tried as each kind of jump table, for as far as the entries lead to code.

@@ -33,7 +33,8 @@ class Patcher {
   std::optional<size_t> index_at(uint64_t address) const;
   bool may_be_fragment(size_t index);
   bool passes_on_return_address(size_t index, unsigned jumps_left);
-  bool is_entered_inside(size_t index, uint64_t jump);
+  bool is_entered_inside(size_t index, const ring::Patch& patch);
+  bool may_compute_label_in(size_t index, const ring::Patch& patch);
   bool has_table_entry_in(uint64_t table, Range function, Range forbidden) const;
 
   const ElfFile& binary_;

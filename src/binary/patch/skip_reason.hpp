@@ -18,7 +18,13 @@ constexpr SkipReason kUndecodable = "has bytes that are no instructions";
 constexpr SkipReason kUsesReturnAddress = "uses its return address";
 constexpr SkipReason kWalksStack = "is in a runtime that walks its own stack";
 constexpr SkipReason kInfrastructure = "is part of the loader or an unwinder";
+constexpr SkipReason kStartUp = "is start-up code of the C library";
 constexpr SkipReason kOtherProcessor = "is not x86-64 code";
 }  // namespace skip
+
+// Whether the user may have meant it to be traced.
+constexpr bool is_missed(SkipReason reason) {
+  return !reason.empty() && reason != skip::kStartUp && reason != skip::kFragment;
+}
 
 }  // namespace wavelens::binary

@@ -154,8 +154,9 @@ uint32_t place_of_body([[maybe_unused]] Word body, [[maybe_unused]] CallSite sit
   if (_dl_find_object == nullptr || _dl_find_object(reinterpret_cast<void*>(body), &object) != 0) return 0;
   const auto start = reinterpret_cast<Word>(object.dlfo_map_start);
   const Word size = reinterpret_cast<Word>(object.dlfo_map_end) - start;
-  if (*site - start < size && size < ring::kOpenMpBodyBias)
-    return static_cast<uint32_t>(body - *site + ring::kOpenMpBodyBias);
+  const Word caller = output.return_address_at(site);
+  if (caller - start < size && size < ring::kOpenMpBodyBias)
+    return static_cast<uint32_t>(body - caller + ring::kOpenMpBodyBias);
 #endif
   return 0;
 }

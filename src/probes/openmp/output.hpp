@@ -25,6 +25,8 @@ class Output {
     return host_ != nullptr;
   }
 
+  uint64_t return_address_at(runtime::CallSite site) const { return host_->true_return_address(*site); }
+
   // Returns the region's number.
   uint64_t fork(CallSite site, uint32_t body_place = 0) {
     constexpr uint64_t kRegionsForEachReminder = 64;  // a child of fork has to say it anew

@@ -66,9 +66,11 @@ extern bool wavelens_has_xsave;
 
 // No calling convention: see x86_64.cpp.
 void wavelens_on_entry();
+void wavelens_on_shielded_entry();
 void wavelens_on_exit();
 
-// The hot path calls these with all registers saved and all signals blocked. Each returns whether to try again.
+// The hot path calls these with all registers saved and all signals blocked. Each returns whether to try
+// again.
 bool wavelens_make_room();
 bool wavelens_add_site(uint64_t return_address);
 }

@@ -24,7 +24,7 @@ struct Plan {
   bool is_built_in = false;
 };
 
-// Its memory holds a pointer to the tracer's entry, the trampolines, and the hooked functions.
+// Its memory holds pointers to the tracer's two entries, the trampolines, and the hooked functions.
 struct Module {
   std::atomic<uint64_t> code_size;  // 0 while the slot is free
   uint64_t code_start;
@@ -74,7 +74,8 @@ void place(Trampoline& trampoline, const ring::Patch& patch, const Module& modul
   trampoline.function += first_function;
   trampoline.resume += module.bias;
   auto* bytes = reinterpret_cast<uint8_t*>(&trampoline);
-  add_to_distance(bytes + Trampoline::kHookField, module.memory.data() - (bytes + sizeof trampoline.head));
+  const uint8_t* entry = module.memory.data() + (patch.restores_caller ? sizeof(void*) : 0);
+  add_to_distance(bytes + Trampoline::kHookField, entry - (bytes + sizeof trampoline.head));
   for (const uint8_t field : patch.distances) {
     if (field != 0) add_to_distance(bytes + field, module.bias - reinterpret_cast<uint64_t>(bytes));
   }
@@ -92,7 +93,8 @@ bool fill(Module& module, const LoadedObject& object, const Plan& plan) {
   module.trampolines = {reinterpret_cast<Trampoline*>(memory) + 1, plan.patches.size()};
   module.hooked = {reinterpret_cast<ring::HookedFunction*>(module.trampolines.data() + plan.patches.size()),
                    plan.hooked.size()};
-  *reinterpret_cast<void (**)()>(memory) = wavelens_on_entry;
+  std::ranges::copy(std::array{wavelens_on_entry, wavelens_on_shielded_entry},
+                    reinterpret_cast<void (**)()>(memory));
   for (size_t i = 0; i < plan.patches.size(); ++i)
     place(module.trampolines[i], plan.patches[i], module, plan.first_function);
   std::ranges::copy(plan.hooked, module.hooked.begin());

@@ -58,6 +58,7 @@ Api api;
 std::span<void*> runtime_words;  // from _PyRuntime to the end of its segment
 unsigned version = 0;
 bool is_interpreter_patched = false;
+thread_local bool is_profiling = false;
 long extra_index = -1;
 Object thread_starter = nullptr;
 Object disable = nullptr;  // what a monitoring callback returns so as to hear no more of that place
@@ -178,9 +179,14 @@ int on_profile_event(Object, Object frame, int what, Object argument) {
   return 0;
 }
 
+void profile_this_thread() {
+  api.set_profile(on_profile_event, nullptr);
+  is_profiling = true;
+}
+
 // A new thread's profile function, until its first call.
 Object adopt_thread(Object, const Object* arguments, long) {
-  api.set_profile(on_profile_event, nullptr);
+  profile_this_thread();
   on_profile_event(nullptr, arguments[0], 0, nullptr);
   return kept(api.none);
 }
@@ -195,8 +201,15 @@ void follow_new_threads() {
   api.clear_error();
 }
 
+int notice_other_profiler(const char* event, Object, void*) {
+  if (event == std::string_view("sys.setprofile") && std::exchange(is_profiling, false))
+    count_mishap(ring::Mishap::kPythonUntraced);
+  return 0;
+}
+
 bool start_profiling() {
-  api.set_profile(on_profile_event, nullptr);
+  profile_this_thread();
+  api.add_audit_hook(notice_other_profiler, nullptr);
   Object module = api.item_of(api.from_sys("modules"), "_thread");
   return module != nullptr && (thread_starter = api.attribute_of(module, "start_new_thread")) != nullptr;
 }

@@ -204,9 +204,13 @@ void restart_rings_in_child() {
 
 void write_entry(CallStep kind, uint32_t function, uint64_t place) {
   Writer* writer = writer_with_room();
-  if (writer == nullptr || writer->pauses->load(std::memory_order_relaxed) != 0) return;
-  if (wavelens_is_throttled[function]) return write_event(*writer, CallStep::kCount, function, place, 0);
-  write_event(*writer, kind, function, place, read_ticks(host().session->tick_source));
+  if (writer == nullptr) return;
+  const bool is_paused = writer->pauses->load(std::memory_order_relaxed) != 0;
+  if (!is_paused && !wavelens_is_throttled[function])
+    return write_event(*writer, kind, function, place, read_ticks(host().session->tick_source));
+  const unsigned flags = (is_paused ? 0U : ring::kUntimedIsCounted) |
+                         (kind == CallStep::kApartEnter ? ring::kUntimedIsApart : 0U);
+  write_event(*writer, CallStep::kUntimedEnter, function, flags, 0);
 }
 
 void write_exit(CallStep kind, uint32_t function, uint64_t place) {

@@ -44,7 +44,7 @@ enum class Moment : uint8_t {
 
 void prepare_rings();
 void restart_rings_in_child();
-// For entries and exits that are reported by a call. They leave out what is paused or throttled.
+// For entries and exits that are reported by a call.
 void write_entry(ring::CallStep kind, uint32_t function, uint64_t place);
 void write_exit(ring::CallStep kind, uint32_t function, uint64_t place);
 

@@ -239,6 +239,30 @@ wavelens_on_entry:
 .Ltail_by_kernel:
   call ask_kernel_for_time
   jmp .Lwrite_and_go_on
+
+# The same for a function that must see who called it.
+.globl wavelens_on_shielded_entry
+.hidden wavelens_on_shielded_entry
+wavelens_on_shielded_entry:
+  .cfi_def_cfa_offset 16
+  endbr64
+  save rax, rax
+  save_scratch
+  mov 72(%rsp), %rax
+  lea wavelens_stubs(%rip), %rcx
+  sub %rcx, %rax
+  cmp $STUBS_BYTES, %rax
+  jae .Lto_body
+  and $-16, %rax
+  mov STUBS_BYTES(%rcx, %rax), %rax
+  mov %rax, 72(%rsp)
+.Lshield_again:
+  find_writer .Lshield_needs_room
+  mov $EXIT, %edi
+  read_ticks .Ltail_by_kernel
+  jmp .Lwrite_and_go_on
+.Lshield_needs_room:
+  make_room .Lshield_again, .Lto_body
   .cfi_endproc
 .size wavelens_on_entry, . - wavelens_on_entry
 

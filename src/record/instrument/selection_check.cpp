@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "binary/patch/skip_reason.hpp"
 #include "record/seal/isolated.hpp"
 #include "record/trace/module_plan.hpp"
 
@@ -28,7 +29,9 @@ Chosen check_selection(const std::string& path, const TraceOptions& options) {
   if (const std::vector<format::Loss> complaints = choice.complaints(); !complaints.empty())
     throw Error(complaints[0].reason, complaints[0].remedy);
 
-  std::erase_if(*functions, [](const PlannedFunction& function) { return !function.is_chosen; });
+  std::erase_if(*functions, [](const PlannedFunction& function) {
+    return !function.is_listed || !(function.skip_reason.empty() || binary::is_missed(function.skip_reason));
+  });
   const auto is_skipped = [](const PlannedFunction& function) { return !function.skip_reason.empty(); };
   const Chosen chosen{functions->size(), static_cast<size_t>(std::ranges::count_if(*functions, is_skipped))};
   if (chosen.skipped != chosen.all) return chosen;

@@ -12,6 +12,8 @@ namespace wavelens::record {
 void RemoteCode::begin_unwinding(uint32_t tid) {
   tid_ = tid;
   ++unwinding_;
+  if (std::exchange(announced_loads_, process_.announced_loads) != process_.announced_loads)
+    next_reading_ns_ = 0;
 }
 
 RemoteCode::Loaded* RemoteCode::known_at(uint64_t address) {

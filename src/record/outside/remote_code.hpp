@@ -57,6 +57,7 @@ class RemoteCode final : public unwind::CodeMap {
   std::vector<CodeMapping> mappings_;
   uint64_t mappings_read_in_ = 0;
   int64_t next_reading_ns_ = 0;
+  uint64_t announced_loads_ = 0;
   std::map<uint64_t, Loaded> loaded_;  // by the end of the code
   std::optional<python::Interpreter> python_;
 };

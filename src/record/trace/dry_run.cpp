@@ -85,12 +85,16 @@ DryRun dry_run(const std::string& command, const TraceOptions& options) {
     const auto on_end = [&](const std::optional<std::string>& outcome) {
       if (!outcome) return result.complaints.push_back(losses::unplanned_module(module.path));
       module.functions = load_outcome(*outcome, choice);
-      std::erase_if(module.functions, [](const PlannedFunction& function) { return !function.is_chosen; });
+      std::erase_if(module.functions, [](const PlannedFunction& function) { return !function.is_listed; });
     };
     jobs.push_back({std::string(base_name(module.path)), run, on_end});
   }
   run_isolated(jobs, {binary::available_cores(), "Reading functions", 600 * kSecond});
-  for (format::Loss& loss : choice.complaints()) result.complaints.push_back(std::move(loss));
+  const bool is_python = base_name(result.modules[0].path).starts_with("python");
+  for (format::Loss& loss : choice.complaints()) {
+    if (is_python) loss.remedy = "Python functions are known only once they run, so record to see them.";
+    result.complaints.push_back(std::move(loss));
+  }
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "format/call_records.hpp"
 
 namespace wavelens::record::losses {
@@ -25,8 +26,12 @@ format::Loss of_tracing_mishap(ring::Mishap mishap, uint64_t count) {
       return {"trace", "functions were not traced, because the program has its own __cyg_profile_func_enter",
               "Build without that, or without -finstrument-functions.", count};
     case ring::Mishap::kPythonUntraced:
-      return {"trace", "Python functions were not traced, because the interpreter refused the tracer",
-              "Leave tool 4 of sys.monitoring free.", count};
+      return {
+          "trace",
+          "Python functions were not traced, because the interpreter refused the tracer or another profiler "
+          "took its place",
+          "Leave tool 4 of sys.monitoring free. Before Python 3.12, do not use cProfile or sys.setprofile.",
+          count};
     default:
       return {"trace", "modules or Python functions were not traced, because the recorder could not be asked",
               "Do not stop the recorder, and raise the program's limit on open files (ulimit -n).", count};
@@ -46,6 +51,18 @@ format::Loss unplanned_module(std::string_view path) {
           "Check that it is a sound ELF file, and the limit on file sizes (ulimit -f).", 1};
 }
 
+format::Loss unmet_module(std::string_view path) {
+  return {"trace", fmt::format("{} was not traced, because the tracer did not see it being loaded", path),
+          "Link it with the usual start files, and load it with dlopen and not dlmopen.", 1};
+}
+
+format::Loss long_planning(std::string_view path, int64_t ns) {
+  return {"trace",
+          fmt::format("the time of calls that loaded {} includes {} of waiting for it to be patched", path,
+                      human_duration(ns)),
+          "Leave it out with --trace-exclude-module, or take that time off.", 1};
+}
+
 format::Loss too_many_functions(std::string_view path) {
   return {"trace",
           fmt::format("{} was not traced, because {} functions were already", path, ring::kMostFunctions),
@@ -62,9 +79,10 @@ format::Loss untouchable_callers(uint64_t count) {
 }
 
 format::Loss interrupted_call_event() {
-  return {"trace",
-          "entries or exits may be missing, because a signal handler interrupted them and stayed long",
-          "Leave the handler's functions out with --trace-exclude.", 1};
+  return {
+      "trace",
+      "entries or exits are missing, because a signal handler interrupted them and made many traced calls",
+      "Trace less of what the handler calls.", 1};
 }
 
 }  // namespace wavelens::record::losses

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <map>
+
 #include "base/error.hpp"
 #include "binary/patch/patcher.hpp"
 #include "format/columns.hpp"
@@ -11,15 +13,50 @@ namespace {
 
 using namespace format::columns;
 
-// Every setjmp goes on to __sigsetjmp.
+// Every setjmp goes on to __sigsetjmp. The last two are Rust's.
+constexpr std::string_view kLandings[] = {"__sigsetjmp",
+                                          "getcontext",
+                                          "vfork",
+                                          "__cxa_begin_catch",
+                                          "std::panicking::try::cleanup",
+                                          "std::panicking::catch_unwind::cleanup"};
+
 Role role_of(const binary::ListedFunction& function) {
-  if (function.name == "__sigsetjmp" || function.name == "__cxa_begin_catch") return Role::kLanding;
+  if (std::ranges::find(kLandings, function.name) != std::end(kLandings)) return Role::kLanding;
   if (function.name == "swapcontext") return Role::kSwitch;
   return function.is_outlined ? Role::kOutlined : Role::kPlain;
 }
 
+// A call of an outlined part counts for the function that it came from. Of several of that name, that is the
+// nearest.
+void join_parts(std::vector<PlannedFunction>& functions) {
+  std::multimap<std::string_view, PlannedFunction*> wholes;
+  for (PlannedFunction& function : functions) {
+    if (function.role == Role::kPlain && function.skip_reason.empty())
+      wholes.emplace(function.name, &function);
+  }
+  for (PlannedFunction& part : functions) {
+    const auto [first, end] = wholes.equal_range(part.name);
+    if (part.role != Role::kOutlined || first == end) continue;
+    PlannedFunction& whole =
+        *std::ranges::min_element(first, end, {}, [&](const auto& entry) {
+           return std::abs(static_cast<int64_t>(entry.second->range.start - part.range.start));
+         })->second;
+    whole.role = Role::kSplit;
+    part.range = whole.range;
+    part.is_listed = false;
+  }
+}
+
+// A traced function may jump to it by way of any other, so it gets a patch that restores the return address.
+void shield(binary::Treatment treatment, ModulePlan& plan) {
+  if (!treatment.skip_reason.empty() || treatment.hooked) return;
+  treatment.patch.is_only_landmark = treatment.patch.restores_caller = true;
+  plan.patches.push_back(treatment.patch);
+}
+
 bool is_home_of_landmarks(std::string_view path) {
-  return std::ranges::any_of(std::array{"libc.so", "libc-2", "libstdc++", "libc++abi"},
+  return std::ranges::any_of(std::array{"libc.so", "libc-2", "libdl", "libstdc++", "libc++abi"},
                              [&](std::string_view prefix) { return base_name(path).starts_with(prefix); });
 }
 
@@ -57,12 +94,16 @@ ModulePlan plan_module(int fd, const std::string& path, FunctionChoice& choice) 
     const bool is_landmark = role >= Role::kLanding;
     const bool is_chosen =
         is_admitted && choice.admits(*selection, function.name, function.file, function.range.size);
-    if (!is_chosen && !is_landmark) continue;
+    const bool needs_shield = binary::asks_who_called(function.name) && is_home_of_landmarks(path);
+    if (!is_chosen && !is_landmark && !needs_shield) continue;
     if (!patcher) patcher.emplace(*file, path, listed);
-    binary::Treatment treatment = patcher->treat(i, is_landmark);
+    if (needs_shield) shield(patcher->treat(i, true), plan);
+    if (!is_chosen && !is_landmark) continue;
+    binary::Treatment treatment =
+        needs_shield ? binary::Treatment{binary::skip::kUsesReturnAddress} : patcher->treat(i, is_landmark);
     const auto index = static_cast<uint32_t>(plan.functions.size());
     plan.functions.push_back({function.name, function.range, std::string(treatment.skip_reason), role,
-                              is_chosen, treatment.hooked.has_value()});
+                              is_chosen, is_chosen, treatment.hooked.has_value()});
     if (treatment.hooked) {
       plan.hooked.emplace_back(*treatment.hooked).function = index;
     } else if (treatment.skip_reason.empty()) {
@@ -71,6 +112,7 @@ ModulePlan plan_module(int fd, const std::string& path, FunctionChoice& choice) 
       plan.patches.push_back(treatment.patch);
     }
   }
+  join_parts(plan.functions);
   return plan;
 }
 
@@ -84,6 +126,7 @@ std::string save_outcome(const ModulePlan& plan, const FunctionChoice& choice) {
     put_bytes(bytes, function.skip_reason);
     put_varint(bytes, static_cast<uint64_t>(function.role));
     put_varint(bytes, function.is_chosen ? 1 : 0);
+    put_varint(bytes, function.is_listed ? 1 : 0);
     put_varint(bytes, function.calls_hooks ? 1 : 0);
   }
   return bytes;
@@ -97,6 +140,7 @@ std::vector<PlannedFunction> load_outcome(std::string_view saved, FunctionChoice
                          {take_varint(saved), take_varint(saved)},
                          std::string(take_bytes(saved)),
                          static_cast<Role>(take_varint(saved)),
+                         take_varint(saved) != 0,
                          take_varint(saved) != 0,
                          take_varint(saved) != 0});
   }

@@ -12,6 +12,7 @@ namespace wavelens::record {
 // What a function means for the nesting of calls.
 enum class Role : uint8_t {
   kPlain,
+  kSplit,     // it has such a part as the next
   kOutlined,  // a part of the function of its name, and no second call when that one calls it
   // These are landmarks, and are traced even if they were not chosen.
   kLanding,  // it runs, or returns again, where an exception or a longjmp arrives
@@ -24,6 +25,7 @@ struct PlannedFunction {
   std::string skip_reason;
   Role role = Role::kPlain;
   bool is_chosen = true;
+  bool is_listed = true;  // it is chosen, and is no part of another that is
   bool calls_hooks = false;
 };
 

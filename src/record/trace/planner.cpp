@@ -6,6 +6,7 @@
 
 #include "base/log.hpp"
 #include "binary/cache.hpp"
+#include "binary/patch/skip_reason.hpp"
 #include "record/seal/isolated.hpp"
 #include "record/trace/losses.hpp"
 
@@ -45,8 +46,10 @@ void Planner::ask_for_plan(Arrival question, ProcessBatch& asker) {
   const auto [entry, is_new] = jobs_.try_emplace(record.fingerprint);
   Job& job = entry->second;
   job.module = &module;
+  ++asker.announced_loads;
   if (is_new && !start(job, file)) finish(job, false);
   if (job.child == 0) return send_answer(question.connection, 0, job.plan);
+  if (record.slot != 0 && job.late_since_ns == 0) job.late_since_ns = monotonic_ns();
   job.askers.push_back(std::move(question.connection));
 }
 
@@ -92,6 +95,10 @@ void Planner::add_waits(std::vector<pollfd>& waits) const {
 }
 
 void Planner::finish(Job& job, bool has_succeeded) {
+  constexpr int64_t kLongWait = 200 * kMillisecond;
+  if (const int64_t waited_ns = monotonic_ns() - job.late_since_ns;
+      job.late_since_ns != 0 && waited_ns > kLongWait)
+    news_.add_loss(losses::long_planning(job.module->path, waited_ns));
   if (has_succeeded) {
     enlist(job, load_outcome(read_at(job.outcome.get(), 0, file_size(job.outcome.get())), choice_));
   } else {
@@ -106,16 +113,17 @@ void Planner::enlist(Job& job, std::vector<PlannedFunction> planned) {
   const uint32_t first = functions_.size();
   const bool fits = first + planned.size() <= ring::kMostFunctions;
   if (!fits) news_.add_loss(losses::too_many_functions(job.module->path));
-  if (planned.empty() || !fits || pwrite(job.plan.get(), &first, sizeof first, 0) != sizeof first) {
+  if (file_size(job.plan.get()) == sizeof(ring::PlanHeader) || !fits ||
+      pwrite(job.plan.get(), &first, sizeof first, 0) != sizeof first) {
     job.plan = Fd();
-    return;
   }
+  if (!fits) return;
   for (PlannedFunction& function : planned) {
-    if (function.is_chosen) {
+    if (function.is_listed) {
       news_.batch().traced_functions.push_back({news_.string(job.module->path), news_.string(function.name),
                                                 function.range.start, function.range.size,
                                                 news_.string(function.skip_reason)});
-      if (!function.skip_reason.empty()) news_.add_loss(losses::skipped_functions(1));
+      if (binary::is_missed(function.skip_reason)) news_.add_loss(losses::skipped_functions(1));
     }
     functions_.identities.push_back({std::move(function.name), job.module, function.range.start});
     functions_.traits.push_back({function.role, function.is_chosen});
@@ -144,6 +152,15 @@ uint32_t Planner::number_of_python(const Arrival& question, ProcessBatch& asker)
   return entry->second;
 }
 
+void Planner::complain_of_unmet_modules() {
+  std::set<std::string> paths = files_.binary_paths();
+  for (const auto& [fingerprint, job] : jobs_) paths.erase(job.module->path);
+  for (const std::string& path : paths) {
+    if (!base_name(path).starts_with("libwavelens_") && choice_.selection_for(path) != nullptr)
+      news_.add_loss(losses::unmet_module(path));
+  }
+}
+
 void Planner::write_news() {
   if (!news_.batch().traced_functions.empty() || !news_.batch().losses.empty())
     store_.write_lasting(news_.take());
@@ -152,6 +169,7 @@ void Planner::write_news() {
 void Planner::conclude() {
   if (!std::exchange(has_concluded_, true) && !jobs_.empty()) {
     for (const format::Loss& loss : choice_.complaints()) news_.add_loss(loss);
+    complain_of_unmet_modules();
   }
   write_news();
 }

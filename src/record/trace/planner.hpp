@@ -15,7 +15,8 @@ namespace wavelens::record {
 // those that have loaded it wait and the rings go on being drained.
 class Planner final : public Chore {
  public:
-  Planner(const TraceOptions& options, Store& store) : store_(store), choice_(options) {}
+  Planner(const TraceOptions& options, const ModuleFiles& files, Store& store)
+      : files_(files), store_(store), choice_(options) {}
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner() override;
@@ -35,6 +36,7 @@ class Planner final : public Chore {
     Fd ending;   // a pipe that the child holds open
     pid_t child = 0;
     std::vector<Fd> askers;
+    int64_t late_since_ns = 0;  // when a process asked that was already running
   };
 
   void ask_for_plan(Arrival question, ProcessBatch& asker);
@@ -42,8 +44,10 @@ class Planner final : public Chore {
   bool start(Job& job, int file);
   void finish(Job& job, bool has_succeeded);
   void enlist(Job& job, std::vector<PlannedFunction> planned);
+  void complain_of_unmet_modules();
   void write_news();
 
+  const ModuleFiles& files_;
   Store& store_;
   FunctionChoice choice_;
   FunctionTable functions_;

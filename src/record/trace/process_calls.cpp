@@ -14,6 +14,8 @@ using ring::CallEvent;
 using ring::CallRing;
 using ring::CallStep;
 
+constexpr uint64_t kLapsToWatch = 60;  // after 64, their numbers repeat
+
 bool is_written(CallRing& ring, uint64_t position) {
   const uint32_t code = std::atomic_ref(ring.at(position).code).load(std::memory_order_acquire);
   return (code ^ CallRing::lap_of(position)) >> CallEvent::kLapShift == 0;
@@ -40,7 +42,8 @@ struct ProcessCalls::TimeBase {
 
   uint64_t ticks;
   int64_t unix_ns;
-  int64_t ns_per_tick;  // in fixed point, as converting to a double and back would double the cost of an event
+  int64_t
+      ns_per_tick;  // in fixed point, as converting to a double and back would double the cost of an event
 };
 
 ProcessCalls::ProcessCalls(const FunctionTable& functions, ProcessBatch& process, CallWriter::Sink sink)
@@ -83,6 +86,7 @@ uint64_t ProcessCalls::drain(Ring& ring, const TimeBase& base, bool is_last) {
     ring.shared->bytes_read.store(ring.position - CallRing::kFirstPosition, std::memory_order_release);
     ring.drained_ns = base.unix_ns;
     ring.stuck_since_ns = 0;
+    check_holes(ring);
   }
   for (const uint32_t function : context_.throttle.take_found()) {
     const uint32_t count = ring.shared->throttled_count;
@@ -128,12 +132,13 @@ bool ProcessCalls::take_rare_event(Ring& ring, CallEvent event) {
     ring.thread.emplace(context_, event.low_ticks, event.place());
     return true;
   }
-  if (kind != CallStep::kCount && kind != CallStep::kCountOnly) return false;
+  if (kind != CallStep::kCount && kind != CallStep::kCountOnly && kind != CallStep::kUntimedEnter)
+    return false;
   // The start-up code of every module calls this one, and has no unwind table.
   if (kind == CallStep::kCountOnly && context_.functions.traits[event.function()].is_chosen &&
       context_.functions.identities[event.function()].name != "__cxa_finalize")
     ++untouchable_count_;
-  if (ring.thread) ring.thread->take(kind, event.function(), 0, 0);
+  if (ring.thread) ring.thread->take(kind, event.function(), event.place(), 0);
   return true;
 }
 
@@ -142,15 +147,27 @@ bool ProcessCalls::take_rare_event(Ring& ring, CallEvent event) {
 bool ProcessCalls::skips_hole(Ring& ring, int64_t now_ns, bool is_last) {
   constexpr int64_t kPatience = 500 * kMillisecond;
   constexpr uint64_t kMostNested = 4;
+  constexpr size_t kMostHoles = 16;
   bool has_later = false;
   for (uint64_t i = 1; i <= kMostNested; ++i)
     has_later |= is_written(*ring.shared, ring.position + i * sizeof(CallEvent));
   if (!has_later || is_written(*ring.shared, ring.position)) return has_later;
   if (ring.stuck_since_ns == 0) ring.stuck_since_ns = now_ns;
-  if (!is_last && now_ns - ring.stuck_since_ns < kPatience) return false;
-  process_.builder.add_loss(losses::interrupted_call_event());
+  const bool is_filling_up = is_written(*ring.shared, ring.position + CallRing::kBytes / 4);
+  if (!is_last && !is_filling_up && now_ns - ring.stuck_since_ns < kPatience) return false;
+  if (ring.holes.size() == kMostHoles) ring.holes.erase(ring.holes.begin());
+  ring.holes.push_back(ring.position);
   ring.position += sizeof(CallEvent);
   return true;
+}
+
+// Nothing is lost by a hole unless the handler does return.
+void ProcessCalls::check_holes(Ring& ring) {
+  std::erase_if(ring.holes, [&](uint64_t position) {
+    const bool is_filled = is_written(*ring.shared, position);
+    if (is_filled) process_.builder.add_loss(losses::interrupted_call_event());
+    return is_filled || ring.position - position > kLapsToWatch * CallRing::kBytes;
+  });
 }
 
 void ProcessCalls::end_thread(Ring& ring, int64_t otherwise_ns) {

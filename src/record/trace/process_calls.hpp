@@ -29,6 +29,7 @@ class ProcessCalls {
     int64_t last_ns = 0;
     int64_t drained_ns = 0;  // when it last had events
     int64_t stuck_since_ns = 0;
+    std::vector<uint64_t> holes;  // the last few that were skipped
   };
   struct TimeBase;
 
@@ -36,6 +37,7 @@ class ProcessCalls {
   void read_events(Ring& ring, TimeBase base, uint64_t end);
   bool take_rare_event(Ring& ring, ring::CallEvent event);
   bool skips_hole(Ring& ring, int64_t now_ns, bool is_last);
+  void check_holes(Ring& ring);
   void end_thread(Ring& ring, int64_t otherwise_ns);
   int64_t unix_ns_at(uint64_t ticks) const;
 

@@ -32,6 +32,9 @@ void ThreadCalls::take(ring::CallStep kind, uint32_t function, uint64_t place, i
       return push(python_, function, kAboveAll, ns);
     case CallStep::kApartExit:
       return exit_by_hook(python_, function, kAboveAll, ns);
+    case CallStep::kUntimedEnter:
+      return enter_untimed((place & ring::kUntimedIsApart) != 0 ? python_ : current_, function,
+                           (place & ring::kUntimedIsCounted) != 0);
     case CallStep::kCount:
     case CallStep::kCountOnly:
       if (context_.functions.traits[function].is_chosen) count(function);
@@ -45,8 +48,15 @@ bool ThreadCalls::continues_top(uint32_t function) const {
   if (current_.frames.empty()) return false;
   const uint32_t caller = current_.frames.back().function;
   const FunctionTable& table = context_.functions;
-  return table.traits[caller].role == Role::kPlain &&
+  return table.traits[caller].role == Role::kSplit &&
          table.identities[caller].name == table.identities[function].name;
+}
+
+void ThreadCalls::enter_untimed(Stack& stack, uint32_t function, bool is_counted) {
+  Frame frame = stack.frames.empty() ? Frame{kAboveAll} : stack.frames.back();
+  frame = {frame.key, frame.start_ns, function, frame.depth};
+  stack.frames.push_back(frame);
+  if (is_counted) count(function);
 }
 
 // The function that jumped is still in its call. An interpreter may go on jumping for ever, though.

@@ -80,7 +80,8 @@ class ThreadCalls {
     if (frame.is_shown) {
       const TraceOptions& options = context_.options;
       if (options.throttle_ns != 0) context_.throttle.note(frame.function, ns - frame.start_ns);
-      if (ns - frame.start_ns >= options.least_ns && (options.most_depth == 0 || frame.depth <= options.most_depth)) {
+      if (ns - frame.start_ns >= options.least_ns &&
+          (options.most_depth == 0 || frame.depth <= options.most_depth)) {
         context_.writer.add_call(stack.lane, frame.function, frame.start_ns, ns);
       } else {
         count(frame.function);
@@ -90,6 +91,7 @@ class ThreadCalls {
   }
 
   bool continues_top(uint32_t function) const;
+  void enter_untimed(Stack& stack, uint32_t function, bool is_counted);
   void enter_by_jump(uint32_t function, uint64_t key, int64_t ns);
   void exit_by_hook(Stack& stack, uint32_t function, uint64_t key, int64_t ns);
   void arrive_at(uint64_t key, int64_t ns);

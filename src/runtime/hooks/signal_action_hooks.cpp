@@ -6,12 +6,14 @@
 #include "runtime/process.hpp"
 #include "runtime/signals.hpp"
 #include "runtime/thread.hpp"
+#include "runtime/trace_faults.hpp"
 
 using namespace wavelens::runtime;
 
 namespace {
 
 sighandler_t exchange_handler(SetHandler for_others, int signal, sighandler_t handler, int flags) {
+  const BareFaultHandler bare(signal);
   if (!is_signal_taken(signal) || handler == SIG_ERR) return for_others(signal, handler);
   struct sigaction wanted {};
   struct sigaction previous {};
@@ -23,6 +25,7 @@ sighandler_t exchange_handler(SetHandler for_others, int signal, sighandler_t ha
 }  // namespace
 
 WAVELENS_HOOK int sigaction(int signal, const struct sigaction* wanted, struct sigaction* previous) noexcept {
+  const BareFaultHandler bare(signal);
   return exchange_action(signal, wanted, previous);
 }
 
@@ -48,6 +51,7 @@ WAVELENS_HOOK int sigignore(int signal) noexcept {
 }
 
 WAVELENS_HOOK sighandler_t sigset(int signal, sighandler_t handler) noexcept {
+  const BareFaultHandler bare(signal);
   if (!is_signal_taken(signal)) return libc().sigset(signal, handler);
   struct sigaction previous {};
   exchange_action(signal, nullptr, &previous);
