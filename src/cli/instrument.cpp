@@ -4,10 +4,12 @@
 
 #include <cerrno>
 #include <csignal>
+#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "binary/dynamic_tables.hpp"
 #include "binary/instrument/copy.hpp"
 #include "cli/commands.hpp"
 #include "cli/destination.hpp"
@@ -48,7 +50,14 @@ void check_is_other_file(const std::string& output, const binary::Original& orig
   struct stat from {};
   struct stat to {};
   fstat(original.fd(), &from);
-  if (stat(output.c_str(), &to) != 0 || from.st_dev != to.st_dev || from.st_ino != to.st_ino) return;
+  const bool is_original =
+      stat(output.c_str(), &to) == 0 && from.st_dev == to.st_dev && from.st_ino == to.st_ino;
+  if (const std::string target = read_link(output); !is_original && !target.empty()) {
+    throw UsageError(fmt::format("-o {} is a link to {}, which others may use", shell_quoted(output),
+                                 shell_quoted(target)),
+                     "Remove the link first, or name its target if that is to be replaced.");
+  }
+  if (!is_original) return;
   throw UsageError(
       fmt::format("-o {} would replace the original, {}", shell_quoted(output), shell_quoted(input)),
       "To give the copy that name, first move the original to another, and remove any link.");
@@ -60,6 +69,20 @@ std::string checked_selection(const std::string& input, const record::TraceOptio
   const auto [all, skipped] = record::check_selection(input, selection);
   return ", which traces " + counted(all - skipped, "function") +
          (skipped == 0 ? "" : fmt::format(" and must skip {}", skipped));
+}
+
+void warn_of_origin(const std::string& input, const std::string& output) {
+  const std::unique_ptr<binary::ElfFile> file = binary::ElfFile::open(open_regular_file(input));
+  const std::string_view strings = file ? binary::dynamic_tables(*file).strings : "";
+  const auto folder_of = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::canonical(path, ignored).parent_path();
+  };
+  if ((strings.find("$ORIGIN") != strings.npos || strings.find("${ORIGIN}") != strings.npos) &&
+      folder_of(input) != folder_of(output)) {
+    tell("the original finds libraries by $ORIGIN, and the copy is in another directory",
+         "Move it beside the original before it runs.");
+  }
 }
 
 // As `record` takes them.
@@ -95,6 +118,7 @@ int instrument_file(const Arguments& given) {
   if (error != 0) throw system_error("cannot write " + shell_quoted(output), error);
   draft.publish_as(original.mode());
   tell("wrote " + shell_quoted(output) + chosen, "After it has run: wavelens report --view calls");
+  warn_of_origin(input, output);
   return kExitSuccess;
 }
 

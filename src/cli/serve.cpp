@@ -1,10 +1,12 @@
 // `record` for a process that is running an instrumented file's stub, and waits for the answer.
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 
 #include <charconv>
 #include <cstdlib>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "cli/commands.hpp"
@@ -13,6 +15,7 @@
 #include "format/instrument.hpp"
 #include "record/instrument/built_in_selections.hpp"
 #include "record/instrument/serving.hpp"
+#include "record/output_name.hpp"
 #include "record/proc.hpp"
 
 namespace wavelens::cli {
@@ -76,19 +79,38 @@ record::RecordOptions options_for(const Caller& caller, const std::string& file,
   return options;
 }
 
+// A run that crashed did not wait for its recorder, which may still be finishing.
+void wait_for_last_recorder(const record::RecordOptions& options) {
+  constexpr int64_t kPatience = 5 * kSecond;
+  constexpr timespec kPause = to_timespec(20 * kMillisecond);
+  if (!options.may_replace || options.place) return;
+  const std::string path =
+      record::expand_output_name(options.output, options.served_pid, record::time_stamp());
+  const Fd folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const int64_t deadline_ns = monotonic_ns() + kPatience;
+  while (flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && monotonic_ns() < deadline_ns)
+    nanosleep(&kPause, nullptr);
+}
+
+// That of `record` names options which a copy does not take.
+std::string remedy_for_copy(const Error& error) {
+  if (!error.remedy().empty() && error.remedy().find(" -o") == std::string::npos) return error.remedy();
+  return "Move what is there away, or instrument the original again with another --record-to or with "
+         "--replace.";
+}
+
 int serve(const Arguments& arguments) {
   Caller caller(arguments.operands);
   try {
     const std::string file = file_of(caller);
     record::RecordOptions options = options_for(caller, file, arguments);
     record::use_built_in_selections(options.trace, file, selection_in);
+    wait_for_last_recorder(options);
     record::serve(options, file, caller.answer);
     return kExitSuccess;
   } catch (const Error& error) {
     if (!caller.answer) throw;
-    tell(
-        std::string("this run is not recorded: ") + error.what(),
-        error.remedy().empty() ? "Instrument the original again, with another --record-to." : error.remedy());
+    tell(std::string("this run is not recorded: ") + error.what(), remedy_for_copy(error));
     record::decline(caller.answer);
     return kExitFailure;
   }

@@ -14,9 +14,9 @@ ring::SegmentHeader* own_header() {
   return process.wants_events() && process.is_this_one() ? &process.channel.header() : nullptr;
 }
 
-long ask_for_plan(const LoadedObject& object) {
+long ask_for_plan(const LoadedObject& object, bool is_late) {
   ring::ModuleRecord record = identify_module(object);
-  record.slot = object.is_permanent ? 0 : 1;
+  record.slot = is_late ? 1 : 0;
   const std::string_view name = object.name;
   return process.channel
       .ask(ring::Purpose::kPlan, {reinterpret_cast<const char*>(&record), sizeof record},

@@ -29,7 +29,7 @@ struct TraceHost {
   bool (*send_ring)(long memory_fd);
   // These wait for the recorder. The first gives a descriptor of the module's plan, or a negative number if
   // it has none, and the second the number of a Python function, or 0 if that is not traced.
-  long (*ask_for_plan)(const LoadedObject& object);
+  long (*ask_for_plan)(const LoadedObject& object, bool is_late);
   uint32_t (*ask_for_number)(const void* code_object);
   // The minor version of the CPython that the object is, or 0.
   unsigned (*python_version_of)(const LoadedObject& object);

@@ -316,3 +316,24 @@ def test_a_pattern_that_matches_nothing_is_refused_with_near_names(tmp_path):
     assert "never_called" in message
     assert "leave out" in refusal("-o", tmp_path / "copy", "--trace-exclude", ".", build(APP))
     assert os.listdir(tmp_path) == []
+
+
+def test_a_link_is_not_written_through(tmp_path):
+    (tmp_path / "shared").write_text("someone else's")
+    (tmp_path / "link").symlink_to("shared")
+    result = wavelens("instrument", "-o", tmp_path / "link", part("first"), status=2)
+    assert "is a link to shared" in result.stderr
+    assert (tmp_path / "shared").read_text() == "someone else's"
+
+
+def test_a_run_straight_after_a_kill_replaces_its_recording(tmp_path):
+    original = build("tests/e2e/trace/busy.c", f"-I{ROOT / 'include'}")
+    copy = instrument(original, tmp_path / "busy", "--trace", "t_tiny", "--record-to", "run.wl", "--replace")
+    result = run("sh", "-c", f"{copy} 5 killed 2>/dev/null; {copy} 7", cwd=tmp_path)
+    assert "not recorded" not in result.stderr
+    assert calls(only_recording(tmp_path)) == {"t_tiny": 7}
+
+
+def test_a_copy_away_from_its_libraries_gets_a_warning(tmp_path):
+    original = build("tests/e2e/trace/own_backtrace.c", "-Wl,-rpath,$ORIGIN/lib")
+    assert "$ORIGIN" in wavelens("instrument", "-o", tmp_path / "copy", original).stderr

@@ -6,13 +6,11 @@ import signal
 
 import pytest
 
-from support.calls import dry_run, nesting, timed, untimed
+from support.calls import CHOSEN, dry_run, library, nesting, program, timed, trace, untimed
 from support.modes import OLD_KERNEL
 from support.product import ROOT, is_whole, record, run, wavelens
-from support.programs import build
 
 MS = 1_000_000
-CHOSEN = ("--trace", "^t_")
 COMPILERS = {"gcc": "g++", "clang": "clang++"}
 BUILDS = [
     (compiler, level, *position, protection)
@@ -57,21 +55,6 @@ CONTROL_FLOW = {
     ("t_main", "t_fork"): 1,
     (None, "t_in_child"): 1,
 }
-
-
-def program(name, *flags, compiler=None):
-    return build(f"tests/e2e/trace/{name}", f"-I{ROOT / 'include'}", *flags, compiler=compiler)
-
-
-def library(name, *flags):
-    return program("library.c", "-shared", "-fPIC", "-fno-semantic-interposition", f"-DNAME={name}", *flags)
-
-
-def trace(directory, *command, flags=CHOSEN):
-    """The program must print what it does alone."""
-    recording = record(directory, *command, flags=("-q", *flags))
-    assert recording.result.stdout == run(*command).stdout
-    return recording
 
 
 def check_control_flow(recording):
@@ -166,6 +149,7 @@ def test_awkward_beginnings_are_moved_or_skipped(tmp_path):
         "t_loops_inside": "has a jump into its first bytes",
         "t_loops_to_start": "has a jump into its first bytes",
         "t_table_leads_inside": "has a jump into its first bytes",
+        "t_computes_a_label": "has a jump into its first bytes",
         "t_counts_in_rcx": "begins with code that cannot be moved",
         "t_pops_return_address": "uses its return address",
         "t_jumps_to_one_that_does": "uses its return address",

@@ -68,7 +68,6 @@ def test_output_is_the_same_and_most_functions_are_traced(tmp_path, workload):
         entries = unwind_entries(module)
         functions = {start for start, is_function in entries.items() if is_function}
         share = len(functions & traced) / len(functions)
-        print(
-            f"{module}: {share:.1%} of the functions, {len(entries.keys() & traced) / len(entries):.1%} of all"
-        )
+        of_all = len(entries.keys() & traced) / len(entries)
+        print(f"{module}: {share:.1%} of the functions, {of_all:.1%} of all")
         assert share >= 0.9, module

@@ -1,9 +1,12 @@
-"""Reads traced calls back."""
+"""Builds programs to trace, and reads their calls back."""
 
 import json
 from collections import Counter
 
-from support.product import wavelens
+from support.product import ROOT, record, run, wavelens
+from support.programs import build
+
+CHOSEN = ("--trace", "^t_")
 
 
 def spans_of(recording):
@@ -41,3 +44,18 @@ def untimed(recording):
 
 def dry_run(program, *flags):
     return json.loads(wavelens("record", *flags, "--trace-dry-run=json", "--", program).stdout)
+
+
+def program(name, *flags, compiler=None):
+    return build(f"tests/e2e/trace/{name}", f"-I{ROOT / 'include'}", *flags, compiler=compiler)
+
+
+def library(name, *flags):
+    return program("library.c", "-shared", "-fPIC", "-fno-semantic-interposition", f"-DNAME={name}", *flags)
+
+
+def trace(directory, *command, flags=CHOSEN):
+    """The program must print what it does alone."""
+    recording = record(directory, *command, flags=("-q", *flags))
+    assert recording.result.stdout == run(*command).stdout
+    return recording

@@ -177,7 +177,7 @@ bool carry_out(const LoadedObject& object, const Plan& plan, Moment moment) {
 
 bool trace_module(const LoadedObject& object, Moment moment) {
   if (moment == Moment::kLoading) free_unloaded(object);
-  const runtime::TransientFd file(host().ask_for_plan(object));
+  const runtime::TransientFd file(host().ask_for_plan(object, moment == Moment::kLoading));
   const long size = file.get() < 0 ? 0 : raw_syscall(SYS_lseek, file.get(), 0, SEEK_END);
   void* bytes = size <= 0 ? nullptr : raw_mmap(size, PROT_READ, MAP_PRIVATE, file.get());
   if (bytes == nullptr) return false;

@@ -38,8 +38,12 @@ bool FunctionChoice::admits(const TraceOptions& selection, const std::string& na
     return size >= selection.least_bytes && selection.files.admits(file) &&
            std::ranges::none_of(selection.functions.excluded, matches);
   };
-  if (is_built_in(&selection))
-    return std::ranges::any_of(selection.functions.included, matches) && passes_the_rest();
+  if (is_built_in(&selection)) {
+    const bool is_chosen = std::ranges::any_of(selection.functions.included, matches) && passes_the_rest();
+    for (Outcome& outcome : outcomes_)
+      outcome.has_chosen |= is_chosen;  // each was checked as it was built in
+    return is_chosen;
+  }
   bool is_admitted = false;
   for (size_t i = 0; i < outcomes_.size(); ++i) {
     const Pattern& pattern = options_.functions.included[i];
@@ -98,7 +102,6 @@ void FunctionChoice::absorb(std::string_view saved) {
 }
 
 std::vector<format::Loss> FunctionChoice::complaints() const {
-  if (options_.built_into) return {};  // it was checked as it was built in
   std::vector<format::Loss> losses;
   for (size_t i = 0; i < outcomes_.size(); ++i) {
     const Outcome& outcome = outcomes_[i];
@@ -119,8 +122,8 @@ std::vector<format::Loss> FunctionChoice::complaints() const {
         {"trace",
          option + " matches no function" + (options_.modules.is_empty() ? "" : " in the chosen modules"),
          near + (near.empty() ? "" : ". ") +
-             "One that was always inlined is not there, and a stripped one goes by its address. --trace . "
-             "--trace-dry-run lists them all.",
+             "One that was always inlined is not there, and a stripped one goes by its address. To list them "
+             "all: wavelens record --trace . --trace-dry-run -- PROGRAM",
          1});
   }
   return losses;

@@ -56,11 +56,12 @@ format::Loss unmet_module(std::string_view path) {
           "Link it with the usual start files, and load it with dlopen and not dlmopen.", 1};
 }
 
-format::Loss long_planning(std::string_view path, int64_t ns) {
-  return {"trace",
-          fmt::format("the time of calls that loaded {} includes {} of waiting for it to be patched", path,
-                      human_duration(ns)),
-          "Leave it out with --trace-exclude-module, or take that time off.", 1};
+format::Loss long_planning(int64_t ns) {
+  return {
+      "trace",
+      fmt::format("the time of calls that loaded libraries includes {} of waiting for those to be patched",
+                  human_duration(ns)),
+      "Choose fewer with --trace-module, or take that time off.", 1};
 }
 
 format::Loss too_many_functions(std::string_view path) {

@@ -12,7 +12,7 @@ format::Loss of_tracing_mishap(ring::Mishap mishap, uint64_t count);
 format::Loss skipped_functions(uint64_t count);
 format::Loss unplanned_module(std::string_view path);
 format::Loss unmet_module(std::string_view path);
-format::Loss long_planning(std::string_view path, int64_t ns);
+format::Loss long_planning(int64_t ns);
 format::Loss too_many_functions(std::string_view path);
 format::Loss untouchable_callers(uint64_t count);
 format::Loss interrupted_call_event();

@@ -95,10 +95,7 @@ void Planner::add_waits(std::vector<pollfd>& waits) const {
 }
 
 void Planner::finish(Job& job, bool has_succeeded) {
-  constexpr int64_t kLongWait = 200 * kMillisecond;
-  if (const int64_t waited_ns = monotonic_ns() - job.late_since_ns;
-      job.late_since_ns != 0 && waited_ns > kLongWait)
-    news_.add_loss(losses::long_planning(job.module->path, waited_ns));
+  if (job.late_since_ns != 0) late_waits_ns_ += monotonic_ns() - job.late_since_ns;
   if (has_succeeded) {
     enlist(job, load_outcome(read_at(job.outcome.get(), 0, file_size(job.outcome.get())), choice_));
   } else {
@@ -167,9 +164,11 @@ void Planner::write_news() {
 }
 
 void Planner::conclude() {
+  constexpr int64_t kLongWait = 100 * kMillisecond;
   if (!std::exchange(has_concluded_, true) && !jobs_.empty()) {
     for (const format::Loss& loss : choice_.complaints()) news_.add_loss(loss);
     complain_of_unmet_modules();
+    if (late_waits_ns_ > kLongWait) news_.add_loss(losses::long_planning(late_waits_ns_));
   }
   write_news();
 }

@@ -56,6 +56,7 @@ class Planner final : public Chore {
   std::map<std::tuple<const format::Module*, std::string, uint32_t>, uint32_t> python_numbers_;
   format::BatchBuilder news_;  // for the recorder's stream
   int64_t next_write_ns_ = 0;
+  int64_t late_waits_ns_ = 0;
   bool has_concluded_ = false;
 };
 

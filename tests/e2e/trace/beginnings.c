@@ -39,6 +39,9 @@ FUNCTION(t_table_leads_inside,
          "xor %ecx, %ecx; 1: inc %ecx; lea 3f(%rip), %rdx; movslq -4(%rdx, %rcx, 4), %rax; add %rdx, %rax; "
          "jmp *%rax;"
          "2: lea 1(%rdi), %rax; ret; .pushsection .rodata; 3: .long 1b - 3b, 2b - 3b; .popsection");
+FUNCTION(t_computes_a_label,
+         "xor %ecx, %ecx; 1: lea 2f(%rip), %rax; btc $0, %ecx; jc 3f; sub $(2f - 1b), %rax; 3: jmp *%rax; 2: "
+         "lea 1(%rdi), %rax; ret");
 FUNCTION(t_counts_in_rcx, "xor %ecx, %ecx; jrcxz 1f; ud2; 1: lea 1(%rdi), %rax; ret");
 FUNCTION(t_pops_return_address, "lea 1(%rdi), %rax; nop; pop %rcx; .cfi_def_cfa_offset 0; jmp *%rcx");
 FUNCTION(t_jumps_to_one_that_does, "nop; nop; nop; nop; jmp t_pops_return_address");
@@ -61,7 +64,7 @@ int main(void) {
       t_borrows_padding,     t_short_branch,           t_relative_load,      t_relative_with_constant,
       t_only_jumps,          t_calls_at_once,          t_calls_pointer,      t_passes_flags,
       t_loops_inside,        t_loops_to_start,         t_table_leads_inside, t_counts_in_rcx,
-      t_pops_return_address, t_jumps_to_one_that_does, t_has_no_entry};
+      t_pops_return_address, t_jumps_to_one_that_does, t_has_no_entry,       t_computes_a_label};
   for (size_t i = 0; i < sizeof functions / sizeof *functions; ++i)
     printf("%ld %ld\n", functions[i](41), functions[i](7));
   printf("%ld %s %d\n", t_short_branch(-5), t_asks_for_caller(), t_looks_up_for_caller("puts") != NULL);

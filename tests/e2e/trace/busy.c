@@ -51,6 +51,7 @@ TRACED void t_outer(long calls, const char* manner) {
   if (strcmp(manner, "paused") == 0) {
     wavelens_pause();
     t_middle(calls);
+    for (int i = 0; i < 4; ++i) t_sleep();
     wavelens_resume();
   }
   AFTERWARDS();

@@ -150,7 +150,14 @@ void complain(std::string_view cause, std::string_view subject) {
   add(cause);
   add(subject);
   add("\n  Instrument the original again with a wavelens that works here, or put the original back.\n");
-  raw_syscall(SYS_writev, STDERR_FILENO, parts, count);
+  // A closed pipe must not kill a program that would not have written to it.
+  const uint64_t broken_pipe = uint64_t{1} << (SIGPIPE - 1);
+  uint64_t mask = 0;
+  const timespec no_wait{};
+  raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &broken_pipe, &mask, sizeof mask);
+  if (raw_syscall(SYS_writev, STDERR_FILENO, parts, count) == -EPIPE)
+    raw_syscall(SYS_rt_sigtimedwait, &broken_pipe, nullptr, &no_wait, sizeof mask);
+  raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
 }
 
 }  // namespace wavelens::instrument
