@@ -197,8 +197,10 @@ void Thread::at_thread_exit(void* pointer) {
     pthread_setspecific(exit_key, thread);
     return;
   }
+  const int64_t own_work = causal::begin_own_work();
   thread->pause();
   thread->flush();
+  causal::end_own_work(own_work);
   causal::pace_thread_end();
   if (thread->tid == process.pid) note_end_of_main_thread();
   current_thread = nullptr;

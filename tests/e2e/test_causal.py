@@ -81,6 +81,10 @@ def requests():
     return build(HERE / "requests.cpp", INCLUDE)
 
 
+def handovers():
+    return build(HERE / "handovers.cpp", INCLUDE, "-std=c++20", "-fopenmp")
+
+
 def line_of(file, remark):
     [number] = [i for i, line in enumerate((HERE / file).read_text().split("\n"), 1) if line.endswith(remark)]
     return f"{file}:{number}"
@@ -139,12 +143,84 @@ WAYS = ["condition", "semaphore", "barrier", "atomic", "pipe", "mutex", "join", 
 @despite_noise
 def test_waits_are_credited_and_sleeps_are_not(tmp_path, way):
     way, _, policy = way.partition(" ")
-    program = build(HERE / "handovers.cpp", INCLUDE, "-std=c++20", "-fopenmp")
     environment = {**os.environ, "OMP_WAIT_POLICY": policy or "passive"}
-    recording = fresh(tmp_path, program, way, 1, flags=ONLY_TARGET, env=environment)
+    recording = fresh(tmp_path, handovers(), way, 1, flags=ONLY_TARGET, env=environment)
     [gain] = gains(recording, "throughput").values()
     print(f"predicted {gain:.1f}")
     assert gain == pytest.approx(25, abs=6)
+
+
+@despite_noise
+def test_long_gaps_between_visits_count(tmp_path):
+    recording = fresh(tmp_path, handovers(), "checkpoints", 3, flags=("--speedups", "50", *QUICKLY))
+    predicted = gains(recording, "throughput")
+    assert (predicted["target"], predicted["other"]) == pytest.approx((33.3, 16.7), abs=5)
+
+
+@needs_two_cores
+@despite_noise
+def test_the_start_of_a_short_thread_is_sped_up_too(tmp_path):
+    def time(change):
+        return int(run(*first_in_line(), handovers(), "tasks", 0.1, change).stdout)
+
+    recording = fresh(tmp_path, handovers(), "tasks", 2, flags=ONLY_TARGET)
+    measured = statistics.median(100 * (1 - time(50) / time(0)) for _ in range(3))
+    print(f"predicted {gains(recording, 'throughput')}, measured {measured:.1f}")
+    assert gains(recording, "throughput") == pytest.approx({"target": measured}, abs=10)
+    assert "less than 4 samples each" in words(recording.result.stderr)
+
+
+def test_points_that_cannot_be_measured_are_named(tmp_path):
+    table = words(fresh(tmp_path, handovers(), "faulty", 1, flags=QUICKLY).result.stderr)
+    assert "requests of 'leaky' never ended" in table
+    assert "'epoch' is reached too seldom" in table and "--point '^epoch$'" in table
+    assert "'round'" not in table
+    reason = words(fresh(tmp_path, handovers(), "misspelt", 0.3, flags=QUICKLY).result.stderr)
+    assert "of 'req' never ended" in reason and "of 'request' ended without beginning" in reason
+
+
+def test_a_run_that_is_mostly_not_measured_says_so(tmp_path):
+    script = f"sleep 1; {handovers()} join 0.6"
+    assert "measured 'round' over only" in words(fresh(tmp_path, "sh", "-c", script, flags=QUICKLY).result.stderr)
+
+
+def test_a_function_goes_by_its_name_without_parameters(tmp_path):
+    (tmp_path / "solve.cpp").write_text(
+        '#include "work.h"\nAPART void solve(double units) { WORK(units); }\nint main() { solve(60); }\n'
+    )
+    program = build(tmp_path / "solve.cpp", f"-I{HERE}")
+    recording = fresh(tmp_path, program, flags=("--function", "^solve$", "--runs", "3"))
+    [row] = report(recording)["rows"]
+    assert row["place"] == "solve(double)"
+    # Nothing tells how far one try is from the next.
+    assert (row["experiments"], row["impact_error"]) == (1, None)
+    assert "too few experiments" in words(recording.result.stderr)
+    assert "Near names: solve." in words(fresh(tmp_path, program, flags=("--function", "^slove$")).result.stderr)
+
+
+def test_neither_a_launcher_nor_the_api_is_a_place(tmp_path):
+    (tmp_path / "busy.c").write_text(
+        '#include <wavelens/wavelens.h>\n'
+        'int main(void) { for (int i = 0; i < 10000000; ++i) wavelens_progress("step"); }\n'
+    )
+    script = f"i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done; {build(tmp_path / 'busy.c', INCLUDE)}"
+    recording = fresh(tmp_path, "sh", "-c", script, flags=("--experiment", "10ms"))
+    assert set(gains(recording, "throughput")) == {"main"}
+
+
+def test_a_rebuild_ends_the_runs_and_keeps_their_table(tmp_path):
+    program = tmp_path / "app"
+    shutil.copy(two_threads(), program)
+    script = f"./app 4; echo >> count; [ $(wc -l < count) != 4 ] || cp {requests()} app"
+    recording = causal(tmp_path, "sh", "-c", script, flags=("--runs", "9"), cwd=tmp_path)
+    told = words(recording.result.stderr)
+    assert "app has changed" in told and "stopped after 4 of 9 runs" in told and "the whole run" in told
+
+
+def test_one_rank_of_several_is_refused(tmp_path):
+    rank = {**os.environ, "OMPI_COMM_WORLD_RANK": "0", "OMPI_COMM_WORLD_SIZE": "2"}
+    assert "wavelens causal -- mpirun" in causal(tmp_path, "true", status=1, env=rank).result.stderr
+    assert list(tmp_path.iterdir()) == []
 
 
 @despite_noise
@@ -282,7 +358,7 @@ def test_a_signal_ends_the_runs_though_the_program_takes_it_well(tmp_path):
         ((), ("--exclude-module", "two_threads"), "matches nothing"),
         (("-g0",), ("--by", "line"), "Compile it with -g"),
         ((), ("--runs", "1"), "Raise --runs"),
-        ((), ("--runs", "2"), "Too few experiments: there was 1"),
+        ((), ("--runs", "2"), "give --runs 3 or more"),
         (("-DPOINTS",), (), "shorten --experiment, or add --end-to-end"),
         (("-DPOINTS",), ("--point", "absent"), "--point matches no progress point"),
     ],

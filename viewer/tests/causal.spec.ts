@@ -7,7 +7,7 @@ test("each place has a curve with error bars, and a click selects its row", asyn
   const program = compile("tests/e2e/causal/requests.cpp");
   const recording = join(SCRATCH, "causal.wl");
   wavelens("causal", "-fo", recording, "--top", "3", "--experiment", "30ms", "--", program, "3");
-  await view(recording, "view=causal");
+  await view(recording);
   const curves = page.getByRole("group", { name: "Curves" }).locator("figure");
   await expect(curves).toHaveCount(6);
 
@@ -28,4 +28,13 @@ test("each place has a curve with error bars, and a click selects its row", asyn
 
   await curve.click();
   await expect(page.getByRole("row", { selected: true })).toContainText("tidy");
+
+  await page.getByRole("columnheader", { name: "Gain at 75%" }).click();
+  const shown = async (): Promise<number[]> =>
+    (await page.getByRole("row").filter({ hasText: "±" }).allInnerTexts()).map((text) =>
+      Number([...text.matchAll(/(-?[\d.]+)% ±/g)].at(-1)?.[1]),
+    );
+  const largestFirst = (await shown()).toSorted((a, b) => b - a);
+  expect(largestFirst).toHaveLength(6);
+  await expect.poll(shown).toEqual(largestFirst);
 });

@@ -28,6 +28,16 @@ void set_disturbed_aside(std::vector<Experiment>& experiments) {
   }
 }
 
+// Those that came before the pauses were noticed, or that the run's end cut short, have another mixture of work.
+void set_partial_cycles_aside(std::vector<Experiment>& experiments) {
+  std::map<int64_t, int64_t> lead_by_series;
+  for (const Experiment& experiment : experiments)
+    lead_by_series[experiment.series] += experiment.cycles != 0 ? experiment.cpu_ns : -experiment.cpu_ns;
+  for (Experiment& experiment : experiments) {
+    if (experiment.cycles == 0 && lead_by_series[experiment.series] > 0) experiment.outcomes.clear();
+  }
+}
+
 }  // namespace
 
 std::vector<Experiment> experiments_of(const Selection& selection) {
@@ -43,7 +53,8 @@ std::vector<Experiment> experiments_of(const Selection& selection) {
                           .cpu_ns = number(value::kCpu),
                           .place_cpu_ns = number(value::kPlaceCpu),
                           .unplaced_cpu_ns = number(value::kUnplacedCpu),
-                          .preempted_ns = number(value::kPreempted)};
+                          .preempted_ns = number(value::kPreempted),
+ .cycles = number(value::kCycles)};
     for (const model::SpanValue& each : values.all()) {
       const std::string_view name = run.strings[each.name];
       if (name.starts_with(value::kCountPrefix))
@@ -57,6 +68,7 @@ std::vector<Experiment> experiments_of(const Selection& selection) {
   });
   std::ranges::stable_sort(experiments, {}, &Experiment::ts);
   set_disturbed_aside(experiments);
+  set_partial_cycles_aside(experiments);
   return experiments;
 }
 

@@ -9,7 +9,7 @@ namespace wavelens::analysis {
 namespace {
 
 constexpr size_t kBaselinesOnEachSide = 2;
-// The most degrees of freedom that the baselines' noise lends to a speed-up that has had few experiments.
+// The most degrees of freedom that a place's other speed-ups lend to one that has had few experiments.
 constexpr double kMostLentFreedom = 4;
 
 double square(double number) {
@@ -61,7 +61,6 @@ class Baselines {
     return sum.mean_ns();
   }
 
-  double freedom() const { return freedom_; }
   // Of one experiment, relative to its mean.
   double variance() const { return freedom_ == 0 ? 0 : squares_ / freedom_; }
 
@@ -90,43 +89,80 @@ struct Comparisons {
   std::set<int64_t> baselines;
 };
 
+// What they show. Times are relative to the baseline's.
+struct Fit {
+  double ratio = 0;
+  double count = 0;
+  double squares = 0;  // of the experiments' deviations
+};
+
 // A ratio of sums, so that each phase of the program counts by how long it lasts.
-Gain gain_of(const Comparisons& comparisons, const Baselines& baselines) {
+Fit fit_of(const Comparisons& comparisons) {
   double time_ns = 0;
   double baseline_ns = 0;
   for (const Comparisons::Pair& pair : comparisons.pairs) {
     time_ns += pair.time_ns;
     baseline_ns += pair.baseline_ns;
   }
-  const double ratio = time_ns / baseline_ns;
-  const double count = real(std::ssize(comparisons.pairs));
-  Gain gain{{100 * (1 - ratio)}, std::ssize(comparisons.pairs)};
-
-  const double lent = std::min(baselines.freedom(), kMostLentFreedom);
-  const double freedom = count - 1 + lent;
-  if (freedom == 0) return gain;
-  double squares = lent * baselines.variance();
+  Fit fit{time_ns / baseline_ns, real(std::ssize(comparisons.pairs))};
   for (const Comparisons::Pair& pair : comparisons.pairs)
-    squares += square((pair.time_ns - ratio * pair.baseline_ns) / (baseline_ns / count));
-  const double variance = squares / freedom / count +
-                          square(ratio) * baselines.variance() / real(std::ssize(comparisons.baselines));
-  gain.percent.error = 100 * t_value(freedom) * std::sqrt(variance);
-  return gain;
+    fit.squares += square((pair.time_ns - fit.ratio * pair.baseline_ns) / (baseline_ns / fit.count));
+  return fit;
 }
 
-Estimate impact_of(const std::map<int64_t, Gain>& gains) {
-  double products = 0;
-  double squares = 0;
-  double error_squares = 0;
-  bool has_error = true;
-  for (const auto& [speedup, gain] : gains) {
-    const double weight = real(gain.experiments) * real(speedup);
-    products += weight * gain.percent.value;
-    squares += weight * real(speedup);
-    error_squares += square(weight * gain.percent.error.value_or(0));
-    has_error &= gain.percent.error.has_value();
+// A weighted sum of one place's gains, in percent. A speed-up adds noise of its own, so the baselines give
+// only the least that an experiment's can be, and there is no interval until a speed-up has been repeated.
+class GainSum {
+ public:
+  GainSum(const std::map<int64_t, Comparisons>& by_speedup, const Baselines& baselines)
+      : baseline_variance_(baselines.variance()) {
+    for (const auto& [speedup, comparisons] : by_speedup) {
+      const Fit fit = fit_of(comparisons);
+      all_squares_ += fit.squares;
+      all_freedom_ += fit.count - 1;
+    }
   }
-  return {products / squares, has_error ? std::optional(std::sqrt(error_squares) / squares) : std::nullopt};
+
+  void add(const Comparisons& comparisons, double weight) {
+    const Fit fit = fit_of(comparisons);
+    value_ += weight * (1 - fit.ratio);
+    // Gains that share a baseline share its error.
+    for (const int64_t baseline : comparisons.baselines)
+      baseline_weights_[baseline] += weight * fit.ratio / real(std::ssize(comparisons.baselines));
+    if (all_freedom_ == 0) return;
+    const double others = all_freedom_ - (fit.count - 1);
+    const double lent = std::min(others, kMostLentFreedom);
+    const double freedom = fit.count - 1 + lent;
+    const double squares = fit.squares + (lent == 0 ? 0 : lent * (all_squares_ - fit.squares) / others);
+    variance_ += square(weight) * std::max(squares / freedom, square(fit.ratio) * baseline_variance_) / fit.count;
+    freedom_ = std::min(freedom_ + freedom, all_freedom_);
+  }
+
+  Estimate estimate() const {
+    if (freedom_ == 0) return {100 * value_};
+    double variance = variance_;
+    for (const auto& [baseline, weight] : baseline_weights_) variance += square(weight) * baseline_variance_;
+    return {100 * value_, 100 * t_value(freedom_) * std::sqrt(variance)};
+  }
+
+ private:
+  double baseline_variance_;
+  double all_squares_ = 0;
+  double all_freedom_ = 0;
+  double value_ = 0;
+  double variance_ = 0;
+  double freedom_ = 0;
+  std::map<int64_t, double> baseline_weights_;
+};
+
+Estimate impact_of(const std::map<int64_t, Comparisons>& by_speedup, const Baselines& baselines) {
+  double squares = 0;
+  for (const auto& [speedup, comparisons] : by_speedup)
+    squares += real(std::ssize(comparisons.pairs)) * square(real(speedup));
+  GainSum sum(by_speedup, baselines);
+  for (const auto& [speedup, comparisons] : by_speedup)
+    sum.add(comparisons, real(std::ssize(comparisons.pairs)) * real(speedup) / squares);
+  return sum.estimate();
 }
 
 struct Evidence {
@@ -144,10 +180,12 @@ Prediction prediction_of(std::string_view subject, const Evidence& evidence, con
                         .place = evidence.first->place,
                         .cpu_percent = 100 * evidence.place_cpu_ns / std::max(evidence.cpu_ns, 1.0)};
   for (const auto& [speedup, comparisons] : evidence.by_speedup) {
-    prediction.gains[speedup] = gain_of(comparisons, baselines);
+    GainSum gain(evidence.by_speedup, baselines);
+    gain.add(comparisons, 1);
+    prediction.gains[speedup] = {gain.estimate(), std::ssize(comparisons.pairs)};
     prediction.experiments += std::ssize(comparisons.pairs);
   }
-  prediction.impact = impact_of(prediction.gains);
+  prediction.impact = impact_of(evidence.by_speedup, baselines);
   return prediction;
 }
 

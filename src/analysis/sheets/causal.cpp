@@ -106,23 +106,34 @@ SheetList ranking_of(const model::Run& run, const std::vector<Prediction>& predi
 }
 
 // What each run said of itself, from the first.
-std::vector<std::string_view> run_remarks(const model::Run& run) {
+std::vector<std::string_view> run_remarks(const model::Run& run, std::string_view prefix) {
   std::vector<std::string_view> remarks;
   for (const auto& [key, value] : run.facts) {
-    if (key.starts_with(fact::kRunPrefix)) remarks.push_back(value);
+    if (key.starts_with(prefix)) remarks.push_back(value);
   }
   return remarks;
+}
+
+// Those of the last run that had any, since its experiments are still in the result.
+std::string cautions_of(const model::Run& run) {
+  std::string_view last;
+  for (const std::string_view cautions : run_remarks(run, fact::kCautionPrefix)) {
+    if (!cautions.empty()) last = cautions;
+  }
+  return printable(last);
 }
 
 std::string lack_of_predictions(const std::vector<Experiment>& experiments) {
   if (experiments.empty()) {
     return "No experiment was made. With no progress point each takes a whole run, after one to find the hot "
-           "code and one as a baseline. Raise --runs, or leave it out.";
+           "code and one as a baseline. Raise --runs to 3 or more, or leave it out.";
   }
+  const bool is_end_to_end = experiments.back().outcomes.contains(format::causal::kind::kEndToEnd);
   return fmt::format(
-      "Too few experiments: {}, and a prediction needs a baseline and a speed-up from one "
-      "command. Make the run longer, raise --runs, or shorten --experiment.",
-      experiments.size() == 1 ? "there was 1" : fmt::format("there were {}", experiments.size()));
+      "Too few experiments: {}, and a prediction needs a baseline and a speed-up from one command. {}",
+      experiments.size() == 1 ? "there was 1" : fmt::format("there were {}", experiments.size()),
+      is_end_to_end ? "Each command's first run only finds the hot code, so give --runs 3 or more."
+                    : "Make the run longer, raise --runs, or shorten --experiment.");
 }
 
 std::string doubts(const std::vector<Experiment>& experiments, const std::vector<Prediction>& predictions) {
@@ -130,7 +141,7 @@ std::string doubts(const std::vector<Experiment>& experiments, const std::vector
   constexpr double kNotableShare = 0.1;
   std::string text;
   const auto is_vague = [](const Prediction& one) {
-    return one.rank == 1 && (one.experiments < 3 || one.impact.error.value_or(1) > kWideError);
+    return one.experiments < 3 || one.impact.error.value_or(1) > kWideError;
   };
   if (std::ranges::any_of(predictions, is_vague))
     text += fmt::format(" There were too few experiments for a firm result. {}", kMoreExperiments);
@@ -171,7 +182,7 @@ Sheet causal_sheet(const Selection& selection, const ReportRequest&) {
     sheet.note = "The recording has no experiments. Make them with `wavelens causal -- COMMAND`.";
     return sheet;
   }
-  const std::vector<std::string_view> remarks = run_remarks(run);
+  const std::vector<std::string_view> remarks = run_remarks(run, fact::kRunPrefix);
   sheet.fields = {
       {"runs", "Runs", {std::ssize(remarks), "count"}},
       {"experiments", "Experiments", {std::ssize(experiments), "count"}},
@@ -180,13 +191,13 @@ Sheet causal_sheet(const Selection& selection, const ReportRequest&) {
       {"scope", "Scope", run.fact(fact::kScope)}};
   if (!remarks.empty()) sheet.note = printable(remarks.back());
   if (predictions.empty()) {
-    if (sheet.note.empty()) sheet.note = lack_of_predictions(experiments);
+    if (sheet.note.empty()) sheet.note = lack_of_predictions(experiments) + cautions_of(run);
     return sheet;
   }
   sheet.add_note(
       "A gain is the share of the time that would be saved if the place took that much less, ± a 95% "
       "interval. Impact is the gain for each percent of speed-up." +
-      doubts(experiments, predictions));
+      cautions_of(run) + doubts(experiments, predictions));
   return sheet;
 }
 

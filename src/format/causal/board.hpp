@@ -81,6 +81,7 @@ struct alignas(64) ProgressPoint {
   // `visits` is the period or, by Little's law, the mean latency.
   std::atomic<uint64_t> total;
   std::atomic<uint64_t> requests;  // their ends less their beginnings, plus the number that are open
+  std::atomic<uint64_t> beginnings;
 
   alignas(64) std::atomic<uint64_t> key;  // claims the slot
   std::atomic<Kind> kind;                 // publishes the name
@@ -95,6 +96,7 @@ struct Experiment {
 
 struct Board {
   static constexpr size_t kMostPoints = 64;
+  static constexpr int64_t kFewPeriods = 4;
 
   // The ticks by which every thread is to have been held up. Virtual time is the real time less this.
   alignas(64) std::atomic<uint64_t> delay;
@@ -104,6 +106,7 @@ struct Board {
 
   alignas(64) std::atomic<uint64_t> sampled_ns;
   std::atomic<uint64_t> preempted_ns;  // of threads that could have run
+  std::atomic<uint64_t> short_threads_ns;  // the CPU time of those that ended within kFewPeriods
   std::atomic<uint64_t> dropped_visits;
 
   ProgressPoint points[kMostPoints];

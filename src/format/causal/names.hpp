@@ -18,6 +18,7 @@ constexpr std::string_view kPlaceCpu = "place_cpu_ns";
 constexpr std::string_view kCpu = "cpu_ns";
 constexpr std::string_view kUnplacedCpu = "unplaced_cpu_ns";  // of samples whose place was not yet known
 constexpr std::string_view kPreempted = "preempted_ns";
+constexpr std::string_view kCycles = "cycles";  // from pause to pause, if it was measured so
 
 // Each is followed by a kind, and for a progress point by a colon and its name. The time is virtual, and
 // over the count gives the period, the mean latency, or the length of the run.
@@ -37,6 +38,8 @@ constexpr std::string_view kProgram = "causal_program";       // the id of the c
 constexpr std::string_view kBinaryPrefix = "causal_binary.";  // then the path of a file that has places
 // Then the run's number, so that they sort. What kept it from experimenting, and the remedy; or empty.
 constexpr std::string_view kRunPrefix = "causal_run.";
+// Likewise. What makes its experiments doubtful; or empty.
+constexpr std::string_view kCautionPrefix = "causal_caution.";
 }  // namespace fact
 
 }  // namespace wavelens::format::causal

@@ -66,23 +66,57 @@ int64_t Experimenter::attend(int64_t now_ns) {
 int64_t Experimenter::attend_to_points(int64_t now_ns) {
   const CausalOptions& options = findings_.options;
   const int64_t step_ns = std::min(options.experiment_ns / 10, kSecond);
+  observe_rhythms(now_ns);
   if (trial_) {
     if (now_ns < trial_->start_ns() + step_ns) return trial_->start_ns() + step_ns;
     trial_->watch_points(options.points);
     if (!is_trial_over(now_ns)) return now_ns + step_ns;
+    trial_->set_cycles(whole_cycles());
     end_trial();
   }
   if (!has_chosen_points()) return now_ns + kSurveyNs / 5;
   learn_places(false);
   if (findings_.refusal || findings_.schedule.candidates().empty()) return now_ns + kSurveyNs / 5;
-  trial_.emplace(board_, recording_.clock(), findings_.schedule.next());
+  begin_trial();
   return trial_->start_ns() + step_ns;
 }
 
+// A shorter gap is too like the machine's own hiccups, and an experiment holds several of them anyway.
+void Experimenter::observe_rhythms(int64_t now_ns) {
+  const int64_t least_pause_ns = std::max(findings_.options.experiment_ns / 4, 20 * kMillisecond);
+  for (size_t i = 0; i < rhythms_.size(); ++i)
+    rhythms_[i].observe(board_.points[i].visits, now_ns, least_pause_ns);
+}
+
+std::optional<size_t> Experimenter::halting_point() const {
+  for (size_t i = 0; i < rhythms_.size(); ++i) {
+    if (rhythms_[i].is_halting() && !chosen_point(board_.points[i], findings_.options.points).empty()) return i;
+  }
+  return std::nullopt;
+}
+
+void Experimenter::begin_trial() {
+  trial_.emplace(board_, recording_.clock(), findings_.schedule.next());
+  cycling_point_ = halting_point();
+  if (cycling_point_ && !rhythms_[*cycling_point_].has_just_paused()) cycling_point_.reset();
+  if (!cycling_point_) return;
+  pauses_before_ = rhythms_[*cycling_point_].pauses();
+  trial_->watch_from_last_visit(*cycling_point_, findings_.options.points);
+}
+
+uint64_t Experimenter::whole_cycles() const {
+  if (!cycling_point_ || !rhythms_[*cycling_point_].has_just_paused()) return 0;
+  return rhythms_[*cycling_point_].pauses() - pauses_before_;
+}
+
+// An end at a set time would mostly fall in the longest gaps, and leave those out. Where there are pauses,
+// it is at the end of one, so that each experiment has the same mixture of work.
 bool Experimenter::is_trial_over(int64_t now_ns) const {
   constexpr int64_t kLongestStretch = 20;
   const int64_t lengths = (now_ns - trial_->start_ns()) / findings_.options.experiment_ns;
-  return lengths >= 1 && trial_->measured_visits() >= (lengths < kLongestStretch ? kEnoughVisits : 1);
+  if (lengths < 1 || trial_->measured_visits() < (lengths < kLongestStretch ? kEnoughVisits : 1)) return false;
+  const std::optional<size_t> halting = halting_point();
+  return halting ? rhythms_[*halting].has_just_paused() : trial_->is_at_a_visit();
 }
 
 bool Experimenter::is_trial_stuck() const {
@@ -94,6 +128,7 @@ void Experimenter::end_trial() {
   if (trial_->experiment().speedup == 0) baseline_ns_ = monotonic_ns() - trial_->start_ns();
   recording_.store().write_own(trial_->finish_at_points(findings_.places, numbers_));
   findings_.schedule.count(trial_->experiment());
+  for (size_t i = 0; i < coverage_.size(); ++i) coverage_[i] += trial_->measured_ns(i);
   ++trial_count_;
   trial_.reset();
 }
@@ -142,6 +177,8 @@ std::optional<Error> Experimenter::finish(const ProgramEnd& end) {
   last.facts = findings_.result.facts();
   last.facts.push_back({fmt::format("{}{:06}", format::causal::fact::kRunPrefix, numbers_.run),
                         reason ? fmt::format("{}. {}", reason->what(), reason->remedy()) : ""});
+  last.facts.push_back(
+      {fmt::format("{}{:06}", format::causal::fact::kCautionPrefix, numbers_.run), reason ? "" : cautions(end)});
   if (const uint64_t dropped = board_.dropped_visits) {
     last.losses.push_back({"causal",
                            fmt::format("there is room for only {} progress points", ring::Board::kMostPoints),
@@ -174,11 +211,19 @@ std::optional<Error> Experimenter::obstacle(const ProgramEnd& end) const {
     return Error("--point matches no progress point that the program reached",
                  "Check its spelling, or leave it out.");
   }
-  if (!findings_.has_points || trial_count_ != 0) return std::nullopt;
+  if (!findings_.has_points) return std::nullopt;
+  if (std::optional<Error> fault = lack_of_pairs(board_, options.points)) return fault;
+  if (trial_count_ != 0) return std::nullopt;
   return Error(fmt::format("The run ended before an experiment did: one needs {} and {} visits of a progress "
                            "point",
                            human_duration(options.experiment_ns), kEnoughVisits + 1),
                "Make the run longer, reach the point more often, shorten --experiment, or add --end-to-end.");
+}
+
+std::string Experimenter::cautions(const ProgramEnd& end) const {
+  if (!findings_.has_points) return thread_cautions(board_);
+  const int64_t run_ns = end.monotonic_ns - recording_.clock().start_monotonic_ns();
+  return point_cautions(board_, findings_.options.points, coverage_, run_ns) + thread_cautions(board_);
 }
 
 Error Experimenter::lack_of_places() const {
@@ -191,7 +236,8 @@ Error Experimenter::lack_of_places() const {
     return {"The code in scope has no line numbers", "Compile it with -g, or leave out --by line."};
   if (is_narrowed(scope)) {
     return {fmt::format("The scope ({}) matches nothing that was sampled", scope_text(scope)),
-            "The flat view of this recording lists the functions that were."};
+            near_names_text(scope, findings_.places.functions_met()) +
+                "The flat view of this recording lists the functions that were."};
   }
   return {"All the samples were in the system's libraries, which are out of scope unless they are named",
           "Name one with --module, or give --function."};

@@ -3,7 +3,9 @@
 #include <optional>
 
 #include "record/causal/board_file.hpp"
+#include "record/causal/cautions.hpp"
 #include "record/causal/result_directory.hpp"
+#include "record/causal/rhythm.hpp"
 #include "record/causal/trial.hpp"
 #include "record/chore.hpp"
 #include "record/run_facts.hpp"
@@ -41,6 +43,10 @@ class Experimenter : public Chore {
 
  private:
   int64_t attend_to_points(int64_t now_ns);
+  void observe_rhythms(int64_t now_ns);
+  std::optional<size_t> halting_point() const;
+  void begin_trial();
+  uint64_t whole_cycles() const;
   bool is_trial_over(int64_t now_ns) const;
   bool is_trial_stuck() const;
   void end_trial();
@@ -49,6 +55,7 @@ class Experimenter : public Chore {
   void finish_whole_run(const ProgramEnd& end);
   std::optional<Error> obstacle(const ProgramEnd& end) const;
   Error lack_of_places() const;
+  std::string cautions(const ProgramEnd& end) const;
 
   Findings& findings_;
   Recording& recording_;
@@ -60,6 +67,10 @@ class Experimenter : public Chore {
   std::vector<uint64_t> counted_ns_;  // by place
   int64_t next_naming_ns_ = 0;
   std::optional<Trial> trial_;
+  std::array<Rhythm, ring::Board::kMostPoints> rhythms_;
+  std::optional<size_t> cycling_point_;  // the trial began at the end of one of its pauses
+  uint64_t pauses_before_ = 0;
+  Coverage coverage_{};
   int64_t baseline_ns_ = 0;  // how long the last one lasted
   size_t trial_count_ = 0;
   uint64_t given_up_count_ = 0;

@@ -156,6 +156,12 @@ size_t PlaceBook::publish(ring::PlaceTable& table, size_t first) const {
   return answered_.size();
 }
 
+std::set<std::string> PlaceBook::functions_met() const {
+  std::set<std::string> names;
+  for (const auto& [key, id] : ids_) names.insert(std::get<1>(key));
+  return names;
+}
+
 std::vector<ring::PlaceId> PlaceBook::hottest_first() const {
   std::vector<ring::PlaceId> ids;
   for (ring::PlaceId id = ring::kFirstPlace; id < end(); ++id) {

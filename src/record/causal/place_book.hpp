@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -46,6 +47,8 @@ class PlaceBook {
   void add_time(ring::PlaceId id, int64_t cpu_ns) { places_[id].cpu_ns += cpu_ns; }
   // Of those that have had any time.
   std::vector<ring::PlaceId> hottest_first() const;
+  // In scope or not.
+  std::set<std::string> functions_met() const;
   // Whether a frame was passed over only because it has no line.
   bool has_met_no_lines() const { return has_met_no_lines_; }
 

@@ -89,7 +89,7 @@ void ResultDirectory::add_to_earlier_runs(const Facts& facts) {
     if (key == fact::kScope && value != scope_)
       throw refusal(fmt::format("it was made with {}, and this command has {}", value, scope_));
   }
-  check_files();
+  if (const auto changed = changed_file()) throw refusal(*changed + " has changed since it was measured");
 }
 
 Error ResultDirectory::refusal(const std::string& difference) const {
@@ -111,13 +111,16 @@ void ResultDirectory::remove_run(uint32_t run) const {
   }
 }
 
-void ResultDirectory::check_files() const {
-  const auto check = [&](const std::string& path, const std::string& id) {
-    if (const std::string now = id_of_file(path); !now.empty() && now != id)
-      throw refusal(path + " has changed since it was measured");
+std::optional<std::string> ResultDirectory::changed_file() const {
+  const auto differs = [](const std::string& path, const std::string& id) {
+    const std::string now = id_of_file(path);
+    return !now.empty() && now != id;
   };
-  check(program_, program_id_);
-  for (const auto& [path, id] : binaries_) check(path, id);
+  if (differs(program_, program_id_)) return program_;
+  for (const auto& [path, id] : binaries_) {
+    if (differs(path, id)) return path;
+  }
+  return std::nullopt;
 }
 
 std::optional<Error> ResultDirectory::admit(const PlaceBook& places) {

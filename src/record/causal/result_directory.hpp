@@ -27,8 +27,8 @@ class ResultDirectory {
   static std::string stream_tag(uint32_t run);
   void remove_run(uint32_t run) const;
 
-  // Throws Error if a binary is no longer the one that was measured.
-  void check_files() const;
+  // A binary that is no longer the one that was measured.
+  std::optional<std::string> changed_file() const;
   // Notes the binaries that have places. Gives the objection if they are not those of the earlier runs.
   std::optional<Error> admit(const PlaceBook& places);
   std::vector<format::Fact> facts() const;

@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
 #include <set>
 
+#include "base/edit_distance.hpp"
 #include "base/text.hpp"
+#include "binary/patch/function_list.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -12,6 +16,36 @@ namespace {
 bool is_system_file(const std::string& path) {
   static const Pattern kSystem("^/usr/(include|lib(64)?)/|/include/c\\+\\+/|^/rustc/", "");
   return kSystem.is_in(path);
+}
+
+// The API is compiled into the program, but is not the user's to speed up.
+bool is_own_code(const std::string& function, const std::string& file) {
+  static const Pattern kFile("(^|/)wavelens/(wavelens\\.(h|hpp|f90)|_[a-z_]*\\.py)$", "");
+  static const Pattern kFunction("^(wavelens_(progress|latency_(begin|end))$|wavelens::api_|__wavelens_MOD_)", "");
+  return kFile.is_in(file) || kFunction.is_in(function);
+}
+
+bool is_launcher_program(const std::string& path) {
+  static const Pattern kLauncher(
+      "/bin/(env|(ba|da|z)?sh|nice|time|timeout|setsid|stdbuf|taskset|numactl|srun|orte(run|d)|prte(run|d)?|"
+      "mpi(run|exec)[^/]*|hydra_pmi_proxy)$",
+      "");
+  return kLauncher.is_in(path);
+}
+
+// A C++ function also goes by its name without parameters.
+bool admits_function(const NameFilter& filter, const std::string& name) {
+  if (filter.is_empty()) return true;
+  const std::string bare = binary::bare_name(name);
+  return (filter.includes(name) || filter.includes(bare)) && !filter.excludes(name) && !filter.excludes(bare);
+}
+
+bool is_near(const Pattern& pattern, std::string_view bare) {
+  std::string typed = pattern.text();
+  std::erase_if(typed, [](unsigned char letter) { return !std::isalnum(letter) && letter != '_' && letter != ':'; });
+  const size_t limit = std::min<size_t>(2 + typed.size() / 4, 5);
+  return edit_distance(typed, bare) < limit ||
+         edit_distance(typed, bare.substr(bare.find_last_of(":.") + 1)) < limit;
 }
 
 bool asks_for_code_by_name(const ScopeOptions& scope) {
@@ -32,7 +66,7 @@ bool is_system_module(const std::string& path) {
       "^(/usr)?/lib(64)?/|^[[<]|-packages/|/lib(64)?/python3|/(lib)?python[0-9.tdm]*(\\.so[0-9.]*)?$|"
       "/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|stdc\\+\\+|c\\+\\+|gcc_s|gfortran|gomp|omp|iomp5))[-.][^/]*$",
       "");
-  return kSystem.is_in(path);
+  return kSystem.is_in(path) || is_launcher_program(path);
 }
 
 bool admits_module(const ScopeOptions& scope, const std::string& path) {
@@ -44,8 +78,22 @@ bool admits_module(const ScopeOptions& scope, const std::string& path) {
 bool admits_frame(const ScopeOptions& scope, const std::string& function, const std::string& file) {
   const bool is_asked_for =
       asks_for_code_by_name(scope) || (!scope.modules.included.empty() && scope.modules.includes(file));
-  return scope.functions.admits(function) && scope.files.admits(file) &&
+  return admits_function(scope.functions, function) && !is_own_code(function, file) && scope.files.admits(file) &&
          (is_asked_for || !is_system_file(file));
+}
+
+std::string near_names_text(const ScopeOptions& scope, const std::set<std::string>& functions) {
+  constexpr size_t kMostNames = 4;
+  std::set<std::string> near;
+  for (const std::string& function : functions) {
+    if (function.empty() || near.size() == kMostNames || admits_function(scope.functions, function)) continue;
+    const std::string bare = binary::bare_name(function);
+    if (std::ranges::any_of(scope.functions.included, [&](const Pattern& one) { return is_near(one, bare); }))
+      near.insert(bare);
+  }
+  std::string text;
+  for (const std::string& name : near) text += (text.empty() ? "Near names: " : ", ") + name;
+  return text.empty() ? text : text + ". ";
 }
 
 bool is_narrowed(const ScopeOptions& scope) {

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/launcher.hpp"
 #include "base/log.hpp"
 #include "base/program_kind.hpp"
 #include "base/text.hpp"
@@ -16,7 +17,16 @@
 namespace wavelens::record {
 namespace {
 
+// Each rank would make experiments of its own, and run its command again when the job is over.
+void refuse_to_be_a_rank() {
+  const std::optional<JobPlace> place = own_job_place();
+  if (!place || (place->rank == 0 && place->rank_count <= 1)) return;
+  throw Error("causal was started as one rank of several, but it has to hold all of them up together",
+              "Put it before the launcher, with all ranks on one machine: wavelens causal -- mpirun ...");
+}
+
 std::string willing_program(const std::string& name) {
+  refuse_to_be_a_rank();
   std::string file = find_command(name);
   if (program_kind(AT_FDCWD, file.c_str()) == ProgramKind::kLoadsRuntime) return file;
   throw Error(file + " cannot load wavelens's library, so its threads cannot be held up",
@@ -49,14 +59,23 @@ Recorded Study::conduct() {
   Recorded recorded = run_once();
   const uint32_t runs = may_go_on_ ? plan_runs() : options_.runs.value_or(1);
   uint32_t done = 1;
-  for (; done < runs && may_go_on_; ++done) {
+  for (; done < runs && may_go_on_ && are_files_unchanged(); ++done) {
     inheritance.restore();
     if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
-    result_.check_files();
     recorded = run_once();
   }
   if (done < runs) tell(fmt::format("stopped after {} of {} runs", done, runs));
   return recorded;
+}
+
+// The runs so far are good, whatever has happened since.
+bool Study::are_files_unchanged() const {
+  const std::optional<std::string> changed = result_.changed_file();
+  if (changed) {
+    tell(*changed + " has changed, so the result is of the runs before that",
+         "To measure the new one, choose another name with -o, or add --force.");
+  }
+  return !changed;
 }
 
 Recorded Study::run_once() {

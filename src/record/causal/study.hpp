@@ -11,7 +11,8 @@ class Study {
   // Throws Error, or CommandError (program.hpp).
   Study(RecordOptions recording, CausalOptions options);
 
-  // Runs the command as often as it takes. Throws as record() does, and if the binaries change.
+  // Runs the command as often as it takes. Throws as record() does, and if the binaries are not
+  // those of the result that it adds to.
   Recorded conduct();
 
   // The rest is for the recorder of the present run.
@@ -22,6 +23,7 @@ class Study {
   void end_run(const ProgramEnd& end);
 
  private:
+  bool are_files_unchanged() const;
   Recorded run_once();
   uint32_t plan_runs();
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "format/batch_builder.hpp"
 #include "format/causal/names.hpp"
@@ -68,23 +69,39 @@ Trial::Reading Trial::read(const ring::ProgressPoint& point) {
 }
 
 void Trial::watch_points(const NameFilter& choice) {
+  const bool is_first = std::exchange(watched_ns_, monotonic_ns()) == 0;
   for (size_t i = 0; i < watches_.size(); ++i) {
     Watch& watch = watches_[i];
-    watch.last = read(board_.points[i]);
-    if (!has_watched_) watch.visits_before = watch.last.visits;
-    if (watch.first || watch.last.visits == watch.visits_before) continue;
-    watch.first = watch.last;
-    watch.point = chosen_point(board_.points[i], choice);
+    const Reading before = std::exchange(watch.last, read(board_.points[i]));
+    if (is_first || watch.last.visits == before.visits) continue;
+    watch.last_ns = watched_ns_;
+    if (!watch.first) begin_measuring(i, choice);
   }
-  has_watched_ = true;
+}
+
+void Trial::watch_from_last_visit(size_t point, const NameFilter& choice) {
+  watch_points(choice);
+  begin_measuring(point, choice);
+}
+
+void Trial::begin_measuring(size_t point, const NameFilter& choice) {
+  Watch& watch = watches_[point];
+  watch.first = watch.last;
+  watch.first_ns = watch.last_ns = watched_ns_;
+  watch.point = chosen_point(board_.points[point], choice);
+}
+
+int64_t Trial::measured_ns(size_t point) const {
+  const Watch& watch = watches_[point];
+  return watch.visits() == 0 ? 0 : watch.last_ns - watch.first_ns;
+}
+
+bool Trial::is_at_a_visit() const {
+  return std::ranges::max_element(watches_, {}, &Watch::visits)->last_ns == watched_ns_;
 }
 
 uint64_t Trial::measured_visits() const {
-  uint64_t most = 0;
-  for (const Watch& watch : watches_) {
-    if (watch.first && !watch.point.empty()) most = std::max(most, watch.last.visits - watch.first->visits);
-  }
-  return most;
+  return std::ranges::max_element(watches_, {}, &Watch::visits)->visits();
 }
 
 format::Batch Trial::finish_at_points(const PlaceBook& places, const Numbers& numbers) const {
@@ -137,6 +154,7 @@ format::Batch Trial::span(const PlaceBook& places, const Numbers& numbers, int64
   add(value::kCpu, after.sampled_ns - before_.sampled_ns);
   add(value::kUnplacedCpu, after.unplaced_ns - before_.unplaced_ns);
   add(value::kPreempted, after.preempted_ns - before_.preempted_ns);
+  if (cycles_ != 0) add(value::kCycles, cycles_);
   for (const Measure& measure : measures) {
     add(std::string(value::kCountPrefix) + measure.subject, measure.count);
     add(std::string(value::kTimePrefix) + measure.subject, measure.time_ns);

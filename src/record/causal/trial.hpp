@@ -37,6 +37,14 @@ class Trial {
   // A point is measured from a visit to a visit. The first of those comes after the first call of this, so
   // that no work from before the experiment is counted.
   void watch_points(const NameFilter& choice);
+  // For one of the board's points that has just been visited: leaves nothing out, and waits for nothing.
+  void watch_from_last_visit(size_t point, const NameFilter& choice);
+  // Tells that it was measured from the end of a pause to the end of another.
+  void set_cycles(uint64_t cycles) { cycles_ = cycles; }
+  // The real time over which one of the board's points has been measured.
+  int64_t measured_ns(size_t point) const;
+  // Whether the point with the most visits had one between the last two calls of watch_points().
+  bool is_at_a_visit() const;
   // The most that any point has been measured over.
   uint64_t measured_visits() const;
 
@@ -51,9 +59,12 @@ class Trial {
   };
   struct Watch {
     std::string point;
-    uint64_t visits_before = 0;
     std::optional<Reading> first;
     Reading last;
+    int64_t first_ns = 0;  // when each was seen
+    int64_t last_ns = 0;
+
+    uint64_t visits() const { return first && !point.empty() ? last.visits - first->visits : 0; }
   };
   struct Totals {
     uint64_t delay;
@@ -69,6 +80,7 @@ class Trial {
   };
 
   static Reading read(const ring::ProgressPoint& point);
+  void begin_measuring(size_t point, const NameFilter& choice);
   Totals read_totals() const;
   int64_t ns_in(int64_t ticks) const;
   format::Batch span(const PlaceBook& places, const Numbers& numbers, int64_t end_ns,
@@ -79,7 +91,8 @@ class Trial {
   ring::Experiment experiment_;
   int64_t start_ns_;
   Totals before_;
-  bool has_watched_ = false;
+  int64_t watched_ns_ = 0;
+  uint64_t cycles_ = 0;
   std::array<Watch, ring::Board::kMostPoints> watches_;
 };
 

@@ -20,6 +20,10 @@ constexpr int64_t kLeastOwedNs = 10 * kMicrosecond;
 // At 100% the delay grows as fast as it is served. The thread must get on even so, as the other may be
 // spinning for it.
 constexpr int kMostRounds = 24;
+// Signals are blocked for up to kMostRounds of these.
+constexpr int64_t kLongestSleepNs = 10 * kMillisecond;
+// A thread takes about this long to start on an idle core.
+constexpr int64_t kUsualStartNs = 150 * kMicrosecond;
 
 struct Clocks {
   uint64_t ticks;
@@ -32,6 +36,7 @@ struct Pace {
   uint64_t served;  // in ticks
   bool has_begun;
   bool is_waiting;
+  bool has_random_phase;
   ring::PlaceId last_place;
   int64_t own_cpu_ns;  // spent on being held up, and not yet taken off a sample
   Clocks seen;         // time off the CPU is accounted for up to then
@@ -56,7 +61,7 @@ Clocks read_clocks() {
   return {process.ticks(), cpu_ns, usage.ru_nvcsw, usage.ru_inblock + usage.ru_majflt};
 }
 
-// A thread owes nothing for the time before it existed.
+// With no creator to go by, a thread owes nothing for the time before it was first seen.
 [[gnu::noinline]] void begin_thread() {
   pace.served = board->delay;
   pace.seen = read_clocks();
@@ -91,7 +96,7 @@ void account_for_unseen_waits() {
 }
 
 void sleep_for(int64_t ns) {
-  const timespec length = to_timespec(std::clamp<int64_t>(ns, 1, kSecond));
+  const timespec length = to_timespec(std::clamp<int64_t>(ns, 1, kLongestSleepNs));
   raw_syscall(SYS_nanosleep, &length, nullptr);
 }
 
@@ -114,25 +119,46 @@ void serve(uint64_t start, bool is_exact) {
   pace.own_cpu_ns += pace.seen.cpu_ns - cpu_before_ns;
 }
 
+bool is_experimenting() {
+  return board != nullptr && process.ticks() < board->lapse_ticks;
+}
+
 // What a thread has overslept is never passed on. Among many, one always has, and none would get any further.
-void speed_up_if_chosen(ring::PlaceId place, int64_t cpu_ns) {
-  board->sampled_ns.fetch_add(cpu_ns, std::memory_order_relaxed);
-  board->place_ns[place].fetch_add(cpu_ns, std::memory_order_relaxed);
-  const auto experiment = std::bit_cast<ring::Experiment>(board->experiment.load());
-  if (experiment.place != place || experiment.speedup == 0 || process.ticks() >= board->lapse_ticks) return;
-  const int64_t saved = ticks_in(cpu_ns * experiment.speedup / 100);
+void take_off_the_clock(int64_t ticks) {
   uint64_t delay = board->delay.load(std::memory_order_relaxed);
-  const uint64_t wanted = std::min(pace.served, delay) + saved;
-  pace.served += saved;
+  const uint64_t wanted = std::min(pace.served, delay) + ticks;
+  pace.served += ticks;
   while (delay < wanted && !board->delay.compare_exchange_weak(delay, wanted)) {
   }
 }
 
-[[gnu::noinline]] void catch_up_fully() {
+void speed_up_if_chosen(ring::PlaceId place, int64_t cpu_ns) {
+  board->sampled_ns.fetch_add(cpu_ns, std::memory_order_relaxed);
+  board->place_ns[place].fetch_add(cpu_ns, std::memory_order_relaxed);
+  const auto experiment = std::bit_cast<ring::Experiment>(board->experiment.load());
+  if (experiment.place != place || experiment.speedup == 0 || !is_experimenting()) return;
+  take_off_the_clock(ticks_in(cpu_ns * experiment.speedup / 100));
+}
+
+// Otherwise what threads do in their first period would never be sampled. A perf event's phase cannot be set,
+// so the thread uses up a random part of that period, in no virtual time.
+void randomise_phase() {
   const uint64_t start = process.ticks();
-  const SignalsBlocked blocked;
-  account_for_unseen_waits();
-  serve(start, true);
+  const uint64_t length = mix_bits(start) % std::max<int64_t>(ticks_in(process.settings.session.period_ns), 1);
+  take_off_the_clock(static_cast<int64_t>(length));
+  while (process.ticks() - start < length) __builtin_ia32_pause();
+  pace.has_random_phase = true;
+}
+
+// A long delay is served in parts, between which the program's signals get through.
+[[gnu::noinline]] void catch_up_fully() {
+  const uint64_t deadline = process.ticks() + kMostRounds * std::max<int64_t>(owed(), 0);
+  do {
+    const uint64_t start = process.ticks();
+    const SignalsBlocked blocked;
+    account_for_unseen_waits();
+    serve(start, true);
+  } while (owed() > ticks_in(kLongestSleepNs) && process.ticks() < deadline);
 }
 
 }  // namespace
@@ -148,14 +174,46 @@ void pace_sample(ring::PlaceId place, int64_t cpu_ns) {
   if (!is_in_wait && owed() >= ticks_in(kOversleepNs)) serve(pace.seen.ticks, false);
 }
 
-// Its time since the last sample is taken to be in the same place. That matters where threads are short.
+int64_t begin_own_work() {
+  return is_experimenting() ? raw_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+}
+
+void end_own_work(int64_t start_cpu_ns) {
+  if (start_cpu_ns == 0) return;
+  const SignalsBlocked blocked;
+  owed();
+  take_off_the_clock(ticks_in(raw_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns));
+}
+
+uint64_t served_delay() {
+  if (board == nullptr) return 0;
+  owed();
+  return std::min(pace.served, board->delay.load(std::memory_order_relaxed));
+}
+
+// The time that it took to start would be no shorter in a faster program.
+void pace_thread_start(uint64_t served, uint64_t asked_ticks, int64_t own_work, bool has_exact_periods) {
+  if (board == nullptr) return;
+  const SignalsBlocked blocked;
+  begin_thread();
+  pace.served = served;
+  const int64_t lag_ns = ns_in(static_cast<int64_t>(pace.seen.ticks - asked_ticks)) - pace.seen.cpu_ns;
+  if (lag_ns > kUsualStartNs) board->preempted_ns.fetch_add(lag_ns - kUsualStartNs, std::memory_order_relaxed);
+  end_own_work(own_work);
+  if (has_exact_periods && is_experimenting()) randomise_phase();
+  catch_up();
+}
+
+// Its time since the last sample is taken to be in the same place, unless its first sample made up for that.
 void pace_thread_end() {
   if (board == nullptr || !pace.has_begun) return;
   const SignalsBlocked blocked;
   const int64_t cpu_before_ns = pace.seen.cpu_ns;
   account_for_unseen_waits();
   const int64_t rest_ns = pace.seen.cpu_ns - cpu_before_ns;
-  if (pace.last_place != ring::kUnknownPlace)
+  if (pace.seen.cpu_ns < ring::Board::kFewPeriods * process.settings.session.period_ns)
+    board->short_threads_ns.fetch_add(pace.seen.cpu_ns, std::memory_order_relaxed);
+  if (pace.last_place != ring::kUnknownPlace && !pace.has_random_phase)
     speed_up_if_chosen(pace.last_place, std::clamp<int64_t>(rest_ns, 0, process.settings.session.period_ns));
   catch_up();
 }

@@ -16,6 +16,14 @@ namespace wavelens::runtime::causal {
 
 // The calling thread was sampled. It has signals blocked.
 void pace_sample(ring::PlaceId place, int64_t cpu_ns);
+// Around the runtime's work for a thread that starts or ends, which takes no virtual time. It would otherwise
+// dilute every gain where threads are short.
+int64_t begin_own_work();
+void end_own_work(int64_t start_cpu_ns);
+
+// A new thread goes on from what its creator had served once it had set it up.
+uint64_t served_delay();
+void pace_thread_start(uint64_t served, uint64_t asked_ticks, int64_t own_work, bool has_exact_periods);
 void pace_thread_end();
 
 bool owes_delay();

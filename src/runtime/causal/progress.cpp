@@ -48,7 +48,10 @@ void progress(const char* name, size_t size) {
 }
 
 void begin_latency(const char* name, size_t size) {
-  if (ProgressPoint* point = find_point(ProgressPoint::kLatency, name, size)) point->requests += 1 - now();
+  ProgressPoint* point = find_point(ProgressPoint::kLatency, name, size);
+  if (point == nullptr) return;
+  point->requests += 1 - now();
+  point->beginnings.fetch_add(1, std::memory_order_relaxed);
 }
 
 // The requests that are still open are counted up to now.

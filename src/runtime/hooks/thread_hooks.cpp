@@ -25,11 +25,12 @@ StackBounds thread_stack(size_t size) {
 
 void* run_thread(void* pointer) {
   auto* thread = static_cast<Thread*>(pointer);
+  const int64_t own_work = causal::begin_own_work();
   const Thread::Start start = thread->start;
   thread->tid = wavelens::raw_syscall(SYS_gettid);
   adopt_real_mask(start.blocks_signal);
   thread->begin(thread_stack(start.stack_bytes));
-  causal::catch_up();  // it owes nothing yet, and from now on does
+  causal::pace_thread_start(thread->creators_delay, start.ticks, own_work, thread->interrupts.has_perf_event());
   return start.routine(start.argument);
 }
 
@@ -65,8 +66,11 @@ Thread* prepare_thread(void* (*routine)(void*), void* argument, const pthread_at
 // The creator opens the perf event, so that its descriptor exists only within the program's own call. In the
 // new thread it could take a number that the creator was about to get.
 void finish_thread(Thread* thread, const pthread_t* handle) {
+  const int64_t own_work = causal::begin_own_work();
   if (const long tid = handle != nullptr ? tid_of(*thread, handle) : 0)
     thread->interrupts.start_perf_event(tid);
+  causal::end_own_work(own_work);
+  thread->creators_delay = causal::served_delay();
   thread->is_being_set_up.store(false, std::memory_order_release);
   if (handle == nullptr) thread->release();
 }

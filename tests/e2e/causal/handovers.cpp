@@ -1,5 +1,5 @@
-// Usage: handovers WAY SECONDS [PERCENT]. In each way, halving `target` saves about a quarter of each round.
-// PERCENT really speeds it up. It prints the nanoseconds of a round.
+// Usage: handovers WAY SECONDS [PERCENT]. In each way of waiting, halving `target` saves about a quarter of
+// each round. PERCENT really speeds it up. It prints the nanoseconds of a round.
 #include <omp.h>
 #include <semaphore.h>
 #include <unistd.h>
@@ -144,6 +144,45 @@ void beside(const std::function<void(std::chrono::nanoseconds)>& sleep) {
   repeat([=] { sleep(std::chrono::nanoseconds(shortest)), pthread_barrier_wait(&barrier); });
 }
 
+// Two thirds of the time is in one gap between visits out of forty.
+void with_checkpoints() {
+  repeat([] {
+    other(1);
+    if (rounds % 40 == 39) target(80);
+  });
+}
+
+// Each task's thread is over in little more than one sample's time.
+void by_short_tasks() {
+  pthread_attr_t elsewhere;
+  pthread_attr_init(&elsewhere);
+  cpu_set_t second;
+  take_core(1);
+  sched_getaffinity(0, sizeof second, &second);
+  take_core(0);
+  pthread_attr_setaffinity_np(&elsewhere, sizeof second, &second);
+  repeat([&] {
+    pthread_t task;
+    pthread_create(&task, &elsewhere, [](void*) -> void* { return target(0.4), other(0.3), nullptr; }, nullptr);
+    other(0.3);
+    pthread_join(task, nullptr);
+  });
+}
+
+void with_faulty_points() {
+  repeat([] {
+    wavelens::latency_begin("leaky");
+    target(1);
+    if (rounds % 100 != 50) wavelens::latency_end("leaky");
+    if (rounds % 400 == 399) wavelens::progress("epoch");
+  });
+}
+
+void with_misspelt_point() {
+  while (now_ns() < end_ns) wavelens::latency_begin("req"), target(), wavelens::latency_end("request");
+  _exit(0);
+}
+
 void time_out(std::chrono::nanoseconds length) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
@@ -164,6 +203,10 @@ int main(int count, char** words) {
       {"pipe", by_pipe},
       {"mutex", by_mutex},
       {"openmp", by_openmp},
+      {"checkpoints", with_checkpoints},
+      {"tasks", by_short_tasks},
+      {"faulty", with_faulty_points},
+      {"misspelt", with_misspelt_point},
       {"join", [] { repeat([] { other(), std::thread([] { target(); }).join(); }); }},
       {"sleep", [] { beside([](auto length) { std::this_thread::sleep_for(length); }); }},
       {"timeout", [] { beside(time_out); }},

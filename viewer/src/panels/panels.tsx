@@ -51,7 +51,11 @@ export function panelsOf(run: Run): Panel[] {
   );
 }
 
-/** The address's `view` may go on after a slash, as in "tables/kernels". */
-export function currentPanel(view: string | undefined): Panel {
-  return PANELS.find(({ id }) => id === view?.split("/")[0]) ?? at(PANELS, 0);
+/**
+ * The address's `view` may go on after a slash, as in "tables/kernels". With none, a causal result opens on
+ * its predictions, since the other panels show a program that was being held up.
+ */
+export function currentPanel(view: string | undefined, run: Run): Panel {
+  const wanted = view?.split("/")[0] ?? run.tables.find(({ name }) => name === "causal")?.name;
+  return PANELS.find(({ id }) => id === wanted) ?? at(PANELS, 0);
 }

@@ -38,6 +38,12 @@ function CellView({ cell, name, kind }: { cell: Cell | undefined; name: string; 
   return <span title={text}>{kind === "file" ? baseName(text) || text : text}</span>;
 }
 
+/** An estimate comes as text, as in "15.2% ±1.0". */
+function sortValue(cell: Cell | undefined, kind: string): number | string | null {
+  const value = plainValue(cell);
+  return kind === "number" && typeof value === "string" && value.includes(" ±") ? parseFloat(value) : value;
+}
+
 const LETTER_WIDTH = 7.9;
 
 /** Those with a title and any content, each as wide as its first rows need. */
@@ -62,7 +68,7 @@ export function columnsOf(list: TableList, functions: FunctionInfo[]): Column<Ta
       widest: letters * LETTER_WIDTH + 32,
       isNumber: kind === "number",
       cell,
-      sortKey: (row: TableRow) => plainValue(row.cells[i]),
+      sortKey: (row: TableRow) => sortValue(row.cells[i], kind),
     };
   });
   // A terminal has the name last, where it can be cut. Here it would scroll out of sight.

@@ -3,6 +3,7 @@ import { useErrorBoundary, useEffect, useState } from "preact/hooks";
 import { Problem } from "../api/source";
 import { currentPanel, type Panel } from "../panels/panels";
 import { address, useParameter } from "../state/address";
+import { useSession } from "../state/session";
 import { Minimap } from "../timeline/minimap";
 import { Timeline } from "../timeline/timeline";
 import { Splitter } from "../ui/splitter";
@@ -19,7 +20,7 @@ function Guarded({ panel }: { panel: Panel }): JSX.Element {
 }
 
 export function App({ hasChanged }: { hasChanged: boolean }): JSX.Element {
-  const panel = currentPanel(useParameter("view"));
+  const panel = currentPanel(useParameter("view"), useSession().run);
   const isTimeline = panel.id === "timeline";
   const isSplit = useParameter("split") !== undefined && !isTimeline;
   const [height, setHeight] = useState(Math.round(innerHeight * 0.33));
