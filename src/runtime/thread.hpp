@@ -46,7 +46,7 @@ class Thread {
 
   Start start;
   uint64_t creators_delay = 0;  // what it had served in causal experiments
-  std::atomic<long> tid = 0;  // set by a new thread before it runs the program's code
+  std::atomic<long> tid = 0;    // set by a new thread before it runs the program's code
   // The thread may not end, and so free its handle and this object, while its creator is still setting it up.
   std::atomic<bool> is_being_set_up = false;
   SignalStack signal_stack;

@@ -181,7 +181,9 @@ def test_points_that_cannot_be_measured_are_named(tmp_path):
 
 def test_a_run_that_is_mostly_not_measured_says_so(tmp_path):
     script = f"sleep 1; {handovers()} join 0.6"
-    assert "measured 'round' over only" in words(fresh(tmp_path, "sh", "-c", script, flags=QUICKLY).result.stderr)
+    assert "measured 'round' over only" in words(
+        fresh(tmp_path, "sh", "-c", script, flags=QUICKLY).result.stderr
+    )
 
 
 def test_a_function_goes_by_its_name_without_parameters(tmp_path):
@@ -195,12 +197,14 @@ def test_a_function_goes_by_its_name_without_parameters(tmp_path):
     # Nothing tells how far one try is from the next.
     assert (row["experiments"], row["impact_error"]) == (1, None)
     assert "too few experiments" in words(recording.result.stderr)
-    assert "Near names: solve." in words(fresh(tmp_path, program, flags=("--function", "^slove$")).result.stderr)
+    assert "Near names: solve." in words(
+        fresh(tmp_path, program, flags=("--function", "^slove$")).result.stderr
+    )
 
 
 def test_neither_a_launcher_nor_the_api_is_a_place(tmp_path):
     (tmp_path / "busy.c").write_text(
-        '#include <wavelens/wavelens.h>\n'
+        "#include <wavelens/wavelens.h>\n"
         'int main(void) { for (int i = 0; i < 10000000; ++i) wavelens_progress("step"); }\n'
     )
     script = f"i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done; {build(tmp_path / 'busy.c', INCLUDE)}"

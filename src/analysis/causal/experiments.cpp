@@ -28,7 +28,8 @@ void set_disturbed_aside(std::vector<Experiment>& experiments) {
   }
 }
 
-// Those that came before the pauses were noticed, or that the run's end cut short, have another mixture of work.
+// Those that came before the pauses were noticed, or that the run's end cut short, have another mixture of
+// work.
 void set_partial_cycles_aside(std::vector<Experiment>& experiments) {
   std::map<int64_t, int64_t> lead_by_series;
   for (const Experiment& experiment : experiments)
@@ -54,7 +55,7 @@ std::vector<Experiment> experiments_of(const Selection& selection) {
                           .place_cpu_ns = number(value::kPlaceCpu),
                           .unplaced_cpu_ns = number(value::kUnplacedCpu),
                           .preempted_ns = number(value::kPreempted),
- .cycles = number(value::kCycles)};
+                          .cycles = number(value::kCycles)};
     for (const model::SpanValue& each : values.all()) {
       const std::string_view name = run.strings[each.name];
       if (name.starts_with(value::kCountPrefix))

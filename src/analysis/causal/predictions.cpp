@@ -134,7 +134,8 @@ class GainSum {
     const double lent = std::min(others, kMostLentFreedom);
     const double freedom = fit.count - 1 + lent;
     const double squares = fit.squares + (lent == 0 ? 0 : lent * (all_squares_ - fit.squares) / others);
-    variance_ += square(weight) * std::max(squares / freedom, square(fit.ratio) * baseline_variance_) / fit.count;
+    variance_ +=
+        square(weight) * std::max(squares / freedom, square(fit.ratio) * baseline_variance_) / fit.count;
     freedom_ = std::min(freedom_ + freedom, all_freedom_);
   }
 

@@ -105,7 +105,7 @@ struct Board {
   std::atomic<uint64_t> lapse_ticks;             // it ends then by itself, for the recorder may have gone
 
   alignas(64) std::atomic<uint64_t> sampled_ns;
-  std::atomic<uint64_t> preempted_ns;  // of threads that could have run
+  std::atomic<uint64_t> preempted_ns;      // of threads that could have run
   std::atomic<uint64_t> short_threads_ns;  // the CPU time of those that ended within kFewPeriods
   std::atomic<uint64_t> dropped_visits;
 

@@ -90,7 +90,8 @@ void Experimenter::observe_rhythms(int64_t now_ns) {
 
 std::optional<size_t> Experimenter::halting_point() const {
   for (size_t i = 0; i < rhythms_.size(); ++i) {
-    if (rhythms_[i].is_halting() && !chosen_point(board_.points[i], findings_.options.points).empty()) return i;
+    if (rhythms_[i].is_halting() && !chosen_point(board_.points[i], findings_.options.points).empty())
+      return i;
   }
   return std::nullopt;
 }
@@ -114,7 +115,8 @@ uint64_t Experimenter::whole_cycles() const {
 bool Experimenter::is_trial_over(int64_t now_ns) const {
   constexpr int64_t kLongestStretch = 20;
   const int64_t lengths = (now_ns - trial_->start_ns()) / findings_.options.experiment_ns;
-  if (lengths < 1 || trial_->measured_visits() < (lengths < kLongestStretch ? kEnoughVisits : 1)) return false;
+  if (lengths < 1 || trial_->measured_visits() < (lengths < kLongestStretch ? kEnoughVisits : 1))
+    return false;
   const std::optional<size_t> halting = halting_point();
   return halting ? rhythms_[*halting].has_just_paused() : trial_->is_at_a_visit();
 }
@@ -177,8 +179,8 @@ std::optional<Error> Experimenter::finish(const ProgramEnd& end) {
   last.facts = findings_.result.facts();
   last.facts.push_back({fmt::format("{}{:06}", format::causal::fact::kRunPrefix, numbers_.run),
                         reason ? fmt::format("{}. {}", reason->what(), reason->remedy()) : ""});
-  last.facts.push_back(
-      {fmt::format("{}{:06}", format::causal::fact::kCautionPrefix, numbers_.run), reason ? "" : cautions(end)});
+  last.facts.push_back({fmt::format("{}{:06}", format::causal::fact::kCautionPrefix, numbers_.run),
+                        reason ? "" : cautions(end)});
   if (const uint64_t dropped = board_.dropped_visits) {
     last.losses.push_back({"causal",
                            fmt::format("there is room for only {} progress points", ring::Board::kMostPoints),

@@ -21,7 +21,8 @@ bool is_system_file(const std::string& path) {
 // The API is compiled into the program, but is not the user's to speed up.
 bool is_own_code(const std::string& function, const std::string& file) {
   static const Pattern kFile("(^|/)wavelens/(wavelens\\.(h|hpp|f90)|_[a-z_]*\\.py)$", "");
-  static const Pattern kFunction("^(wavelens_(progress|latency_(begin|end))$|wavelens::api_|__wavelens_MOD_)", "");
+  static const Pattern kFunction("^(wavelens_(progress|latency_(begin|end))$|wavelens::api_|__wavelens_MOD_)",
+                                 "");
   return kFile.is_in(file) || kFunction.is_in(function);
 }
 
@@ -42,7 +43,8 @@ bool admits_function(const NameFilter& filter, const std::string& name) {
 
 bool is_near(const Pattern& pattern, std::string_view bare) {
   std::string typed = pattern.text();
-  std::erase_if(typed, [](unsigned char letter) { return !std::isalnum(letter) && letter != '_' && letter != ':'; });
+  std::erase_if(typed,
+                [](unsigned char letter) { return !std::isalnum(letter) && letter != '_' && letter != ':'; });
   const size_t limit = std::min<size_t>(2 + typed.size() / 4, 5);
   return edit_distance(typed, bare) < limit ||
          edit_distance(typed, bare.substr(bare.find_last_of(":.") + 1)) < limit;
@@ -78,8 +80,8 @@ bool admits_module(const ScopeOptions& scope, const std::string& path) {
 bool admits_frame(const ScopeOptions& scope, const std::string& function, const std::string& file) {
   const bool is_asked_for =
       asks_for_code_by_name(scope) || (!scope.modules.included.empty() && scope.modules.includes(file));
-  return admits_function(scope.functions, function) && !is_own_code(function, file) && scope.files.admits(file) &&
-         (is_asked_for || !is_system_file(file));
+  return admits_function(scope.functions, function) && !is_own_code(function, file) &&
+         scope.files.admits(file) && (is_asked_for || !is_system_file(file));
 }
 
 std::string near_names_text(const ScopeOptions& scope, const std::set<std::string>& functions) {

@@ -144,7 +144,8 @@ void speed_up_if_chosen(ring::PlaceId place, int64_t cpu_ns) {
 // so the thread uses up a random part of that period, in no virtual time.
 void randomise_phase() {
   const uint64_t start = process.ticks();
-  const uint64_t length = mix_bits(start) % std::max<int64_t>(ticks_in(process.settings.session.period_ns), 1);
+  const uint64_t length =
+      mix_bits(start) % std::max<int64_t>(ticks_in(process.settings.session.period_ns), 1);
   take_off_the_clock(static_cast<int64_t>(length));
   while (process.ticks() - start < length) __builtin_ia32_pause();
   pace.has_random_phase = true;
@@ -198,7 +199,8 @@ void pace_thread_start(uint64_t served, uint64_t asked_ticks, int64_t own_work, 
   begin_thread();
   pace.served = served;
   const int64_t lag_ns = ns_in(static_cast<int64_t>(pace.seen.ticks - asked_ticks)) - pace.seen.cpu_ns;
-  if (lag_ns > kUsualStartNs) board->preempted_ns.fetch_add(lag_ns - kUsualStartNs, std::memory_order_relaxed);
+  if (lag_ns > kUsualStartNs)
+    board->preempted_ns.fetch_add(lag_ns - kUsualStartNs, std::memory_order_relaxed);
   end_own_work(own_work);
   if (has_exact_periods && is_experimenting()) randomise_phase();
   catch_up();

@@ -30,7 +30,8 @@ void* run_thread(void* pointer) {
   thread->tid = wavelens::raw_syscall(SYS_gettid);
   adopt_real_mask(start.blocks_signal);
   thread->begin(thread_stack(start.stack_bytes));
-  causal::pace_thread_start(thread->creators_delay, start.ticks, own_work, thread->interrupts.has_perf_event());
+  causal::pace_thread_start(thread->creators_delay, start.ticks, own_work,
+                            thread->interrupts.has_perf_event());
   return start.routine(start.argument);
 }
 

@@ -163,7 +163,8 @@ void by_short_tasks() {
   pthread_attr_setaffinity_np(&elsewhere, sizeof second, &second);
   repeat([&] {
     pthread_t task;
-    pthread_create(&task, &elsewhere, [](void*) -> void* { return target(0.4), other(0.3), nullptr; }, nullptr);
+    pthread_create(
+        &task, &elsewhere, [](void*) -> void* { return target(0.4), other(0.3), nullptr; }, nullptr);
     other(0.3);
     pthread_join(task, nullptr);
   });
