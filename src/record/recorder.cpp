@@ -69,7 +69,7 @@ class Recorder {
     if (is_left_running) go_on_in_background();
     const JobMember* member = recording_.member();
     return {store_.directory(), program_.end().wait_status, is_ours_to_sum_up,
-            member != nullptr ? member->member_count() : 1};
+            member != nullptr ? member->member_count() : 1, program_.end().was_told_to_stop};
   }
 
  private:

@@ -11,6 +11,7 @@ struct Recorded {
   int wait_status = 0;
   bool is_ours_to_sum_up = true;  // of a job's recorders, it is for one
   size_t recorder_count = 1;      // known only to that one
+  bool was_told_to_stop = false;
 };
 
 class Listener;

@@ -25,6 +25,10 @@ Recorded record_each_pass(RecordOptions options) {
     Recorded recorded = record(options);
     const uint32_t done = passes.current() + 1;
     if (done >= passes.needed()) return recorded;
+    if (recorded.was_told_to_stop) {
+      tell(fmt::format("stopped by a signal, so only {} of {} passes were counted", done, passes.needed()));
+      return recorded;
+    }
     if (recorded.wait_status != 0) {
       tell(fmt::format("the command failed, so only {} of {} passes were counted", done, passes.needed()),
            "Have it exit with 0 to be run again.");

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "runtime/causal/board.hpp"
+#include "runtime/causal/pacing.hpp"
 #include "runtime/event_writing.hpp"
 #include "runtime/instrument/farewell.hpp"
 #include "runtime/libc.hpp"
@@ -91,7 +92,7 @@ void start_recording(char* const* arguments, char* const* environment) {
   process.is_recording = true;
   const bool is_late = was_loaded_late();
   take_over_signal(choose_signal(is_late));
-  libc().register_atfork(nullptr, nullptr, restart_process_in_child, nullptr);
+  libc().register_atfork(causal::catch_up, nullptr, restart_process_in_child, nullptr);
 
   const bool lacks_board = !causal::map_board();
   Thread* thread = Thread::acquire();

@@ -14,14 +14,15 @@ namespace {
 constexpr size_t kKernelMinimumBytes = 2048;
 constexpr size_t kRoomyBytes = size_t{64} << 10;
 
-size_t bytes_for_our_handler() {
+// Ours may come on top of one of the program's: siglongjmp unblocks it before it leaves the stack.
+size_t bytes_for_two_handlers() {
   constexpr unsigned long kMinimumSignalStackSize = 51;  // AT_MINSIGSTKSZ, since Linux 5.14
   constexpr size_t kAvx512FrameBytes = 3632;
   constexpr size_t kHandlerBytes = 3584;
   const int saved_errno = errno;
   const size_t frame_bytes = std::max<size_t>(getauxval(kMinimumSignalStackSize), kAvx512FrameBytes);
   errno = saved_errno;
-  return frame_bytes + kHandlerBytes;
+  return 2 * (frame_bytes + kHandlerBytes);
 }
 
 }  // namespace
@@ -44,7 +45,7 @@ bool SignalStack::uninstall() {
 
 long SignalStack::adopt(const stack_t& programs) {
   const bool is_enabled = (programs.ss_flags & SS_DISABLE) == 0;
-  const bool has_room = is_enabled && programs.ss_size >= bytes_for_our_handler();
+  const bool has_room = is_enabled && programs.ss_size >= bytes_for_two_handlers();
   if (has_room && programs.ss_size < kRoomyBytes) keep_off_onstack_handlers();
   const long result = raw_syscall(SYS_sigaltstack, has_room ? &programs : &own_, nullptr);
   if (result == 0) programs_ = is_enabled ? programs : stack_t{nullptr, SS_DISABLE, 0};

@@ -218,6 +218,12 @@ def test_a_command_that_fails_is_not_run_again(play):
     assert counted(recording, "TCC_HIT_sum", "TCC_MISS_sum") == [(3000, None)]
 
 
+def test_a_signal_ends_the_reruns_though_the_command_takes_it_well(play):
+    via = ("sh", "-c", 'trap "exit 0" TERM; "$@"; kill $PPID; sleep 0.5', "sh")
+    recording = count(play, launch(1), "--gpu-counters=overview", "--gpu-counter-rerun", via=via)
+    assert "stopped by a signal, so only 1 of 2 passes" in recording.result.stderr
+
+
 def test_a_gpu_is_counted_over_time(play, code):
     script = [*loading(code[0]), ("await_readings", 4)]
     recording = count(

@@ -109,7 +109,11 @@ class Part:
     def samples(self, condition="(metric != 'wall_time' or ts is null)"):
         """The totals by metric and call path. By default they are those that a timeline has."""
         paths, totals = {}, Counter()
-        for stack, function in self.rows("select stack, function from frames order by stack, depth"):
+        # An export has no loops but those that came with another tool's file.
+        kept = "kind != 'loop'" if self.run.path.suffix == ".wl" else "true"
+        for stack, function in self.rows(
+            f"select stack, function from frames where {kept} order by stack, depth"
+        ):
             paths[stack] = (*paths.get(stack, ()), function)
         for metric, stack, value in self.rows(
             f"select metric, stack, value from kept_samples where {condition}"

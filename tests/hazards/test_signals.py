@@ -24,7 +24,7 @@ def test_blocking_and_waiting(trial):
     assert 0.7 * WORK_MS < profile.ms("after_waiting") < 2 * WORK_MS
 
 
-@pytest.mark.parametrize("spare_bytes", [1024, 6000, 100_000])
+@pytest.mark.parametrize("spare_bytes", [1024, 6000, 11_000, 100_000])
 def test_alternate_stack(trial, spare_bytes):
     command = "prlimit", "--stack=1000000", program("alternate_stack.c", "-Wl,-z,now"), spare_bytes
     profile = trial.compare(*command)

@@ -100,6 +100,8 @@ struct Board {
 
   // The ticks by which every thread is to have been held up. Virtual time is the real time less this.
   alignas(64) std::atomic<uint64_t> delay;
+  // The runtime's own work has used up its share of the delay until this tick.
+  std::atomic<uint64_t> discounted_until;
 
   alignas(64) std::atomic<uint64_t> experiment;  // the bits of an Experiment
   std::atomic<uint64_t> lapse_ticks;             // it ends then by itself, for the recorder may have gone

@@ -35,10 +35,12 @@ void CodeObjects::add_function_around(CodeAddress place) {
         "Put an llvm-objdump that knows this GPU on the PATH, or set ROCM_PATH. Then touch the file, and "
         "open it again.");
   }
+  uint64_t named = function.start;  // an instruction has no frames of its own if it is like the one before
   for (const format::Disassembly& row : names.disassembly_of(function)) {
+    if (!names.frames_at(row.address).empty()) named = row.address;
     const CodeAddress at{place.object, static_cast<int64_t>(row.address)};
     if (!known_.contains(at))
-      known_[at] = {listing_.add_line(at, row.text, names.frames_at(row.address)), row.size};
+      known_[at] = {listing_.add_line(at, row.text, names.frames_at(named)), row.size};
   }
 }
 

@@ -38,7 +38,7 @@ struct Pace {
   bool is_waiting;
   bool has_random_phase;
   ring::PlaceId last_place;
-  int64_t own_cpu_ns;  // spent on being held up, and not yet taken off a sample
+  int64_t own_cpu_ns;  // spent on being held up or on the runtime, and not yet taken off a sample
   Clocks seen;         // time off the CPU is accounted for up to then
 };
 
@@ -132,6 +132,21 @@ void take_off_the_clock(int64_t ticks) {
   }
 }
 
+// The runtime's own work is taken off the clock for at most a third of the time. A thread that does nothing
+// but start others would otherwise stop the clock, and with it the rest of the program.
+bool discount_own_work(int64_t ticks) {
+  constexpr int64_t kTimePerDiscount = 3;
+  constexpr int64_t kBurstNs = 10 * kMillisecond;
+  const uint64_t now = process.ticks();
+  uint64_t until = board->discounted_until.load(std::memory_order_relaxed);
+  do {
+    if (until > now + ticks_in(kBurstNs)) return false;
+  } while (
+      !board->discounted_until.compare_exchange_weak(until, std::max(until, now) + kTimePerDiscount * ticks));
+  take_off_the_clock(ticks);
+  return true;
+}
+
 void speed_up_if_chosen(ring::PlaceId place, int64_t cpu_ns) {
   board->sampled_ns.fetch_add(cpu_ns, std::memory_order_relaxed);
   board->place_ns[place].fetch_add(cpu_ns, std::memory_order_relaxed);
@@ -146,7 +161,7 @@ void randomise_phase() {
   const uint64_t start = process.ticks();
   const uint64_t length =
       mix_bits(start) % std::max<int64_t>(ticks_in(process.settings.session.period_ns), 1);
-  take_off_the_clock(static_cast<int64_t>(length));
+  if (!discount_own_work(static_cast<int64_t>(length))) return;
   while (process.ticks() - start < length) __builtin_ia32_pause();
   pace.has_random_phase = true;
 }
@@ -183,7 +198,8 @@ void end_own_work(int64_t start_cpu_ns) {
   if (start_cpu_ns == 0) return;
   const SignalsBlocked blocked;
   owed();
-  take_off_the_clock(ticks_in(raw_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns));
+  const int64_t cpu_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
+  if (discount_own_work(ticks_in(cpu_ns))) pace.own_cpu_ns += cpu_ns;
 }
 
 uint64_t served_delay() {
@@ -202,6 +218,7 @@ void pace_thread_start(uint64_t served, uint64_t asked_ticks, int64_t own_work, 
   if (lag_ns > kUsualStartNs)
     board->preempted_ns.fetch_add(lag_ns - kUsualStartNs, std::memory_order_relaxed);
   end_own_work(own_work);
+  pace.own_cpu_ns = 0;  // its first sample stands for a whole period of the program's work
   if (has_exact_periods && is_experimenting()) randomise_phase();
   catch_up();
 }

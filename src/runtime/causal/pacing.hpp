@@ -27,7 +27,8 @@ void pace_thread_start(uint64_t served, uint64_t asked_ticks, int64_t own_work, 
 void pace_thread_end();
 
 bool owes_delay();
-// Before anything that another thread could notice.
+// Before anything that another thread could notice. And before a fork, or each child would serve anew all
+// that its parent has waited through.
 void catch_up();
 
 // Around a call that may block. A wait that never ends needs no undoing.

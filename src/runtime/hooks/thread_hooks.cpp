@@ -121,12 +121,14 @@ WAVELENS_HOOK int clone(int (*routine)(void*), void* stack, int flags, void* arg
   va_end(rest);
   CloneStart start{routine, argument};  // the child has a copy of this frame
   const bool is_like_fork = routine != nullptr && (flags & (CLONE_VM | CLONE_SETTLS | CLONE_FILES)) == 0;
+  causal::catch_up();
   return libc().clone(is_like_fork ? run_cloned_process : routine, stack, flags,
                       is_like_fork ? &start : argument, parent_tid, tls, child_tid);
 }
 
 WAVELENS_HOOK pid_t _Fork() noexcept {
   if (libc().bare_fork == nullptr) return missing_function();
+  causal::catch_up();
   const pid_t pid = libc().bare_fork();
   if (pid == 0) restart_process_in_child();
   return pid;
