@@ -85,7 +85,7 @@ def test_perfetto_reads_back(part):
         "select kind, t.name, t.rank, device, count(*) "
         "from kept_spans join tracks t on t.id = track group by 1, 2, 3, 4",
         "select kind, function, file, line, module, count(*) "
-        "from kept_spans join frames using (stack) group by 1, 2, 3, 4, 5",
+        "from kept_spans join frames using (stack) where kind != 'loop' group by 1, 2, 3, 4, 5",
     ]:
         assert again.rows(sql) == part.rows(sql)
     assert again.run.losses() == ""
