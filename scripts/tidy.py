@@ -30,7 +30,7 @@ MOST_IN_BATCH = 12
 def build_flags(build: Path) -> dict[Path, list[str]]:
     flags = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"])
+        words = shlex.split(re.sub(r' -include ("[^"]*|\S*)/cmake_pch\.hxx"?', "", entry["command"]))
         kept = words[1 : words.index("-o")]
         flags[Path(entry["file"])] = [word for word in kept if not word.startswith("-W")]
     return flags
