@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <string_view>
+#include <utility>
 
 #include "runtime/causal/board.hpp"
 #include "runtime/causal/pacing.hpp"
@@ -137,12 +138,15 @@ void restart_process_in_child() {
   if (process.signal == 0) return;
   const int saved_errno = errno;
   const SignalsBlocked blocked;  // a handler of the program's may exec or exit
+  // An earlier fork handler may have started a thread, which must keep off the parent's channel.
+  const bool was_recording = std::exchange(process.is_recording, false);
   process.pid = raw_syscall(SYS_getpid);
   for (auto& flush : process.probe_flushes) flush = nullptr;
   forget_own_threads();
   forget_spare();
-  if (process.is_recording && process.channel.is_abandoned()) process.has_session = false;
-  process.is_recording = process.wants_events() && process.channel.reopen();
+  const bool is_abandoned = was_recording && process.channel.is_abandoned();
+  if (is_abandoned) process.has_session = false;
+  process.is_recording = was_recording && !is_abandoned && process.channel.reopen();
   Thread::restart_in_child();
   errno = saved_errno;
 }

@@ -10,8 +10,9 @@
 namespace wavelens::runtime {
 namespace {
 
+// In this order, since a child of fork stops recording before it takes its own id.
 ring::SegmentHeader* own_header() {
-  return process.wants_events() && process.is_this_one() ? &process.channel.header() : nullptr;
+  return process.is_this_one() && process.wants_events() ? &process.channel.header() : nullptr;
 }
 
 long ask_for_plan(const LoadedObject& object, bool is_late) {

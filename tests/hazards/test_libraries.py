@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from hazards.harness import WORK_MS, plugin, program
-from support.modes import UNPRIVILEGED
+from hazards.harness import WORK_MS, Trial, plugin, program
+from support.modes import PERF, UNPRIVILEGED
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
@@ -63,6 +63,14 @@ def test_sanitizer(trial, compiler, sanitizer):
     # Older sanitizers fail at random under the wide address randomisation of newer kernels.
     trial.require("setarch", "-R", "true")
     expect_allocations(trial.compare("setarch", "-R", sanitized))
+
+
+def test_a_thread_that_starts_within_a_fork_may_be_traced(tmp_path):
+    # gcc's thread sanitizer starts one in the child. It races with the runtime's restart, and loses one in six.
+    trial = Trial(tmp_path, PERF, 10_000, ("--trace", "."))
+    trial.require("setarch", "-R", "true")
+    for _ in range(12):
+        trial.record("setarch", "-R", program("allocate.c", "-fsanitize=thread", compiler="gcc"), status=0)
 
 
 def test_a_sanitizer_still_finds_faults(trial):

@@ -32,6 +32,7 @@ constexpr int kWipeOnFork = 18;
 constexpr timespec kPause = to_timespec(30 * kMicrosecond);
 
 WipedOnFork& shared = wavelens_shared;
+bool is_wiped_on_fork = false;
 uint64_t main_stack_top = 0;
 uint64_t main_thread_pointer = 0;
 
@@ -189,17 +190,18 @@ extern "C" bool wavelens_make_room() {
 }
 
 void prepare_rings() {
-  raw_syscall(SYS_madvise, &shared, sizeof shared, kWipeOnFork);
+  is_wiped_on_fork = raw_syscall(SYS_madvise, &shared, sizeof shared, kWipeOnFork) == 0;
   wavelens_asks_kernel_for_time = host().session->tick_source != TickSource::kProcessor;
   main_stack_top = getauxval(AT_RANDOM);
   if (raw_syscall(SYS_gettid) == raw_syscall(SYS_getpid)) main_thread_pointer = thread_pointer();
 }
 
-// For a kernel that wipes no page.
 void restart_rings_in_child() {
+  wavelens_writer = nullptr;
+  if (is_wiped_on_fork) return;  // and a thread that an earlier fork handler started may be using it
   shared.spare_stacks_in_use = 0;
   shared.is_locked = false;
-  shared.last_tried = wavelens_writer = nullptr;
+  shared.last_tried = nullptr;
 }
 
 void write_entry(CallStep kind, uint32_t function, uint64_t place) {
