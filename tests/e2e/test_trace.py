@@ -186,8 +186,7 @@ def test_stacks_lead_through_traced_calls(tmp_path, flags):
         ns for path, ns in waits.items() if is_whole(path) and "main;t_outer;t_sleep" in ";".join(path)
     )
     assert slept > 50 * MS
-    # The compiler's own code for exit has no unwind table, and a sample falls there now and then.
-    assert recording.losses() == "" or any("__do_global_dtors_aux" in path for path in stacks)
+    assert recording.losses() == ""
 
 
 def test_signal_handlers_may_interrupt_the_tracer(tmp_path):

@@ -66,7 +66,7 @@ def test_sanitizer(trial, compiler, sanitizer):
 
 
 def test_a_thread_that_starts_within_a_fork_may_be_traced(tmp_path):
-    # gcc's thread sanitizer starts one in the child. It races with the runtime's restart, and loses one in six.
+    # gcc's thread sanitizer starts one in the child. It races with the runtime's restart, so try often.
     trial = Trial(tmp_path, PERF, 10_000, ("--trace", "."))
     trial.require("setarch", "-R", "true")
     for _ in range(12):

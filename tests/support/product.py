@@ -13,6 +13,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WAVELENS_BUILD_DIR", ROOT / "build"))
 WAVELENS = Path(os.environ.get("WAVELENS", BUILD / "bin" / "wavelens"))
+STUBS = (
+    "_init",
+    "_fini",
+    "frame_dummy",
+    "register_tm_clones",
+    "deregister_tm_clones",
+    "__do_global_dtors_aux",
+)
 
 
 def is_public(path):
@@ -66,7 +74,12 @@ class Recording:
         return {tuple(path.split(";")): int(value) for path, value in rows}
 
     def losses(self):
-        return " | ".join(row["reason"] for row in self.query("select reason from losses"))
+        """But for samples in the compiler's stubs for start and exit, where one falls now and then."""
+        in_stubs = f"select count(*) from samples join frames using (stack) where function in {STUBS}"
+        is_chance = f"reason like 'stacks cross%no unwind table%' and count between 1 and ({in_stubs})"
+        return " | ".join(
+            row["reason"] for row in self.query(f"select reason from losses where ({is_chance}) is not true")
+        )
 
 
 def cpu_under(stacks, function=None):
