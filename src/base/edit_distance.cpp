@@ -25,4 +25,13 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return cost[a.size()][b.size()];
 }
 
+std::optional<size_t> distance_if_near(std::string_view typed, std::string_view name) {
+  const size_t limit = std::min<size_t>(2 + typed.size() / 4, 5);
+  for (const std::string_view part : {name, name.substr(name.find_last_of(":.") + 1)}) {
+    if (part.size() >= typed.size() + limit || typed.size() >= part.size() + limit) continue;
+    if (const size_t distance = edit_distance(typed, part); distance < limit) return distance;
+  }
+  return std::nullopt;
+}
+
 }  // namespace wavelens

@@ -15,10 +15,6 @@ using ring::ProgressPoint;
 constexpr const char* kPairThem =
     "Give each wavelens_latency_begin one wavelens_latency_end of the same name, on every path.";
 
-std::string name_of(const ProgressPoint& point) {
-  return {point.name, std::min<size_t>(point.name_size, sizeof point.name)};
-}
-
 std::string option_for(const ProgressPoint& point) {
   std::string pattern = "^";
   for (const char letter : name_of(point)) {

@@ -45,9 +45,7 @@ bool is_near(const Pattern& pattern, std::string_view bare) {
   std::string typed = pattern.text();
   std::erase_if(typed,
                 [](unsigned char letter) { return !std::isalnum(letter) && letter != '_' && letter != ':'; });
-  const size_t limit = std::min<size_t>(2 + typed.size() / 4, 5);
-  return edit_distance(typed, bare) < limit ||
-         edit_distance(typed, bare.substr(bare.find_last_of(":.") + 1)) < limit;
+  return distance_if_near(typed, bare).has_value();
 }
 
 bool asks_for_code_by_name(const ScopeOptions& scope) {

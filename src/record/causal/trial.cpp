@@ -31,10 +31,14 @@ format::StackId stack_of(const CodePlace& place, format::BatchBuilder& builder) 
 
 }  // namespace
 
+std::string name_of(const ring::ProgressPoint& point) {
+  return {point.name, std::min<size_t>(point.name_size, sizeof point.name)};
+}
+
 std::string chosen_point(const ring::ProgressPoint& point, const NameFilter& choice) {
   const ring::ProgressPoint::Kind sort = point.kind;
   if (sort == ring::ProgressPoint::kUnready) return "";
-  const std::string name(point.name, std::min<size_t>(point.name_size, sizeof point.name));
+  const std::string name = name_of(point);
   if (!choice.admits(name)) return "";
   return fmt::format("{}:{}", sort == ring::ProgressPoint::kLatency ? kind::kLatency : kind::kThroughput,
                      name);

@@ -11,6 +11,7 @@
 
 namespace wavelens::record {
 
+std::string name_of(const ring::ProgressPoint& point);
 // The kind and name of a point that the options choose, as in "latency:request". Otherwise empty.
 std::string chosen_point(const ring::ProgressPoint& point, const NameFilter& choice);
 

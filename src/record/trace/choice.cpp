@@ -60,14 +60,8 @@ bool FunctionChoice::admits(const TraceOptions& selection, const std::string& na
 
 void FunctionChoice::consider_as_near(const Pattern& pattern, const std::string& bare_name,
                                       Outcome& outcome) {
-  const std::string typed = without_operators(pattern.text());
-  const size_t limit = std::min<size_t>(2 + typed.size() / 4, 5);
-  const std::string_view whole = bare_name;
-  for (const std::string_view part : {whole, whole.substr(whole.find_last_of(":.") + 1)}) {
-    if (part.size() >= typed.size() + limit || typed.size() >= part.size() + limit) continue;
-    if (const size_t distance = edit_distance(typed, part); distance < limit)
-      return outcome.add_near_name(distance, bare_name);
-  }
+  if (const auto distance = distance_if_near(without_operators(pattern.text()), bare_name))
+    outcome.add_near_name(*distance, bare_name);
 }
 
 void FunctionChoice::Outcome::add_near_name(size_t distance, const std::string& name) {
