@@ -39,5 +39,8 @@ extern const SheetView kCausalSheet;
 extern const SheetView kRegionsSheet;
 extern const SheetView kCallsSheet;
 extern const SheetView kCoverageSheet;
+extern const SheetView kFaultsSheet;
+extern const SheetView kFindingsSheet;
+extern const SheetView kCriticalPathSheet;
 
 }  // namespace wavelens::analysis
