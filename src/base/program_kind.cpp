@@ -23,23 +23,58 @@ bool read_exactly(long fd, uint64_t offset, Value& value) {
 
 bool names_glibc_loader(std::string_view path) {
   path.remove_prefix(path.rfind('/') + 1);
-  return path.find("ld-linux") == 0 || path.find("ld-lsb") == 0 || path.find("ld.so") == 0;
+  return path.starts_with("ld-linux") || path.starts_with("ld-lsb") || path.starts_with("ld.so") ||
+         path.starts_with("ld64.so");
+}
+
+// The first that `matches`, or one of the type PT_NULL.
+template <class Predicate>
+Elf64_Phdr find_segment(long fd, const Elf64_Ehdr& header, Predicate matches) {
+  Elf64_Phdr segment{};
+  for (unsigned i = 0; i < header.e_phnum; ++i) {
+    if (!read_exactly(fd, header.e_phoff + i * sizeof segment, segment)) break;
+    if (matches(segment)) return segment;
+  }
+  return {};
+}
+
+ProgramKind kind_of_loader(long fd, uint64_t offset, uint64_t size) {
+  char name[32] = {};
+  const uint64_t kept = std::min<uint64_t>(size, sizeof name);
+  raw_syscall(SYS_pread64, fd, name, kept, offset + size - kept);
+  return names_glibc_loader({name, kept}) ? ProgramKind::kLoadsRuntime : ProgramKind::kForeign;
+}
+
+// A loader that is run as a program has no interpreter either, but does preload. Its path may be a link or
+// /proc/PID/exe, so it is known by being a library, and glibc's by its name as one.
+ProgramKind kind_with_no_interpreter(long fd, const Elf64_Ehdr& header) {
+  constexpr uint64_t kTellingLetters = sizeof "ld-linux" - 1;
+  const Elf64_Phdr dynamic = find_segment(fd, header, [](auto& each) { return each.p_type == PT_DYNAMIC; });
+  if (dynamic.p_type == PT_NULL || header.e_type == ET_EXEC) return ProgramKind::kStatic;
+  uint64_t strings = 0;
+  uint64_t soname = 0;
+  Elf64_Dyn entry{};
+  for (uint64_t at = 0; at < dynamic.p_filesz; at += sizeof entry) {
+    if (!read_exactly(fd, dynamic.p_offset + at, entry) || entry.d_tag == DT_NULL) break;
+    if (entry.d_tag == DT_DEBUG || (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0))
+      return ProgramKind::kStatic;
+    if (entry.d_tag == DT_STRTAB) strings = entry.d_un.d_ptr;
+    if (entry.d_tag == DT_SONAME) soname = entry.d_un.d_val;
+  }
+  const Elf64_Phdr holder = find_segment(fd, header, [&](auto& each) {
+    return each.p_type == PT_LOAD && strings - each.p_vaddr < each.p_filesz;
+  });
+  return kind_of_loader(fd, holder.p_offset + strings - holder.p_vaddr + soname, kTellingLetters);
 }
 
 ProgramKind elf_kind(long fd) {
   Elf64_Ehdr header{};
   if (!read_exactly(fd, 0, header)) return ProgramKind::kLoadsRuntime;
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) return ProgramKind::kForeign;
-  for (unsigned i = 0; i < header.e_phnum; ++i) {
-    Elf64_Phdr segment{};
-    if (!read_exactly(fd, header.e_phoff + i * sizeof segment, segment)) break;
-    if (segment.p_type != PT_INTERP) continue;
-    char end_of_path[32] = {};
-    const uint64_t size = std::min<uint64_t>(segment.p_filesz, sizeof end_of_path);
-    raw_syscall(SYS_pread64, fd, end_of_path, size, segment.p_offset + segment.p_filesz - size);
-    return names_glibc_loader({end_of_path, size}) ? ProgramKind::kLoadsRuntime : ProgramKind::kForeign;
-  }
-  return ProgramKind::kStatic;
+  const Elf64_Phdr interpreter =
+      find_segment(fd, header, [](auto& each) { return each.p_type == PT_INTERP; });
+  return interpreter.p_type == PT_NULL ? kind_with_no_interpreter(fd, header)
+                                       : kind_of_loader(fd, interpreter.p_offset, interpreter.p_filesz);
 }
 
 bool changes_identity(const struct stat& status) {
@@ -66,7 +101,6 @@ ProgramKind program_kind(int directory_fd, const char* path) {
     if (raw_syscall(SYS_newfstatat, directory_fd, path, &status, AT_EMPTY_PATH) != 0) break;
     if (!S_ISREG(status.st_mode)) break;
     if (changes_identity(status)) return ProgramKind::kPrivileged;
-    if (names_glibc_loader(path)) break;  // it has no interpreter, but does preload
 
     const bool is_given_open = *path == 0;
     const long fd =

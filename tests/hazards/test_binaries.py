@@ -67,6 +67,19 @@ def test_musl(trial, parent):
         profile.expect("main work")
 
 
+def test_started_through_a_link_to_the_loader(trial):
+    """A loader has no interpreter, like a static program. The static one here makes the recorder look."""
+    (loader := trial.directory / "start").symlink_to("/lib64/ld-linux-x86-64.so.2")
+    profile = trial.compare(worker("in_static", "-static-pie"), loader, worker("work"))
+    profile.expect("main work")
+    expect_sampled_from_outside(trial, profile, "in_static")
+
+
+def test_started_through_musls_loader(trial):
+    profile = trial.compare("/lib/ld-musl-x86_64.so.1", worker("in_musl", compiler="musl-gcc"))
+    expect_sampled_from_outside(trial, profile, "in_musl")
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can make a program that is another user's")
 @pytest.mark.parametrize("is_child", [False, True])
 def test_setuid(trial, is_child):
