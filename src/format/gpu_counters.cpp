@@ -78,7 +78,11 @@ void add_nvidia_arithmetic(const CounterLookup& counter, CounterValues& values) 
     double peak = NAN;
     for (const char* path : paths) {
       sum = sum_of_known({sum, counter(fmt::format("sm__ops_path_tensor_src_{}.sum", path))});
-      peak = std::fmax(peak, counter(fmt::format("sm__ops_path_tensor_src_{}.sum.peak_sustained", path)));
+      // Where a chip can skip the zeros of sparse matrices, only such matrices reach the path's whole peak.
+      const auto peak_of = [&](const char* part) {
+        return counter(fmt::format("sm__ops_path_tensor_src_{}{}.sum.peak_sustained", path, part));
+      };
+      peak = std::fmax(peak, std::fmin(peak_of(""), peak_of("_sparsity_off")));
     }
     set(values, flops(arithmetic), sum);
     set(values, peak_flops(arithmetic), peak * clock);

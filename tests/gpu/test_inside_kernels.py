@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import sys
 
@@ -148,6 +149,13 @@ def test_the_overview_shows_what_was_planted(counted):
     kernels = {row["kernel"]: row for row in report["rows"]}
     assert (kernels["streamed"]["roof"], kernels["multiplied"]["roof"]) == ("memory", "matrix_fp16")
     assert 60 < kernels["streamed"]["percent_of_roof"] <= 100
+
+
+def test_the_matrix_roof_is_for_dense_matrices(counted):
+    if not re.search("H[12]00", run("nvidia-smi", "-L").stdout):
+        pytest.skip("the ratio is Hopper's")
+    peaks = [means(counted, f"peak_flops_{kind}")["multiplied"] for kind in ("matrix_fp16", "fp32")]
+    assert peaks[0] / peaks[1] == pytest.approx(16)
 
 
 @pytest.mark.skipif(shutil.which("ncu") is None, reason="ncu is not installed")

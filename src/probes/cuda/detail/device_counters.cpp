@@ -3,6 +3,8 @@
 
 #include <cupti_pmsampling.h>
 
+#include <utility>
+
 #include "probes/cuda/detail/named_values.hpp"
 #include "probes/cuda/devices.hpp"
 
@@ -14,6 +16,7 @@ constexpr uint32_t kSamplesAtOnce = 256;
 
 struct Sampler {
   bool is_tried = false;
+  bool has_read = false;
   CUpti_PmSampling_Object* object = nullptr;
   gpu::DeviceKey device = 0;
   NamedValues counters;
@@ -89,10 +92,16 @@ Outcome deliver(Sampler& sampler, size_t index) {
                               .counterDataImageSize = sampler.readings.size, .sampleIndex = index);
   if (const Outcome asked = WAVELENS_CUPTI(cuptiPmSamplingCounterDataGetSampleInfo, &when); !asked)
     return asked;
-  // The first reading has no beginning.
+  const bool is_first = !std::exchange(sampler.has_read, true);  // which has no beginning
   if (when.startTimestamp == 0 ||
-      when.endTimestamp - when.startTimestamp > 100 * plan.number(ring::plan::kInterval))
+      when.endTimestamp - when.startTimestamp > 100 * plan.number(ring::plan::kInterval)) {
+    if (!is_first) {
+      tracer.report_loss(
+          "readings of a GPU's counters were left out, because each covered over 100 intervals",
+          "Raise --gpu-counter-interval, and have no other process use that GPU.");
+    }
     return {};
+  }
   const Outcome evaluated = sampler.counters.evaluate(sampler.readings, index);
   if (evaluated)
     measurements.add_device_counters(sampler.device, static_cast<int64_t>(when.startTimestamp),

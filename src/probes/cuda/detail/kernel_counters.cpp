@@ -116,9 +116,20 @@ const char* kernel_of(const CUpti_CallbackData& call) {
   return call.symbolName != nullptr ? call.symbolName : "[unnamed kernel]";
 }
 
+CUresult result_of(const CUpti_CallbackData& call) {
+  return call.functionReturnValue == nullptr ? CUDA_SUCCESS
+                                             : *static_cast<const CUresult*>(call.functionReturnValue);
+}
+
 bool has_failed(const CUpti_CallbackData& call) {
-  return call.functionReturnValue != nullptr &&
-         *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS;
+  return result_of(call) != CUDA_SUCCESS;
+}
+
+// A spoilt capture ends with an error. Any other error means that the call ended none.
+bool has_ended_capture(const CUpti_CallbackData& call) {
+  const CUresult result = result_of(call);
+  return result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+         result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
 }
 
 void deliver(Profiler& profiler, const CUpti_CallbackData& call) {
@@ -168,7 +179,7 @@ void follow_capture(Role role, const CUpti_CallbackData& call) {
   if (role == Role::kCaptureBegin && is_entered) {
     ++open_captures;
     profilers.for_each([](Profiler&) {});  // lets the launches that are being counted end
-  } else if (!is_entered && (role == Role::kCaptureEnd || has_failed(call))) {
+  } else if (!is_entered && (role == Role::kCaptureEnd ? has_ended_capture(call) : has_failed(call))) {
     for (int open = open_captures; open > 0 && !open_captures.compare_exchange_weak(open, open - 1);) {
     }
   }

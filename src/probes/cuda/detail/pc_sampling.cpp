@@ -199,17 +199,19 @@ void finish(Sampler& sampler) {
   }
 }
 
-// On a thread of the program's, which must not wait for ours.
-void take_if_free(CUcontext context) {
+// On a thread of the program's. Serial mode needs its samples taken between any two launches, so there it
+// waits for our own thread.
+void take_between_calls(CUcontext context) {
   auto* sampler = samplers.find(key_of(context));
-  if (sampler == nullptr || pthread_mutex_trylock(&sampler->lock) != 0) return;
+  if (sampler == nullptr) return;
+  if (is_continuous() ? pthread_mutex_trylock(&sampler->lock) != 0 : !sampler->lock_unless_stuck()) return;
   if (has_more(*sampler)) take_samples(*sampler);
   pthread_mutex_unlock(&sampler->lock);
 }
 
 void on_call(Role role, const CUpti_CallbackData& call, bool) {
   const bool launches = role == Role::kKernelLaunch || role == Role::kGraphLaunch;
-  if (launches && call.callbackSite == CUPTI_API_EXIT) take_if_free(call.context);
+  if (launches && call.callbackSite == CUPTI_API_EXIT) take_between_calls(call.context);
 }
 
 // CUPTI tells PCs apart only until other code is loaded at their addresses, so it is drained at each change.
@@ -220,7 +222,7 @@ void on_module(bool is_loaded, const CUpti_ResourceData& resource) {
   if (!check(WAVELENS_CUPTI(cuptiGetCubinCrc, &crc), "a cubin was not kept")) return;
   is_loaded ? code_store.load(crc.cubinCrc, {module.pCubin, module.cubinSize})
             : code_store.unload(crc.cubinCrc);
-  take_if_free(resource.context);
+  take_between_calls(resource.context);
 }
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
