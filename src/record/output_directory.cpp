@@ -46,8 +46,7 @@ std::vector<std::string> own_files(const std::string& path) {
   std::vector<std::string> files = format::stream_paths(path);
   for (std::string& names : format::names_paths(path)) files.push_back(std::move(names));
   add_matching(files, code_directory(path), "x[0-9a-f]???????????????.elf");
-  add_matching(files, format::thread_trace_directory(path), "[0-9]*_shader_engine_*.att");
-  add_matching(files, format::thread_trace_directory(path), "[0-9]*_code_object_id_*.out");
+  for (std::string& trace : thread_trace_files(path)) files.push_back(std::move(trace));
   return files;
 }
 
@@ -56,6 +55,13 @@ std::string aside(const std::string& file) {
 }
 
 }  // namespace
+
+std::vector<std::string> thread_trace_files(const std::string& recording) {
+  std::vector<std::string> files;
+  add_matching(files, format::thread_trace_directory(recording), "[0-9]*_shader_engine_*.att");
+  add_matching(files, format::thread_trace_directory(recording), "[0-9]*_code_object_id_*.out");
+  return files;
+}
 
 OutputDirectory::OutputDirectory(std::string path, const std::string& program, bool may_replace)
     : path_(std::move(path)) {

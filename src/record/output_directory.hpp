@@ -34,4 +34,7 @@ class OutputDirectory {
   std::vector<std::string> old_files_;
 };
 
+// Those that --gpu-thread-trace left in it.
+std::vector<std::string> thread_trace_files(const std::string& recording);
+
 }  // namespace wavelens::record

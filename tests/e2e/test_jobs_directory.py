@@ -44,7 +44,11 @@ def test_racing_ranks_agree_on_reruns_and_replacements(tmp_path, variables, has_
     (tmp_path / "run.wl/merged").mkdir()
     (tmp_path / "run.wl/merged/tree").touch()
     (tmp_path / "run.wl/notes.txt").touch()
+    (trace := tmp_path / "run.wl/thread_trace/7_shader_engine_0_1.att").parent.mkdir()
+    trace.touch()
+    os.utime(trace, (time.time() - 60,) * 2)
     assert Job(tmp_path, 16, "-qfo", "run.wl", step=2, **options).run("uname") == ""
+    assert not trace.exists()
     assert not (tmp_path / "run.wl/merged").exists() and (tmp_path / "run.wl/notes.txt").exists()
     assert names_in(tmp_path) == ["run.2.wl", "run.wl"]
     assert programs_in(tmp_path / "run.wl") == every_rank("uname", 16)

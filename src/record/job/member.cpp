@@ -14,6 +14,7 @@
 #include "record/job/liveness.hpp"
 #include "record/job/role.hpp"
 #include "record/job/shared_files.hpp"
+#include "record/output_directory.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -97,6 +98,9 @@ void JobMember::clear_earlier_recording() const {
     if (base_name(stream).find(launch_tag()) == std::string::npos) unlink(stream.c_str());
   }
   for (const std::string& names : format::names_paths(recording)) unlink(names.c_str());
+  for (const std::string& trace : thread_trace_files(recording)) {
+    if (!was_changed_within(trace, kSecond)) unlink(trace.c_str());
+  }
   remove_tree(format::merged_directory(recording));
   for (Seat earlier{recording}; earlier.launch_number < seat_.launch_number; ++earlier.launch_number)
     remove_tree(earlier.shared());
