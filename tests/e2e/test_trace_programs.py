@@ -2,6 +2,8 @@
 
 import re
 import shutil
+from bisect import bisect
+from pathlib import Path
 
 import pytest
 
@@ -33,15 +35,26 @@ def cc1plus(directory):
 
 
 def unwind_entries(path):
-    """For each of 16 bytes or more, by its start, whether it is a function's. One that begins inside a frame
-    is the cold part of another."""
+    """Those of 16 bytes or more, as ranges: of functions, and of cold parts, which begin inside a frame."""
     text = run("readelf", "--debug-dump=frames-interp,no-follow-links", path).stdout
     rows = re.findall(r" FDE .* pc=(\w+)\.\.(\w+)\n(?: +LOC.*\n(?:\1 (\S+) .*\n)+)?", text)
-    return {
-        int(low, 16): frame in ("", "rsp+8")
-        for low, high, frame in rows
-        if int(high, 16) - int(low, 16) >= 16
-    }
+    entries = [(range(int(low, 16), int(high, 16)), frame in ("", "rsp+8")) for low, high, frame in rows]
+    return [
+        [code for code, is_whole in entries if len(code) >= 16 and is_whole == wanted]
+        for wanted in (True, False)
+    ]
+
+
+def far_jumps(path, functions):
+    """Where they lead, in order. Bytes that only look like a jump lead to no code."""
+    offset, address = re.search(r"LOAD +(\w+) (\w+) .* R E", run("readelf", "-lW", path).stdout).groups()
+    shift, content = int(address, 16) - int(offset, 16), Path(path).read_bytes()
+    jump = re.compile(rb"(?:\xE9|\x0F[\x80-\x8F])(?=(....))", re.S)
+    return sorted(
+        match.end(1) + shift + int.from_bytes(match[1], "little", signed=True)
+        for code in functions
+        for match in jump.finditer(content, code.start - shift, code.stop - shift)
+    )
 
 
 @pytest.mark.parametrize("workload", [sqlite3, zstd, cpython, cc1plus])
@@ -65,9 +78,15 @@ def test_output_is_the_same_and_most_functions_are_traced(tmp_path, workload):
     rows = dry_run(shutil.which(command[0]), "--trace", ".")
     for module in {row["module"] for row in rows if re.search("sqlite3|zstd|python|cc1plus", row["module"])}:
         traced = {row["address"] for row in rows if row["module"] == module and row["status"] == "traced"}
-        entries = unwind_entries(module)
-        functions = {start for start, is_function in entries.items() if is_function}
-        share = len(functions & traced) / len(functions)
-        of_all = len(entries.keys() & traced) / len(entries)
-        print(f"{module}: {share:.1%} of the functions, {of_all:.1%} of all")
-        assert share >= 0.9, module
+        functions, parts = unwind_entries(module)
+        patched = [code for code in functions if code.start in traced]
+        targets = far_jumps(module, patched)
+        their_parts = [
+            part for part in parts if bisect(targets, part.start - 1) < bisect(targets, part.stop - 1)
+        ]
+        share = len(patched) / len(functions)
+        of_all = (len(patched) + len(their_parts)) / (len(functions) + len(parts))
+        print(
+            f"{module}: {share:.1%} of {len(functions)} functions, {of_all:.1%} with their {len(parts)} parts"
+        )
+        assert min(share, of_all) >= 0.9, module
