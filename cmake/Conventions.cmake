@@ -8,6 +8,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+# As the folders of src/unwind and src/probes/trace are named.
+set(WAVELENS_PROCESSOR ${CMAKE_SYSTEM_PROCESSOR})
+if(NOT WAVELENS_PROCESSOR MATCHES "^(x86_64|aarch64|ppc64le)$")
+  message(FATAL_ERROR "wavelens runs on x86_64, aarch64 and ppc64le, and not on ${WAVELENS_PROCESSOR}")
+endif()
+
 # The build tree has the installed layout, so the command finds its libraries the same way in both.
 set(WAVELENS_PRIVATE_LIBDIR lib/wavelens)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
@@ -59,6 +65,10 @@ function(wavelens_guest_code target)
     -fvisibility=hidden -fvisibility-inlines-hidden -fno-exceptions -fno-rtti -fno-threadsafe-statics
     -fasynchronous-unwind-tables -fno-stack-protector -fno-sanitize=all -ftls-model=initial-exec
     -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS -ffunction-sections -fdata-sections)
+  if(NOT WAVELENS_PROCESSOR STREQUAL x86_64)
+    # A hook reads its return address from its frame, so that must be there from the start.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-shrink-wrap>)
+  endif()
 endfunction()
 
 # A library that is loaded into the profiled program. It is linked as C, so that it cannot come to need a

@@ -30,6 +30,7 @@ GUEST_SAFE = {
     "base/hash.hpp",
     "base/launcher_variables.hpp",
     "base/perf_clock.hpp",
+    "base/processor.hpp",
     "base/program_kind.hpp",
     "base/raw_syscall.hpp",
     "base/ticks.hpp",

@@ -32,7 +32,18 @@ def build_flags(build: Path) -> dict[Path, list[str]]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(re.sub(r' -include ("[^"]*|\S*)/cmake_pch\.hxx"?', "", entry["command"]))
         kept = words[1 : words.index("-o")]
-        flags[Path(entry["file"])] = [word for word in kept if not word.startswith("-W")]
+        kept = [word for word in kept if not word.startswith(("-W", "-fno-shrink-wrap", "--sysroot"))]
+        if triple := re.fullmatch(r".*/(\w+-linux-gnu)-g\+\+", words[0]):
+            kept.append(f"--target={triple[1]}")
+        flags[Path(entry["file"])] = kept
+    return flags
+
+
+def flags_for_all_processors(build: Path) -> dict[Path, list[str]]:
+    """A file that several share is checked as this machine's."""
+    flags: dict[Path, list[str]] = {}
+    for commands in [*sorted(build.glob("cross/*/compile_commands.json")), build / "compile_commands.json"]:
+        flags |= build_flags(commands.parent)
     return flags
 
 
@@ -91,7 +102,7 @@ def needs_vendor_headers(file: Path) -> bool:
 
 
 def main(build: Path, files: list[Path]) -> int:
-    built = build_flags(build)
+    built = flags_for_all_processors(build)
     known = dict(built)
     passed = build / "tidy-passed"
     passed.mkdir(exist_ok=True)

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "base/processor.hpp"
 #include "base/raw_syscall.hpp"
 
 namespace wavelens {
@@ -70,7 +71,8 @@ ProgramKind kind_with_no_interpreter(long fd, const Elf64_Ehdr& header) {
 ProgramKind elf_kind(long fd) {
   Elf64_Ehdr header{};
   if (!read_exactly(fd, 0, header)) return ProgramKind::kLoadsRuntime;
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) return ProgramKind::kForeign;
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != processor::kElfMachine)
+    return ProgramKind::kForeign;
   const Elf64_Phdr interpreter =
       find_segment(fd, header, [](auto& each) { return each.p_type == PT_INTERP; });
   return interpreter.p_type == PT_NULL ? kind_with_no_interpreter(fd, header)

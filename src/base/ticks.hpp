@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "base/clock.hpp"
+#include "base/processor.hpp"
 #include "base/raw_syscall.hpp"
 
 namespace wavelens {
@@ -18,7 +19,7 @@ inline int64_t raw_clock_ns(clockid_t clock) {
 }
 
 inline uint64_t read_ticks(TickSource source) {
-  return source == TickSource::kProcessor ? __builtin_ia32_rdtsc() : raw_clock_ns(CLOCK_MONOTONIC);
+  return source == TickSource::kProcessor ? processor::read_counter() : raw_clock_ns(CLOCK_MONOTONIC);
 }
 
 struct TickReading {

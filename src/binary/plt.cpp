@@ -12,6 +12,26 @@ std::string_view plt_relocations(const ElfFile& file, const DynamicTables& dynam
   return dynamic.plt_relocations.empty() ? file.section_bytes(".rela.plt") : dynamic.plt_relocations;
 }
 
+// Instructions of four bytes.
+class Words {
+ public:
+  explicit Words(std::string_view bytes) : bytes_(bytes) {}
+
+  // The next, if it has that value under the mask.
+  std::optional<uint64_t> take(uint32_t mask, uint32_t value) {
+    if (taken_ + sizeof value > bytes_.size()) return std::nullopt;
+    const uint64_t word = ByteReader(bytes_.substr(taken_), false).fixed(sizeof value);
+    if ((word & mask) != value) return std::nullopt;
+    taken_ += sizeof value;
+    return word;
+  }
+  uint64_t bytes_taken() const { return taken_; }
+
+ private:
+  std::string_view bytes_;
+  size_t taken_ = 0;
+};
+
 }  // namespace
 
 PltReader::PltReader(const ElfFile& file)
@@ -54,14 +74,48 @@ std::optional<uint64_t> PltReader::x86_64_slot(Range entry) const {
   return next_instruction + static_cast<int32_t>(file_.reader(code).fixed(4));
 }
 
-std::optional<uint64_t> PltReader::aarch64_slot(Range entry) const {
-  ByteReader code(file_.bytes_from(entry.start), false);
-  const uint64_t adrp = code.fixed(4);  // adrp x16, page
-  const uint64_t load = code.fixed(4);  // ldr x17, [x16, offset]
-  if ((adrp & 0x9F00001F) != 0x90000010 || (load & 0xFFC003FF) != 0xF9400211) return std::nullopt;
-  const uint64_t pages = (adrp >> 5 & 0x7FFFF) << 2 | (adrp >> 29 & 3);
+// Each of the next two shortens the entry to the stub that begins it.
+std::optional<uint64_t> PltReader::aarch64_slot(Range& entry) const {
+  Words code(file_.bytes_from(entry.start));
+  code.take(0xFFFFFFFF, 0xD503245F);  // bti c
+  const uint64_t page = (entry.start + code.bytes_taken()) >> 12;
+  const std::optional<uint64_t> adrp = code.take(0x9F00001F, 0x90000010);  // adrp x16, page
+  const std::optional<uint64_t> load = code.take(0xFFC003FF, 0xF9400211);  // ldr x17, [x16, offset]
+  if (!adrp || !load) return std::nullopt;
+  code.take(0xFFC003FF, 0x91000210);  // add x16, x16, offset
+  code.take(0xFFFFFFFF, 0xD503219F);  // autia1716
+  entry.size = code.bytes_taken() + sizeof(uint32_t);
+  const uint64_t pages = (*adrp >> 5 & 0x7FFFF) << 2 | (*adrp >> 29 & 3);
   constexpr uint64_t kSign = 1 << 20;
-  return ((entry.start >> 12) + (pages ^ kSign) - kSign) * 4096 + (load >> 10 & 0xFFF) * 8;
+  return (page + (pages ^ kSign) - kSign) * 4096 + (*load >> 10 & 0xFFF) * 8;
+}
+
+std::optional<uint64_t> PltReader::ppc64le_slot(Range& entry) const {
+  constexpr uint64_t kTocBias = 0x8000;
+  const Section* toc = file_.section(".got");
+  Words code(file_.bytes_from(entry.start));
+  code.take(0xFFFFFFFF, 0xF8410018);                                       // std r2, 24(r1)
+  const std::optional<uint64_t> high = code.take(0xFFFF0000, 0x3D820000);  // addis r12, r2, high
+  const std::optional<uint64_t> low = code.take(0xFFFF0003, high ? 0xE98C0000 : 0xE9820000);  // ld r12
+  const bool jumps_there = code.take(0xFFFFFFFF, 0x7D8903A6) && code.take(0xFFFFFFFF, 0x4E800420);
+  if (toc == nullptr || !low || !jumps_there) return std::nullopt;
+  entry.size = code.bytes_taken();
+  return toc->header.sh_addr + kTocBias + int64_t{static_cast<int16_t>(high.value_or(0))} * 0x10000 +
+         static_cast<int16_t>(*low);
+}
+
+// Their stubs vary in length, and ppc64le's lie among the functions. The earliest start that fits is the
+// stub's.
+std::optional<uint64_t> PltReader::slot_of_words_around(uint64_t address, Range& entry) const {
+  constexpr uint64_t kLongestStub = 24;
+  const bool is_aarch64 = file_.header().e_machine == EM_AARCH64;
+  const uint64_t last = address - address % sizeof(uint32_t);
+  for (uint64_t start = last - std::min(last, kLongestStub); start <= last; start += sizeof(uint32_t)) {
+    entry = {start, 0};
+    const std::optional<uint64_t> slot = is_aarch64 ? aarch64_slot(entry) : ppc64le_slot(entry);
+    if (slot && entry.contains(address)) return slot;
+  }
+  return std::nullopt;
 }
 
 std::optional<GElf_Rela> PltReader::relocation_of(uint64_t slot) const {
@@ -75,11 +129,12 @@ std::optional<GElf_Rela> PltReader::relocation_of(uint64_t slot) const {
 }
 
 std::optional<PltStub> PltReader::stub_at(uint64_t address) const {
-  const Range entry = entry_around(address);
-  if (entry.size == 0) return std::nullopt;
+  const unsigned machine = file_.header().e_machine;
+  Range entry = entry_around(address);
+  if (entry.size == 0 && machine != EM_PPC64) return std::nullopt;
   std::optional<uint64_t> slot;
-  if (file_.header().e_machine == EM_X86_64) slot = x86_64_slot(entry);
-  if (file_.header().e_machine == EM_AARCH64) slot = aarch64_slot(entry);
+  if (machine == EM_X86_64) slot = x86_64_slot(entry);
+  if (machine == EM_AARCH64 || machine == EM_PPC64) slot = slot_of_words_around(address, entry);
   const std::optional<GElf_Rela> relocation = slot ? relocation_of(*slot) : std::nullopt;
   if (!relocation) return std::nullopt;
 

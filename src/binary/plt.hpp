@@ -26,7 +26,9 @@ class PltReader {
  private:
   Range entry_around(uint64_t address) const;
   std::optional<uint64_t> x86_64_slot(Range entry) const;
-  std::optional<uint64_t> aarch64_slot(Range entry) const;
+  std::optional<uint64_t> aarch64_slot(Range& entry) const;
+  std::optional<uint64_t> ppc64le_slot(Range& entry) const;
+  std::optional<uint64_t> slot_of_words_around(uint64_t address, Range& entry) const;
   std::optional<GElf_Rela> relocation_of(uint64_t slot) const;
 
   const ElfFile& file_;

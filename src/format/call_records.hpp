@@ -68,7 +68,8 @@ struct CallRing {
 };
 
 // A patched function begins with a jump to its trampoline. The head of that goes to the tracer, which comes
-// back to the body: the instructions that the jump displaced, and a jump to the rest.
+// back to the body: the instructions that the jump displaced, and a jump to the rest. That is x86-64's
+// layout. On the other processors the tracer writes all the code (probes/trace/link_register/code.cpp).
 struct Trampoline {
   static constexpr size_t kJumpBytes = 5;
   static constexpr size_t kHookField = 10;  // in the head: the distance to a pointer to the tracer's entry
@@ -104,8 +105,8 @@ struct HookedFunction {
   // Its own call of the entry hook returns this far into it. Any other is by an inlined copy. 0 if it is not
   // known.
   uint32_t entered_at;
-  // Where its return address is then: this far above the frame pointer or the stack pointer.
-  uint32_t return_address_offset;
+  // Where its frame then ends: this far above the frame pointer or the stack pointer.
+  uint32_t frame_end_offset;
   bool is_from_frame_pointer;
 };
 
@@ -117,9 +118,13 @@ struct PlanHeader {
   uint32_t is_built_in;  // the module is an instrumented file
 };
 
-// A traced call is made again from a stub that belongs to its call site, and so returns there.
+// A traced call returns to a stub that belongs to its call site. The true return address is kept kToSite
+// above it.
 namespace stub {
 constexpr size_t kBytes = 16;
+constexpr uint32_t kToSite = 1U << 24;
+// On x86-64 the stub makes the call again, so that the return is predicted. Elsewhere it is one call, and
+// zeros.
 constexpr uint8_t kStart[] = {0xFF, 0x54, 0x24, 0xE8, 0xFF, 0x35};  // call *-24(%rsp); push DISTANCE(%rip)
 constexpr size_t kReturnsAt = 4;
 constexpr size_t kPushedAt = 10;  // the true return address is on the stack again

@@ -80,7 +80,7 @@ bool Channel::start(long executable_fd, uint32_t pauses) {
 // Shared memory is a file, and growing one past the limit on file sizes would kill the program.
 bool Channel::choose_segment_size() {
   rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  raw_syscall(SYS_getrlimit, RLIMIT_FSIZE, &limit);
+  raw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, nullptr, &limit);
   hello_.ring_count = ring::kRingsPerSegment;
   hello_.ring_bytes = ring::kRingBytes;
   while (segment_bytes() > limit.rlim_cur && hello_.ring_count > 1) hello_.ring_count /= 2;
@@ -91,7 +91,7 @@ bool Channel::choose_segment_size() {
 
 bool Channel::add_segment(long executable_fd) {
   rlimit limit{};
-  raw_syscall(SYS_getrlimit, RLIMIT_FSIZE, &limit);  // the program may have lowered it since
+  raw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, nullptr, &limit);  // the program may have lowered it since
   if (hello_.segment_number == kMaxSegments || segment_bytes() > limit.rlim_cur) return false;
 
   const TransientFd memory(raw_syscall(SYS_memfd_create, "wavelens", MFD_CLOEXEC | MFD_ALLOW_SEALING));
@@ -146,11 +146,11 @@ bool Channel::send(const TransientFd& socket, const Message& message) const {
 
 // Waits for as long as the recorder shows signs of life.
 bool Channel::receive(const TransientFd& socket, Answer& answer) const {
-  constexpr int kPatienceMs = ring::kLongestSilence / kMillisecond;
   while (socket.is_ours()) {
     const uint32_t heartbeat = header().heartbeat;
+    timespec patience = to_timespec(ring::kLongestSilence);
     pollfd wait{static_cast<int>(socket.get()), POLLIN, 0};
-    const long ready = raw_syscall(SYS_poll, &wait, 1, kPatienceMs);
+    const long ready = raw_syscall(SYS_ppoll, &wait, 1, &patience, nullptr);
     if (ready == -EINTR || (ready == 0 && heartbeat != header().heartbeat)) continue;
     if (ready <= 0 || !socket.is_ours()) return false;
     iovec part{&answer.number, sizeof answer.number};

@@ -8,7 +8,7 @@ namespace wavelens::runtime {
 
 // The kernel zeroes this page in the child of any fork, even one that no hook sees. Such a child still has
 // its parent's rings, and must leave them alone.
-struct alignas(kPageBytes) WipedOnFork {
+struct alignas(processor::kLargestPageBytes) WipedOnFork {
   bool has_own_rings;
   std::atomic<bool> is_spare_in_use;
   std::atomic<bool> wants_spare;

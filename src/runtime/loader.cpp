@@ -55,10 +55,12 @@ int add_permanent_object(dl_phdr_info* info, size_t, void*) {
 
 uint64_t find_context_return_address() {
   ucontext_t context{};
-  uint64_t stack[32] = {};
+  uint64_t stack[64] = {};
   context.uc_stack = {stack, 0, sizeof stack};
   libc().makecontext(&context, nullptr, 0);
-  return *reinterpret_cast<const uint64_t*>(unwind::arch::register_in(context, unwind::arch::kSp));
+  using namespace unwind::arch;
+  return kLink == kPc ? *reinterpret_cast<const uint64_t*>(register_in(context, kSp))
+                      : register_in(context, kLink);
 }
 
 // The program headers are taken to follow the ELF header in the first page, where every linker puts them.

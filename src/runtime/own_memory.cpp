@@ -10,7 +10,7 @@
 namespace wavelens::runtime {
 
 OwnMemory::OwnMemory(const StackBounds& stack, uint64_t sp) {
-  constexpr uint64_t kRedZone = 128;  // an epilogue's table still points at what it has popped
+  constexpr uint64_t kRedZone = 512;  // an epilogue's table still points at what it has popped
   if (sp < stack.low || sp >= stack.high) return;
   const uint64_t start = std::max(sp - kRedZone, sp & ~(kPageBytes - 1));
   set_window(start, reinterpret_cast<const uint8_t*>(start), stack.high - start);

@@ -6,7 +6,7 @@
 
 namespace wavelens::runtime {
 
-constexpr uint64_t kPageBytes = 4096;
+constexpr uint64_t kPageBytes = 4096;  // none is smaller
 
 struct StackBounds {
   uint64_t low = 0;

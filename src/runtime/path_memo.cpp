@@ -44,11 +44,13 @@ PathMemo::Search PathMemo::search_for(ring::Topic topic, const uint64_t* site, u
 size_t PathMemo::add(ring::Topic topic, const uint64_t* site, const StackBounds& stack,
                      const unwind::Frames& frames) {
   const size_t count = frames.size();
+  if (unwind::arch::kReturnAddressOffset == 0) return kNoSlot;  // the frames do not tell the places
   if (!is_on(stack, site) || count == 0 || count > kLongestPath) return kNoSlot;
   if (end_ + count > kCapacity || path_count_ == kMostPaths) clear();
 
   for (size_t i = 0; i < count; ++i) {
-    const auto* place = reinterpret_cast<const uint64_t*>(frames.stack_pointers()[i] - sizeof(uint64_t));
+    const auto* place =
+        reinterpret_cast<const uint64_t*>(frames.stack_pointers()[i] + unwind::arch::kReturnAddressOffset);
     // A frame and its address in the process differ by whole pages.
     if (place < site || !is_on(stack, place) ||
         (true_return_address(*place) - 1 - frames.data()[i]) % kPageBytes != 0)

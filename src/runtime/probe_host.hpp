@@ -20,7 +20,7 @@ namespace wavelens::runtime {
 
 // Not before earlier loads are done, so that what another thread stamped and then handed over is earlier.
 inline uint64_t read_ticks_in_order(TickSource source) {
-  if (&__libc_single_threaded == nullptr || __libc_single_threaded == 0) __builtin_ia32_lfence();
+  if (&__libc_single_threaded == nullptr || __libc_single_threaded == 0) processor::finish_loads();
   return read_ticks(source);
 }
 
@@ -29,7 +29,11 @@ using CallSite = const uint64_t*;
 
 // Of the function whose __builtin_frame_address(0) this is.
 inline CallSite site_of(const void* frame) {
+#if defined(__powerpc64__)
+  return *static_cast<const CallSite*>(frame) + 2;  // in the caller's frame
+#else
   return static_cast<CallSite>(frame) + 1;
+#endif
 }
 
 // Where a GPU or MPI call's path begins: at `site`, less the innermost frames that lie in the same modules as

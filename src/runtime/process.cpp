@@ -56,7 +56,7 @@ int choose_signal(bool is_late) {
 StackBounds main_stack() {
   constexpr uint64_t kMostTrusted = uint64_t{1} << 30;
   rlimit limit{};
-  raw_syscall(SYS_getrlimit, RLIMIT_STACK, &limit);
+  raw_syscall(SYS_prlimit64, 0, RLIMIT_STACK, nullptr, &limit);
   const uint64_t high = getauxval(AT_RANDOM);  // the kernel puts those bytes above the first frame
   return {high - std::min<uint64_t>(limit.rlim_cur, kMostTrusted), high};
 }

@@ -20,11 +20,6 @@ class UnstableMemory final : public unwind::Memory {
   }
 };
 
-// glibc's pthread_self.
-uint64_t own_pthread() {
-  return reinterpret_cast<uint64_t>(__builtin_thread_pointer());
-}
-
 }  // namespace
 
 void notice_interpreter(const LoadedObject& object) {
@@ -50,7 +45,7 @@ void PythonStack::read_frames(OwnMemory& memory, const python::Interpreter& inte
   frames_.truncate(0);
   python::FrameReader reader(memory, interpreter, frames_);
   const auto is_ours = [&](unwind::Memory& source, uint64_t state) {
-    return python::peek(source, state + interpreter.layout.thread.pthread) == own_pthread();
+    return python::peek(source, state + interpreter.layout.thread.pthread) == processor::own_pthread();
   };
   // Another thread may be freeing a subinterpreter, so the list is followed only when its head has changed.
   UnstableMemory others;

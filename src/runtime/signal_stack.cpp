@@ -5,22 +5,24 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/processor.hpp"
 #include "base/raw_syscall.hpp"
 #include "runtime/signals.hpp"
 
 namespace wavelens::runtime {
 namespace {
 
-constexpr size_t kKernelMinimumBytes = 2048;
+constexpr bool kIsX86 = processor::kElfMachine == EM_X86_64;
+constexpr size_t kKernelMinimumBytes = processor::kElfMachine == EM_AARCH64 ? 5120 : 2048;
 constexpr size_t kRoomyBytes = size_t{64} << 10;
 
 // Ours may come on top of one of the program's: siglongjmp unblocks it before it leaves the stack.
 size_t bytes_for_two_handlers() {
-  constexpr unsigned long kMinimumSignalStackSize = 51;  // AT_MINSIGSTKSZ, since Linux 5.14
-  constexpr size_t kAvx512FrameBytes = 3632;
-  constexpr size_t kHandlerBytes = 3584;
+  constexpr unsigned long kMinimumSignalStackSize = 51;      // AT_MINSIGSTKSZ, since Linux 5.14
+  constexpr size_t kOlderFrameBytes = kIsX86 ? 3632 : 5120;  // the first has room for AVX-512
+  constexpr size_t kHandlerBytes = kIsX86 ? 3584 : 6144;
   const int saved_errno = errno;
-  const size_t frame_bytes = std::max<size_t>(getauxval(kMinimumSignalStackSize), kAvx512FrameBytes);
+  const size_t frame_bytes = std::max<size_t>(getauxval(kMinimumSignalStackSize), kOlderFrameBytes);
   errno = saved_errno;
   return 2 * (frame_bytes + kHandlerBytes);
 }

@@ -116,7 +116,7 @@ class Stream {
 
   // The recorder's processor read these lines last, and taking one back from it costs more than an event
   // does.
-  static void fetch_ahead(const uint8_t* place) { asm("prefetchw 512(%0)" : : "r"(place)); }
+  static void fetch_ahead(const uint8_t* place) { processor::prefetch_to_write(place + 512); }
 
   Unwinding unwind(const unwind::Registers& registers);
   Unwinding unwind_native(OwnMemory& memory, const unwind::Registers& registers);

@@ -6,6 +6,16 @@
 #include "runtime/stream.hpp"
 
 namespace wavelens::runtime {
+namespace {
+
+// For frames from the innermost outwards: whether this is the one that the return address at `site` leads to.
+bool is_caller_at(CallSite site, uint64_t sp) {
+  constexpr int kOffset = unwind::arch::kReturnAddressOffset;
+  const auto place = reinterpret_cast<uint64_t>(site);
+  return kOffset == 0 ? sp > place : sp + kOffset == place;
+}
+
+}  // namespace
 
 Stream::ProbeTables* Stream::probe_tables() {
   if (probe_tables_ == nullptr) {
@@ -60,7 +70,7 @@ bool Stream::write_event(ring::Topic topic, ring::EventHead head, std::span<cons
 bool Stream::keep_from(CallSite site) {
   const uint64_t* const pointers = chosen_.stack_pointers();
   size_t inner = 0;
-  while (inner < chosen_.size() && pointers[inner] != reinterpret_cast<uint64_t>(site + 1)) ++inner;
+  while (inner < chosen_.size() && !is_caller_at(site, pointers[inner])) ++inner;
   if (inner == chosen_.size()) return false;
   keep_outermost(chosen_.size() - inner);
   return true;

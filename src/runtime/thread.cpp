@@ -86,7 +86,8 @@ Thread* Thread::acquire() {
 
 // One mapping: a guard page, the signal stack that grows down towards it, and the object.
 Thread* Thread::create() {
-  constexpr size_t kBytes = kPageBytes + kSignalStackBytes + sizeof(Thread);
+  constexpr size_t kGuardBytes = processor::kLargestPageBytes;
+  constexpr size_t kBytes = kGuardBytes + kSignalStackBytes + sizeof(Thread);
   auto* memory = static_cast<uint8_t*>(
       raw_mmap(kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK));
   if (memory == nullptr) return nullptr;
@@ -95,9 +96,9 @@ Thread* Thread::create() {
     raw_syscall(SYS_munmap, memory, kBytes);
     return nullptr;
   }
-  raw_syscall(SYS_mprotect, memory, kPageBytes, PROT_NONE);
+  raw_syscall(SYS_mprotect, memory, kGuardBytes, PROT_NONE);
   auto* thread =
-      new (memory + kPageBytes + kSignalStackBytes) Thread({memory + kPageBytes, 0, kSignalStackBytes});
+      new (memory + kGuardBytes + kSignalStackBytes) Thread({memory + kGuardBytes, 0, kSignalStackBytes});
   thread->stream.attach(process.channel, writer);
   thread->older_ = newest_thread;
   newest_thread = thread;

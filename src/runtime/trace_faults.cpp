@@ -6,6 +6,7 @@
 #include "runtime/process.hpp"
 #include "runtime/signals.hpp"
 #include "runtime/trace_host.hpp"
+#include "unwind/arch.hpp"
 
 namespace wavelens::runtime {
 namespace {
@@ -16,18 +17,19 @@ using Handler = void (*)(int, siginfo_t*, void*);
 std::atomic<Handler> programs_handlers[SIGSEGV + 1];
 
 void on_fault(int signal, siginfo_t* info, void* context) {
-  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  const greg_t real = registers[REG_RIP];
-  auto pc = static_cast<uint64_t>(real);
-  auto sp = static_cast<uint64_t>(registers[REG_RSP]);
+  using namespace unwind::arch;
+  ucontext_t& registers = *static_cast<ucontext_t*>(context);
+  const uint64_t real = register_in(registers, kPc);
+  uint64_t pc = real;
+  uint64_t sp = register_in(registers, kSp);
   bool was_interrupted = true;
-  const bool is_moved = tracer->leave_detour(pc, sp, was_interrupted) && was_interrupted &&
-                        sp == static_cast<uint64_t>(registers[REG_RSP]);
-  if (is_moved) registers[REG_RIP] = static_cast<greg_t>(pc);
+  const bool is_moved =
+      tracer->leave_detour(pc, sp, was_interrupted) && was_interrupted && sp == register_in(registers, kSp);
+  if (is_moved) set_pc_in(registers, pc);
   programs_handlers[signal].load()(signal, info, context);
   // It may retry the instruction or step over it, and the original bytes are gone.
-  const uint64_t step = static_cast<uint64_t>(registers[REG_RIP]) - pc;
-  if (is_moved && step < ring::Trampoline::kJumpBytes) registers[REG_RIP] = real + static_cast<greg_t>(step);
+  const uint64_t step = register_in(registers, kPc) - pc;
+  if (is_moved && step < ring::Trampoline::kJumpBytes) set_pc_in(registers, real + step);
 }
 
 template <class Change>

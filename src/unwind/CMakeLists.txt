@@ -1,3 +1,6 @@
-add_library(wavelens_unwind STATIC cfi.cpp expression.cpp frame_pointer.cpp guess.cpp table.cpp unwinder.cpp
-                                   ${CMAKE_SYSTEM_PROCESSOR}/calls.cpp)
+file(GLOB for_processor CONFIGURE_DEPENDS ${WAVELENS_PROCESSOR}/*.cpp)
+if(NOT WAVELENS_PROCESSOR STREQUAL x86_64)
+  list(APPEND for_processor link_register.cpp)
+endif()
+add_library(wavelens_unwind STATIC cfi.cpp expression.cpp table.cpp unwinder.cpp ${for_processor})
 wavelens_guest_code(wavelens_unwind)

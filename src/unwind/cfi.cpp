@@ -1,5 +1,7 @@
 #include "unwind/cfi.hpp"
 
+#include <utility>
+
 #include "unwind/expression.hpp"
 
 namespace wavelens::unwind {
@@ -33,6 +35,7 @@ enum Opcode : uint8_t {
   kValueOffset = 0x14,
   kValueOffsetSigned = 0x15,
   kValueExpression = 0x16,
+  kToggleSigning = 0x2D,  // aarch64's. Every return address is stripped of a signature anyway.
   kArgumentsSize = 0x2E,
   kNegativeOffset = 0x2F,
 };
@@ -77,7 +80,7 @@ class Interpreter {
       location_ = reader.pointer(entry_.pointer_encoding);
     } else if (opcode == kArgumentsSize) {
       reader.uleb();
-    } else if (opcode != kNop) {
+    } else if (opcode != kNop && opcode != kToggleSigning) {
       return false;
     }
     location_ += steps * entry_.code_alignment;
@@ -102,7 +105,8 @@ class Interpreter {
 
   bool restore(uint8_t opcode, Reader& reader) {
     if ((opcode & 0xC0) == kRestore || opcode == kRestoreExtended) {
-      const uint64_t number = opcode == kRestoreExtended ? reader.uleb() : opcode & 0x3F;
+      const uint64_t number =
+          arch::register_of_column(opcode == kRestoreExtended ? reader.uleb() : opcode & 0x3F);
       if (number < arch::kRegisterCount) row_.registers[number] = initial_.registers[number];
     } else if (opcode == kRememberState && remembered_count_ < kMaxRemembered) {
       remembered_[remembered_count_++] = row_;
@@ -116,7 +120,7 @@ class Interpreter {
 
   bool define_register(uint8_t opcode, Reader& reader) {
     const bool is_short = (opcode & 0xC0) == kOffset;
-    const uint64_t number = is_short ? opcode & 0x3F : reader.uleb();
+    const uint64_t number = arch::register_of_column(is_short ? opcode & 0x3F : reader.uleb());
     const auto set = [&](How how, int64_t value) {
       if (number < arch::kRegisterCount) row_.registers[number] = {how, static_cast<int32_t>(value)};
       return true;
@@ -137,7 +141,7 @@ class Interpreter {
       case kSameValue:
         return set(How::kInRegister, static_cast<int64_t>(number));
       case kRegister:
-        return set(How::kInRegister, static_cast<int64_t>(reader.uleb()));
+        return set(How::kInRegister, static_cast<int64_t>(arch::register_of_column(reader.uleb())));
       case kExpression:
         return set(How::kAtExpression, skip_expression(reader));
       case kValueExpression:
@@ -191,10 +195,25 @@ struct Frame {
 
 bool find_row(const Table& table, uint64_t pc, Row& row) {
   Entry entry;
-  if (!table.find(pc, entry) || entry.return_register != arch::kPc) return false;
+  if (!table.find(pc, entry)) return false;
+  const uint64_t holder = arch::register_of_column(entry.return_register);
   row = {};
   row.is_signal_frame = entry.is_signal_frame;
-  return Interpreter(table, entry, row).run_to(pc);
+  if (!Interpreter(table, entry, row).run_to(pc)) return false;
+  if (holder == arch::kPc) return true;
+  if (holder != arch::kLink) return false;
+  // The call overwrote what the caller had in the link register.
+  const RegisterRule link = std::exchange(row.registers[holder], {How::kUndefined});
+  row.registers[arch::kPc] = link.how == How::kUnchanged ? RegisterRule{How::kInRegister, arch::kLink} : link;
+  return true;
+}
+
+bool find_frame_base(const Table& table, uint64_t pc, FrameBase& base) {
+  Entry entry;
+  Row row;
+  if (!table.find(pc, entry) || !Interpreter(table, entry, row).run_to(pc)) return false;
+  base = {row.cfa.value, row.cfa_offset};
+  return row.cfa.how == How::kInRegister;
 }
 
 bool apply_row(const Table& table, const Row& row, Memory& memory, Registers& registers) {
@@ -213,6 +232,7 @@ bool apply_row(const Table& table, const Row& row, Memory& memory, Registers& re
     if (uint64_t value = 0; frame.recover(rule, &cfa, value)) caller.set(number, value);
   }
   if (!caller.knows(arch::kPc)) return false;
+  caller.set(arch::kPc, arch::without_signature(caller.get(arch::kPc)));
   registers = caller;
   return true;
 }

@@ -37,6 +37,15 @@ struct Row {
 
 bool find_row(const Table& table, uint64_t pc, Row& row);
 
+// The CFA is the register that DWARF numbers so, plus the offset.
+struct FrameBase {
+  int32_t column = 0;
+  int64_t offset = 0;
+};
+
+// The table may be for any processor.
+bool find_frame_base(const Table& table, uint64_t pc, FrameBase& base);
+
 // Turns a frame's registers into its caller's. False, with no change, unless its pc and sp could be found.
 bool apply_row(const Table& table, const Row& row, Memory& memory, Registers& registers);
 

@@ -8,7 +8,7 @@
 
 namespace wavelens::unwind {
 
-// A frame's registers by DWARF number. Any of them may be unknown.
+// A frame's registers by the numbers of arch.hpp. Any of them may be unknown.
 class Registers {
  public:
   static Registers of_frame(uint64_t pc, uint64_t sp, uint64_t fp) {

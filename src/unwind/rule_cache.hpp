@@ -8,18 +8,21 @@ namespace wavelens::unwind {
 
 // What a Row comes down to for nearly every instruction, in one word.
 struct Rule {
-  enum Kind : uint16_t {
+  static constexpr int64_t kLargestFrame = (1 << 24) - 1;
+
+  enum Kind : uint32_t {
     kAbsent,
-    kFromSp,  // the CFA is sp + cfa_offset, and the return address is where the call left it
+    kFromSp,  // the CFA is sp + cfa_offset
     kFromFp,
     kEnd,
     kComplex,  // the whole Row is needed
     kNoEntry,
   };
 
-  Kind kind = kAbsent;
+  Kind kind : 8 = kAbsent;
+  uint32_t cfa_offset : 24 = 0;
   int16_t fp_offset = 0;  // where the caller's frame pointer is saved, from the CFA; 0 if it is unchanged
-  uint32_t cfa_offset = 0;
+  int16_t pc_offset = 0;  // likewise for the return address
 };
 
 // Shared by all threads with no lock: a slot holds its key XORed with its rule, so a torn one matches no key.

@@ -9,33 +9,47 @@ Rule compact(const Row& row) {
   const RegisterRule& fp = row.registers[arch::kFp];
   const bool has_plain_cfa = row.cfa.how == How::kInRegister &&
                              (row.cfa.value == arch::kSp || row.cfa.value == arch::kFp) &&
-                             row.cfa_offset > 0 && row.cfa_offset <= UINT32_MAX;
-  const bool has_plain_pc = pc.how == How::kAtOffset && pc.value == arch::kReturnAddressOffset;
+                             row.cfa_offset > 0 && row.cfa_offset <= Rule::kLargestFrame;
+  const bool has_plain_pc =
+      pc.how == How::kAtOffset && (arch::kReturnAddressOffset == 0 ? pc.value < 0 && pc.value >= INT16_MIN
+                                                                   : pc.value == arch::kReturnAddressOffset);
   const bool is_fp_saved = fp.how == How::kAtOffset && fp.value < 0 && fp.value >= INT16_MIN;
   if (!has_plain_cfa || !has_plain_pc || !(is_fp_saved || fp.how == How::kUnchanged) || row.is_signal_frame ||
       row.registers[arch::kSp].how != How::kUnchanged) {
     return {Rule::kComplex};
   }
   return {row.cfa.value == arch::kSp ? Rule::kFromSp : Rule::kFromFp,
-          static_cast<int16_t>(is_fp_saved ? fp.value : 0), static_cast<uint32_t>(row.cfa_offset)};
+          static_cast<uint32_t>(row.cfa_offset & Rule::kLargestFrame),
+          static_cast<int16_t>(is_fp_saved ? fp.value : 0), static_cast<int16_t>(pc.value)};
+}
+
+// ppc64le's _start leaves no frame, but a return address of 0.
+constexpr bool is_beyond_start(uint64_t pc) {
+  return arch::kLink != arch::kPc && pc == 0;
 }
 
 template <class Source>
 bool step_by_rule(Rule rule, Source& memory, uint64_t& pc, uint64_t& sp, uint64_t& fp) {
   const uint64_t cfa = (rule.kind == Rule::kFromSp ? sp : fp) + rule.cfa_offset;
-  if (cfa <= sp || !memory.read_word(cfa + arch::kReturnAddressOffset, pc)) return false;
+  const int pc_offset = arch::kReturnAddressOffset == 0 ? rule.pc_offset : arch::kReturnAddressOffset;
+  if (cfa <= sp || !memory.read_word(cfa + pc_offset, pc)) return false;
+  pc = arch::without_signature(pc);
   sp = cfa;
   return rule.fp_offset == 0 || memory.read_word(cfa + rule.fp_offset, fp);
 }
 
 }  // namespace
 
-Outcome Unwinder::run(const Registers& registers) {
+void Unwinder::start_from(const Registers& registers) {
   anchor_ = registers;
   anchor_depth_ = frames_.size();
+  anchor_was_interrupted_ = true;
   leave_detour(anchor_, anchor_was_interrupted_);
   cursor_ = {anchor_.get(arch::kPc), anchor_.get(arch::kSp), anchor_.get(arch::kFp), anchor_was_interrupted_};
+}
 
+Outcome Unwinder::run(const Registers& registers) {
+  start_from(registers);
   Stop stop = follow_tables();
   while (stop != Stop::kEnd) {
     if (stop == Stop::kFull || !guess_caller(stop)) return Outcome::kCut;
@@ -59,7 +73,8 @@ Unwinder::Stop Unwinder::follow_tables() {
                                  ? step_by_row(*module, caller)
                                  : step_by_rule(rule, memory_, caller.pc, caller.sp, caller.fp);
     if (!has_stepped) return Stop::kNonsense;
-    if (rule.kind != Rule::kComplex) caller.was_interrupted = false;
+    if (is_beyond_start(caller.pc)) return Stop::kEnd;
+    caller.was_interrupted &= rule.kind == Rule::kComplex;
     if (!module->contains(caller.instruction()))
       code_.leave_detour(caller.pc, caller.sp, caller.was_interrupted);
     if (!module->contains(caller.instruction())) module = code_.find(caller.instruction());
@@ -165,18 +180,40 @@ void Unwinder::leave_detour(Registers& registers, bool& was_interrupted) {
   registers.set(arch::kSp, sp);
 }
 
-// The word need not be one.
-bool Unwinder::read_return_address(uint64_t at, uint64_t& pc) {
-  if (!memory_.read_word(at, pc)) return false;
-  bool was_interrupted = false;
-  code_.leave_detour(pc, at, was_interrupted);
-  return true;
-}
-
 bool Unwinder::is_generated_code(const Cursor& cursor) {
   uint8_t first_byte = 0;
   return cursor.was_interrupted ? memory_.read(cursor.pc, &first_byte, 1)
-                                : arch::call_before(memory_, cursor.pc).found;
+                                : could_be_return_address(cursor.pc);
+}
+
+bool Unwinder::try_caller(const Cursor& caller, Stop& stop) {
+  const Cursor callee = cursor_;
+  const size_t depth = frames_.size();
+  cursor_ = caller;
+  anchor_ = Registers::of_frame(caller.pc, caller.sp, caller.fp);
+  anchor_depth_ = depth;
+  anchor_was_interrupted_ = false;
+
+  const Stop result = follow_tables();
+  // The callee may have overwritten the frame pointer. That excuses a frame that depends on it.
+  const Module* module = code_.find(cursor_.instruction());
+  const bool needs_lost_fp = result == Stop::kNonsense && cursor_.fp == callee.fp && module != nullptr &&
+                             cache_.find(cursor_.instruction() + module->key_offset).kind >= Rule::kFromFp;
+  if (result != Stop::kNonsense || needs_lost_fp) {
+    stop = result;
+    return true;
+  }
+  cursor_ = callee;
+  frames_.truncate(depth);
+  if (wrong_guesses_left_ > 0) --wrong_guesses_left_;
+  return false;
+}
+
+// 0 for code that has no entry.
+uint64_t Unwinder::function_start(uint64_t pc) {
+  const Module* module = code_.find(pc);
+  Entry entry;
+  return module != nullptr && module->table.find(pc, entry) ? entry.start : 0;
 }
 
 }  // namespace wavelens::unwind

@@ -98,6 +98,7 @@ class Unwinder {
     kFull,
   };
 
+  void start_from(const Registers& registers);
   // Adds frames from the cursor outwards, and leaves the cursor at the last one added.
   Stop follow_tables();
   void follow_cached_rules(const Module& module);
@@ -107,18 +108,26 @@ class Unwinder {
   bool replay_from_anchor(Registers& registers);
   bool is_generated_code(const Cursor& cursor);
   void leave_detour(Registers& registers, bool& was_interrupted);
-  bool read_return_address(uint64_t at, uint64_t& pc);
-
-  // In guess.cpp. Each goes on from a frame that follow_tables could not leave, or changes nothing.
-  bool guess_caller(Stop& stop);
-  bool try_frame_pointer(Stop& stop);
-  bool try_stack_words(size_t count, bool is_strict, Stop& stop);
   bool try_caller(const Cursor& caller, Stop& stop);
-  bool could_return_to(uint64_t word, uint64_t at, bool is_strict);
-  bool could_have_called(uint64_t target);
   uint64_t function_start(uint64_t pc);
 
-  // In frame_pointer.cpp.
+  // In x86_64/guess.cpp or link_register.cpp. Each that takes a Stop goes on from a frame that follow_tables
+  // could not leave, or changes nothing.
+  bool guess_caller(Stop& stop);
+  bool try_frame_pointer(Stop& stop);
+  bool could_be_return_address(uint64_t address);
+
+  // In link_register.cpp.
+  bool leave_signal_frame(Stop& stop);
+  bool try_link_register(Stop& stop);
+
+  // In x86_64/guess.cpp.
+  bool read_return_address(uint64_t at, uint64_t& pc);
+  bool try_stack_words(size_t count, bool is_strict, Stop& stop);
+  bool could_return_to(uint64_t word, uint64_t at, bool is_strict);
+  bool could_have_called(uint64_t target);
+
+  // In x86_64/frame_pointer.cpp.
   struct Doubts;
   bool recover_frame_pointer(Stop& stop);
   Doubts doubts_from(size_t depth, uint64_t function);

@@ -45,6 +45,8 @@ def test_the_runtime_exports_only_its_hooks():
     mangled = set(re.findall(r'"(_Z\w+)"', source))
     hooks -= set(re.findall(r"^WAVELENS_HOOK [^(]*?(\w+)\([^)]*\)\s+asm\(", source, re.MULTILINE))
     assert symbols(RUNTIME, "--defined-only") == hooks | mangled | {
+        "dlopen",  # these two are in assembly
+        "dlmopen",
         "wavelens_trace_host",
         "wavelens_probe_host",
     }

@@ -59,3 +59,56 @@ def trace(directory, *command, flags=CHOSEN):
     recording = record(directory, *command, flags=("-q", *flags))
     assert recording.result.stdout == run(*command).stdout
     return recording
+
+
+# Of control_flow.cpp.
+CONTROL_FLOW = {
+    (None, "t_main"): 1,
+    ("t_main", "t_recurse"): 1,
+    ("t_recurse", "t_recurse"): 1000,
+    ("t_recurse", "t_leaf"): 1,
+    ("t_main", "t_catch"): 10,
+    ("t_catch", "t_pass_through"): 10,
+    ("t_pass_through", "t_throw"): 10,
+    ("t_pass_through", "t_clean_up"): 10,
+    ("t_catch", "t_leaf"): 10,
+    ("t_catch", "t_throw"): 10,
+    ("t_main", "t_land"): 10,
+    ("t_land", "t_above_jump"): 10,
+    ("t_above_jump", "t_jump"): 10,
+    ("t_land", "t_leaf"): 10,
+    ("t_main", "t_tail_start"): 10,
+    ("t_tail_start", "t_tail_middle"): 10,
+    ("t_tail_middle", "t_tail_end"): 10,
+    ("t_main", "t_switch"): 70,
+    ("t_switch", "t_leaf"): 30,
+    ("t_main", "t_raise"): 10,
+    ("t_raise", "t_handler"): 10,
+    ("t_handler", "t_leaf"): 10,
+    ("t_main", "t_resume"): 12,
+    (None, "t_coroutine"): 2,
+    ("t_coroutine", "t_yield"): 10,
+    ("t_yield", "t_leaf"): 10,
+    (None, "t_thread"): 6,
+    ("t_thread", "t_leaf"): 6000,
+    ("t_thread", "t_quit_thread"): 2,
+    ("t_main", "t_fork"): 1,
+    (None, "t_in_child"): 1,
+}
+
+
+def check_control_flow(recording):
+    assert nesting(recording) == CONTROL_FLOW
+    # Their callers rest for 30 ms once they have been left.
+    assert (
+        recording.value("select count(*) from spans where name in ('t_catch', 't_land') and dur > 30e6") >= 2
+    )
+    assert (
+        recording.value(
+            "select count(*) from spans as call join spans as caller using (track) "
+            "where call.name in ('t_pass_through', 't_above_jump') and caller.name in ('t_catch', 't_land') "
+            "and caller.dur > 30e6 and call.ts between caller.ts and caller.ts + caller.dur "
+            "and caller.dur - call.dur > 30e6"
+        )
+        >= 2
+    )

@@ -5,8 +5,6 @@
 namespace wavelens::binary {
 namespace {
 
-constexpr std::string_view kEntryHook = "__cyg_profile_func_enter";
-
 unwind::Region region_from(const ElfFile& binary, uint64_t address) {
   const std::string_view bytes = binary.bytes_from(address);
   return {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(), address};
@@ -125,8 +123,7 @@ ring::HookedFunction ConductReader::describe_hooked(uint64_t start, uint64_t aft
   if (!unwind::find_row(table_, after_entry_hook - 1, row) || row.cfa.how != unwind::How::kInRegister ||
       (row.cfa.value != unwind::arch::kFp && row.cfa.value != unwind::arch::kSp))
     return {start};
-  return {start, 0, static_cast<uint32_t>(after_entry_hook - start),
-          static_cast<uint32_t>(row.cfa_offset + unwind::arch::kReturnAddressOffset),
+  return {start, 0, static_cast<uint32_t>(after_entry_hook - start), static_cast<uint32_t>(row.cfa_offset),
           row.cfa.value == unwind::arch::kFp};
 }
 

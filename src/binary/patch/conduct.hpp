@@ -13,6 +13,8 @@ namespace wavelens::binary {
 
 struct Decoded;
 
+constexpr std::string_view kEntryHook = "__cyg_profile_func_enter";
+
 // Each finds its caller's library by its return address.
 bool asks_who_called(std::string_view function);
 
@@ -40,6 +42,7 @@ class ConductReader {
   bool may_jump_between(uint64_t one, uint64_t other) const;
   // With no number yet.
   ring::HookedFunction describe_hooked(uint64_t start, uint64_t after_entry_hook) const;
+  const unwind::Table& table() const { return table_; }
   bool imports_hooks() const { return imports_hooks_; }
 
  private:

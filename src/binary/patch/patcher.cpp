@@ -15,8 +15,9 @@ bool walks_own_stack(const ElfFile& binary, const std::vector<ListedFunction>& f
 
 SkipReason reason_for_module(const ElfFile& binary, std::string_view path,
                              const std::vector<ListedFunction>& functions) {
-  if (binary.header().e_machine != EM_X86_64 || binary.address_size() != 8) return skip::kOtherProcessor;
-  for (const std::string_view prefix : {"ld-linux", "ld-2.", "libgcc_s", "libunwind"}) {
+  const bool is_known = binary.header().e_machine == EM_X86_64 || PreparedEntries::serves(binary);
+  if (!is_known || binary.address_size() != 8) return skip::kOtherProcessor;
+  for (const std::string_view prefix : {"ld-linux", "ld-2.", "ld64.so", "libgcc_s", "libunwind"}) {
     if (base_name(path).starts_with(prefix)) return skip::kInfrastructure;
   }
   return walks_own_stack(binary, functions) ? skip::kWalksStack : skip::kNone;
@@ -47,12 +48,17 @@ Patcher::Patcher(const ElfFile& binary, std::string_view path, const std::vector
       functions_(functions),
       module_reason_(reason_for_module(binary, path, functions)),
       reader_(binary),
-      conducts_(functions.size()) {}
+      conducts_(functions.size()) {
+  if (PreparedEntries::serves(binary)) prepared_.emplace(binary, reader_.table(), reader_.imports_hooks());
+}
 
 Treatment Patcher::treat(size_t index, bool only_returns_there) {
   if (!module_reason_.empty()) return {module_reason_};
   const ListedFunction& function = functions_[index];
   if (function.is_cold_part) return {skip::kFragment};
+  if (prepared_ && is_infrastructure(function.name)) return {skip::kInfrastructure};
+  if (prepared_ && is_start_up_code(function.name)) return {skip::kStartUp};
+  if (prepared_) return prepared_->treat(function.range, only_returns_there);
   if (reader_.imports_hooks() && conduct_of(index).after_entry_hook != 0)
     return {.hooked = reader_.describe_hooked(function.range.start, conduct_of(index).after_entry_hook)};
   Treatment treatment;

@@ -6,17 +6,10 @@
 
 #include "binary/patch/conduct.hpp"
 #include "binary/patch/cross_references.hpp"
-#include "binary/patch/skip_reason.hpp"
-#include "format/call_records.hpp"
+#include "binary/patch/prepared_entries.hpp"
+#include "binary/patch/treatment.hpp"
 
 namespace wavelens::binary {
-
-// How one function is to be traced, if it is.
-struct Treatment {
-  SkipReason skip_reason;
-  std::optional<ring::HookedFunction> hooked;  // such a one needs no patch
-  ring::Patch patch{};
-};
 
 // Decides which of a module's functions are safe to patch. Its arguments must outlive it.
 class Patcher {
@@ -41,6 +34,7 @@ class Patcher {
   const std::vector<ListedFunction>& functions_;
   SkipReason module_reason_;
   ConductReader reader_;
+  std::optional<PreparedEntries> prepared_;  // in place of all the rest, for other processors than x86-64
   std::optional<CrossReferences> references_;
   std::vector<std::optional<Conduct>> conducts_;
 };

@@ -19,7 +19,9 @@ constexpr SkipReason kUsesReturnAddress = "uses its return address";
 constexpr SkipReason kWalksStack = "is in a runtime that walks its own stack";
 constexpr SkipReason kInfrastructure = "is part of the loader or an unwinder";
 constexpr SkipReason kStartUp = "is start-up code of the C library";
-constexpr SkipReason kOtherProcessor = "is not x86-64 code";
+constexpr SkipReason kOtherProcessor = "is for another processor";
+constexpr SkipReason kNotPrepared = "needs -fpatchable-function-entry=1";
+constexpr SkipReason kVectorConvention = "has a vector calling convention";
 }  // namespace skip
 
 // Whether the user may have meant it to be traced.

@@ -5,6 +5,7 @@
 #include <cstdarg>
 
 #include "probes/heap/tracking.hpp"
+#include "unwind/arch.hpp"
 
 using namespace wavelens;
 using namespace wavelens::heap;
@@ -16,7 +17,7 @@ std::atomic<bool> has_reservations;
 // What the allocator maps is counted as it is handed out.
 bool is_followed(CallSite site) {
   return preload::session().heap != ring::HeapMode::kOff &&
-         !is_in_allocator(reinterpret_cast<const void*>(*site));
+         !is_in_allocator(reinterpret_cast<const void*>(unwind::arch::without_signature(*site)));
 }
 
 void write_range(HeapEvent event, const void* start, size_t size, CallSite site = nullptr) {

@@ -12,6 +12,7 @@
 #include <cstdlib>
 
 #include "probes/heap/tracking.hpp"
+#include "unwind/arch.hpp"
 
 using namespace wavelens::heap;
 
@@ -52,7 +53,8 @@ template <class... Arguments>
 void* leave_to_callers_library(CallSite site, const char* name, Arguments... arguments) {
   Dl_info caller{};
   void* function = nullptr;
-  if (dladdr(reinterpret_cast<const void*>(*site), &caller) != 0 && !is_this_library(caller)) {
+  if (dladdr(reinterpret_cast<const void*>(wavelens::unwind::arch::without_signature(*site)), &caller) != 0 &&
+      !is_this_library(caller)) {
     if (void* library = dlopen(caller.dli_fname, RTLD_LAZY | RTLD_NOLOAD)) {
       function = dlsym(library, name);
       dlclose(library);

@@ -121,7 +121,7 @@ WAVELENS_STAND_IN(void, closefrom, (int first)) {
     next(first);
   } else {
     rlimit limit{};
-    wavelens::raw_syscall(SYS_getrlimit, RLIMIT_NOFILE, &limit);
+    wavelens::raw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, nullptr, &limit);
     for (rlim_t fd = first < 0 ? 0 : first; fd < limit.rlim_cur; ++fd) wavelens::raw_syscall(SYS_close, fd);
   }
   forget_all();

@@ -11,7 +11,7 @@ namespace wavelens::io {
 namespace {
 
 // The kernel wipes it in the child of a fork, which must not write its parent's sums again.
-struct alignas(4096) States {
+struct alignas(processor::kLargestPageBytes) States {
   StreamState by_descriptor[1024];
   std::atomic<bool> is_wiped_on_fork;
 };

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 
+#include "base/processor.hpp"
 #include "probes/gpu/containers.hpp"
 #include "probes/gpu/loaded_code.hpp"
 #include "probes/mpi/library.hpp"
@@ -114,7 +115,7 @@ void bind_wrappers(const DynamicObject& object, const Survey& survey) {
     if (function == nullptr) return;
     has_any_caller |= is_wrapped;
     auto** slot = reinterpret_cast<void**>(object.bias + relocation.r_offset);
-    const bool is_lazy = ELF64_R_TYPE(relocation.r_info) == R_X86_64_JUMP_SLOT &&
+    const bool is_lazy = ELF64_R_TYPE(relocation.r_info) == processor::kCallSlotRelocation &&
                          *slot != object.find(name) &&
                          object.segment_at(PT_LOAD, reinterpret_cast<uintptr_t>(*slot)) != nullptr;
     // Lazy imports that get no wrapper are bound too, or a library that came later could take only those.

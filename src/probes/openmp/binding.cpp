@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/processor.hpp"
 #include "probes/gpu/loaded_code.hpp"
 #include "probes/openmp/gomp.hpp"
 #include "probes/openmp/output.hpp"
@@ -136,9 +137,9 @@ void bind_wrappers(const DynamicObject& object) {
   object.for_each_import([&](const char* name, const Elf64_Rela& relocation) {
     if (std::strncmp(name, "GOMP_", 5) != 0 && std::strncmp(name, "omp_", 4) != 0) return;
     const auto type = ELF64_R_TYPE(relocation.r_info);
-    if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) return;
+    if (type != processor::kCallSlotRelocation && type != processor::kAddressRelocation) return;
     auto** slot = reinterpret_cast<void**>(object.bias + relocation.r_offset);
-    const bool is_lazy = type == R_X86_64_JUMP_SLOT && contains(object, *slot);
+    const bool is_lazy = type == processor::kCallSlotRelocation && contains(object, *slot);
     void* function = is_lazy ? future_target(object, name, is_in_doubt) : *slot;
     const size_t copy = function == nullptr ? kMostCopies : copy_with(function);
     if (copy == kMostCopies) return;

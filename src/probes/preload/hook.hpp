@@ -22,7 +22,7 @@
   })
 
 // Only for the body of a hook.
-#define WAVELENS_CALL_SITE (static_cast<wavelens::runtime::CallSite>(__builtin_frame_address(0)) + 1)
+#define WAVELENS_CALL_SITE (wavelens::runtime::site_of(__builtin_frame_address(0)))
 
 // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is only declared
 extern "C" [[gnu::weak, gnu::visibility("default")]] const wavelens::runtime::ProbeHost wavelens_probe_host;

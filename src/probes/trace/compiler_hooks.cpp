@@ -19,35 +19,36 @@ Hook next_exit = nullptr;
   dlerror();
 }
 
-// As __builtin_frame_address(0) gives it.
-struct HookFrame {
-  uint64_t callers_frame_pointer;
-  uint64_t return_address;
+// The hook's frame begins with its caller's frame pointer. On ppc64le it begins with that one's stack
+// pointer, which leads on to the end of its frame.
+uint64_t callers_frame_pointer(const void* frame) {
+  const uint64_t first = *static_cast<const uint64_t*>(frame);
+  return processor::kElfMachine == EM_PPC64 ? *reinterpret_cast<const uint64_t*>(first) : first;
+}
 
-  uint64_t callers_stack_pointer() const { return reinterpret_cast<uint64_t>(this + 1); }
-};
-
-void enter(const ring::HookedFunction& hooked, const HookFrame& frame) {
-  if (frame.return_address != hooked.address + hooked.entered_at)
+void enter(const ring::HookedFunction& hooked, const void* return_address, uint64_t fp, const void* sp) {
+  if (reinterpret_cast<uint64_t>(return_address) != hooked.address + hooked.entered_at)
     return write_entry(ring::CallStep::kLooseEnter, hooked.function, 0);
-  const uint64_t base =
-      hooked.is_from_frame_pointer ? frame.callers_frame_pointer : frame.callers_stack_pointer();
-  write_entry(ring::CallStep::kHookEnter, hooked.function, base + hooked.return_address_offset);
+  const uint64_t end =
+      (hooked.is_from_frame_pointer ? fp : reinterpret_cast<uint64_t>(sp)) + hooked.frame_end_offset;
+  write_entry(ring::CallStep::kHookEnter, hooked.function, end - sizeof(uint64_t));
 }
 
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] void __cyg_profile_func_enter(void* function, void* caller) {
-  const auto* frame = static_cast<const HookFrame*>(__builtin_frame_address(0));
-  if (const auto* hooked = hooked_function_at(reinterpret_cast<uint64_t>(function))) enter(*hooked, *frame);
+  if (const auto* hooked = hooked_function_at(reinterpret_cast<uint64_t>(function))) {
+    enter(*hooked, __builtin_return_address(0), callers_frame_pointer(__builtin_frame_address(0)),
+          __builtin_dwarf_cfa());
+  }
   if (next_entry != nullptr) next_entry(function, caller);
 }
 
 extern "C" [[gnu::visibility("default")]] void __cyg_profile_func_exit(void* function, void* caller) {
-  const auto* frame = static_cast<const HookFrame*>(__builtin_frame_address(0));
   if (const auto* hooked = hooked_function_at(reinterpret_cast<uint64_t>(function)))
-    write_exit(ring::CallStep::kHookExit, hooked->function, frame->callers_stack_pointer());
+    write_exit(ring::CallStep::kHookExit, hooked->function,
+               reinterpret_cast<uint64_t>(__builtin_dwarf_cfa()));
   if (next_exit != nullptr) next_exit(function, caller);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

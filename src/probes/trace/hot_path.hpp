@@ -29,10 +29,11 @@ struct Writer {
 };
 
 // The kernel zeroes this too.
-struct alignas(4096) WipedOnFork {
+struct alignas(processor::kLargestPageBytes) WipedOnFork {
   uint64_t spare_stacks_in_use;  // a bit for each
   std::atomic<bool> is_locked;
   Writer* last_tried;  // they form a circle
+  bool is_unwiped;     // an old kernel refuses to, and an emulator only says that it will
 };
 
 // A place that calls traced functions. It has the stub at the same offset, and is never freed, so a return
@@ -40,17 +41,22 @@ struct alignas(4096) WipedOnFork {
 struct Site {
   uint64_t return_address;
   uint32_t next;  // in its bucket, as an offset; 0 ends that
-  uint32_t is_untouchable;
+  uint16_t is_untouchable;
+  uint16_t is_signal_return;  // which an unwinder knows only by the code at that very address
 };
 static_assert(sizeof(Site) == ring::stub::kBytes);
 
-constexpr uint32_t kStubsBytes = 1U << 24;
+constexpr uint32_t kStubsBytes = ring::stub::kToSite;
 constexpr uint32_t kBucketCount = 1U << 20;
 
 // Neighbours in the code are neighbours here too, which spares the caches.
 constexpr uint32_t bucket_of(uint64_t return_address) {
   return (return_address >> 2) % kBucketCount;
 }
+
+// In rings.cpp. Null if the thread is not traced.
+Writer* writer_with_room();
+void write_event(Writer& writer, ring::CallStep kind, uint32_t function, uint64_t place, uint64_t ticks);
 
 // NOLINTBEGIN(bugprone-dynamic-static-initializers): all are zeroed
 #pragma GCC visibility push(hidden)
@@ -62,9 +68,8 @@ extern std::atomic<uint32_t> wavelens_buckets[kBucketCount];
 extern bool wavelens_is_throttled[ring::kMostFunctions];
 extern WipedOnFork wavelens_shared;
 extern bool wavelens_asks_kernel_for_time;
-extern bool wavelens_has_xsave;
 
-// No calling convention: see x86_64.cpp.
+// No calling convention: see each processor's folder.
 void wavelens_on_entry();
 void wavelens_on_shielded_entry();
 void wavelens_on_exit();

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "probes/trace/hot_path.hpp"
+#include "probes/trace/machine.hpp"
 #include "probes/trace/nearby_memory.hpp"
 #include "probes/trace/tracer.hpp"
 #include "runtime/signals.hpp"
@@ -62,28 +63,20 @@ Module* free_slot() {
   return module_count == std::size(modules) ? nullptr : &modules[module_count++];
 }
 
-void add_to_distance(uint8_t* field, uint64_t change) {
-  uint32_t distance = 0;
-  std::memcpy(&distance, field, sizeof distance);
-  distance += static_cast<uint32_t>(change);
-  std::memcpy(field, &distance, sizeof distance);
-}
-
 void place(Trampoline& trampoline, const ring::Patch& patch, const Module& module, uint32_t first_function) {
   trampoline = patch.trampoline;
   trampoline.function += first_function;
   trampoline.resume += module.bias;
-  auto* bytes = reinterpret_cast<uint8_t*>(&trampoline);
-  const uint8_t* entry = module.memory.data() + (patch.restores_caller ? sizeof(void*) : 0);
-  add_to_distance(bytes + Trampoline::kHookField, entry - (bytes + sizeof trampoline.head));
-  for (const uint8_t field : patch.distances) {
-    if (field != 0) add_to_distance(bytes + field, module.bias - reinterpret_cast<uint64_t>(bytes));
-  }
+  const auto* entries = reinterpret_cast<const machine::Entry*>(module.memory.data());
+  machine::aim_trampoline(trampoline, patch, module.bias, &entries[patch.restores_caller ? 1 : 0]);
 }
 
 bool fill(Module& module, const LoadedObject& object, const Plan& plan) {
   const size_t size = (1 + plan.patches.size()) * sizeof(Trampoline) + plan.hooked.size_bytes();
-  uint8_t* memory = map_near(object, size);
+  uint8_t* memory =
+      plan.patches.empty()
+          ? static_cast<uint8_t*>(raw_mmap(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS))
+          : map_near(object, size);
   if (memory == nullptr) return false;
   module.code_start = object.code_start;
   module.bias = object.bias;
@@ -94,7 +87,7 @@ bool fill(Module& module, const LoadedObject& object, const Plan& plan) {
   module.hooked = {reinterpret_cast<ring::HookedFunction*>(module.trampolines.data() + plan.patches.size()),
                    plan.hooked.size()};
   std::ranges::copy(std::array{wavelens_on_entry, wavelens_on_shielded_entry},
-                    reinterpret_cast<void (**)()>(memory));
+                    reinterpret_cast<machine::Entry*>(memory));
   for (size_t i = 0; i < plan.patches.size(); ++i)
     place(module.trampolines[i], plan.patches[i], module, plan.first_function);
   std::ranges::copy(plan.hooked, module.hooked.begin());
@@ -102,6 +95,7 @@ bool fill(Module& module, const LoadedObject& object, const Plan& plan) {
     hooked.address += object.bias;
     hooked.function += plan.first_function;
   }
+  machine::publish_code(module.memory);
   if (raw_syscall(SYS_mprotect, memory, size, PROT_READ | (plan.patches.empty() ? 0 : PROT_EXEC)) != 0) {
     raw_syscall(SYS_munmap, memory, size);
     return false;
@@ -114,7 +108,8 @@ bool protect_code(const LoadedObject& object, bool is_writable) {
   return std::ranges::all_of(object.segments, [&](const Elf64_Phdr& segment) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_X | PF_W)) != PF_X) return true;
     const uint64_t start = object.bias + segment.p_vaddr;
-    return raw_syscall(SYS_mprotect, start - start % kPageBytes, segment.p_memsz + start % kPageBytes,
+    const uint64_t before = start % processor::page_bytes();
+    return raw_syscall(SYS_mprotect, start - before, segment.p_memsz + before,
                        PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0)) == 0;
   });
 }
@@ -123,23 +118,23 @@ uint8_t* patched_code(const Trampoline& trampoline) {
   return reinterpret_cast<uint8_t*>(trampoline.resume - trampoline.displaced_bytes);
 }
 
-std::array<uint8_t, Trampoline::kJumpBytes> jump_to(const Trampoline& trampoline) {
-  std::array<uint8_t, Trampoline::kJumpBytes> jump{0xE9};
-  add_to_distance(&jump[1], reinterpret_cast<uint64_t>(&trampoline) -
-                                reinterpret_cast<uint64_t>(patched_code(trampoline) + jump.size()));
-  return jump;
+machine::Jump jump_to(const Trampoline& trampoline) {
+  return machine::jump_to(trampoline, patched_code(trampoline));
 }
 
 // A debugger's breakpoint or a relocation may have changed what the plan was made from.
 bool write_jump(const ring::Patch& patch, const Trampoline& trampoline) {
   if (std::memcmp(patched_code(trampoline), patch.original, patch.original_size) != 0) return false;
   std::ranges::copy(jump_to(trampoline), patched_code(trampoline));
+  machine::publish_code({patched_code(trampoline), machine::kJumpBytes});
   return true;
 }
 
 // Returns how many of the chosen functions it patched.
 size_t write_jumps(const LoadedObject& object, const Plan& plan, Module& module, Moment moment) {
-  if (plan.patches.empty() || (moment == Moment::kStartAmongThreads && !plan.is_built_in)) return 0;
+  // A jump that replaces several instructions could be written under a thread that is among them.
+  const bool may_be_running = machine::kIsX86 && moment == Moment::kStartAmongThreads && !plan.is_built_in;
+  if (plan.patches.empty() || may_be_running) return 0;
   const runtime::SignalsBlocked blocked;
   size_t count = 0;
   if (protect_code(object, true)) {
@@ -154,19 +149,13 @@ size_t write_jumps(const LoadedObject& object, const Plan& plan, Module& module,
   return count;
 }
 
-// The processor would take a stub's return address for an attack.
-bool has_shadow_stack() {
-  uint64_t pointer = 0;
-  asm volatile("rdsspq %0" : "+r"(pointer));  // does nothing where there is none
-  return pointer != 0;
-}
-
 bool carry_out(const LoadedObject& object, const Plan& plan, Moment moment) {
   const size_t chosen =
       plan.patches.size() - std::ranges::count(plan.patches, true, &ring::Patch::is_only_landmark);
   Module* module = free_slot();
   const bool is_filled = module != nullptr && fill(*module, object, plan);
-  const size_t patched = is_filled && !has_shadow_stack() ? write_jumps(object, plan, *module, moment) : 0;
+  const size_t patched =
+      is_filled && machine::may_replace_return_addresses() ? write_jumps(object, plan, *module, moment) : 0;
   count_mishap(ring::Mishap::kFunctionUnpatched, chosen - patched + (is_filled ? 0 : plan.hooked.size()));
   if (!plan.hooked.empty() && !receives_compiler_hooks())
     count_mishap(ring::Mishap::kHooksTaken, plan.hooked.size());
@@ -202,7 +191,7 @@ bool is_patched(const LoadedObject& object) {
     return module.code_size == object.code_size && module.code_start == object.code_start &&
            module.one_in_use != nullptr &&
            std::memcmp(patched_code(*module.one_in_use), jump_to(*module.one_in_use).data(),
-                       Trampoline::kJumpBytes) == 0;
+                       machine::kJumpBytes) == 0;
   });
 }
 
@@ -221,15 +210,7 @@ bool leave_trampoline(uint64_t& pc, uint64_t& sp, bool& was_interrupted) {
     if (module.code_size.load(std::memory_order_acquire) == 0) continue;
     const uint64_t distance = pc - reinterpret_cast<uint64_t>(module.trampolines.data());
     if (distance >= module.trampolines.size_bytes()) continue;
-    const Trampoline& trampoline = module.trampolines[distance / sizeof(Trampoline)];
-    const uint64_t offset = distance % sizeof(Trampoline);
-    const bool has_pushed_return = trampoline.pushed_at != 0 && offset >= trampoline.pushed_at;
-    if (has_pushed_return || (offset != 0 && offset < sizeof trampoline.head)) sp += sizeof(uint64_t);
-    was_interrupted = !has_pushed_return;
-    const size_t original = std::ranges::find(trampoline.moved_to, offset) - trampoline.moved_to;
-    pc = trampoline.resume;
-    if (!has_pushed_return && offset < offsetof(Trampoline, body)) pc -= trampoline.displaced_bytes;
-    if (offset != 0 && original < Trampoline::kJumpBytes) pc -= trampoline.displaced_bytes - original;
+    machine::leave_trampoline(module.trampolines[distance / sizeof(Trampoline)], pc, sp, was_interrupted);
     return true;
   }
   return false;

@@ -5,13 +5,15 @@
 #include <algorithm>
 
 #include "base/raw_syscall.hpp"
+#include "probes/trace/machine.hpp"
 
 namespace wavelens::trace {
 namespace {
 
-constexpr uint64_t kReach = INT32_MAX;
+using machine::kReach;
+
 constexpr uint64_t kGrain = 1 << 16;
-constexpr uint64_t kStep = 16 << 20;
+constexpr uint64_t kStep = (kReach + 1) / 128;
 
 }  // namespace
 
@@ -20,7 +22,9 @@ constexpr uint64_t kStep = 16 << 20;
 uint8_t* map_near(const runtime::LoadedObject& object, size_t size) {
   uint64_t high = 0;
   for (const Elf64_Phdr& segment : object.segments) {
-    if (segment.p_type == PT_LOAD) high = std::max(high, object.bias + segment.p_vaddr + segment.p_memsz);
+    // Only instructions that are moved on x86-64 refer to data.
+    if (segment.p_type == PT_LOAD && (machine::kIsX86 || (segment.p_flags & PF_X) != 0))
+      high = std::max(high, object.bias + segment.p_vaddr + segment.p_memsz);
   }
   const uint64_t low = object.header;
   const auto try_at = [&](uint64_t hint) -> uint8_t* {

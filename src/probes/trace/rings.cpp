@@ -20,7 +20,6 @@ constinit thread_local Writer* wavelens_writer = nullptr;
 bool wavelens_is_throttled[ring::kMostFunctions];
 constinit WipedOnFork wavelens_shared{};
 bool wavelens_asks_kernel_for_time;
-bool wavelens_has_xsave;
 }
 
 namespace {
@@ -32,34 +31,28 @@ constexpr int kWipeOnFork = 18;
 constexpr timespec kPause = to_timespec(30 * kMicrosecond);
 
 WipedOnFork& shared = wavelens_shared;
-bool is_wiped_on_fork = false;
 uint64_t main_stack_top = 0;
-uint64_t main_thread_pointer = 0;
-
-uint64_t thread_pointer() {
-  return reinterpret_cast<uint64_t>(__builtin_thread_pointer());
-}
+uint64_t main_thread_data = 0;
 
 // glibc puts a thread's own data just above its stack.
 uint64_t stack_top() {
-  return thread_pointer() == main_thread_pointer ? main_stack_top : thread_pointer();
+  return processor::own_pthread() == main_thread_data ? main_stack_top : processor::own_pthread();
 }
 
-void write_event(Writer& writer, CallStep kind, uint32_t function, uint64_t place, uint64_t ticks) {
-  uint64_t position = sizeof(ring::CallEvent);
-  asm volatile("xadd %0, %1" : "+r"(position), "+m"(writer.position));  // no signal can come in its middle
-  ring::CallEvent& event = writer.ring->at(position);
-  event.place_and_ticks = place << 16 | (ticks >> 32 & 0xFFFF);
-  event.low_ticks = static_cast<uint32_t>(ticks);
-  std::atomic_ref(event.code)
-      .store(
-          CallRing::lap_of(position) | static_cast<uint32_t>(kind) << ring::CallEvent::kKindShift | function,
-          std::memory_order_release);
+// No signal can come in its middle, and no other thread takes part.
+uint64_t claim_slot(Writer& writer) {
+  uint64_t bytes = sizeof(ring::CallEvent);
+#if defined(__x86_64__)
+  asm volatile("xadd %0, %1" : "+r"(bytes), "+m"(writer.position));
+  return bytes;
+#else
+  return std::atomic_ref(writer.position).fetch_add(bytes, std::memory_order_relaxed);
+#endif
 }
 
 CallRing* make_ring() {
   rlimit limit{};
-  raw_syscall(SYS_getrlimit, RLIMIT_FSIZE, &limit);
+  raw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, nullptr, &limit);
   if (sizeof(CallRing) > limit.rlim_cur) return nullptr;  // growing the file would kill the program
   const runtime::TransientFd memory(
       raw_syscall(SYS_memfd_create, "wavelens", MFD_CLOEXEC | MFD_ALLOW_SEALING));
@@ -164,6 +157,19 @@ bool begin_thread() {
   return true;
 }
 
+}  // namespace
+
+void write_event(Writer& writer, CallStep kind, uint32_t function, uint64_t place, uint64_t ticks) {
+  const uint64_t position = claim_slot(writer);
+  ring::CallEvent& event = writer.ring->at(position);
+  event.place_and_ticks = place << 16 | (ticks >> 32 & 0xFFFF);
+  event.low_ticks = static_cast<uint32_t>(ticks);
+  std::atomic_ref(event.code)
+      .store(
+          CallRing::lap_of(position) | static_cast<uint32_t>(kind) << ring::CallEvent::kKindShift | function,
+          std::memory_order_release);
+}
+
 Writer* writer_with_room() {
   while (wavelens_writer == nullptr || wavelens_writer->position >= wavelens_writer->limit) {
     if (wavelens_writer != nullptr && wavelens_writer->is_off) return nullptr;
@@ -172,8 +178,6 @@ Writer* writer_with_room() {
   }
   return wavelens_writer;
 }
-
-}  // namespace
 
 Lock::Lock() {
   while (shared.is_locked.exchange(true, std::memory_order_acquire))
@@ -190,15 +194,17 @@ extern "C" bool wavelens_make_room() {
 }
 
 void prepare_rings() {
-  is_wiped_on_fork = raw_syscall(SYS_madvise, &shared, sizeof shared, kWipeOnFork) == 0;
+  raw_syscall(SYS_madvise, &shared, sizeof shared, kWipeOnFork);
+  shared.is_unwiped = true;
   wavelens_asks_kernel_for_time = host().session->tick_source != TickSource::kProcessor;
   main_stack_top = getauxval(AT_RANDOM);
-  if (raw_syscall(SYS_gettid) == raw_syscall(SYS_getpid)) main_thread_pointer = thread_pointer();
+  if (raw_syscall(SYS_gettid) == raw_syscall(SYS_getpid)) main_thread_data = processor::own_pthread();
 }
 
 void restart_rings_in_child() {
   wavelens_writer = nullptr;
-  if (is_wiped_on_fork) return;  // and a thread that an earlier fork handler started may be using it
+  // If it was wiped, a thread that an earlier fork handler started may be using it.
+  if (!std::exchange(shared.is_unwiped, true)) return;
   shared.spare_stacks_in_use = 0;
   shared.is_locked = false;
   shared.last_tried = nullptr;

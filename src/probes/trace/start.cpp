@@ -1,6 +1,5 @@
 // Meets each module before its code runs.
 
-#include <cpuid.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/stat.h>
@@ -8,6 +7,7 @@
 #include <algorithm>
 
 #include "probes/trace/hot_path.hpp"
+#include "probes/trace/machine.hpp"
 #include "probes/trace/tracer.hpp"
 
 namespace wavelens::trace {
@@ -49,12 +49,6 @@ bool has_other_threads() {
   return tasks.st_nlink > kLinksWithOneThread;
 }
 
-bool has_xsave() {
-  unsigned words[4] = {};
-  __cpuid(1, words[0], words[1], words[2], words[3]);
-  return (words[2] & bit_OSXSAVE) != 0;
-}
-
 constexpr runtime::Tracer kTracer{notice, restart_rings_in_child,
                                   [](uint64_t& pc, uint64_t& sp, bool& was_interrupted) {
                                     return leave_stub(pc, sp, was_interrupted) ||
@@ -66,7 +60,7 @@ void start() {
   if (&wavelens_trace_host == nullptr || host().session->has_trace == 0 || host().header() == nullptr ||
       std::exchange(has_started, true))
     return;
-  wavelens_has_xsave = has_xsave();
+  machine::prepare();
   wavelens_sites[0].is_untouchable = 1;  // it ends each bucket, and matches a return address of 0
   prepare_rings();
   host().attach(kTracer);

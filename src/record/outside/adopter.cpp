@@ -132,6 +132,8 @@ bool Adopter::consider(uint32_t pid, bool is_under_outsider, bool is_new) {
   if (was_outsider) known->watch().finish(false);
   const bool is_unannounced = was_outsider || (known == nullptr && is_under_outsider);
   const bool is_wanted = is_attached_ || cannot_load_runtime(pid);
+  // Its file can mislead, as an emulator's does, and a runtime that is there must not be cut off.
+  if (is_wanted && known != nullptr && !was_outsider && !has_lost_runtime(pid)) return false;
   if (!is_wanted && is_unannounced && may_announce_itself(pid)) return false;
   silent_since_.erase(pid);
   if (!is_wanted && !is_unannounced) return false;

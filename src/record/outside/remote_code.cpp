@@ -125,16 +125,16 @@ bool RemoteCode::starts_stack(uint64_t pc, bool has_entry) {
 // A thread blocks in no trampoline, and a stub is known by its bytes.
 bool RemoteCode::leave_detour(uint64_t& pc, uint64_t&, bool& was_interrupted) {
   namespace stub = ring::stub;
-  if (!process_.run.options.trace.is_on() || was_interrupted || pc % stub::kBytes != stub::kReturnsAt ||
-      known_at(pc) != nullptr)
+  constexpr bool kIsX86 = processor::kElfMachine == EM_X86_64;
+  constexpr uint64_t kReturnsAt = kIsX86 ? stub::kReturnsAt : 0;
+  uint8_t code[stub::kBytes];
+  if (!process_.run.options.trace.is_on() || was_interrupted || pc % stub::kBytes != kReturnsAt ||
+      known_at(pc) != nullptr || !memory_.read(pc - kReturnsAt, code, sizeof code))
     return false;
-  const uint64_t start = pc - stub::kReturnsAt;
-  uint8_t code[stub::kPushedAt];
-  if (!memory_.read(start, code, sizeof code) || std::memcmp(code, stub::kStart, sizeof stub::kStart) != 0)
-    return false;
-  int32_t distance = 0;
-  std::memcpy(&distance, code + sizeof stub::kStart, sizeof distance);
-  return memory_.read_word(start + stub::kPushedAt + distance, pc);
+  const bool is_stub =
+      kIsX86 ? std::memcmp(code, stub::kStart, sizeof stub::kStart) == 0
+             : std::count(code + sizeof(uint32_t), std::end(code), 0) == sizeof code - sizeof(uint32_t);
+  return is_stub && memory_.read_word(pc - kReturnsAt + stub::kToSite, pc);
 }
 
 Frame RemoteCode::frame_at(uint64_t address) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/processor.hpp"
+
 namespace wavelens::record {
 
 void LiveMemory::change(KeptPath path, uint64_t added, uint64_t removed) {
@@ -41,8 +43,8 @@ void LiveMemory::add_mapping(const Piece& mapping) {
 
 // The kernel unmaps whole pages.
 std::vector<LiveMemory::Piece> LiveMemory::remove_range(uint64_t start, uint64_t size) {
-  constexpr uint64_t kPageBytes = 4096;
-  const uint64_t end = (start + size + kPageBytes - 1) & ~(kPageBytes - 1);
+  const uint64_t page_bytes = processor::page_bytes();
+  const uint64_t end = (start + size + page_bytes - 1) & ~(page_bytes - 1);
   std::vector<Piece> removed;
   if (end <= start) return removed;
   auto next = mappings_.upper_bound(start);

@@ -112,7 +112,7 @@ void serve(uint64_t start, bool is_exact) {
       sleep_for(ns_in(left) - (is_exact ? 2 : 1) * kOversleepNs);
       continue;
     }
-    for (const uint64_t end = process.ticks() + left; process.ticks() < end;) __builtin_ia32_pause();
+    for (const uint64_t end = process.ticks() + left; process.ticks() < end;) processor::relax();
   }
   pace.seen = read_clocks();
   pace.served = served_before + (pace.seen.ticks - start);
@@ -162,7 +162,7 @@ void randomise_phase() {
   const uint64_t length =
       mix_bits(start) % std::max<int64_t>(ticks_in(process.settings.session.period_ns), 1);
   if (!discount_own_work(static_cast<int64_t>(length))) return;
-  while (process.ticks() - start < length) __builtin_ia32_pause();
+  while (process.ticks() - start < length) processor::relax();
   pace.has_random_phase = true;
 }
 

@@ -30,23 +30,81 @@ extern "C" [[gnu::used]] const void* wavelens_before_dlmopen(Lmid_t space, const
 
 }  // namespace wavelens::runtime
 
-// The loader finds the caller's RUNPATH, $ORIGIN and namespace by the return address, so these must jump.
-#define WAVELENS_NAKED __attribute__((naked))
-#define WAVELENS_JUMP_TO_RESULT_OF(function)  \
-  asm("push %rdi; .cfi_adjust_cfa_offset 8\n" \
-      "push %rsi; .cfi_adjust_cfa_offset 8\n" \
-      "push %rdx; .cfi_adjust_cfa_offset 8\n" \
-      "call " #function                       \
-      "\n"                                    \
-      "pop %rdx; .cfi_adjust_cfa_offset -8\n" \
-      "pop %rsi; .cfi_adjust_cfa_offset -8\n" \
-      "pop %rdi; .cfi_adjust_cfa_offset -8\n" \
-      "jmp *%rax")
+// The loader finds the caller's RUNPATH, $ORIGIN and namespace by the return address, so the hooks must jump.
+#if defined(__x86_64__)
+asm(R"(
+.macro jump_to_result_of hook, function
+  endbr64
+  .irp register, rdi, rsi, rdx
+    push %\register
+    .cfi_adjust_cfa_offset 8
+  .endr
+  call \function
+  .irp register, rdx, rsi, rdi
+    pop %\register
+    .cfi_adjust_cfa_offset -8
+  .endr
+  jmp *%rax
+.endm
+)");
+#elif defined(__aarch64__)
+asm(R"(
+.macro jump_to_result_of hook, function
+  hint #34  // bti c
+  stp x0, x1, [sp, #-32]!
+  .cfi_def_cfa_offset 32
+  stp x2, x30, [sp, #16]
+  .cfi_rel_offset x30, 24
+  bl \function
+  mov x16, x0
+  ldp x2, x30, [sp, #16]
+  .cfi_restore x30
+  ldp x0, x1, [sp], #32
+  .cfi_def_cfa_offset 0
+  br x16
+.endm
+)");
+#else
+asm(R"(
+.macro jump_to_result_of hook, function
+  addis 2, 12, .TOC. - \hook@ha
+  addi 2, 2, .TOC. - \hook@l
+  .localentry \hook, . - \hook
+  mflr 0
+  std 0, 16(1)
+  .cfi_offset 65, 16
+  stdu 1, -64(1)
+  .cfi_def_cfa_offset 64
+  .irp n, 3, 4, 5
+    std \n, 8 + 8 * \n(1)
+  .endr
+  bl \function
+  nop
+  mr 12, 3
+  .irp n, 3, 4, 5
+    ld \n, 8 + 8 * \n(1)
+  .endr
+  addi 1, 1, 64
+  .cfi_def_cfa_offset 0
+  ld 0, 16(1)
+  mtlr 0
+  mtctr 12
+  bctr
+.endm
+)");
+#endif
 
-WAVELENS_HOOK WAVELENS_NAKED void* dlopen(const char*, int) noexcept {
-  WAVELENS_JUMP_TO_RESULT_OF(wavelens_before_dlopen);
-}
-
-WAVELENS_HOOK WAVELENS_NAKED void* dlmopen(Lmid_t, const char*, int) noexcept {
-  WAVELENS_JUMP_TO_RESULT_OF(wavelens_before_dlmopen);
-}
+asm(R"(
+.pushsection .text.wavelens_loader_hooks, "ax", @progbits
+.irp hook, dlopen, dlmopen
+  .balign 16
+  .globl \hook
+  .type \hook, @function
+\hook:
+  .cfi_startproc
+  jump_to_result_of \hook, wavelens_before_\hook
+  .cfi_endproc
+  .size \hook, . - \hook
+.endr
+.popsection
+)");

@@ -19,7 +19,7 @@ namespace {
 
 // glibc keeps a thread's own descriptor at the top of its stack.
 StackBounds thread_stack(size_t size) {
-  const auto high = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
+  const uint64_t high = wavelens::processor::own_pthread();
   return {high - size + 2 * kPageBytes, high};
 }
 

@@ -8,11 +8,17 @@
 
 namespace wavelens::unwind::arch {
 
-// DWARF register numbers.
+// The numbers of registers. The link is where a call leaves the return address; here that is no register.
 constexpr unsigned kFp = 6;
 constexpr unsigned kSp = 7;
 constexpr unsigned kPc = 16;
+constexpr unsigned kLink = kPc;
 constexpr unsigned kRegisterCount = 17;
+
+// For DWARF's number. At least kRegisterCount for one that unwinding does not need.
+constexpr uint64_t register_of_column(uint64_t column) {
+  return column;
+}
 
 // rbx, rbp and r12 to r15: a function that says nothing of them has left them as its caller had them.
 constexpr uint64_t kCalleeSaved = 1U << 3 | 1U << 6 | 0xFU << 12;
@@ -24,7 +30,7 @@ constexpr uint8_t kPerfRegisters[kRegisterCount] = {0,  3,  2,  1,  4,  5,  6,  
 // Where glibc keeps a thread's id, from its pthread_t.
 constexpr uint64_t kTidInPthread = 720;
 
-// Where a call leaves the return address, from the frame's canonical address.
+// Where the return address is kept, from the frame's canonical address. 0 if each function chooses.
 constexpr int kReturnAddressOffset = -8;
 
 inline uint64_t register_in(const ucontext_t& context, unsigned number) {
@@ -34,7 +40,16 @@ inline uint64_t register_in(const ucontext_t& context, unsigned number) {
   return context.uc_mcontext.gregs[kSlots[number]];
 }
 
-// Stores the registers that unwinding needs, by DWARF number, and returns which they are.
+inline void set_pc_in(ucontext_t& context, uint64_t pc) {
+  context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(pc);
+}
+
+// Some processors sign a return address before they store it.
+inline uint64_t without_signature(uint64_t return_address) {
+  return return_address;
+}
+
+// Stores the registers that unwinding needs, by their numbers, and returns which they are.
 [[gnu::always_inline]] inline uint64_t capture(uint64_t* values) {
   asm volatile(
       "movq %%rbx, 24(%0)\n movq %%rbp, 48(%0)\n movq %%rsp, 56(%0)\n"

@@ -1,7 +1,6 @@
 // Passes and returns every kind of value, often enough that the tracer must stop for room in the middle.
 #include <complex.h>
 #include <errno.h>
-#include <immintrin.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -59,6 +58,9 @@ TRACED double t_variadic(int count, ...) {
   return sum;
 }
 
+#ifdef __x86_64__
+#include <immintrin.h>
+
 TRACED __attribute__((target("avx"))) __m256d t_vector(__m256d a, __m256d b) {
   AFTERWARDS();
   return _mm256_add_pd(_mm256_permute2f128_pd(a, a, 1), b);
@@ -80,6 +82,28 @@ static __attribute__((target("avx512f"))) void use_wide_vectors(void) {
   for (int i = 0; i < kTurns; ++i) sum = t_wide_vector(sum, _mm512_set_pd(i, 2, 3, 4, 5, 6, 7, 8));
   printf("%a %a %a %a\n", sum[0], sum[3], sum[4], sum[7]);
 }
+
+static void use_all_vectors(void) {
+  if (__builtin_cpu_supports("avx")) use_vectors();
+  if (__builtin_cpu_supports("avx512f")) use_wide_vectors();
+}
+#else
+typedef double Vector __attribute__((vector_size(16)));
+
+TRACED Vector t_vector(Vector a, Vector b, Vector c, Vector d, Vector e, Vector f, Vector g, Vector h) {
+  AFTERWARDS();
+  return (Vector){a[1], a[0]} + b + c + d + e + f + g + h;
+}
+
+static void use_all_vectors(void) {
+  Vector sum = {0, 0};
+  for (int i = 0; i < kTurns; ++i) {
+    const Vector step = {i, 2};
+    sum = t_vector(sum, step, step + 1, step + 2, step + 3, step + 4, step + 5, step + 6);
+  }
+  printf("%a %a\n", sum[0], sum[1]);
+}
+#endif
 
 // gcc sees which registers this leaves alone, and its caller keeps values in them.
 static TRACED long t_spares_registers(long value) {
@@ -122,6 +146,5 @@ int main(int count, char** arguments) {
   printf("%d %ld %a %La %La %La %ld %ld %a %ld %ld\n", errno, integer, number, extended, creall(both),
          cimagl(both), pair.a, pair.b, mixed.x, mixed.n, large.words[8]);
   keep_in_registers(count);
-  if (__builtin_cpu_supports("avx")) use_vectors();
-  if (__builtin_cpu_supports("avx512f")) use_wide_vectors();
+  use_all_vectors();
 }

@@ -23,6 +23,21 @@ class CountingMemory final : public Memory {
   }
 };
 
+std::optional<uint64_t> value_of(const std::vector<uint8_t>& code, const Registers& registers) {
+  CountingMemory memory;
+  uint64_t result = 0;
+  if (!evaluate({code.data(), code.size(), 0}, registers, memory, nullptr, result)) return std::nullopt;
+  return result;
+}
+
+TEST(Expression, FailsRatherThanGuesses) {
+  EXPECT_EQ(value_of({0x73, 0}, Registers::of_frame(1, 2, 3)), std::nullopt);  // rbx is unknown
+  EXPECT_EQ(value_of({0x31, 0x22}, {}), std::nullopt);                         // too few operands
+  EXPECT_EQ(value_of({0x0E, 1}, {}), std::nullopt);                            // cut short
+  EXPECT_EQ(value_of(std::vector<uint8_t>(100, 0x31), {}), std::nullopt);      // too deep
+}
+
+#if defined(__x86_64__)
 class BytesMemory final : public Memory {
  public:
   explicit BytesMemory(std::vector<uint8_t> bytes) : bytes_(std::move(bytes)) {
@@ -39,13 +54,6 @@ class BytesMemory final : public Memory {
   std::vector<uint8_t> bytes_;
 };
 
-std::optional<uint64_t> value_of(const std::vector<uint8_t>& code, const Registers& registers) {
-  CountingMemory memory;
-  uint64_t result = 0;
-  if (!evaluate({code.data(), code.size(), 0}, registers, memory, nullptr, result)) return std::nullopt;
-  return result;
-}
-
 TEST(Expression, APltEntrysFrameDependsOnWhetherItHasPushed) {
   const std::vector<uint8_t> code = {0x77, 8, 0x80, 0, 0x3F, 0x1A, 0x3B, 0x2A, 0x33, 0x24, 0x22};
   EXPECT_EQ(value_of(code, Registers::of_frame(0x1006, 1000, 0)), 1008U);
@@ -55,13 +63,6 @@ TEST(Expression, APltEntrysFrameDependsOnWhetherItHasPushed) {
 TEST(Expression, ReadsMemoryAndSignedOperands) {
   EXPECT_EQ(value_of({0x76, 0x78, 0x06, 0x23, 0x10}, Registers::of_frame(0, 0, 100)), 100U - 8 + 1 + 16);
   EXPECT_EQ(value_of({0x35, 0x0B, 0xFE, 0xFF, 0x1C}, {}), 7U);
-}
-
-TEST(Expression, FailsRatherThanGuesses) {
-  EXPECT_EQ(value_of({0x73, 0}, Registers::of_frame(1, 2, 3)), std::nullopt);  // rbx is unknown
-  EXPECT_EQ(value_of({0x31, 0x22}, {}), std::nullopt);                         // too few operands
-  EXPECT_EQ(value_of({0x0E, 1}, {}), std::nullopt);                            // cut short
-  EXPECT_EQ(value_of(std::vector<uint8_t>(100, 0x31), {}), std::nullopt);      // too deep
 }
 
 TEST(Calls, EveryFormOfCallIsRecognised) {
@@ -80,6 +81,7 @@ TEST(Calls, EveryFormOfCallIsRecognised) {
   BytesMemory jump({0xFF, 0xE0});
   EXPECT_FALSE(arch::call_before(jump, jump.end()).found);
 }
+#endif
 
 // This program's own table.
 Table own_table() {
@@ -108,8 +110,10 @@ TEST(Table, AtAFunctionsFirstInstructionOnlyTheCallHasPushed) {
   ASSERT_TRUE(find_row(own_table(), pc, row));
   CountingMemory memory;
   Registers registers = Registers::of_frame(pc, 1000, 77);
+  const bool is_pushed = arch::kLink == arch::kPc;
+  if (!is_pushed) registers.set(arch::kLink, 1001);
   ASSERT_TRUE(apply_row(own_table(), row, memory, registers));
-  EXPECT_EQ(registers.get(arch::kSp), 1008U);
+  EXPECT_EQ(registers.get(arch::kSp), is_pushed ? 1008U : 1000U);
   EXPECT_EQ(registers.get(arch::kPc), 1001U);
   EXPECT_EQ(registers.get(arch::kFp), 77U);
   EXPECT_FALSE(find_row(own_table(), 1, row));

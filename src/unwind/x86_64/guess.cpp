@@ -63,39 +63,21 @@ bool Unwinder::could_return_to(uint64_t word, uint64_t at, bool is_strict) {
   return !is_strict || call.target == 0 || could_have_called(call.target);
 }
 
-bool Unwinder::try_caller(const Cursor& caller, Stop& stop) {
-  const Cursor callee = cursor_;
-  const size_t depth = frames_.size();
-  cursor_ = caller;
-  anchor_ = Registers::of_frame(caller.pc, caller.sp, caller.fp);
-  anchor_depth_ = depth;
-  anchor_was_interrupted_ = false;
-
-  const Stop result = follow_tables();
-  // The callee may have overwritten the frame pointer. That excuses a frame that depends on it.
-  const Module* module = code_.find(cursor_.instruction());
-  const bool needs_lost_fp = result == Stop::kNonsense && cursor_.fp == callee.fp && module != nullptr &&
-                             cache_.find(cursor_.instruction() + module->key_offset).kind >= Rule::kFromFp;
-  if (result != Stop::kNonsense || needs_lost_fp) {
-    stop = result;
-    return true;
-  }
-  cursor_ = callee;
-  frames_.truncate(depth);
-  if (wrong_guesses_left_ > 0) --wrong_guesses_left_;
-  return false;
-}
-
 bool Unwinder::could_have_called(uint64_t target) {
   return function_start(target) == function_start(cursor_.instruction()) ||
          arch::is_jump_stub(memory_, target);
 }
 
-// 0 for code that has no entry.
-uint64_t Unwinder::function_start(uint64_t pc) {
-  const Module* module = code_.find(pc);
-  Entry entry;
-  return module != nullptr && module->table.find(pc, entry) ? entry.start : 0;
+// The word need not be one.
+bool Unwinder::read_return_address(uint64_t at, uint64_t& pc) {
+  if (!memory_.read_word(at, pc)) return false;
+  bool was_interrupted = false;
+  code_.leave_detour(pc, at, was_interrupted);
+  return true;
+}
+
+bool Unwinder::could_be_return_address(uint64_t address) {
+  return arch::call_before(memory_, address).found;
 }
 
 }  // namespace wavelens::unwind
