@@ -14,6 +14,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
+import explaining
 import gpu
 import gpu_detail
 import heap
@@ -55,6 +56,8 @@ BENCHMARKS = {
     "merge": (merging.measure, 6),
     "viewer": (viewer.measure, 3),
     "import": (importing.measure, 8),
+    "explain": (explaining.measure_speed, 6),
+    "explain-savings": (explaining.measure_savings, 8),
 }
 # These need an NVIDIA GPU, and run only when they are named. `gpu` stands for all of them.
 GPU_BENCHMARKS = {
@@ -64,6 +67,7 @@ GPU_BENCHMARKS = {
     "gpu-memory": (gpu.measure_memory, 1),
     "gpu-sampling": (gpu_detail.measure_sampling, 6),
     "gpu-counters": (gpu_detail.measure_counters, 6),
+    "gpu-explain": (explaining.measure_gpu_savings, 3),
 }
 
 

@@ -3,6 +3,7 @@
 #include "analysis/coverage.hpp"
 #include "analysis/derived.hpp"
 #include "analysis/parallel/ranks.hpp"
+#include "analysis/sheets/finding_list.hpp"
 
 namespace wavelens::analysis {
 namespace {
@@ -60,6 +61,15 @@ Sheet explained_sheet(const SheetView& view, const Selection& selection, const R
   return sheet;
 }
 
+void add_findings(const model::Run& run, const ReportRequest& request, Summary& summary) {
+  const Filter& filter = request.filter;
+  summary.explanation = std::make_shared<explain::Explanation>(
+      filter.keeps_all_tracks() && filter.names.empty()
+          ? explain::explain(run, filter.time, request.events_to_explain)
+          : explain::Explanation());
+  summary.findings = std::make_shared<Sheet>(findings_sheet(run, *summary.explanation));
+}
+
 }  // namespace
 
 Report make_report(const model::Run& run, const ReportRequest& asked) {
@@ -79,6 +89,7 @@ Report make_report(const model::Run& run, const ReportRequest& asked) {
   check_has_times(selection, report.metric);
   if (request.view == views::kSummary) {
     Summary summary = summarize(selection, report.metric, request.order, request.limits);
+    add_findings(run, request, summary);
     set_content(report, summary.total, summary.events, summary.functions.left_out, summary);
   } else if (request.view == views::kThreads) {
     ThreadsView view = threads_view(selection, report.metric, request.limits);

@@ -29,6 +29,7 @@ struct ReportRequest {
   Reshaping reshaping;  // of the trees, and of lists of functions and lines
   Across across = Across::kUnchosen;
   WaveChoice wave;
+  size_t events_to_explain = 500'000;  // for a summary, which takes an excerpt of a run that has more
 };
 
 struct Report {

@@ -125,27 +125,6 @@ Value source_of(const Run& run, const Sheet& sheet, const Datum& datum, std::str
   return std::string_view(text);
 }
 
-Table list_table(const Run& run, const Sheet& sheet, const SheetList& list) {
-  Table table{list.size(), {}};
-  for (size_t at = 0; at < list.columns.size(); ++at) {
-    if (list.columns[at].name.empty()) continue;
-    table.columns.push_back({list.columns[at].name, [&sheet, &list, at, spell = PathSpeller(run)](size_t i) {
-                               const Datum& datum = list.row(i).cells[at];
-                               const auto* path = std::get_if<PathId>(&datum.value);
-                               return path == nullptr ? value_of(datum)
-                                                      : Value(spell(sheet.paths->frames(*path)));
-                             }});
-  }
-  for (size_t at = 0; at < list.columns.size(); ++at) {
-    if (list.columns[at].kind != SheetColumn::Kind::kCallPath) continue;
-    table.columns.push_back({list.columns[at].name + "_source",
-                             [&run, &sheet, &list, at, text = std::make_shared<std::string>()](size_t i) {
-                               return source_of(run, sheet, list.row(i).cells[at], *text);
-                             }});
-  }
-  return table;
-}
-
 void add_sheet(const Run& run, const Sheet& sheet, ReportTables& result) {
   for (const SheetField& field : sheet.fields) {
     if (!field.name.empty()) result.fields.emplace_back(field.name, value_of(field.value));
@@ -240,10 +219,32 @@ void add_summary(const Report& report, const Summary& summary, ReportTables& res
        {"calls", has_function_calls(run) ? Value(summary.calls.all()) : Value()}});
   result.tables = {{"functions", flat_table(report, summary.functions)},
                    {"hot_path", tree_table(report, summary.hot_path)},
-                   {"kernels", kernels_table(run, summary.gpu)}};
+                   {"kernels", kernels_table(run, summary.gpu)},
+                   {"findings", list_table(run, *summary.findings, summary.findings->lists[0])}};
 }
 
 }  // namespace
+
+Table list_table(const Run& run, const Sheet& sheet, const SheetList& list) {
+  Table table{list.size(), {}};
+  for (size_t at = 0; at < list.columns.size(); ++at) {
+    if (list.columns[at].name.empty()) continue;
+    table.columns.push_back({list.columns[at].name, [&sheet, &list, at, spell = PathSpeller(run)](size_t i) {
+                               const Datum& datum = list.row(i).cells[at];
+                               const auto* path = std::get_if<PathId>(&datum.value);
+                               return path == nullptr ? value_of(datum)
+                                                      : Value(spell(sheet.paths->frames(*path)));
+                             }});
+  }
+  for (size_t at = 0; at < list.columns.size(); ++at) {
+    if (list.columns[at].kind != SheetColumn::Kind::kCallPath) continue;
+    table.columns.push_back({list.columns[at].name + "_source",
+                             [&run, &sheet, &list, at, text = std::make_shared<std::string>()](size_t i) {
+                               return source_of(run, sheet, list.row(i).cells[at], *text);
+                             }});
+  }
+  return table;
+}
 
 ReportTables tables_of(const Report& report) {
   const Run& run = report.run;

@@ -15,6 +15,9 @@ struct ReportTables {
   std::vector<std::pair<std::string, Table>> tables;  // the view's main table is the first
 };
 
+// The sheet must outlive the result.
+Table list_table(const model::Run& run, const Sheet& sheet, const SheetList& list);
+
 // The report must outlive the result.
 ReportTables tables_of(const Report& report);
 

@@ -16,8 +16,11 @@ namespace wavelens::cli {
 
 std::string closing_summary(const std::string& recording_path) {
   const model::Run run = open_run(recording_path);
+  // Nobody asked for this, so it explains less than a report does.
+  constexpr size_t kEventsToExplain = 150'000;
   const analysis::Report report =
-      analysis::make_report(run, {.limits = analysis::find_view(analysis::views::kSummary).for_reading});
+      analysis::make_report(run, {.limits = analysis::find_view(analysis::views::kSummary).for_reading,
+                                  .events_to_explain = kEventsToExplain});
   return analysis::render::brief_text(report, recording_path, style_of(STDERR_FILENO));
 }
 

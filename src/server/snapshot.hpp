@@ -2,7 +2,9 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "analysis/timeline/timeline.hpp"
 #include "model/recording.hpp"
@@ -10,6 +12,12 @@
 namespace wavelens::server {
 
 class RecentCosts;
+
+struct PathStretch {
+  int64_t start = 0;
+  int64_t end = 0;
+  model::TrackId track = 0;
+};
 
 // A recording as it was when it was opened, with all that makes answers fast.
 struct Snapshot {
@@ -23,6 +31,7 @@ struct Snapshot {
   analysis::timeline::Timeline timeline;
   std::map<std::string, std::string> stored_answers;  // by Question::key: those that the first paint needs
   std::unique_ptr<RecentCosts> recent_costs;          // only for questions that read events
+  mutable std::optional<std::vector<PathStretch>> critical_path;  // likewise; made when it is first asked for
 };
 
 // Shows its progress. Throws as open_recording does, or if there is no room for the index.

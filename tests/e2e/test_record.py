@@ -31,7 +31,7 @@ def test_words_reach_the_program_as_typed(tmp_path):
 
 def test_the_summary_ends_with_a_command_that_works(tmp_path, busy):
     lines = wavelens("record", *busy, cwd=tmp_path).stderr.splitlines()
-    assert len(lines) <= 12 and "spin [inlined in three" in lines[2]
+    assert len(lines) <= 12 and "spin is a CPU hot spot" in lines[2] and "spin [inlined in three" in lines[4]
     words = lines[-1].removeprefix("  Next: wavelens ").split()
     assert "three" in wavelens(*words, cwd=tmp_path).stdout
     assert "three" in wavelens("report", cwd=tmp_path).stdout

@@ -4,6 +4,7 @@
 
 #include "analysis/coverage.hpp"
 #include "analysis/parallel/ranks.hpp"
+#include "analysis/render/findings_text.hpp"
 #include "analysis/render/report_text.hpp"
 #include "analysis/render/short_name.hpp"
 #include "analysis/render/view_text.hpp"
@@ -112,7 +113,8 @@ std::string division_text(const Summary& summary) {
 std::string sheets_with_data(const Run& run) {
   std::string names;
   for (const View& view : all_views()) {
-    if (view.sheet != nullptr && view.sheet->has_data(run))
+    const bool is_of_any_run = view.sheet == &kFindingsSheet || view.sheet == &kCriticalPathSheet;
+    if (view.sheet != nullptr && !is_of_any_run && view.sheet->has_data(run))
       names.append(names.empty() ? "" : ", ").append(view.name);
   }
   return names;
@@ -127,8 +129,8 @@ std::string facts_text(const Report& report, const Summary& summary, const Style
   return text;
 }
 
-std::string as_operand(const std::string& path) {
-  return printable(shell_quoted(path.starts_with('-') ? "./" + path : path));
+std::string excerpt_text(const explain::Explanation& explanation) {
+  return explanation.is_excerpt ? ", going by " + extent_text(explanation) : "";
 }
 
 std::string recorded_text(const Run& run) {
@@ -201,7 +203,14 @@ std::string summary_text(const Report& report, const Summary& summary, const Sty
   const auto section = [&](const std::string& title, const std::string& body) {
     return "\n" + wrapped("", title, style.width) + body;
   };
-  std::string text = facts_text(report, summary, style);
+  constexpr size_t kMostFindings = 3;
+  const explain::Explanation& explanation = *summary.explanation;
+  std::string text;
+  if (!explanation.findings.empty()) {
+    text = wrapped("", "What to fix" + excerpt_text(explanation), style.width) +
+           top_findings_text(explanation, kMostFindings, style) + "\n";
+  }
+  text += facts_text(report, summary, style);
   if (summary.events == 0) text += section(no_events_text(report), "");
   if (!summary.functions.rows.empty() && !report.metric.is_gpu_time())
     text += section("Top functions by " + metric_text(report.metric),
@@ -222,12 +231,17 @@ std::string next_commands_text(const Report& report, const std::string& recordin
   const std::string path = as_operand(recording);
   const std::string operand = width_of(path) + kRestOfCommand <= style.width ? path : "REC";
   std::string text = "Next\n";
-  const auto add = [&](std::string_view view, std::string_view purpose) {
-    const std::string command = fmt::format("wavelens report {} --view {}", operand, view);
-    const std::string explained = fmt::format("{}{:{}}# {}", command, "", 12 - view.size(), purpose);
+  const auto add_command = [&](const std::string& command, std::string_view purpose) {
+    const std::string explained =
+        fmt::format("{}{:{}}# {}", command, "", operand.size() + kRestOfCommand - command.size(), purpose);
     text += wrapped("  ", width_of(operand) + kRestOfCommand + 36 <= style.width ? explained : command,
                     style.width);
   };
+  const auto add = [&](std::string_view view, std::string_view purpose) {
+    add_command(fmt::format("wavelens report {} --view {}", operand, view), purpose);
+  };
+  if (explain::has_course(report.run))
+    add_command("wavelens explain " + operand, "what to fix, why, and how");
   add("top-down", "how the time divides among calls");
   add("bottom-up", "who calls the hot functions");
   add("lines", "the hot source lines");
@@ -249,7 +263,15 @@ std::string brief_text(const Report& report, const std::string& recording, const
                              style.width);
   if (const Coverage coverage(run); coverage.is_nothing)
     return text + wrapped("  ", coverage.explanation(), style.width) + brief_losses(run);
-  const size_t function_count = summary.gpu.rows.empty() && run.losses.empty() ? 5 : 3;
+  const explain::Explanation& explanation = *summary.explanation;
+  if (!explanation.findings.empty()) {
+    constexpr size_t kMostFindings = 2;
+    text += fmt::format("  What to fix{} (more: wavelens explain {})\n", excerpt_text(explanation),
+                        as_operand(recording));
+    text += top_findings_text(explanation, kMostFindings, style);
+  }
+  const size_t function_count =
+      summary.gpu.rows.empty() && run.losses.empty() && explanation.findings.empty() ? 5 : 3;
   Grid grid({{"Exclusive", Content::kNumber, 1},
              {"%"},
              {"Function", Content::kFunction},

@@ -50,6 +50,10 @@ std::string loss_text(const format::Loss& loss) {
   return printable(loss.reason) + (extent.empty() ? "" : " (" + extent + ")");
 }
 
+std::string as_operand(const std::string& path) {
+  return printable(shell_quoted(path.starts_with('-') ? "./" + path : path));
+}
+
 std::string filter_text(const Filter& filter) {
   std::string text;
   const auto add = [&](std::string_view lead, const std::vector<std::string>& entries) {

@@ -25,6 +25,9 @@ std::string metric_text(const Metric& metric);
 // The reason, with how often it happened and the CPU time concerned.
 std::string loss_text(const format::Loss& loss);
 
+// A recording's path as a word of a command that is suggested.
+std::string as_operand(const std::string& path);
+
 // "thread 12, from 1.50 s", or nothing if the filter keeps everything.
 std::string filter_text(const Filter& filter);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "analysis/calls/counts.hpp"
@@ -8,6 +9,11 @@
 #include "analysis/views/trees.hpp"
 
 namespace wavelens::analysis {
+
+struct Sheet;
+namespace explain {
+struct Explanation;
+}
 
 // What the recorder noted about the run, such as its command, is in the run's facts.
 struct Summary {
@@ -30,6 +36,10 @@ struct Summary {
 
   KernelsView gpu;
   CallCounts calls;
+
+  // Neither is null in a report. They are empty unless all threads are selected.
+  std::shared_ptr<const explain::Explanation> explanation;
+  std::shared_ptr<const Sheet> findings;
 };
 
 // The limits apply to the functions and to the GPU work.

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include "analysis/gpu/device_time.hpp"
+#include "analysis/render/findings_text.hpp"
 #include "analysis/render/view_text.hpp"
 #include "analysis/render/wording.hpp"
 #include "base/file.hpp"
+#include "base/text.hpp"
 #include "server/functions.hpp"
 #include "server/questions/questions.hpp"
 #include "server/questions/sheets.hpp"
@@ -66,6 +68,21 @@ void write_gpu(const analysis::Selection& selection, const Summary& summary, Fun
   });
 }
 
+void write_findings(const analysis::explain::Explanation& explanation, Json& json) {
+  json.field("explained", explanation.extent.length());
+  if (explanation.is_excerpt) json.field("excerpt", analysis::render::extent_text(explanation));
+  json.objects("findings", explanation.findings, [&](const analysis::explain::Finding& finding) {
+    json.field("title", finding.title);
+    json.field("saving", finding.saving);
+    json.field("source", analysis::render::source_text(finding));
+    json.list("evidence", finding.evidence, [&](const std::string& line) { json.value(printable(line)); });
+    json.field("remedy", finding.remedy);
+    json.field("link", finding.link());
+  });
+  json.list("open_questions", explanation.open_questions,
+            [&](const auto& question) { json.value(analysis::render::question_text(question)); });
+}
+
 }  // namespace
 
 void write_run(const Snapshot& snapshot, const Question&, Json& json) {
@@ -101,6 +118,7 @@ void write_overview(const Snapshot& snapshot, const Question& question, Json& js
   FunctionList functions(run);
   json.list("facts", analysis::render::summary_facts(report, summary),
             [&](const auto& fact) { json.tuple(fact.first, fact.second); });
+  write_findings(*summary.explanation, json);
   write_wall_time(summary, json);
   json.field("total", summary.total);
   json.list("top", summary.functions.rows,

@@ -125,7 +125,8 @@ std::vector<analysis::View> tables_with_data(const model::Run& run) {
   std::vector<analysis::View> tables;
   for (const analysis::View& view : analysis::all_views()) {
     if (!is_table(view) || (view.sheet != nullptr && !view.sheet->has_data(run))) continue;
-    if (view.sheet == &analysis::kSpreadSheet) continue;  // the page's own trees show it
+    if (view.sheet == &analysis::kSpreadSheet) continue;    // the page's own trees show it
+    if (view.sheet == &analysis::kFindingsSheet) continue;  // and its overview these
     if (view.name != analysis::views::kKernels || !run.gpu_frames.empty()) tables.push_back(view);
   }
   // On a GPU run, its tables matter most.

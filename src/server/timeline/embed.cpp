@@ -246,6 +246,7 @@ class TimelineEmbedder {
 
 void embed_timeline(const Snapshot& snapshot, Embedding& embedding, size_t budget_bytes) {
   embedding.add({"totals"});
+  embedding.add({"critical_path"});
   const size_t end = embedding.bytes() + budget_bytes;
   TimelineEmbedder embedder(snapshot, embedding);
   embedder.add_histograms(embedding.bytes() + budget_bytes / 6);

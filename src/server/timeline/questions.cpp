@@ -18,11 +18,17 @@ analysis::timeline::TileAddress tile_address(const Question& question) {
 
 std::span<const QuestionKind> timeline_questions() {
   static constexpr QuestionKind kKinds[] = {
-      {"layout", write_whole_layout, false}, {"tile", write_tile, false},
-      {"dense", write_dense, false},         {"arrows", write_arrows, false},
-      {"stack", write_stack, false},         {"span", write_span, true},
-      {"extent", write_extent, false},       {"histogram", write_histogram, false},
-      {"totals", write_totals, true},        {"find", write_find, true},
+      {"layout", write_whole_layout, false},
+      {"tile", write_tile, false},
+      {"dense", write_dense, false},
+      {"arrows", write_arrows, false},
+      {"stack", write_stack, false},
+      {"span", write_span, true},
+      {"extent", write_extent, false},
+      {"histogram", write_histogram, false},
+      {"totals", write_totals, true},
+      {"find", write_find, true},
+      {"critical_path", write_critical_path, true},
   };
   return kKinds;
 }

@@ -29,6 +29,7 @@ void write_stack(const Snapshot& snapshot, const Question& question, Json& json)
 void write_extent(const Snapshot& snapshot, const Question& question, Json& json);
 void write_histogram(const Snapshot& snapshot, const Question& question, Json& json);
 void write_totals(const Snapshot& snapshot, const Question& question, Json& json);
+void write_critical_path(const Snapshot& snapshot, const Question& question, Json& json);
 void write_find(const Snapshot& snapshot, const Question& question, Json& json);
 
 }  // namespace wavelens::server

@@ -3,7 +3,24 @@ import type { FunctionInfo, Run, Scope } from "./common";
 
 export type Cost = [fn: number, value: number];
 
+export interface Finding {
+  title: string;
+  saving: number;
+  /** As in "train.py:12", or empty. */
+  source: string;
+  evidence: string[];
+  remedy: string;
+  /** What follows the page's address. */
+  link: string;
+}
+
 export interface Overview {
+  /** The length of the time that the findings are of. */
+  explained: number;
+  /** That time in words, if it is only a part of the selection. */
+  excerpt?: string;
+  findings: Finding[];
+  open_questions: string[];
   facts: [label: string, text: string][];
   cpu_time: number;
   wait_time?: number;

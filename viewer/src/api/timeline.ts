@@ -148,6 +148,14 @@ export interface Match {
   is_outside?: true;
 }
 
+export interface CriticalPath {
+  /** Otherwise each stretch is of the track that had most of that time. */
+  is_exact: boolean;
+  /** The time of the whole path, which of a very large run is only a part. */
+  extent?: [from: number, to: number];
+  stretches: [track: number, from: number, to: number][];
+}
+
 export interface TimelineQuestions {
   /** These three read only the index, and are fast on a recording of any size. */
   layout: [object, Layout];
@@ -161,6 +169,8 @@ export interface TimelineQuestions {
   /** `group` is the name of the span's lane. */
   histogram: [{ group: string; name: string }, Histogram];
   totals: [Scope, Totals];
+  /** The part of the whole run's that is in that time. */
+  critical_path: [{ from?: number; to?: number }, CriticalPath];
   /**
    * The nearest that starts strictly after, or with `back` before, (ts, lane). It wraps round. With `seek` only the
    * function of that key matches, or with 0 a span whose whole name is the text.

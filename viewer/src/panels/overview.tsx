@@ -10,6 +10,7 @@ import { duration, plural, sentence, share, trackName } from "../ui/format";
 import { Answered } from "../ui/states";
 import { FunctionName, Value } from "./costs/columns";
 import { metricTitle, useDefaultMetric } from "./costs/question";
+import { Findings } from "./findings";
 
 function showCosts(view: string, metric: string, patch: Patch = {}): void {
   goTo(view, {
@@ -230,6 +231,7 @@ export function OverviewPanel(): JSX.Element {
     <Answered asked={useAnswer("overview", useScope())}>
       {(overview) => (
         <div class="scrolls cards">
+          <Findings overview={overview} />
           <Card title="What ran">
             <dl class="facts">
               {overview.facts.flatMap(([label, text]) =>

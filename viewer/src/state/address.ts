@@ -15,6 +15,7 @@ export type Key =
   | "pinned" // like `tracks`
   | "toggled" // likewise: open if it is closed at first, and the reverse
   | "dense" // its stack depth
+  | "critical" // the critical path is highlighted
   | "span"
   | "sample"
   // The waves'.

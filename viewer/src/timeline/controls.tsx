@@ -4,6 +4,7 @@ import { navigate } from "../state/address";
 import { useSession } from "../state/session";
 import { duration } from "../ui/format";
 import { useKeys } from "../ui/hooks";
+import { useShowsCriticalPath } from "./critical_path";
 import { deepestOf, firstDepth, useDenseDepth } from "./dense/depth";
 import { lengthOf } from "./scale";
 import { useWindow, wholeRun, windowPatch, zoomed } from "./window";
@@ -17,7 +18,9 @@ export function Controls(): JSX.Element {
   const zoom = (factor: number) => () => navigate(windowPatch(layout, zoomed(layout, shown, factor, 0.5)));
   const reset = (): void => navigate({ window: undefined });
   const toggleDense = (): void => navigate({ dense: isDense || !hasStacks ? undefined : firstDepth(layout) });
-  useKeys({ "0": reset, e: toggleDense });
+  const showsPath = useShowsCriticalPath() && !isDense;
+  const togglePath = (): void => navigate({ critical: showsPath ? undefined : 1, dense: undefined });
+  useKeys({ "0": reset, e: toggleDense, p: togglePath });
   return (
     <div class="timeline-controls">
       <button
@@ -27,6 +30,9 @@ export function Controls(): JSX.Element {
         onClick={toggleDense}
       >
         Dense
+      </button>
+      <button aria-pressed={showsPath} title="Highlight the critical path (P)" onClick={togglePath}>
+        Path
       </button>
       <span class="grow number faint" title="The length of the window">
         {duration(lengthOf(shown))}

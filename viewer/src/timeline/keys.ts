@@ -9,6 +9,7 @@ export const TIMELINE_KEYS: Record<string, string> = {
   M: "Select the span's time",
   "Enter, Shift+Enter": "In the search box, the next or last match",
   "Ctrl or Shift+click": "On a label, select more tracks",
+  P: "Highlight the critical path",
   E: "Dense mode: one thin row for each thread",
   "[, ]": "Its stack depth",
 };

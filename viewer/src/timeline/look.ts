@@ -15,6 +15,7 @@ const COLORS = [
   "waiting",
   "runnable",
   "gpu",
+  "warning",
 ] as const;
 
 export interface Look extends Record<(typeof COLORS)[number], string> {

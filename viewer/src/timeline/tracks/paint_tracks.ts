@@ -1,12 +1,13 @@
 // One frame of the tracks' canvas.
 import { at } from "../../api/common";
-import type { CounterTile, SpansTile, StacksTile, Tile } from "../../api/timeline";
+import type { CounterTile, CriticalPath, SpansTile, StacksTile, Tile } from "../../api/timeline";
 import { AXIS_HEIGHT, type Band, paintAxis, paintGrid, paintMeasure, paintTint } from "../axis";
 import { type Pick, type Place, timeOf } from "../pick";
 import type { Interval } from "../scale";
 import type { Piece } from "../tile_cache";
 import { type Link, paintArrows } from "./paint_arrows";
 import { paintCounter } from "./paint_counter";
+import { paintCriticalPath } from "./paint_critical_path";
 import { paintSpans } from "./paint_spans";
 import { foldLevel, paintStacks } from "./paint_stacks";
 import { paintStates } from "./paint_states";
@@ -31,6 +32,7 @@ export interface Picture {
   pick: Pick;
   selectedTime?: Interval;
   isSelected: (row: Row) => boolean;
+  criticalPath?: CriticalPath;
 }
 
 function paintLane(scene: Scene, picture: Picture, id: number, band: Band, levelCount?: number): Drawn[] {
@@ -130,6 +132,10 @@ export function paintTracks(scene: Scene, picture: Picture): Map<Row, Drawn[]> {
     marks.set(row, paintRow(scene, picture, row));
   }
   paintBackground(scene, picture);
+  if (picture.criticalPath) {
+    const bands = viewport.visible.map((row): [Row, Band] => [row, uncovered(viewport, row)]);
+    paintCriticalPath(scene, picture.criticalPath, bands);
+  }
   context.fillStyle = look.faint;
   if (viewport.fixedHeight > 0) context.fillRect(0, AXIS_HEIGHT + viewport.fixedHeight - 1, scale.width, 1);
   const selected = viewport.visible.filter(picture.isSelected).map((row) => uncovered(viewport, row));

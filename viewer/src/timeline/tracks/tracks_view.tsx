@@ -4,6 +4,7 @@ import { idsIn } from "../../state/selection";
 import { useSize } from "../../ui/hooks";
 import { useArea } from "../area";
 import { AXIS_HEIGHT, LABEL_WIDTH } from "../axis";
+import { useCriticalPath } from "../critical_path";
 import type { Pick } from "../pick";
 import { type Hover, Plot } from "../plot";
 import type { Point } from "../pointer";
@@ -38,6 +39,7 @@ export function TracksView({ outline, pick, isCompact, controls, onZoomToPick }:
   const viewport = new Viewport(rows, scrollTop, size.height);
   const scale = new Scale(useWindow(), size.width - LABEL_WIDTH);
   const isSelected = (row: Row): boolean => !area.tracks || tracksIn([row]).some((id) => selected.has(id));
+  const critical = useCriticalPath();
   const painting = usePainting(scale, {
     outline,
     viewport,
@@ -45,6 +47,7 @@ export function TracksView({ outline, pick, isCompact, controls, onZoomToPick }:
     pick,
     selectedTime: area.time,
     isSelected,
+    criticalPath: critical.data,
   });
   useScrollToPick(scroller, viewport, pick.place, pick.place && rowOf(pick.place.lane));
   useScrollKeys(scroller, viewport, !isCompact);
@@ -84,6 +87,7 @@ export function TracksView({ outline, pick, isCompact, controls, onZoomToPick }:
           </div>
         </div>
       </div>
+      {critical.problem && <TileProblem problem={critical.problem} onRetry={() => critical.retry?.()} />}
       {painting.problem && <TileProblem problem={painting.problem} onRetry={painting.retry} />}
     </div>
   );

@@ -1,0 +1,84 @@
+#include "analysis/explain/places.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/sheets/path_table.hpp"
+
+namespace wavelens::analysis::explain {
+namespace {
+
+enum Standing : uint8_t { kNone, kNamed, kHasLine, kLibraryPython, kOwnPython };
+
+struct FrameRole {
+  Purposes purposes = 0;
+  Standing standing = kNone;
+};
+
+FrameRole role_of(const model::Run& run, model::FrameId id) {
+  const model::Frame& frame = run.paths.frames[id];
+  const bool is_python = frame.kind == model::FrameKind::kPython;
+  const Purposes purposes =
+      format::purposes_of({run.function_of(id), run.module_of(id), run.strings[frame.file], is_python});
+  if (is_python) return {purposes, landmarks_of(run, {id}).own != 0 ? kOwnPython : kLibraryPython};
+  if ((purposes & purpose::kIsSystem) != 0) return {purposes, kNone};
+  return {purposes, frame.line != 0 ? kHasLine : kNamed};
+}
+
+}  // namespace
+
+Places::Places(const model::Run& run) : run_(run), stacks_(run.paths.nodes.size()) {
+  std::vector<FrameRole> roles(run.paths.frames.size());
+  for (model::FrameId id = 1; id < roles.size(); ++id) roles[id] = role_of(run, id);
+  // These say what a thread is doing only where nothing of the program's follows, as a task or callback does.
+  constexpr Purposes kOfLeaves = purpose::kIdles | purpose::kMeets | purpose::kMaySpin | purpose::kIsProfiler;
+  for (model::StackId id = 1; id < stacks_.size(); ++id) {
+    const model::PathNode& node = run.paths.nodes[id];
+    const FrameRole role = roles[node.frame];
+    Known& known = stacks_[id] = stacks_[node.parent];
+    known.purposes &= role.standing == kNone ? ~Purposes{purpose::kIsProfiler} : ~kOfLeaves;
+    known.purposes |= role.purposes;
+    if (role.standing != kNone && role.standing >= known.standing)
+      known = {known.purposes, node.frame, role.standing};
+  }
+}
+
+model::FrameId Places::frame_of(model::StackId stack) const {
+  return stacks_[stack].place != 0 ? stacks_[stack].place : run_.paths.nodes[stack].frame;
+}
+
+model::StackId Places::until(model::StackId stack, Purposes purposes) const {
+  while (is_for(run_.paths.nodes[stack].parent, purposes)) stack = run_.paths.nodes[stack].parent;
+  return stack;
+}
+
+std::vector<Tally::Spot> Tally::spots(const Places& places) const {
+  struct Line {
+    double time = 0;
+    std::pair<double, model::StackId> heaviest;
+  };
+  std::map<model::FrameId, Line> lines;
+  for (const auto& [stack, time] : by_stack_) {
+    Line& line = lines[places.frame_of(stack)];
+    line.time += time;
+    line.heaviest = std::max(line.heaviest, {time, stack});
+  }
+  std::map<model::FunctionId, Line> functions;
+  for (const auto& [frame, line] : lines) {
+    Line& function = functions[places.function_of(line.heaviest.second)];
+    function.time += line.time;
+    function.heaviest = std::max(function.heaviest, {line.time, line.heaviest.second});
+  }
+  std::vector<Spot> spots;
+  spots.reserve(functions.size());
+  for (const auto& [function, sum] : functions) spots.push_back({function, sum.heaviest.second, sum.time});
+  std::ranges::stable_sort(spots, std::greater(), &Spot::time);
+  return spots;
+}
+
+Tally::Spot Tally::heaviest(const Places& places) const {
+  const std::vector<Spot> all = spots(places);
+  return all.empty() ? Spot() : all[0];
+}
+
+}  // namespace wavelens::analysis::explain

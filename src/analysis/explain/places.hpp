@@ -1,0 +1,65 @@
+// What a call path is for, and where on it its user could change something.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "format/known_functions.hpp"
+#include "model/run.hpp"
+
+namespace wavelens::analysis::explain {
+
+namespace purpose = format::purpose;
+using format::Purposes;
+
+class Places {
+ public:
+  explicit Places(const model::Run& run);
+
+  // Whether any frame has any of the purposes.
+  bool is_for(model::StackId stack, Purposes purposes) const {
+    return (stacks_[stack].purposes & purposes) != 0;
+  }
+  // The innermost frame of the user's own, or failing that the innermost of all.
+  model::FrameId frame_of(model::StackId stack) const;
+  model::FunctionId function_of(model::StackId stack) const {
+    return run_.paths.frames[frame_of(stack)].function;
+  }
+  // The path as far as its first frame with one of the purposes.
+  model::StackId until(model::StackId stack, Purposes purposes) const;
+
+ private:
+  struct Known {
+    Purposes purposes = 0;
+    model::FrameId place = 0;
+    uint8_t standing = 0;  // of that frame: a deeper one takes its place only with as much
+  };
+
+  const model::Run& run_;
+  std::vector<Known> stacks_;
+};
+
+// Time by call path.
+class Tally {
+ public:
+  struct Spot {
+    model::FunctionId function = 0;
+    model::StackId stack = 0;  // the heaviest of its heaviest line
+    double time = 0;
+  };
+
+  void add(model::StackId stack, int64_t time) {
+    by_stack_[stack] += static_cast<double>(time);
+    total_ += static_cast<double>(time);
+  }
+  double total() const { return total_; }
+  // By the function of each path's place, the heaviest first.
+  std::vector<Spot> spots(const Places& places) const;
+  Spot heaviest(const Places& places) const;
+
+ private:
+  std::unordered_map<model::StackId, double> by_stack_;
+  double total_ = 0;
+};
+
+}  // namespace wavelens::analysis::explain

@@ -1,0 +1,206 @@
+// Time that one thread spends by itself.
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/explain/rules/rules.hpp"
+#include "format/mode_facts.hpp"
+
+namespace wavelens::analysis::explain {
+namespace {
+
+Volume volume_at(const Inquiry& inquiry, const std::map<StackId, Volume>& volumes,
+                 model::FunctionId function) {
+  Volume sum;
+  for (const auto& [stack, volume] : volumes) {
+    if (inquiry.places.function_of(stack) == function)
+      sum = {sum.calls + volume.calls, sum.bytes + volume.bytes};
+  }
+  return sum;
+}
+
+// A few slow calls are a runtime setting itself up.
+bool keeps_allocating_on_gpu(const Inquiry& inquiry) {
+  std::vector<double> times;
+  for (const Call& call : inquiry.study.events.calls) {
+    if (inquiry.places.is_for(call.stack, purpose::kAllocates)) times.push_back(length_of(call));
+  }
+  constexpr ptrdiff_t kFew = 10;
+  if (std::ssize(times) <= kFew) return false;
+  std::ranges::nth_element(times, times.begin() + kFew, std::greater());
+  return inquiry.is_worth(std::accumulate(times.begin() + kFew, times.end(), 0.0));
+}
+
+// Time in the allocator or in I/O counts, unless a finding has it already. What holds a GPU up is left to the
+// rule for that.
+ActivityTest computing(const Inquiry& inquiry) {
+  Purposes taken = purpose::kLoadsData;
+  if (inquiry.has_any("allocator_churn")) taken |= purpose::kAllocates;
+  if (inquiry.has_any("tiny_io") || inquiry.has_any("io")) taken |= purpose::kMovesBytes;
+  if (inquiry.has_any("tiny_messages")) taken |= purpose::kCallsMpi;
+  return [&inquiry, taken](const Activity& each) {
+    return each.state != State::kBlocked && !each.feeds_gpu && inquiry.is_work(each) &&
+           !inquiry.places.is_for(each.stack, taken);
+  };
+}
+
+// Threads or ranks that all do one thing are doing what they were started for.
+bool is_whole_purpose(const Inquiry& inquiry, const Tally::Spot& spot, double all_computing) {
+  const auto is_busy_there = [&](const Thread& thread) {
+    double time = 0;
+    for (const Piece& piece : thread.pieces)
+      time += inquiry.places.function_of(piece.stack) == spot.function ? length_of(piece) : 0;
+    return time > length_of(thread.life) / 4;
+  };
+  return spot.time > 0.9 * all_computing && std::ranges::count_if(inquiry.study.threads, is_busy_there) > 1;
+}
+
+Finding hot_spot(const Inquiry& inquiry, const Tally::Spot& spot, const ActivityTest& is_computing) {
+  const Places& places = inquiry.places;
+  const auto is_there = [&](const Activity& each) {
+    return places.function_of(each.stack) == spot.function && is_computing(each);
+  };
+  const model::FrameId place = places.frame_of(spot.stack);
+  const Tally line = inquiry.on_path(
+      [&](const Activity& each) { return places.frame_of(each.stack) == place && is_computing(each); });
+  Finding finding{"cpu_hot_spot", inquiry.study.saving(inquiry.without(is_there)), spot.stack,
+                  fmt::format("{} is a CPU hot spot", inquiry.name(spot.stack))};
+  finding.evidence = {fmt::format("It has {} of the critical path. The saving is that of removing all of it.",
+                                  inquiry.share(spot.time))};
+  const model::Frame& frame = inquiry.run.paths.frames[place];
+  if (frame.line != 0)
+    finding.evidence.push_back(fmt::format("Line {} has {}.", frame.line, inquiry.share(line.total())));
+  if (inquiry.run.is_imported() && !inquiry.run.find_metric(format::kCpuTime))
+    finding.evidence.emplace_back(
+        "That is wall time outside the calls that were traced within it, so it may be waiting.");
+  finding.remedy = frame.kind == model::FrameKind::kPython
+                       ? "Do less there: choose a better algorithm or container, keep results, or hand the "
+                         "loop to NumPy or "
+                         "compiled code."
+                       : "Do less there: choose a better algorithm, keep results, or walk memory in the "
+                         "order of its layout. "
+                         "'wavelens annotate' shows the cost of each loop and instruction.";
+  finding.view = "source";
+  return finding;
+}
+
+void note_the_rest(Inquiry& inquiry, const std::vector<Tally::Spot>& spots) {
+  std::string text;
+  for (size_t i = 0; i < std::min<size_t>(spots.size(), 3) && inquiry.is_worth(spots[i].time); ++i)
+    text += fmt::format("{}{} {}", i == 0 ? "" : ", ", inquiry.name(spots[i].stack),
+                        inquiry.share(spots[i].time));
+  if (!text.empty()) inquiry.result.notes.push_back("The computing on the critical path is in " + text + ".");
+}
+
+}  // namespace
+
+void find_hot_spots(Inquiry& inquiry) {
+  const ActivityTest is_computing = computing(inquiry);
+  const Tally tally = inquiry.on_path(is_computing);
+  const std::vector<Tally::Spot> spots = tally.spots(inquiry.places);
+  // Every program has a heaviest function. It is a finding only if it stands out.
+  const bool stands_out = !spots.empty() && inquiry.is_worth(spots[0].time, 0.25) &&
+                          (spots.size() == 1 || spots[0].time >= 1.5 * spots[1].time) &&
+                          !is_whole_purpose(inquiry, spots[0], tally.total());
+  if (!stands_out) return note_the_rest(inquiry, spots);
+  Finding finding = hot_spot(inquiry, spots[0], is_computing);
+  // Waste can be removed whole, and useful work seldom can. So that must be far larger to go first.
+  int64_t best = 0;
+  for (const Finding& other : inquiry.result.findings) best = std::max(best, other.saving);
+  const bool is_same_place = std::ranges::any_of(inquiry.result.findings, [&](const Finding& other) {
+    return inquiry.places.function_of(other.stack) == spots[0].function && other.saving >= finding.saving;
+  });
+  if (is_same_place || (finding.saving >= best && finding.saving / 4 < best))
+    return note_the_rest(inquiry, spots);
+  inquiry.report(std::move(finding));
+}
+
+void find_allocator_churn(Inquiry& inquiry) {
+  const Purposes ignored = keeps_allocating_on_gpu(inquiry) ? 0 : Purposes{purpose::kCallsGpu};
+  const auto allocates = [&](const Activity& each) {
+    return inquiry.places.is_for(each.stack, purpose::kAllocates) &&
+           !inquiry.places.is_for(each.stack, ignored);
+  };
+  const Tally tally = inquiry.on_path(allocates);
+  if (!inquiry.is_worth(tally.total(), 0.1)) return;
+  const Tally::Spot spot = tally.heaviest(inquiry.places);
+  Finding finding{"allocator_churn", inquiry.study.saving(inquiry.without(allocates)), spot.stack,
+                  fmt::format("{} keeps allocating and freeing memory", inquiry.name(spot.stack))};
+  finding.evidence = {fmt::format("The allocator has {} of the critical path, and {} of that is for {}.",
+                                  inquiry.share(tally.total()), time_text(spot.time),
+                                  inquiry.name(spot.stack))};
+  const Volume volume = volume_at(inquiry, inquiry.study.events.allocations, spot.function);
+  if (volume.calls > 0) {
+    finding.evidence.push_back(fmt::format("It allocated {} blocks, of {} on average.",
+                                           count_text(volume.calls),
+                                           bytes_text(volume.bytes / volume.calls)));
+  } else if (inquiry.run.fact(format::fact::kHeap).empty() &&
+             !inquiry.places.is_for(spot.stack, purpose::kCallsGpu)) {
+    inquiry.ask("how many blocks are allocated, and how large", "--heap");
+  }
+  finding.remedy = "Allocate once outside the loop and use the memory again, or take it from a pool.";
+  finding.view = "source";
+  inquiry.report(std::move(finding));
+}
+
+void find_slow_io(Inquiry& inquiry) {
+  constexpr double kTinyBytes = 1024;
+  const auto moves_bytes = [&](const Activity& each) {
+    return inquiry.places.is_for(each.stack, purpose::kMovesBytes) &&
+           !inquiry.places.is_for(each.stack, purpose::kCallsGpu | purpose::kCallsMpi | purpose::kLoadsData);
+  };
+  const Tally::Spot spot = inquiry.on_path(moves_bytes).heaviest(inquiry.places);
+  if (!inquiry.is_worth(spot.time, 0.1)) return;
+  const Change change = inquiry.without([&](const Activity& each) {
+    return moves_bytes(each) && inquiry.places.function_of(each.stack) == spot.function;
+  });
+  const Volume volume = volume_at(inquiry, inquiry.study.events.io, spot.function);
+  const bool is_tiny = volume.calls >= 100 && volume.bytes < kTinyBytes * volume.calls;
+  Finding finding{is_tiny ? "tiny_io" : "io", inquiry.study.saving(change), spot.stack,
+                  inquiry.name(spot.stack) + (is_tiny ? " reads or writes a few bytes at a time"
+                                                      : " spends its time in reads or writes")};
+  finding.evidence = {fmt::format("Its system calls, mostly {}, have {} of the critical path.",
+                                  inquiry.leaf_name(inquiry.places.until(spot.stack, purpose::kMovesBytes)),
+                                  inquiry.share(spot.time))};
+  finding.remedy =
+      "Collect the bytes in a buffer and move 64 KiB or more at a time. Do not flush or sync each piece.";
+  if (volume.calls > 0) {
+    finding.evidence.push_back(fmt::format("It made {} calls, of {} on average.", count_text(volume.calls),
+                                           bytes_text(volume.bytes / volume.calls)));
+    if (!is_tiny)
+      finding.remedy = "Move fewer bytes, sync less often, or let another thread do the I/O meanwhile.";
+  } else if (inquiry.run.fact(format::fact::kIo).empty()) {
+    finding.remedy = "If the calls are small, buffer them. If not, let another thread do the I/O meanwhile.";
+    inquiry.ask("whether the reads and writes are tiny", "--io");
+  }
+  finding.view = "source";
+  inquiry.report(std::move(finding));
+}
+
+void find_blocking(Inquiry& inquiry) {
+  constexpr Purposes kOfOtherRules = purpose::kMovesBytes | purpose::kLocks | purpose::kTakesGil |
+                                     purpose::kIdles | purpose::kCallsGpu | purpose::kCallsMpi |
+                                     purpose::kLoadsData | purpose::kAllocates;
+  const auto is_blocked = [&](const Activity& each) {
+    return each.state == State::kBlocked && !each.feeds_gpu &&
+           !inquiry.places.is_for(each.stack, kOfOtherRules);
+  };
+  const Tally::Spot spot = inquiry.on_path(is_blocked).heaviest(inquiry.places);
+  if (!inquiry.is_worth(spot.time, 0.15) || inquiry.name(spot.stack).starts_with('[')) return;
+  const Change change = inquiry.without([&](const Activity& each) {
+    return is_blocked(each) && inquiry.places.function_of(each.stack) == spot.function;
+  });
+  const bool sleeps = inquiry.places.is_for(spot.stack, purpose::kSleeps);
+  inquiry.report({"blocking",
+                  inquiry.study.saving(change),
+                  spot.stack,
+                  inquiry.name(spot.stack) + (sleeps ? " sleeps while the run waits for it"
+                                                     : " waits for something outside the run"),
+                  {fmt::format("It is blocked for {} of the critical path, and no recorded work ends that.",
+                               inquiry.share(spot.time))},
+                  sleeps
+                      ? "Wait for the event itself, on a condition or a descriptor, and not for a set time."
+                      : "Shorten the timeout, start the request earlier, or have several under way at once.",
+                  "source"});
+}
+
+}  // namespace wavelens::analysis::explain

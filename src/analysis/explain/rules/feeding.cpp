@@ -1,0 +1,271 @@
+// A GPU that is idle because the host gives it work too late.
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/explain/rules/rules.hpp"
+
+namespace wavelens::analysis::explain {
+namespace {
+
+// Less host time than this between two launches is the cost of launching, through whatever framework. More is
+// work of the host's own.
+constexpr int64_t kLongestDispatch = 250 * kMicrosecond;
+// Between two kernels that are both queued already.
+constexpr int64_t kLeastLatency = kMicrosecond;
+
+// From the return of one call that submitted work to that of the next.
+struct Gap : Interval {
+  const Call* call = nullptr;
+  int64_t own = 0;
+  bool has_wait = false;
+};
+
+void for_each_gap(const Study& study, const Thread& thread, const std::function<void(const Gap&)>& visit) {
+  const std::span<const Graph::Wait> waits = study.graph.waits_of(thread.track);
+  auto wait = waits.begin();
+  std::optional<int64_t> last;
+  bool has_wait = false;
+  for (const Call* call : thread.calls) {
+    has_wait |= call->synchronizes || call->awaits_own_work;
+    if (!call->submits) continue;
+    Gap gap{{last.value_or(call->end), call->end}, call, 0, std::exchange(has_wait, call->awaits_own_work)};
+    last = call->end;
+    while (wait != waits.end() && wait->end <= gap.start) ++wait;
+    const bool is_whole = wait == waits.end() || wait->start >= gap.end;
+    gap.own = is_whole ? gap.length() : study.graph.own_time(thread.track, gap);
+    if (gap.length() > 0) visit(gap);
+  }
+}
+
+void cut_latency(const Work& work, Change& change) {
+  if (work.start - work.ready > kLeastLatency)
+    change.cut(work.track, {work.ready + kLeastLatency, work.start});
+}
+
+std::string idle_text(const Inquiry& inquiry) {
+  std::map<std::pair<uint32_t, int32_t>, std::vector<Interval>> by_device;
+  for (const Work& work : inquiry.study.events.work) {
+    const model::Track& track = inquiry.run.tracks[work.track];
+    by_device[{track.process, track.device}].push_back(work);
+  }
+  double all = 0;
+  double idle = 0;
+  for (auto& [device, times] : by_device) {
+    if (!std::ranges::is_sorted(times, {}, &Interval::start)) std::ranges::sort(times, {}, &Interval::start);
+    int64_t until = times[0].start;
+    for (const Interval& time : times) {
+      idle += length_of({until, time.start});
+      until = std::max(until, time.end);
+    }
+    all += length_of({times[0].start, until});
+  }
+  return fmt::format("From its first work to its last, the GPU is idle for {:.0f}% of the time.",
+                     100 * idle / std::max(all, 1.0));
+}
+
+// The host's own work between launches, by the function that does it.
+std::map<model::FunctionId, std::pair<Tally, Change>> host_work(const Inquiry& inquiry) {
+  constexpr Purposes kOfOtherRules = purpose::kLoadsData | purpose::kCallsGpu | purpose::kCallsMpi;
+  std::map<model::FunctionId, std::pair<Tally, Change>> by_function;
+  for (const Thread& thread : inquiry.study.threads) {
+    for_each_gap(inquiry.study, thread, [&](const Gap& gap) {
+      if (gap.own <= kLongestDispatch) return;
+      for (auto piece = thread.first_after(gap.start); piece != thread.pieces.end() && piece->start < gap.end;
+           ++piece) {
+        if (!inquiry.is_work(inquiry.activity_of(thread, *piece)) ||
+            inquiry.places.is_for(piece->stack, kOfOtherRules))
+          continue;
+        auto& [tally, change] = by_function[inquiry.places.function_of(piece->stack)];
+        tally.add(piece->stack, piece->within(gap).length());
+        change.cut(thread.track, piece->within(gap));
+      }
+    });
+  }
+  return by_function;
+}
+
+struct SyncSite {
+  std::vector<const Call*> calls;
+  double time = 0;
+};
+
+// By call: whether it is the launch just after one of the site's, or with a step of -1 just before.
+std::vector<bool> nearest_launches(const std::vector<Call>& calls, const SyncSite& site, ptrdiff_t step) {
+  constexpr int kFarthest = 8;
+  std::vector<bool> is_nearest(calls.size());
+  for (const Call* call : site.calls) {
+    ptrdiff_t at = call - calls.data() + step;
+    for (int tried = 0; tried < kFarthest && at >= 0 && at < std::ssize(calls); ++tried, at += step) {
+      if (!calls[at].submits || calls[at].track != call->track) continue;
+      is_nearest[at] = true;
+      break;
+    }
+  }
+  return is_nearest;
+}
+
+Finding needless_sync(const Inquiry& inquiry, model::FrameId place, const SyncSite& site) {
+  const Study& study = inquiry.study;
+  Change change;
+  std::vector<int64_t> last_calls(inquiry.run.tracks.size());
+  for (const Call* call : site.calls) {
+    change.cut(call->track, *call);
+    last_calls[call->track] = std::max(last_calls[call->track], call->start);
+  }
+  // Work that follows a drained queue has the whole latency of a launch, and queued work does not.
+  const std::vector<bool> follows = nearest_launches(study.events.calls, site, 1);
+  const std::vector<bool> precedes = nearest_launches(study.events.calls, site, -1);
+  for (const Work& work : study.events.work) {
+    if (work.call == Work::kNoCall) continue;
+    if (follows[work.call]) cut_latency(work, change);
+    // Where work starts at once on the host's own processor, its call does some of the waiting.
+    const Call& call = study.events.calls[work.call];
+    if (precedes[work.call] && work.start < call.end) change.cut(call.track, {work.start, call.end});
+  }
+  change.lifts = [&](const Edge& edge) {
+    return edge.tie == Tie::kDevice && edge.to.ts < last_calls[edge.to.track] &&
+           inquiry.places.frame_of(edge.stack) == place;
+  };
+  const Call& typical = *site.calls.back();
+  return {"needless_sync",
+          study.saving(std::move(change)),
+          typical.stack,
+          fmt::format("{} keeps waiting for the GPU, which then waits for it", inquiry.name(typical.stack)),
+          {fmt::format("It waits {} times, as in {}, for {} in all.",
+                       count_text(static_cast<double>(site.calls.size())),
+                       function_text(inquiry.run.strings[typical.name]), time_text(site.time))},
+          "Let the host run ahead: keep results on the device, and wait once after the loop. In PyTorch, "
+          ".item(), "
+          ".cpu(), printing or testing a tensor, and .to() without non_blocking=True all wait.",
+          "tables/gpu-api"};
+}
+
+}  // namespace
+
+void find_data_loader(Inquiry& inquiry) {
+  const Places& places = inquiry.places;
+  const auto loads = [&](const Activity& each) { return places.is_for(each.stack, purpose::kLoadsData); };
+  const Tally tally = inquiry.on_path(loads);
+  if (!inquiry.is_worth(tally.total())) return;
+  Change change = inquiry.without(loads);
+  change.lifts = [&](const Edge& edge) { return places.is_for(edge.stack, purpose::kLoadsData); };
+  // The place is the loop that asks for batches, which the path may only pass through on its way to a worker.
+  Tally asking;
+  for (const Edge& edge : inquiry.study.graph.edges()) {
+    const Thread* thread = inquiry.study.thread_of(edge.to.track);
+    if (thread != nullptr && thread->launching.length() > 0 && change.lifts(edge))
+      asking.add(edge.stack, edge.wait().length());
+  }
+  const StackId hottest = tally.heaviest(places).stack;
+  const bool has_workers = asking.total() > tally.total() / 2;
+  const bool has_gpu = !inquiry.study.events.work.empty();
+  Finding finding{
+      "data_loader",
+      inquiry.study.saving(std::move(change)),
+      places.until(has_workers ? asking.heaviest(places).stack : hottest, purpose::kLoadsData),
+      has_gpu ? "The GPU is starved: it waits for the data loader" : "The loop waits for its data loader",
+      {fmt::format("Loading has {} of the critical path, most of all in {}.", inquiry.share(tally.total()),
+                   inquiry.name(hottest))},
+      has_workers ? "Give the loader more workers, or make each sample cheaper by preparing it ahead."
+                  : "Load in worker processes while the GPU works, as with DataLoader(num_workers=4, "
+                    "pin_memory=True), or prepare the samples ahead.",
+      "timeline"};
+  if (has_gpu) finding.evidence.push_back(idle_text(inquiry));
+  inquiry.report(std::move(finding));
+}
+
+void find_gpu_starvation(Inquiry& inquiry) {
+  if (inquiry.study.events.work.empty()) return;
+  for (auto& entry : host_work(inquiry)) {
+    const Tally& tally = entry.second.first;
+    const auto is_there = [&](const Activity& each) {
+      return each.feeds_gpu && inquiry.places.function_of(each.stack) == entry.first;
+    };
+    if (!inquiry.is_worth(tally.total(), 0.1) || !inquiry.is_worth(inquiry.on_path(is_there).total(), 0.1))
+      continue;
+    const StackId stack = tally.heaviest(inquiry.places).stack;
+    inquiry.report(
+        {"gpu_starved",
+         inquiry.study.saving(std::move(entry.second.second)),
+         stack,
+         fmt::format("The GPU is starved while the host is in {}", inquiry.name(stack)),
+         {fmt::format("It takes {} between one launch and the next.", time_text(tally.total())),
+          idle_text(inquiry)},
+         "Take that work out of the loop, do it on the GPU, or let another thread prepare the next step "
+         "while the GPU works on this one.",
+         "timeline"});
+  }
+}
+
+void find_launch_bound(Inquiry& inquiry) {
+  const Study& study = inquiry.study;
+  Change change;
+  Tally launches;
+  std::vector<bool> is_dense(study.events.calls.size());
+  for (const Thread& thread : study.threads) {
+    for_each_gap(study, thread, [&](const Gap& gap) {
+      if (gap.has_wait || gap.own > kLongestDispatch) return;
+      change.cut(thread.track, gap);
+      launches.add(gap.call->stack, gap.own);
+      is_dense[gap.call - study.events.calls.data()] = true;
+    });
+  }
+  double count = 0;
+  double kernel_time = 0;
+  double idle = 0;
+  for (const Work& work : study.events.work) {
+    if (work.call == Work::kNoCall || !is_dense[work.call] || work.state != State::kKernel) continue;
+    cut_latency(work, change);
+    kernel_time += length_of(work);
+    ++count;
+    const Work* before = &work == study.events.work.data() ? nullptr : &work - 1;
+    if (before != nullptr && before->track == work.track)
+      idle += length_of({before->end + kLeastLatency, work.start});
+  }
+  const auto calls = static_cast<double>(std::ranges::count(is_dense, true));
+  if (count < 100 || count < calls / 2 || !inquiry.is_worth(launches.total())) return;
+  // Launches that cost nothing would also hide the host's other work, which is for other findings to claim.
+  const int64_t saving =
+      std::min<int64_t>(study.saving(std::move(change)), std::llround(std::min(idle, inquiry.length)));
+  if (!inquiry.is_worth(static_cast<double>(saving), 0.1)) return;
+  const StackId stack = launches.heaviest(inquiry.places).stack;
+  inquiry.report(
+      {"launch_bound",
+       saving,
+       stack,
+       "The GPU finishes kernels faster than the host can launch them",
+       {fmt::format("{} kernels take {} on average, and each launch takes the host {}.", count_text(count),
+                    time_text(kernel_time / count), time_text(launches.total() / calls)),
+        idle_text(inquiry)},
+       "Launch fewer and larger kernels: fuse them, use a larger batch, or capture the step as a graph "
+       "and replay that. In PyTorch, try torch.compile(mode=\"reduce-overhead\") and fused optimizers.",
+       "tables/kernels"});
+}
+
+void find_needless_syncs(Inquiry& inquiry) {
+  // A large copy is waited for because its data is needed, and other rules judge that.
+  constexpr int64_t kLargestResult = 4096;
+  const Events& events = inquiry.study.events;
+  std::vector<bool> moves_much(events.calls.size());
+  for (const Work& work : events.work) {
+    if (work.call != Work::kNoCall && work.bytes > kLargestResult) moves_much[work.call] = true;
+  }
+  std::map<model::FrameId, SyncSite> sites;
+  for (const Call& call : events.calls) {
+    if ((!call.synchronizes && !call.awaits_own_work) || moves_much[&call - events.calls.data()]) continue;
+    SyncSite& site = sites[inquiry.places.frame_of(call.stack)];
+    site.calls.push_back(&call);
+    site.time += length_of(call);
+  }
+  for (const auto& [place, site] : sites) {
+    if (site.calls.size() < 10 ||
+        !inquiry.is_worth(2 * site.time + static_cast<double>(site.calls.size()) * kLongestDispatch))
+      continue;
+    Finding finding = needless_sync(inquiry, place, site);
+    if (!inquiry.is_worth(static_cast<double>(finding.saving))) continue;
+    finding.evidence.push_back(idle_text(inquiry));
+    inquiry.report(std::move(finding));
+  }
+}
+
+}  // namespace wavelens::analysis::explain

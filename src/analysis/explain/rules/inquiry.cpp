@@ -1,0 +1,165 @@
+#include "analysis/explain/rules/inquiry.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/render/short_name.hpp"
+#include "analysis/render/wording.hpp"
+#include "base/text.hpp"
+#include "format/machine_facts.hpp"
+
+namespace wavelens::analysis::explain {
+namespace {
+
+int64_t whole(double number) {
+  return std::llround(std::clamp(number, -1e18, 1e18));
+}
+
+// Less than some twenty samples can be chance. A trace's times are exact.
+double least_saving(const model::Run& run) {
+  if (run.is_imported()) return 0.2 * kMillisecond;
+  const int64_t rate = std::clamp<int64_t>(run.number_fact(format::fact::kRateHz).value_or(1000), 1, 1000);
+  return 20.0 * kSecond / static_cast<double>(rate);
+}
+
+}  // namespace
+
+Inquiry::Inquiry(const Study& of_study, Explanation& into)
+    : study(of_study), run(study.run), places(study.places), result(into) {
+  double start_up = 0;
+  study.for_each_step([&](const Step& step) {
+    const Thread* thread = study.thread_of(step.track);
+    const Activity activity = thread == nullptr ? Activity() : activity_of(*thread, step);
+    (activity.is_start_up ? start_up : path_by_state[static_cast<size_t>(step.state)]) += length_of(step);
+    if (thread != nullptr && !activity.is_start_up && step.stack != 0) path_[activity] += step.length();
+  });
+  length = length_of(study.extent) - start_up;
+  if (start_up > length / 4 && start_up >= least_saving(run)) {
+    result.notes.push_back(fmt::format(
+        "Starting and ending take {}: loading, imports and setting runtimes up. No finding counts that.",
+        share(start_up)));
+  }
+  if (const double unknown = path_by_state.back(); unknown > length / 3 && unknown >= least_saving(run)) {
+    result.notes.push_back(fmt::format(
+        "For {} of the critical path, nothing that was recorded tells what went on.", share(unknown)));
+  }
+}
+
+bool Inquiry::is_long_enough() const {
+  return length >= 2 * least_saving(run);
+}
+
+bool Inquiry::is_worth(double saving, double least_share) const {
+  return saving >= least_share * length && saving >= least_saving(run);
+}
+
+bool Inquiry::has_any(std::string_view kind) const {
+  return std::ranges::count(result.findings, kind, &Finding::kind) != 0;
+}
+
+Activity Inquiry::activity_of(const Thread& thread, const Piece& piece) const {
+  const bool feeds = piece.end > thread.launching.start && piece.start < thread.launching.end;
+  // A runtime sets itself up in whichever call comes first.
+  const bool is_first_use = !feeds && places.is_for(piece.stack, purpose::kCallsGpu);
+  return {piece.stack, piece.state, feeds, is_first_use || places.is_for(piece.stack, purpose::kStartsUp)};
+}
+
+bool Inquiry::is_work(const Activity& activity) const {
+  if (activity.is_start_up || places.is_for(activity.stack, purpose::kIdles | purpose::kIsProfiler))
+    return false;
+  return activity.state != State::kBlocked || !places.is_for(activity.stack, purpose::kAwaits);
+}
+
+Tally Inquiry::on_path(const ActivityTest& test) const {
+  Tally tally;
+  for (const auto& [activity, time] : path_) {
+    if (test(activity)) tally.add(activity.stack, time);
+  }
+  return tally;
+}
+
+Change Inquiry::without(const ActivityTest& test, double share) const {
+  Change change;
+  for (const Thread& thread : study.threads) {
+    for (const Piece& piece : thread.pieces) {
+      const Activity activity = activity_of(thread, piece);
+      if (!activity.is_start_up && test(activity)) change.cut(thread.track, piece, share);
+    }
+  }
+  return change;
+}
+
+std::optional<double> Inquiry::processors(const std::vector<const Thread*>& threads) const {
+  const std::optional<int64_t> known = run.number_fact(format::fact::kProcessors);
+  double running = 0;
+  double runnable = 0;
+  for (const Thread* thread : threads) {
+    running += thread->cpu_time;
+    runnable += thread->runnable_time;
+  }
+  if (runnable < running / 4 || study.extent.length() == 0)
+    return known && *known > 0 ? std::optional(static_cast<double>(*known)) : std::nullopt;
+  // Threads that queue for processors use all that they can get.
+  constexpr int64_t kBins = 8;
+  const int64_t width = study.extent.length() / kBins + 1;
+  double used[kBins] = {};
+  for (const Thread* thread : threads) {
+    for (const Piece& piece : thread->pieces) {
+      for (int64_t bin = 0; bin < kBins && piece.state == State::kRunning; ++bin) {
+        const int64_t start = study.extent.start + bin * width;
+        used[bin] += length_of(piece.within({start, start + width}));
+      }
+    }
+  }
+  const double peak = std::ceil(std::ranges::max(used) / static_cast<double>(width) - 0.25);
+  // Getting only one is far more often the doing of other programs than the size of the machine.
+  const double seen = std::max(peak, 2.0);
+  return known && *known > 0 ? std::min(static_cast<double>(*known), seen) : seen;
+}
+
+void Inquiry::report(Finding finding) {
+  if (!is_worth(static_cast<double>(finding.saving))) return;
+  if (finding.stack > model::kMissingStack) {
+    const model::FrameId frame = places.frame_of(finding.stack);
+    finding.function = run.function_of(frame);
+    finding.file = run.strings[run.paths.frames[frame].file];
+    finding.line = run.paths.frames[frame].line;
+  }
+  result.findings.push_back(std::move(finding));
+}
+
+void Inquiry::ask(std::string question, std::string_view flag) {
+  if (!run.is_imported()) result.open_questions.push_back({std::move(question), flag});
+}
+
+std::string Inquiry::name(StackId stack) const {
+  return stack <= model::kMissingStack ? "unknown code"
+                                       : function_text(run.function_of(places.frame_of(stack)));
+}
+
+std::string Inquiry::leaf_name(StackId stack) const {
+  return function_text(run.function_of(run.paths.nodes[stack].frame));
+}
+
+std::string Inquiry::share(double time) const {
+  return fmt::format("{} ({:.0f}%)", time_text(time), 100 * time / std::max(length_of(study.extent), 1.0));
+}
+
+std::string time_text(double ns) {
+  return human_duration(whole(ns));
+}
+
+std::string count_text(double count) {
+  return render::grouped(whole(count));
+}
+
+std::string bytes_text(double bytes) {
+  return human_bytes(whole(std::max(bytes, 0.0)));
+}
+
+std::string function_text(std::string_view name) {
+  constexpr size_t kWidth = 48;
+  return render::short_name(printable(name), kWidth);
+}
+
+}  // namespace wavelens::analysis::explain

@@ -1,0 +1,70 @@
+// What the rules share: the critical path summed up, the judging of savings, and wording.
+#pragma once
+
+#include <fmt/core.h>
+
+#include "analysis/explain/explanation.hpp"
+#include "analysis/explain/study.hpp"
+#include "base/clock.hpp"
+
+namespace wavelens::analysis::explain {
+
+// What a thread's piece is to the rules.
+struct Activity {
+  StackId stack = 0;
+  State state = State::kUnknown;
+  bool feeds_gpu = false;  // it is between two launches of its thread
+  bool is_start_up = false;
+
+  auto operator<=>(const Activity&) const = default;
+};
+
+using ActivityTest = std::function<bool(const Activity&)>;
+
+class Inquiry {
+ public:
+  Inquiry(const Study& of_study, Explanation& into);
+
+  bool is_long_enough() const;
+  // Whether a saving is too large to be noise, and at least that share of the run.
+  bool is_worth(double saving, double least_share = 0.05) const;
+  bool has_any(std::string_view kind) const;
+
+  Activity activity_of(const Thread& thread, const Piece& piece) const;
+  // Whether it is the program's own work, and no wait for others, start-up or cost of recording.
+  bool is_work(const Activity& activity) const;
+  // These two leave start-up out.
+  Tally on_path(const ActivityTest& test) const;
+  Change without(const ActivityTest& test, double share = 1) const;
+  // The most processors that these threads could use at once, where that is known or shows.
+  std::optional<double> processors(const std::vector<const Thread*>& threads) const;
+
+  // Unless its saving is not worth it.
+  void report(Finding finding);
+  void ask(std::string question, std::string_view flag);
+
+  std::string name(StackId stack) const;  // of its place's function
+  std::string leaf_name(StackId stack) const;
+  std::string share(double time) const;  // "1.25 s (40%)", of the path
+
+  const Study& study;
+  const model::Run& run;
+  const Places& places;
+  Explanation& result;
+  double length = 0;  // of the path, without start-up
+  std::array<double, static_cast<size_t>(State::kUnknown) + 1> path_by_state{};
+
+ private:
+  std::map<Activity, int64_t> path_;  // of threads
+};
+
+std::string time_text(double ns);
+std::string count_text(double count);
+std::string bytes_text(double bytes);
+std::string function_text(std::string_view name);
+
+inline double length_of(const Interval& time) {
+  return static_cast<double>(time.length());
+}
+
+}  // namespace wavelens::analysis::explain

@@ -1,0 +1,42 @@
+// Each rule recognises its kind of trouble, says how the run would go without it, and lets the replay tell
+// what that is worth. A new one needs a line here, and one in explanation.cpp.
+#pragma once
+
+#include "analysis/explain/rules/inquiry.hpp"
+
+namespace wavelens::analysis::explain {
+
+// code.cpp
+void find_hot_spots(Inquiry& inquiry);
+void find_allocator_churn(Inquiry& inquiry);
+void find_slow_io(Inquiry& inquiry);
+void find_blocking(Inquiry& inquiry);
+
+// contention.cpp
+void find_lock_contention(Inquiry& inquiry);
+void find_gil_contention(Inquiry& inquiry);
+void find_processor_lack(Inquiry& inquiry);
+
+// teams.cpp: serial sections, and imbalance
+void find_idle_teams(Inquiry& inquiry);
+
+// ranks.cpp
+void find_stragglers(Inquiry& inquiry);
+void find_tiny_messages(Inquiry& inquiry);
+
+// feeding.cpp
+void find_data_loader(Inquiry& inquiry);
+void find_gpu_starvation(Inquiry& inquiry);
+void find_launch_bound(Inquiry& inquiry);
+void find_needless_syncs(Inquiry& inquiry);
+
+// transfers.cpp
+void find_bad_copies(Inquiry& inquiry);
+void find_no_overlap(Inquiry& inquiry);
+
+// kernels.cpp
+void find_low_occupancy(Inquiry& inquiry);
+void find_memory_bound(Inquiry& inquiry);
+void find_gpu_throttling(Inquiry& inquiry);
+
+}  // namespace wavelens::analysis::explain

@@ -1,0 +1,183 @@
+// Threads that share work, and the times at which only some of them have any.
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "analysis/explain/rules/rules.hpp"
+#include "format/parallel_names.hpp"
+
+namespace wavelens::analysis::explain {
+namespace {
+
+// So many members were busy from then on.
+struct Level {
+  int64_t ts = 0;
+  int busy = 0;
+};
+
+struct Team {
+  std::vector<const Thread*> members;
+  std::set<model::FunctionId> shared;  // what several of them work in
+  std::vector<Level> levels;
+  double size = 0;                // how many can work at once
+  double longest_locked_out = 0;  // of any member, in all
+};
+
+void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& family, Team& team) {
+  std::map<model::FunctionId, std::vector<std::pair<const Thread*, double>>> workers;
+  for (const Thread* thread : family) {
+    Tally tally;
+    for (const Piece& piece : thread->pieces) {
+      if (piece.state == State::kRunning && inquiry.is_work(inquiry.activity_of(*thread, piece)))
+        tally.add(piece.stack, piece.length());
+    }
+    for (const Tally::Spot& spot : tally.spots(inquiry.places)) {
+      if (spot.time > std::min(inquiry.length / 100, length_of(thread->life) / 4))
+        workers[spot.function].emplace_back(thread, spot.time);
+    }
+  }
+  std::set<const Thread*> members;
+  double time = 0;
+  for (const auto& [function, threads] : workers) {
+    if (threads.size() < 2) continue;
+    team.shared.insert(function);
+    for (const auto& [thread, part] : threads) {
+      members.insert(thread);
+      time += part;
+    }
+  }
+  if (time < inquiry.length / 10) return;
+  for (const Thread* thread : family) {
+    if (members.contains(thread) || thread->is_main) team.members.push_back(thread);
+  }
+}
+
+// One that waits for a lock has work to do, and another rule tells of that.
+void count_busy(const Inquiry& inquiry, const std::vector<std::vector<Interval>>& lock_waits, Team& team) {
+  std::vector<Level>& levels = team.levels;
+  const auto add = [&](const Interval& time) {
+    if (!levels.empty() && levels.back().ts == time.start) return void(levels.back().ts = time.end);
+    levels.insert(levels.end(), {{time.start, 1}, {time.end, -1}});
+  };
+  for (const Thread* thread : team.members) {
+    for (const Piece& piece : thread->pieces) {
+      if (inquiry.is_work(inquiry.activity_of(*thread, piece)) ||
+          inquiry.places.is_for(piece.stack, purpose::kLocks | purpose::kTakesGil))
+        add(piece);
+    }
+    double locked_out = 0;
+    for (const Interval& wait : lock_waits[thread->track]) {
+      add(wait);
+      locked_out += length_of(wait);
+    }
+    team.longest_locked_out = std::max(team.longest_locked_out, locked_out);
+  }
+  std::ranges::sort(levels, {}, &Level::ts);
+  std::map<int, double, std::greater<>> time_by_count;
+  for (size_t i = 1; i < levels.size(); ++i) {
+    time_by_count[levels[i - 1].busy] += static_cast<double>(levels[i].ts - levels[i - 1].ts);
+    levels[i].busy += levels[i - 1].busy;
+  }
+  double time = 0;
+  for (const auto& [count, part] : time_by_count) {
+    team.size = count;
+    if ((time += part) > inquiry.length / 50) break;
+  }
+  team.size = std::min(team.size, inquiry.processors(team.members).value_or(team.size));
+}
+
+// Work that would take less time if the whole team shared it.
+struct Lag {
+  Change change;
+  Tally idle;  // the time of the team's others, by what they waited for
+  double size = 0;
+};
+
+void add_lags(const Inquiry& inquiry, const Team& team, Lag& imbalance,
+              std::map<model::FunctionId, Lag>& serial) {
+  for (const Thread* thread : team.members) {
+    auto level = team.levels.begin();
+    for (const Piece& piece : thread->pieces) {
+      const bool is_shareable =
+          piece.state != State::kBlocked && !inquiry.places.is_for(piece.stack, purpose::kCallsMpi);
+      if (!is_shareable || !inquiry.is_work(inquiry.activity_of(*thread, piece))) continue;
+      const model::FunctionId function = inquiry.places.function_of(piece.stack);
+      while (level + 1 != team.levels.end() && level[1].ts <= piece.start) ++level;
+      for (auto each = level; each + 1 != team.levels.end() && each->ts < piece.end; ++each) {
+        const Interval part = piece.within({each->ts, each[1].ts});
+        if (each->busy >= team.size || each->busy < 1 || part.length() == 0) continue;
+        Lag& lag = team.shared.contains(function) ? imbalance : serial[function];
+        lag.change.cut(thread->track, part, 1 - each->busy / team.size);
+        lag.idle.add(piece.stack, std::llround(length_of(part) * (team.size - each->busy) / each->busy));
+        lag.size = std::max(lag.size, team.size);
+      }
+    }
+  }
+}
+
+std::vector<Team> teams_of(const Inquiry& inquiry) {
+  std::map<uint32_t, std::vector<const Thread*>> families;
+  for (const Thread& thread : inquiry.study.threads) families[thread.family].push_back(&thread);
+  std::vector<std::vector<Interval>> lock_waits(inquiry.run.tracks.size());
+  for (const Edge& edge : inquiry.study.graph.edges()) {
+    if ((edge.tie == Tie::kLock || edge.tie == Tie::kGil) && edge.wait().length() > 0)
+      lock_waits[edge.to.track].push_back(edge.wait());
+  }
+  std::vector<Team> teams;
+  for (const auto& [root, family] : families) {
+    Team team;
+    if (family.size() > 1) choose_members(inquiry, family, team);
+    if (!team.members.empty()) count_busy(inquiry, lock_waits, team);
+    if (team.size >= 2) teams.push_back(std::move(team));
+  }
+  return teams;
+}
+
+std::string idle_text(const Lag& lag) {
+  return fmt::format("Meanwhile the rest of a team of {:.0f} threads is idle, for {} in all.", lag.size,
+                     time_text(lag.idle.total()));
+}
+
+}  // namespace
+
+void find_idle_teams(Inquiry& inquiry) {
+  // Beside a GPU, threads are a runtime's or a loader's, and the rules for GPUs say more.
+  const bool is_for_gpu =
+      !inquiry.study.events.work.empty() && !inquiry.run.has_spans(format::category::kOpenMp);
+  if (is_for_gpu || inquiry.run.is_imported()) return;
+  Lag imbalance;
+  std::map<model::FunctionId, Lag> serial;
+  double delays =
+      0;  // a member that had to wait for a processor or a lock is late through no fault of its work
+  for (const Team& team : teams_of(inquiry)) {
+    add_lags(inquiry, team, imbalance, serial);
+    const bool has_room = static_cast<double>(team.members.size()) <= team.size + 1;
+    const double queued = has_room ? inquiry.path_by_state[static_cast<size_t>(State::kRunnable)] : 0;
+    delays = std::max(delays, (queued + team.longest_locked_out) * (1 - 1 / team.size));
+  }
+  for (auto& [function, lag] : serial) {
+    if (!inquiry.is_worth(lag.idle.total() / lag.size)) continue;
+    const StackId stack = lag.idle.heaviest(inquiry.places).stack;
+    inquiry.report({"serial_section",
+                    inquiry.study.saving(std::move(lag.change)),
+                    stack,
+                    fmt::format("{} runs on one thread while the others wait", inquiry.name(stack)),
+                    {idle_text(lag)},
+                    "Divide it among the threads, or run it beside the parallel work.",
+                    "timeline"});
+  }
+  if (imbalance.size == 0 || !inquiry.is_worth(imbalance.idle.total() / imbalance.size)) return;
+  const int64_t saving = inquiry.study.saving(std::move(imbalance.change));
+  if (!inquiry.is_worth(static_cast<double>(saving) - delays, 0.1)) return;
+  const StackId stack = imbalance.idle.heaviest(inquiry.places).stack;
+  inquiry.report({"thread_imbalance",
+                  saving,
+                  stack,
+                  fmt::format("Some threads have more to do in {} than others", inquiry.name(stack)),
+                  {idle_text(imbalance)},
+                  "Hand the work out in small pieces as threads become free, as with schedule(dynamic) or a "
+                  "shared queue, or divide it by its cost.",
+                  "timeline"});
+}
+
+}  // namespace wavelens::analysis::explain

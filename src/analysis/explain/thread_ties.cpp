@@ -1,0 +1,268 @@
+// Samples show that a thread waited, but not for whom. That is taken to be the relative that stopped working
+// just as the wait ended, or else one that was working then.
+#include <algorithm>
+#include <map>
+
+#include "analysis/explain/ties.hpp"
+#include "base/clock.hpp"
+
+namespace wavelens::analysis::explain {
+namespace {
+
+constexpr int64_t kShortestWait = 100 * kMicrosecond;
+constexpr int64_t kBlur = 2 * kMillisecond;  // of when a sampled wait or piece ends
+constexpr int kMostLookedAt = 64;
+
+struct Wait : Interval {
+  const Thread* thread = nullptr;
+  StackId stack = 0;
+};
+
+// The end of a piece of work.
+struct Sign {
+  int64_t ts = 0;
+  const Thread* thread = nullptr;
+  bool is_stop = false;  // a wait follows, or the thread's end
+  bool is_on_cpu = false;
+};
+
+// The last few in that time.
+std::span<const Sign> signs_in(const std::vector<Sign>& signs, const Interval& time) {
+  const auto end = std::ranges::upper_bound(signs, time.end, {}, &Sign::ts);
+  const auto first = std::ranges::lower_bound(signs.begin(), end, time.start, {}, &Sign::ts);
+  return {end - std::min<ptrdiff_t>(end - first, kMostLookedAt), end};
+}
+
+class Family {
+ public:
+  Family(const model::Run& run, const Places& places, std::vector<const Thread*> threads, Graph& graph)
+      : run_(run), places_(places), threads_(std::move(threads)), graph_(graph) {
+    const auto can_wait = [&](const Thread* thread) {
+      return run.is_imported() ||
+             std::ranges::any_of(thread->pieces, [&](const Piece& piece) { return is_wait(*thread, piece); });
+    };
+    if (std::ranges::none_of(threads_, can_wait)) return;
+    for (const Thread* thread : threads_) read(*thread);
+    std::ranges::sort(signs_, {}, &Sign::ts);
+    std::ranges::copy_if(signs_, std::back_inserter(stops_), &Sign::is_stop);
+  }
+
+  void tie_waits() {
+    std::vector<std::pair<Wait, Sign>> found;
+    std::map<std::pair<const Thread*, const Thread*>, double> waited;  // by waiter and cause
+    std::map<const Thread*, double> explained;
+    const auto key = [&](const Wait& wait, const Sign& cause) {
+      return std::pair(wait.thread, is_for_lock(wait) ? nullptr : cause.thread);
+    };
+    for (const Wait& wait : waits_) {
+      const std::optional<Sign> cause = cause_of(wait);
+      if (!cause) continue;
+      found.emplace_back(wait, *cause);
+      waited[key(wait, *cause)] += static_cast<double>(wait.length());
+      explained[wait.thread] += static_cast<double>(wait.length());
+    }
+    // One wrong guess at a thread that only keeps time would chain the waiter to it for good.
+    for (const auto& [wait, cause] : found) {
+      const Thread& other = *cause.thread;
+      const bool is_worker = other.cpu_time + other.runnable_time >=
+                             (static_cast<double>(other.life.length()) - explained[&other]) / 4;
+      const bool is_long = waited[key(wait, cause)] >= static_cast<double>(wait.thread->life.length()) / 20;
+      if (is_long || (is_worker && !is_for_lock(wait))) tie(wait, cause);
+    }
+  }
+
+  void tie_starts_and_ends() {
+    std::map<uint32_t, const Thread*> mains;
+    std::map<uint32_t, std::vector<int64_t>> joins;  // by process: when its main thread may have gone on
+    for (const Thread* thread : threads_) {
+      if (thread->is_main) mains[thread->process] = thread;
+      joins[thread->process].push_back(thread->is_main ? thread->life.end : thread->life.start - 1);
+    }
+    for (const Wait& wait : waits_) {
+      if (wait.thread->is_main) joins[wait.thread->process].push_back(wait.end);
+    }
+    for (auto& [process, times] : joins) std::ranges::sort(times);
+    const Thread* first = std::ranges::min(threads_, {}, [](const Thread* each) { return each->life.start; });
+    for (const Thread* thread : threads_) {
+      const Thread& main = *mains[thread->process];
+      const int64_t start = thread->life.start;
+      const Thread& starter = *starter_of(*thread, thread->is_main ? *first : main);
+      const int64_t when = std::min(start, starter.life.end);
+      if (thread != first)
+        graph_.add({{starter.track, when}, {thread->track, start}, INT64_MIN / 4, 0, Tie::kStart});
+      if (thread->is_main || !has_finished_work(*thread) || thread->life.end >= main.life.end - kBlur)
+        continue;
+      const std::vector<int64_t>& times = joins[thread->process];
+      const int64_t joined = *std::ranges::upper_bound(times, thread->life.end);
+      graph_.add({{thread->track, thread->life.end}, {main.track, joined}, joined, 0, Tie::kThread});
+    }
+  }
+
+ private:
+  // Then it is joined, even if that takes no time. A runtime's threads are only left behind.
+  bool has_finished_work(const Thread& thread) const {
+    if (thread.pieces.empty() || thread.cpu_time < static_cast<double>(thread.life.length()) / 4)
+      return false;
+    return std::ranges::none_of(thread.pieces, [&](const Piece& piece) {
+      return places_.is_for(piece.stack, purpose::kCallsGpu | purpose::kCallsMpi | purpose::kIdles);
+    });
+  }
+
+  bool is_for_lock(const Wait& wait) const {
+    return places_.is_for(wait.stack, purpose::kLocks | purpose::kTakesGil);
+  }
+
+  bool is_wait(const Thread& thread, const Piece& piece) const {
+    if (run_.is_imported()) return is_handed_off(thread, piece);
+    if (places_.is_for(piece.stack, purpose::kIdles)) return true;
+    return piece.state == State::kBlocked &&
+           places_.is_for(piece.stack, purpose::kAwaits | purpose::kReads) &&
+           !places_.is_for(piece.stack, purpose::kCallsGpu | purpose::kCallsMpi);
+  }
+
+  // In a trace of calls, a wait for a helper shows as one unbroken call, most of which the helper's fill.
+  bool is_handed_off(const Thread& thread, const Piece& piece) const {
+    if (!thread.is_main || piece.length() < kMillisecond) return false;
+    return std::ranges::any_of(threads_, [&](const Thread* helper) {
+      if (helper == &thread || helper->launching.length() == 0) return false;
+      const auto first = helper->first_after(piece.start);
+      const auto end = helper->first_after(piece.end);
+      return first != end && first->start >= piece.start && end[-1].end - first->start > piece.length() / 2;
+    });
+  }
+
+  // About one for each sample, however long or short the pieces are.
+  Sign& add_signs(const Thread& thread, const Piece& piece) {
+    constexpr int64_t kMostSigns = 1000;
+    const bool is_on_cpu = piece.state != State::kBlocked;
+    const auto is_recent = [&](const Sign& sign) {
+      return sign.thread == &thread && piece.end - sign.ts < kBlur / 2;
+    };
+    if (signs_.size() > 1 && !signs_.back().is_stop && is_recent(signs_.end()[-2])) signs_.pop_back();
+    const int64_t step = std::max(kBlur, piece.length() / kMostSigns);
+    for (int64_t ts = piece.start + step; is_on_cpu && ts < piece.end; ts += step)
+      signs_.push_back({ts, &thread, false, true});
+    return signs_.emplace_back(Sign{piece.end, &thread, false, is_on_cpu});
+  }
+
+  void read(const Thread& thread) {
+    const size_t first_wait = waits_.size();
+    const auto add_wait = [&](const Interval& time, StackId stack) {
+      const bool goes_on = waits_.size() > first_wait && waits_.back().end == time.start;
+      if (goes_on && waits_.back().stack == stack) return void(waits_.back().end = time.end);
+      waits_.push_back({time, &thread, stack});
+    };
+    Sign* last = nullptr;
+    int64_t until = thread.life.start;
+    for (const Piece& piece : thread.pieces) {
+      // A traced helper is idle whenever it is in no call.
+      const Interval gap{std::exchange(until, piece.end), piece.start};
+      const bool was_idle = run_.is_imported() && !thread.is_main && gap.length() > kMillisecond;
+      const bool waits = is_wait(thread, piece);
+      if (was_idle) add_wait(gap, 0);
+      if (waits) add_wait(piece, piece.stack);
+      if (last != nullptr && (waits || was_idle)) last->is_stop = true;
+      last = waits ? nullptr : &add_signs(thread, piece);
+    }
+    if (last != nullptr) last->is_stop = true;
+    split_at_calls(thread, first_wait);
+  }
+
+  // A call's time is exact, and shows that its thread was not waiting then.
+  void split_at_calls(const Thread& thread, size_t first_wait) {
+    const std::vector<Wait> whole(waits_.begin() + static_cast<ptrdiff_t>(first_wait), waits_.end());
+    waits_.resize(first_wait);
+    auto call = thread.calls.begin();
+    for (Wait wait : whole) {
+      for (; call != thread.calls.end() && (*call)->start < wait.end; ++call) {
+        if ((*call)->start - wait.start > kBlur / 2)
+          waits_.push_back({{wait.start, (*call)->start}, &thread, wait.stack});
+        wait.start = std::max(wait.start, (*call)->end);
+      }
+      if (wait.length() >= kShortestWait) waits_.push_back(wait);
+    }
+  }
+
+  bool can_end(const Wait& wait, const Thread& other) const {
+    if (&other == wait.thread) return false;
+    const bool is_near = other.process == wait.thread->process;
+    if (is_for_lock(wait) || places_.is_for(wait.stack, purpose::kIdles)) return is_near;
+    return !is_near || !places_.is_for(wait.stack, purpose::kReads);
+  }
+
+  std::optional<Sign> cause_of(const Wait& wait) const {
+    // The longer a wait, the less often the recorder looks whether it has ended.
+    const int64_t blur = std::clamp(wait.length() / 16, kBlur, 40 * kMillisecond);
+    const auto standing = [&](const Sign& sign) {
+      return std::tuple(sign.is_stop, sign.is_on_cpu, sign.thread->process == wait.thread->process, sign.ts);
+    };
+    std::optional<Sign> best;
+    const Interval near{std::max(wait.end - blur, wait.start), wait.end + kBlur / 2};
+    for (const std::vector<Sign>* signs : {&stops_, &signs_}) {
+      for (const Sign& sign : signs_in(*signs, near)) {
+        if (can_end(wait, *sign.thread) && (!best || standing(sign) > standing(*best))) best = sign;
+      }
+      if (best && best->is_on_cpu) break;
+    }
+    if (best || threads_.size() > kMostLookedAt) return best;
+    for (const Thread* other : threads_) {
+      const auto piece = other->first_after(wait.end);
+      if (!can_end(wait, *other) || piece == other->pieces.end() || piece->start >= wait.end) continue;
+      if (!is_wait(*other, *piece)) return Sign{wait.end, other};
+    }
+    return std::nullopt;
+  }
+
+  void tie(const Wait& wait, const Sign& cause) {
+    const Tie kind = places_.is_for(wait.stack, purpose::kTakesGil) ? Tie::kGil
+                     : places_.is_for(wait.stack, purpose::kLocks)  ? Tie::kLock
+                     : places_.is_for(wait.stack, purpose::kMeets)  ? Tie::kBarrier
+                                                                    : Tie::kThread;
+    const Moment end{wait.thread->track, wait.end};
+    const Moment signal{cause.thread->track, std::min(cause.ts, wait.end - 1)};
+    graph_.add({signal, end, wait.start, wait.stack, kind});
+    if (kind == Tie::kBarrier)
+      graph_.add({{end.track, wait.start}, {signal.track, signal.ts - 1}, signal.ts - 1, wait.stack, kind});
+    if (is_for_lock(wait) || !cause.is_stop) return;
+    // Those that finished their part earlier were waited for as well.
+    for (const Sign& sign : signs_in(stops_, wait)) {
+      if (sign.is_on_cpu && sign.thread != cause.thread && can_end(wait, *sign.thread))
+        graph_.add({{sign.thread->track, sign.ts}, end, end.ts, wait.stack, kind});
+    }
+  }
+
+  // The usual one, unless that was waiting while another worked.
+  const Thread* starter_of(const Thread& thread, const Thread& usual) const {
+    const Thread* starter = &usual;
+    for (const Sign& sign : signs_in(signs_, {thread.life.start - 2 * kBlur, thread.life.start})) {
+      if (sign.thread == &usual) return &usual;
+      const bool is_near = sign.thread->process == thread.process;
+      if (sign.thread != &thread && is_near != thread.is_main) starter = sign.thread;
+    }
+    return starter;
+  }
+
+  const model::Run& run_;
+  const Places& places_;
+  std::vector<const Thread*> threads_;
+  Graph& graph_;
+  std::vector<Wait> waits_;
+  std::vector<Sign> signs_;  // in order of time
+  std::vector<Sign> stops_;  // those of them, which the others would crowd out of a search
+};
+
+}  // namespace
+
+void tie_threads(const model::Run& run, const Places& places, const std::vector<Thread>& threads,
+                 Graph& graph) {
+  std::map<uint32_t, std::vector<const Thread*>> families;
+  for (const Thread& thread : threads) families[thread.family].push_back(&thread);
+  for (auto& [root, members] : families) {
+    if (members.size() < 2) continue;
+    Family family(run, places, std::move(members), graph);
+    family.tie_waits();
+    family.tie_starts_and_ends();
+  }
+}
+
+}  // namespace wavelens::analysis::explain

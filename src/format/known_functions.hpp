@@ -1,0 +1,46 @@
+// What the well-known functions of system libraries and frameworks are for, so that no analysis has to know
+// their makers.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace wavelens::format {
+
+// A set of these.
+using Purposes = uint32_t;
+
+namespace purpose {
+enum : Purposes {
+  kAllocates = 1U << 0,   // or frees
+  kMovesBytes = 1U << 1,  // a system call on a file, pipe or socket
+  kReads = 1U << 2,       // one that another process can keep waiting
+  kSleeps = 1U << 3,      // for a set time
+  kAwaits = 1U << 4,      // blocks until another thread or process has done something
+  kLocks = 1U << 5,       // takes or releases a mutex, or its like
+  kTakesGil = 1U << 6,
+  kMeets = 1U << 7,       // at a barrier
+  kIdles = 1U << 8,       // waits for others even while it runs
+  kMaySpin = 1U << 9,     // by its name, a wait that keeps its processor
+  kLoadsData = 1U << 10,  // a framework's input pipeline
+  kStartsUp = 1U << 11,   // or shuts down: loading, importing, and a runtime's first and last calls
+  kCallsGpu = 1U << 12,
+  kCallsMpi = 1U << 13,
+  kIsProfiler = 1U << 14,  // wavelens's own code
+  kIsSystem = 1U << 15,    // not the place to change anything
+};
+}  // namespace purpose
+
+struct NamedFrame {
+  std::string_view function;
+  std::string_view module;
+  std::string_view file;
+  bool is_python = false;
+};
+
+Purposes purposes_of(const NamedFrame& frame);
+
+// Whether the kernel is a library's tuned matrix product, which keeps few waves resident on purpose.
+bool is_tuned_matrix_kernel(std::string_view name);
+
+}  // namespace wavelens::format

@@ -1,0 +1,150 @@
+"""Runs `explain` on programs with known problems. How near its savings come is for the benchmark to say."""
+
+import csv
+import io
+import json
+import sys
+
+import pytest
+
+from support.corpus import CORPUS, needs_corpus
+from support.explaining import assert_is_found, explained, findings_of_twin, recorded
+from support.gpu_runtimes import opencl_program
+from support.planted import ON_CPU, ON_OPENCL
+from support.product import record, wavelens
+from support.programs import build
+
+EXAMPLES = {example.name: example for example in ON_CPU + ON_OPENCL}
+RESNET = CORPUS / "kineto/kineto-tb/samples"
+
+
+@pytest.fixture(params=EXAMPLES)
+def example(request, monkeypatch):
+    if EXAMPLES[request.param] in ON_OPENCL:
+        opencl_program()
+        monkeypatch.setenv("POCL_MAX_PTHREAD_COUNT", "1")
+    return EXAMPLES[request.param]
+
+
+@pytest.fixture(scope="module")
+def contended(tmp_path_factory):
+    return recorded(tmp_path_factory.mktemp("contended"), EXAMPLES["lock_contention.c"], flags=["--locks"])
+
+
+def report(path, *options):
+    return json.loads(wavelens("report", path, "--format", "json", *options).stdout)
+
+
+def test_the_planted_problem_comes_first_and_its_twin_is_clean(tmp_path, example):
+    assert_is_found(tmp_path, example)
+    # A host that steals time does throttle it.
+    kinds = {finding["kind"] for finding in findings_of_twin(tmp_path, example)}
+    assert kinds <= {"cpu_hot_spot", "throttling"}
+
+
+def test_the_text_has_place_evidence_remedy_and_link(contended):
+    text = wavelens("explain", contended.path).stdout
+    [line] = EXAMPLES["lock_contention.c"].lines()
+    assert "\n1. Threads queue for a lock in add_under_lock\n   Saves     up to " in text
+    assert f"lock_contention.c:{line} in add_under_lock" in " ".join(text.split())
+    assert "Evidence  2 threads compete" in text and "Remedy    Do the work outside the lock" in text
+    assert f"/lock_contention.c&line={line}\n" in text
+    assert "record with --locks" not in text
+
+
+def test_findings_lead_the_summaries(contended):
+    title = "  1. Threads queue for a lock in add_under_lock (lock_contention.c:"
+    closing = contended.result.stderr.split("\n")
+    assert closing[1].startswith("  What to fix (more: wavelens explain ") and closing[2].startswith(title)
+    assert wavelens("report", contended.path).stdout.startswith("What to fix\n" + title)
+    findings = explained(contended.path)["findings"]
+    assert report(contended.path)["findings"] == findings
+    assert report(contended.path, "--view", "findings")["rows"] == findings
+    table = wavelens("report", contended.path, "--view", "findings", "--format", "csv").stdout
+    assert next(csv.DictReader(io.StringIO(table)))["kind"] == "lock_contention"
+
+
+def test_the_critical_path_passes_through_the_lock_and_has_no_gaps(contended):
+    path = report(contended.path, "--view", "critical-path")
+    stretches = path["stretches"]
+    assert [each["ts"] for each in stretches[1:]] == [each["ts"] + each["dur"] for each in stretches[:-1]]
+    assert (
+        sum(each["dur"] for each in stretches) == path["length"] == sum(row["time"] for row in path["rows"])
+    )
+    assert "lock" in {each["after"] for each in stretches}
+    # All the work is done under the lock, so all of it is on the path, whichever thread did it.
+    on_path = sum(
+        row["time"] for row in path["rows"] if (row["state"], row["name"]) == ("running", "add_under_lock")
+    )
+    assert on_path > 0.8 * contended.value("select sum(value) from samples where metric = 'cpu_time'")
+
+
+def test_a_part_of_the_time_is_explained_alone(contended):
+    part = explained(contended.path, "--from", "0.05", "--to", "0.3")
+    assert (part["start_ns"], part["wall_ns"]) == (50_000_000, 250_000_000)
+    assert part["findings"][0]["kind"] == "lock_contention"
+    beyond = explained(contended.path, "--from", "1000")
+    assert beyond["findings"] == [] and "too short to judge" in beyond["notes"][0]
+
+
+def test_it_names_the_flag_that_would_decide(tmp_path):
+    path = recorded(tmp_path, EXAMPLES["tiny_io.c"], flags=[]).path
+    result = explained(path)
+    assert (result["findings"][0]["kind"], result["findings"][0]["function"]) == ("io", "save_each")
+    assert [each["flag"] for each in result["not_recorded"]] == ["--io"]
+    assert "are tiny, record with --io." in wavelens("explain", path).stdout
+
+
+def test_work_that_nobody_waits_for_is_no_finding(tmp_path):
+    script = tmp_path / "a b&c.py"
+    script.write_text(
+        "import os, time\n"
+        "def background():\n"
+        "    while True: pass\n"
+        "def doze():\n"
+        "    time.sleep(0.5)\n"
+        "child = os.fork() or background()\n"
+        "doze()\n"
+        "os.kill(child, 9)\n"
+        "os.wait()\n"
+    )
+    [finding] = explained(record(tmp_path, sys.executable, script).path)["findings"]
+    assert (finding["kind"], finding["function"], finding["line"]) == ("blocking", "doze", 5)
+    assert finding["link"].endswith("/a%20b%26c.py&line=5")
+
+
+def test_the_path_follows_a_shell_into_its_children(tmp_path):
+    program = build(EXAMPLES["hot_spot.c"].source, compiler="gcc", defaults=("-O2", "-g"))
+    findings = explained(record(tmp_path, "sh", "-c", '"$0" fixed; "$0"; true', program).path)["findings"]
+    assert (findings[0]["kind"], findings[0]["function"]) == ("cpu_hot_spot", "count_by_searching")
+
+
+def test_too_little_to_go_by_is_said(tmp_path):
+    text = wavelens("explain", record(tmp_path, "true").path, "--to", "0.02").stdout
+    assert "too short to judge" in text or "nothing to replay" in text
+    folded = tmp_path / "stacks.folded"
+    folded.write_text("main;solve 90\nmain;load 10\n")
+    assert explained(folded)["findings"] == [] and "nothing to replay" in wavelens("explain", folded).stdout
+    assert report(folded, "--view", "critical-path")["rows"] == []
+    assert "no.wl" in wavelens("explain", tmp_path / "no.wl", status=1).stderr
+    assert "csv" in wavelens("explain", folded, "--format", "csv", status=2).stderr
+
+
+@needs_corpus
+def test_resnet_waits_for_its_loader_only_without_workers():
+    alone = explained(RESNET / "resnet50_num_workers_0")
+    first = alone["findings"][0]
+    assert first["kind"] == "data_loader" and "DataLoader" in first["function"]
+    # PyTorch's own analysis gives the loader 59,262 µs of a step of 177,592.
+    assert first["saving_ns"] / alone["wall_ns"] == pytest.approx(59_262 / 177_592, rel=0.05)
+    kinds = {finding["kind"] for finding in explained(RESNET / "resnet50_num_workers_4")["findings"]}
+    assert not kinds & {"data_loader", "gpu_starved"}
+
+
+@needs_corpus
+@pytest.mark.parametrize("trace", ["hta/nccl_parser_config", "hta/trace_filter", "hta/critical_path/alexnet"])
+def test_the_path_of_a_real_trace_is_as_long_as_the_trace(trace):
+    path = CORPUS / "kineto" / trace
+    sql = "select max(ts + dur) end from spans where category in ('kernel', 'copy', 'function', 'region')"
+    [last] = json.loads(wavelens("query", path, sql, "--format", "json").stdout)
+    assert report(path, "--view", "critical-path")["length"] == pytest.approx(last["end"], rel=0.001)

@@ -1,0 +1,204 @@
+// The rules that need a GPU or a quota, on runs whose savings can be worked out by hand.
+#include <gtest/gtest.h>
+
+#include "analysis/explain/explanation.hpp"
+#include "base/clock.hpp"
+#include "made_run.hpp"
+
+namespace wavelens::analysis::explain {
+namespace {
+
+constexpr int64_t kUs = kMicrosecond;
+constexpr int64_t kMs = kMillisecond;
+
+void expect_first(const Explanation& explanation, std::string_view kind, uint32_t line, double milliseconds) {
+  ASSERT_FALSE(explanation.findings.empty());
+  const Finding& first = explanation.findings[0];
+  EXPECT_EQ(first.kind, kind) << first.title;
+  EXPECT_EQ(first.line, line);
+  EXPECT_NEAR(static_cast<double>(first.saving) / kMs, milliseconds, milliseconds / 50);
+}
+
+// One thread and its GPU, which keep time as real ones do.
+class ExplainRules : public testing::Test {
+ protected:
+  ExplainRules() { maker_.process(1, "app"); }
+
+  void host(std::string_view path, int64_t time) { maker_.sample(path, time, now_ += time); }
+
+  // Its values may follow.
+  void submit(std::string_view path, std::string_view name, int64_t time, int64_t bytes = -1,
+              uint64_t queue = 0) {
+    maker_.span("gpu_api", "submit", now_, 5 * kUs, path).link_out = ++links_;
+    now_ += 5 * kUs;
+    const int64_t start = std::max(now_, free_[queue]) + kUs;
+    maker_.gpu_work(links_, name, time, start, bytes);
+    maker_.builder.batch().spans.back().track =
+        maker_.builder.track({~queue, format::TrackKind::kGpuQueue, "stream", 0, 0});
+    free_[queue] = start + time;
+  }
+
+  void wait(std::string_view path) {
+    const int64_t end = std::max({now_, free_[0], free_[1]}) + kUs;
+    maker_.span("gpu_api", "wait", now_, end - now_, path);
+    maker_.span_value("synchronizes", 1);
+    now_ = end;
+  }
+
+  void shape(int64_t blocks, int64_t occupancy) {
+    maker_.span_value("grid_x", blocks);
+    maker_.span_value("block_x", 256);
+    maker_.span_value("occupancy_percent", occupancy);
+  }
+
+  void reading(std::string_view name, int64_t ts, double value) {
+    const uint32_t device = maker_.builder.track({99, format::TrackKind::kDevice, "GPU", 0, 0});
+    maker_.builder.batch().counters.push_back(
+        {device, maker_.builder.string(name), static_cast<uint64_t>(ts), value});
+  }
+
+  Explanation explained(size_t most_events = kMostEvents) {
+    wait("main:99");
+    run_ = maker_.finish();
+    return explain(run_, model::TimeRange::all(), most_events);
+  }
+
+  RunMaker maker_;
+  model::Run run_;
+  int64_t now_ = 0;
+  int64_t free_[2] = {};
+  uint64_t links_ = 0;
+};
+
+TEST_F(ExplainRules, ABusyGpuHasNoProblemHoweverMuchTheHostDoesMeanwhile) {
+  for (int step = 0; step < 200; ++step) {
+    submit("main:1", "solve", 2 * kMs);
+    shape(4096, 100);
+    host("main:2;prepare:20", 1500 * kUs);
+  }
+  const Explanation explanation = explained();
+  EXPECT_TRUE(explanation.findings.empty());
+  ASSERT_EQ(explanation.open_questions.size(), 1U);
+  EXPECT_EQ(explanation.open_questions[0].flag, "--gpu-counters overview");
+}
+
+TEST_F(ExplainRules, StarvingCostsOnlyWhatTheKernelsDoNotHide) {
+  for (int step = 0; step < 100; ++step) {
+    submit("main:1", "solve", kMs);
+    host("main:2;prepare:20", 3 * kMs);
+  }
+  expect_first(explained(), "gpu_starved", 20, 200);
+}
+
+TEST_F(ExplainRules, LaunchBound) {
+  for (int step = 0; step < 5000; ++step) {
+    submit("main:1", "tiny", 4 * kUs);
+    host("main:1", 15 * kUs);
+  }
+  expect_first(explained(), "launch_bound", 1, 5000 * (20 - 4 - 1) / 1e3);
+}
+
+TEST_F(ExplainRules, WithoutASyncTheHostWorksBesideTheKernel) {
+  for (int step = 0; step < 100; ++step) {
+    submit("main:1", "solve", 3 * kMs);
+    wait("main:2");
+    host("main:3;log:30", kMs);
+    host("main:4;plan:40", kMs);
+  }
+  expect_first(explained(), "needless_sync", 2, 198);
+}
+
+TEST_F(ExplainRules, PageableCopiesAreHeldToThePinnedOnesOfTheRun) {
+  submit("main:1", "device to host", kMs, 40'000'000);
+  for (int step = 0; step < 50; ++step) {
+    submit("main:2", "device to host", 4 * kMs, 40'000'000);
+    maker_.span_value("pageable", 1);
+  }
+  expect_first(explained(), "pageable_copies", 2, 150);
+}
+
+TEST_F(ExplainRules, CopiesThatTakeTurnsWithKernels) {
+  for (int step = 0; step < 50; ++step) {
+    submit("main:1", "host to device", 3 * kMs, 100'000'000);
+    submit("main:2", "solve", 2 * kMs);
+  }
+  expect_first(explained(), "no_overlap", 1, 100);
+}
+
+TEST_F(ExplainRules, CopiesOnTheirOwnQueueAreNoProblem) {
+  for (int step = 0; step < 50; ++step) {
+    submit("main:1", "host to device", 2 * kMs, 100'000'000, 1);
+    submit("main:2", "solve", 3 * kMs);
+  }
+  EXPECT_TRUE(explained().findings.empty());
+}
+
+TEST_F(ExplainRules, ACollectiveThatAnotherQueueWaitsFor) {
+  for (int step = 0; step < 50; ++step) {
+    free_[0] = free_[1];
+    submit("main:1", "solve", 3 * kMs);
+    free_[1] = free_[0];
+    submit("main:2", "reduce", 2 * kMs, -1, 1);
+    maker_.span_value("communication", 1);
+  }
+  expect_first(explained(), "no_overlap", 2, 100);
+}
+
+TEST_F(ExplainRules, LowOccupancyButNotOfATunedLibrary) {
+  submit("main:1", "sparse", 100 * kMs);
+  shape(4096, 10);
+  submit("main:2", "sm90_xmma_gemm", 300 * kMs);
+  shape(132, 12);
+  const Explanation explanation = explained();
+  expect_first(explanation, "low_occupancy", 1, 80);
+  EXPECT_EQ(explanation.findings.size(), 1U);
+}
+
+TEST_F(ExplainRules, MemoryBoundButNotNearThePeakOfArithmetic) {
+  for (const int64_t flops : {int64_t{1'000'000'000}, int64_t{900'000'000'000}}) {
+    submit(flops == 1'000'000'000 ? "main:1" : "main:2", flops == 1'000'000'000 ? "scale" : "dense",
+           100 * kMs);
+    maker_.span_value("dram_read_bytes", 50'000'000'000);
+    maker_.span_value("dram_write_bytes", 40'000'000'000);
+    maker_.span_value("peak_dram_bytes_per_second", 1'000'000'000'000);
+    maker_.span_value("flops_fp32", flops);
+    maker_.span_value("peak_flops_fp32", 10'000'000'000'000);
+  }
+  const Explanation explanation = explained();
+  expect_first(explanation, "memory_bound", 1, 50);
+  EXPECT_EQ(explanation.findings.size(), 1U);
+  EXPECT_TRUE(explanation.open_questions.empty());
+}
+
+TEST_F(ExplainRules, AGpuThatIsTooHotForHalfOfTheRun) {
+  for (int step = 0; step < 200; ++step) submit("main:1", "solve", 2 * kMs);
+  reading("gpu_frequency_hz", 0, 2e9);
+  reading("gpu_frequency_hz", 200 * kMs, 1.2e9);
+  reading("gpu_thermal_throttled_percent", 200 * kMs, 100);
+  expect_first(explained(), "throttling", 1, 80);
+}
+
+TEST_F(ExplainRules, AQuotaHoldsAThreadBackOnAnIdleMachine) {
+  for (int period = 0; period < 10; ++period) {
+    maker_.measure("runnable_time", "ns", period % 2 == 0 ? "main:1" : "main:2;other:1", 70 * kMs);
+    maker_.builder.batch().samples.back().ticks = now_ += 70 * kMs;
+    host(period % 2 == 0 ? "main:1" : "main:2;other:1", 30 * kMs);
+    maker_.counter(format::TrackKind::kHost, "host_cpu_percent", now_, 32);
+  }
+  expect_first(explained(), "throttling", 1, 700);
+}
+
+TEST_F(ExplainRules, ALargeRunIsExplainedByAStretchFromItsMiddle) {
+  for (int step = 0; step < 1000; ++step) {
+    host("main:1;solve:10", kMs);
+    if (step % 10 == 9) maker_.flush();
+  }
+  const Explanation explanation = explained(200);
+  EXPECT_TRUE(explanation.is_excerpt);
+  EXPECT_GT(explanation.extent.start, 390 * kMs);
+  EXPECT_LT(explanation.extent.end, 610 * kMs);
+  expect_first(explanation, "cpu_hot_spot", 10, static_cast<double>(explanation.extent.length()) / kMs);
+}
+
+}  // namespace
+}  // namespace wavelens::analysis::explain
