@@ -39,6 +39,7 @@ GUEST_SAFE = {
     "format/collective_records.hpp",
     "format/elf_image.hpp",
     "format/event_spec.hpp",
+    "format/fault_records.hpp",
     "format/gpu_names.hpp",
     "format/gpu_plan.hpp",
     "format/gpu_records.hpp",

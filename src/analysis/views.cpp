@@ -83,7 +83,7 @@ constexpr View kViews[] = {
      0,
      {.rows = 30},
      &kCoverageSheet},
-    {"faults", "where and why the program crashed or hung", 0, {.rows = 5}, &kFaultsSheet},
+    {"faults", "where and why the program crashed or hung", View::kWave, {.rows = 5}, &kFaultsSheet},
     {"findings", "what to fix, by the time that it would save", 0, {.rows = 5}, &kFindingsSheet},
     {"critical-path", "the chain of work that set the run's length", 0, {.rows = 15}, &kCriticalPathSheet},
 };

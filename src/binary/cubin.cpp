@@ -57,6 +57,16 @@ std::map<uint64_t, uint64_t> line_relocations(const ElfFile& cubin, const Functi
   return relocations;
 }
 
+// In an image from a core dump the line table has addresses on the device, and so have the sections.
+std::optional<uint64_t> shift_from_device(const ElfFile& cubin, const LineTable::Sequence& sequence) {
+  if (sequence.rows.empty() || sequence.rows[0].address <= UINT32_MAX) return std::nullopt;
+  for (const Section& section : cubin.sections()) {
+    if (section.is_code() && section.range().contains(sequence.rows[0].address))
+      return section.header.sh_offset - section.header.sh_addr;
+  }
+  return std::nullopt;
+}
+
 class Namer {
  public:
   Namer(const Functions& functions, Addresses addresses, format::Names& names)
@@ -73,9 +83,10 @@ class Namer {
     for (ByteReader tables = cubin.reader(section); !tables.at_end(); tables.unit(offset_size)) {
       const LineTable table(cubin, section.size() - tables.rest().size(), "");
       table.for_each_sequence([&](const LineTable::Sequence& sequence) {
-        const auto shift = relocations.find(sequence.address_field - section.data());
-        if (shift != relocations.end())
-          add(table, sequence, shift->second, cubin.section_bytes(".debug_str"));
+        const auto relocation = relocations.find(sequence.address_field - section.data());
+        std::optional<uint64_t> shift = shift_from_device(cubin, sequence);
+        if (!shift && relocation != relocations.end()) shift = relocation->second;
+        if (shift) add(table, sequence, *shift, cubin.section_bytes(".debug_str"));
       });
     }
   }

@@ -4,6 +4,7 @@
 #include "base/file.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "cli/catch.hpp"
 #include "cli/closing_summary.hpp"
 #include "cli/commands.hpp"
 #include "cli/ending.hpp"
@@ -60,6 +61,7 @@ int record_program(const Arguments& arguments) {
                                                               : record::record(options);
     if (recorded.is_ours_to_sum_up && !arguments.has("quiet")) {
       print_summary(recorded);
+      mention_crash(recorded);
       if (options.gpu_detail.kind == ring::GpuDetail::kThreadTrace) tell_of_thread_traces(recorded.path);
     }
     return end_as(recorded.wait_status);

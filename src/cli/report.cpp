@@ -110,11 +110,22 @@ analysis::ReportRequest request_from(const Arguments& arguments, bool is_text) {
   return request;
 }
 
+Arguments with_faults_view(Arguments arguments) {
+  arguments.options["view"] = {"faults"};
+  return arguments;
+}
+
 int report(const Arguments& arguments) {
   const std::string format = arguments.value("format").value_or("text");
-  const analysis::ReportRequest request = request_from(arguments, format == "text");
+  // Until the files are read, --wave may be meant for a dump.
+  const bool may_be_for_dump = !arguments.has("view") && arguments.has("wave");
+  analysis::ReportRequest request =
+      request_from(may_be_for_dump ? with_faults_view(arguments) : arguments, format == "text");
   const Source source = source_from(arguments.operands, format == "text" && request.view == views::kSummary);
   const model::Run run = open_run(source.recording, arguments);
+  const bool is_dump = run.is_imported() && run.metrics.empty() && analysis::kFaultsSheet.has_data(run);
+  if (!arguments.has("view"))
+    request = request_from(is_dump ? with_faults_view(arguments) : arguments, format == "text");
   const analysis::Report result = analysis::make_report(run, request);
 
   Output output;
@@ -151,7 +162,7 @@ Command report_command() {
        "How to order functions and lines (default: exclusive)",
        {"exclusive", "inclusive", "calls"}},
       {"across", 0, "WHAT", "What the spread compares (default: ranks, if any)", {"ranks", "threads"}},
-      {"wave", 0, "NUMBER", "Only this wave of a thread trace"},
+      {"wave", 0, "NUMBER", "Only this wave of a thread trace or a fault"},
       {"iteration", 0, "NUMBER", "Only this iteration of that wave's loop"},
       {"loop", 0, "NUMBER", "Which of its loops (default: 1, the longest)"},
       {"limit", 0, "ROWS", "Show only this many rows, the heaviest"},

@@ -24,6 +24,9 @@ constexpr std::string_view kInterval = "interval";  // between readings of a who
 // One that the user named. A preset's has its source's name as the key, and a GPU need not have it.
 constexpr std::string_view kCounter = "counter";
 
+// Of `wavelens catch`: a file that grows by a byte whenever the state of the running waves is wanted.
+constexpr std::string_view kSnapshots = "snapshots";
+
 // Which launches are measured. A pair is the first and the last.
 constexpr std::string_view kInclude = "include";  // a regular expression
 constexpr std::string_view kExclude = "exclude";

@@ -59,6 +59,7 @@ enum class GpuEvent : uint8_t {
   kKernelCounters,  // GpuCounters, and then GpuCounterValues. The name is the kernel's.
   kDeviceCounters,  // likewise, with no name
   kTracePiece,      // GpuTracePiece, and then its bytes
+  kFault,           // only under `wavelens catch`: see fault_records.hpp
 };
 
 enum class CallKind : uint8_t {

@@ -67,6 +67,7 @@ struct SegmentHeader {
       cpu_ns_at_exec;  // of the thread that calls exec, whose clock the next program inherits
   std::atomic<uint32_t> unknown_python;  // its python::Interpreter::version
   std::atomic<uint32_t> resting_probes;  // GPU probes that will take a moment to notice the end of a pause
+  std::atomic<uint32_t> has_progressed;  // a progress point was passed; the recorder clears it
   std::atomic<uint64_t> mishaps[static_cast<size_t>(Mishap::kCount)];
   // Set by both sides, in the first segment.
   alignas(64) std::atomic<uint32_t> pauses;

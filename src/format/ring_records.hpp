@@ -117,7 +117,19 @@ struct SampleRecord {
 };
 
 // A subject whose records only its own writer and reader understand.
-enum class Topic : uint64_t { kHeap, kIo, kLock, kAnnotation, kCausal, kEvent, kGpu, kMpi, kOpenMp, kCount };
+enum class Topic : uint64_t {
+  kHeap,
+  kIo,
+  kLock,
+  kAnnotation,
+  kCausal,
+  kEvent,
+  kGpu,
+  kMpi,
+  kOpenMp,
+  kCrash,
+  kCount
+};
 
 // Followed by the topic's own bytes, which may be about the current stack.
 struct TopicRecord {

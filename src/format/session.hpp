@@ -45,6 +45,13 @@ enum class GpuDetail : uint8_t { kNone, kPcSamples, kKernelCounters, kDeviceCoun
 
 enum class HeapMode : uint8_t { kOff, kSampled, kExact };
 
+// What `wavelens catch` asks of the GPU probes. Each is a bit.
+enum Catching : uint8_t {
+  kCatchesFaults = 1,  // they tell of faults, and of the kernels in flight
+  kIsPrecise = 2,      // a fault is to come to light at the launch or instruction that caused it
+  kDumpsWaves = 4,     // the vendor's debugging interface is on, to give the state of waves
+};
+
 // The variable's value is these bytes in hex, and then the path of the recorder's socket.
 struct Session {
   uint64_t token = 0;  // a secret that admits a process, for any user can reach the socket
@@ -67,12 +74,13 @@ struct Session {
   GpuMode gpu = GpuMode::kOff;
   GpuDetail gpu_detail = GpuDetail::kNone;
   uint8_t numbers_launches = 0;      // kernels must come in the order of their launches
+  uint8_t catching = 0;              // Catching bits
   uint32_t heap_interval_bytes = 0;  // 0 for the default
   uint64_t region = 0;  // format::hash_bytes of the one that is recorded, with Pause::kOutsideRegion
   EventSpec events[kMostSampledEvents];
 
   // Change it with anything in this file, ring.hpp or ring_records.hpp.
-  static constexpr uint32_t kLayout = 9;
+  static constexpr uint32_t kLayout = 10;
 };
 
 // The recorder listens at a path and at the same name in the abstract namespace. A process in a new mount

@@ -16,6 +16,10 @@ std::span<const Reader* const> all_readers() {
       &kTimemory,
 
       &kChrome,
+
+      &kCudaDump,
+      &kDebugAgent,  // before the next, for which a program's own lines can pass
+
       &kFolded,
 
       &kThreadTrace,  // last, as it takes its start from the others

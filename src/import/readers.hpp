@@ -30,6 +30,8 @@ extern const Reader kRocprofCsv;
 extern const Reader kHpctoolkit;
 extern const Reader kPerfetto;
 extern const Reader kTimemory;
+extern const Reader kCudaDump;
+extern const Reader kDebugAgent;
 extern const Reader kChrome;
 extern const Reader kFolded;
 extern const Reader kThreadTrace;

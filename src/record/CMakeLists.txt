@@ -1,4 +1,4 @@
-wavelens_library(record PUBLIC wavelens_format PRIVATE wavelens_binary wavelens_python ${CMAKE_DL_LIBS})
+wavelens_library(record PUBLIC wavelens_format PRIVATE wavelens_binary wavelens_import wavelens_python ${CMAKE_DL_LIBS})
 wavelens_precompile(wavelens_record)
 wavelens_use_header(LIBPFM events/pfm.cpp)
 wavelens_use_header(PAPI events/papi.cpp)

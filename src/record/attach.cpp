@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "base/log.hpp"
+#include "record/faults/snapshots.hpp"
 #include "record/losses.hpp"
 #include "record/monitor/monitors.hpp"
 #include "record/outside/family_clock.hpp"
@@ -120,14 +121,19 @@ Recorded attach(const RecordOptions& asked) {
   add_monitors(recording, std::move(counters));
   recording.add_chore(std::make_unique<FamilyClock>(recording));
   if (uses_gpu) recording.add_loss(losses::gpu_when_attached());
-  announce(options, name);
-  while (!recording.has_ended() && collector.live_processes() != 0 && !signals->has_come()) {
+  // A snapshot needs only long enough for each running thread to be sampled.
+  constexpr int64_t kGlanceNs = 300 * kMillisecond;
+  const int64_t end_ns = options.catching.is_on ? monotonic_ns() + kGlanceNs : INT64_MAX;
+  if (!options.catching.is_on) announce(options, name);
+  while (!recording.has_ended() && collector.live_processes() != 0 && !signals->has_come() &&
+         monotonic_ns() < end_ns) {
     recording.work_and_wait(signals->fd());
     int status = 0;
     if (const pid_t child = waitpid(-1, &status, WNOHANG); child > 0)
       collector.sealing().on_child_end(child, status);
   }
 
+  if (options.catching.is_on) take_snapshot(collector, "snapshot of a running process");
   if (!recording.has_ended()) recording.end_early();
   signals.reset();  // sealing can be long, and is safe to interrupt
   collector.sealing().finish(true);

@@ -19,11 +19,6 @@ std::string value_of(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-void set_variable(std::vector<std::string>& environment, const std::string& name, const std::string& value) {
-  std::erase_if(environment, [&](const std::string& entry) { return entry.starts_with(name + "="); });
-  environment.push_back(name + "=" + value);
-}
-
 std::string joined(const std::string& first, const std::string& second) {
   return first.empty() || second.empty() ? first + second : first + ":" + second;
 }
@@ -69,6 +64,11 @@ void inject_probe(std::vector<std::string>& environment, const ring::ProbeVariab
 }
 
 }  // namespace
+
+void set_variable(std::vector<std::string>& environment, const std::string& name, const std::string& value) {
+  std::erase_if(environment, [&](const std::string& entry) { return entry.starts_with(name + "="); });
+  environment.push_back(name + "=" + value);
+}
 
 std::vector<std::string> own_environment() {
   std::vector<std::string> environment;

@@ -12,5 +12,6 @@ namespace wavelens::record {
 std::vector<std::string> injected_environment(const ring::Session& session, const std::string& socket_path,
                                               const std::string& gpu_plan);
 std::vector<std::string> own_environment();
+void set_variable(std::vector<std::string>& environment, const std::string& name, const std::string& value);
 
 }  // namespace wavelens::record

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,16 @@ struct WindowOptions {
   std::string region;    // only while a thread of the process is inside one of this name
 };
 
+// Of `wavelens catch`.
+struct CatchOptions {
+  bool is_on = false;
+  bool is_precise = false;
+  enum class Dumps : uint8_t { kNone, kOfFaults, kOfHangs } dumps = Dumps::kNone;
+  int64_t timeout_ns = 0;  // without progress, after which a snapshot is taken; 0 for none
+  // Shows the faults in a recording, from a time on. It is called in a process of its own.
+  std::function<void(const std::string& recording, int64_t from_unix_ns)> show;
+};
+
 struct RecordOptions {
   std::vector<std::string> command;  // empty when attaching
   uint32_t attach_pid = 0;
@@ -53,6 +64,7 @@ struct RecordOptions {
   KernelFilter kernels;
   GpuDetailOptions gpu_detail;
   TraceOptions trace;
+  CatchOptions catching;
   Study* study = nullptr;  // under `wavelens causal`: the run is added to its recording
 
   WindowOptions windows;

@@ -66,6 +66,8 @@ struct ProcessBatch {
 
   uint64_t announced_loads = 0;  // of modules, by the tracer
   uint64_t thread_count = 0;
+  int64_t fault_count = 0;       // of the faults and of their sites, which share one series of numbers
+  bool has_progressed = false;   // since --timeout last looked
   int64_t inherited_cpu_ns = 0;  // used before exec by the thread that called it, and charged there
   int64_t cpu_ns = 0;
   Place* generated = nullptr;

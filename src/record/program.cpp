@@ -133,6 +133,7 @@ void Program::start(const std::string& file, const std::vector<std::string>& wor
   pid_ = fork();
   if (pid_ < 0) throw exec_error(file, errno);
   if (pid_ == 0) {
+    if (on_quit_) std::signal(SIGQUIT, SIG_IGN);
     restore_inheritance();
     execvpe(file.c_str(), word_pointers.data(), entry_pointers.data());
     const int error = errno;
@@ -149,6 +150,10 @@ void Program::pass_on_signals() {
   signalfd_siginfo info{};
   while (read(signals_.get(), &info, sizeof info) == sizeof info) {
     if (info.ssi_signo == SIGCHLD) continue;
+    if (info.ssi_signo == SIGQUIT && on_quit_) {
+      on_quit_();
+      continue;
+    }
     for (const uint32_t stop : {SIGHUP, SIGINT, SIGQUIT, SIGTERM})
       end_.was_told_to_stop |= info.ssi_signo == stop;
     if (has_ended_) was_interrupted_ = true;

@@ -40,6 +40,9 @@ class Program {
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
+  // SIGQUIT then goes to `on_quit`. The command starts with it ignored, since a terminal sends it to both.
+  void keep_sigquit(std::function<void()> on_quit) { on_quit_ = std::move(on_quit); }
+
   // Throws CommandError.
   void start(const std::string& file, const std::vector<std::string>& words,
              const std::vector<std::string>& environment);
@@ -70,6 +73,7 @@ class Program {
   std::vector<std::pair<int, struct sigaction>> inherited_actions_;
   rlimit inherited_files_{};
   Fd signals_;
+  std::function<void()> on_quit_;
   pid_t pid_ = 0;
   bool has_ended_ = false;
   bool has_survivors_ = true;

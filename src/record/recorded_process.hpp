@@ -43,6 +43,10 @@ class RecordedProcess {
   bool was_paused() const { return header().was_paused != 0 || header().pauses != 0; }
   // How many programs it has started since the last call that cannot load the runtime.
   uint64_t take_unloadable_starts();
+  // Whether it has finished GPU work, or passed a mark, since the last call.
+  bool take_progress() {
+    return (header().has_progressed.exchange(0) | std::exchange(batch_.has_progressed, false)) != 0;
+  }
 
   uint64_t image() const { return image_; }
   const format::Process& identity() const { return batch_.identity; }

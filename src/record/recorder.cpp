@@ -13,6 +13,8 @@
 #include "record/causal/study.hpp"
 #include "record/environment.hpp"
 #include "record/events/event_sampling.hpp"
+#include "record/faults/dump_files.hpp"
+#include "record/faults/snapshots.hpp"
 #include "record/job/role.hpp"
 #include "record/losses.hpp"
 #include "record/machine.hpp"
@@ -35,6 +37,11 @@ bool has_room_for_ring() {
          limit.rlim_cur >= ring::kHeaderBytes + ring::kSmallestRingBytes;
 }
 
+uint8_t catching_bits(const CatchOptions& options) {
+  return (options.is_on ? ring::kCatchesFaults : 0) | (options.is_precise ? ring::kIsPrecise : 0) |
+         (options.dumps != CatchOptions::Dumps::kNone ? ring::kDumpsWaves : 0);
+}
+
 class Recorder {
  public:
   explicit Recorder(const RecordOptions& options)
@@ -50,6 +57,7 @@ class Recorder {
     add_event_topic(collector_.topics());
     EventCounters counters(options_.events, 0);  // the command inherits them
     if (options_.study != nullptr) options_.study->prepare_run(recording_, listener_.path());
+    if (options_.catching.is_on) prepare_to_catch();
     program_.start(file_, options_.command, environment_);
     recording_.begin(program_.pid());
     read_last_ = add_monitors(recording_, std::move(counters));
@@ -65,14 +73,30 @@ class Recorder {
                                 : program_.end().monotonic_ns));
 
     program_.release_signals();  // sealing can be long, and is safe to interrupt
+    const JobMember* member = recording_.member();
+    const bool is_first_to_fail =
+        options_.catching.is_on && member != nullptr && has_own_fault() && member->is_first_to("fail");
     const bool is_ours_to_sum_up = collector_.sealing().finish(true);
     if (is_left_running) go_on_in_background();
-    const JobMember* member = recording_.member();
-    return {store_.directory(), program_.end().wait_status, is_ours_to_sum_up,
-            member != nullptr ? member->member_count() : 1, program_.end().was_told_to_stop};
+    return {store_.directory(),
+            program_.end().wait_status,
+            is_ours_to_sum_up,
+            member != nullptr ? member->member_count() : 1,
+            program_.end().was_told_to_stop,
+            is_first_to_fail};
   }
 
  private:
+  void prepare_to_catch() {
+    auto snapshots = std::make_unique<Snapshots>(recording_);
+    snapshots_ = snapshots.get();
+    recording_.add_chore(std::move(snapshots));
+    program_.keep_sigquit([this] { snapshots_->ask(); });
+    add_gpu_variables(options_.catching, store_.directory(), environment_);
+  }
+
+  bool has_own_fault() const { return program_.end().wait_status != 0 && !program_.end().was_told_to_stop; }
+
   std::vector<std::string> environment() const {
     if (kind_ == ProgramKind::kForeign || kind_ == ProgramKind::kPrivileged) return own_environment();
     return injected_environment(session_for(options_, listener_, clock_, perf_.mode), listener_.path(),
@@ -87,8 +111,10 @@ class Recorder {
   template <class Condition>
   void collect_until(Condition is_done) {
     while (true) {
-      program_.attend(read_last_,
-                      [&](pid_t pid, int status) { return collector_.sealing().on_child_end(pid, status); });
+      program_.attend(read_last_, [&](pid_t pid, int status) {
+        return collector_.sealing().on_child_end(pid, status) ||
+               (snapshots_ != nullptr && snapshots_->on_child_end(pid));
+      });
       if (is_done()) return;
       recording_.work_and_wait(program_.signal_fd());
     }
@@ -156,6 +182,7 @@ class Recorder {
   std::vector<std::string> environment_;
   Recording recording_;
   LastReading read_last_;
+  Snapshots* snapshots_ = nullptr;  // under `wavelens catch`
   Store& store_ = recording_.store();
   Collector& collector_ = recording_.collector();
 };
@@ -185,6 +212,7 @@ ring::Session session_for(const RecordOptions& options, const Listener& listener
                         .gpu = options.gpu,
                         .gpu_detail = options.gpu_detail.kind,
                         .numbers_launches = options.kernels.numbers_launches(),
+                        .catching = catching_bits(options.catching),
                         .heap_interval_bytes = options.heap_interval_bytes,
                         .region = format::hash_bytes(windows.region.data(), windows.region.size())};
   fill_event_specs(options.events, session.events);

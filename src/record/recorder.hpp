@@ -12,6 +12,7 @@ struct Recorded {
   bool is_ours_to_sum_up = true;  // of a job's recorders, it is for one
   size_t recorder_count = 1;      // known only to that one
   bool was_told_to_stop = false;
+  bool is_first_to_fail = false;  // in a job under `wavelens catch`, whose launcher may now kill the others
 };
 
 class Listener;

@@ -36,6 +36,7 @@ class RingTranslator {
   const Name* name(uint32_t slot) const {
     return slot < names_.size() && names_[slot].version != 0 ? &names_[slot] : nullptr;
   }
+  ProcessWatch& watch() const { return watch_; }
   uint32_t thread_track();
   format::StackId current_stack();
 

@@ -24,6 +24,8 @@ class TopicReader {
   virtual void after_drain() {}
   // The batch is about to be taken, and its ids to become void.
   virtual void before_batch(bool /*is_last*/) {}
+  // The process is being described as it hangs, in the fault with that number.
+  virtual void add_to_snapshot(int64_t /*fault*/) {}
 };
 
 // A reader is made when a process first writes to its topic.

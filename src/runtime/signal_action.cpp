@@ -1,5 +1,7 @@
 #include <atomic>
 
+#include "runtime/crash.hpp"
+#include "runtime/crash_actions.hpp"
 #include "runtime/libc.hpp"
 #include "runtime/process.hpp"
 #include "runtime/signals.hpp"
@@ -79,6 +81,7 @@ void deliver_to_program(siginfo_t* info, ucontext_t* context) {
     put_signal(context->uc_sigmask, info->si_signo, true);
     make_pending(*info, *context);
   } else if (is_fatal || (is_trap && (is_blocked || action.sa_handler == SIG_IGN))) {
+    if (is_lethal(*info)) report_crash(*info, *context);
     make_pending(*info, *context);
     set_real_disposition(SIG_DFL);
   } else if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
@@ -88,6 +91,7 @@ void deliver_to_program(siginfo_t* info, ucontext_t* context) {
 
 void on_signal(int signal, siginfo_t* info, void* raw_context) {
   auto* context = static_cast<ucontext_t*>(raw_context);
+  if (is_crashing()) return stand_by(*context);
   const Interrupt interrupt = classify(*info);
   if (signal == SIGTRAP && has_left_sigtrap) {
     if (interrupt != Interrupt::kForeign) return;
@@ -116,7 +120,7 @@ int exchange_other_action(int signal, const struct sigaction* wanted, struct sig
     real = *wanted;
     put_signal(real.sa_mask, process.signal, must_block_ours(real));
   }
-  if (libc().sigaction(signal, wanted != nullptr ? &real : nullptr, previous) != 0) return -1;
+  if (exchange_crash_action(signal, wanted != nullptr ? &real : nullptr, previous) != 0) return -1;
   const uint64_t bit = signal_bit(signal);
   if (previous != nullptr && previous->sa_sigaction == on_signal) {
     *previous = former_action;
@@ -132,6 +136,7 @@ int exchange_other_action(int signal, const struct sigaction* wanted, struct sig
 void change_mask_of_handler(int signal) {
   KernelAction action{};
   raw_syscall(SYS_rt_sigaction, signal, nullptr, &action, sizeof action.mask);
+  if (stands_for_default(action)) return;
   const uint64_t old_mask = action.mask;
   const uint64_t bit = signal_bit(signal);
   const bool blocks_sigtrap = (handlers_that_block_ours.fetch_and(~bit) & bit) != 0;
@@ -172,6 +177,7 @@ void take_over_signal(int signal) {
   process.signal = signal;
   install_handler();
   adopt_real_mask(false);
+  take_over_crash_signals();
 }
 
 void handle_sigurg_instead() {
@@ -198,7 +204,7 @@ int exchange_action(int signal, const struct sigaction* wanted, struct sigaction
   const bool is_virtual = process.signal != 0 && (wanted == nullptr || process.is_this_one());
   if (signal != process.signal || signal == 0) {
     return is_virtual ? exchange_other_action(signal, wanted, previous)
-                      : libc().sigaction(signal, wanted, previous);
+                      : exchange_crash_action(signal, wanted, previous);
   }
   const struct sigaction old = program_action.get();
   if (wanted != nullptr && is_virtual) program_action.set(*wanted);

@@ -1,21 +1,14 @@
 #pragma once
 
+#include <csignal>
+
 namespace wavelens::runtime {
 
-// A function's first instructions may fault in its trampoline, which the program's handler could neither
-// place nor unwind from. So under the tracer it is called by one of ours, which shows it the original
-// address.
-//
-// While one of these lives, the kernel has the program's own handler for the signal, to be read or changed.
-class BareFaultHandler {
- public:
-  explicit BareFaultHandler(int signal);
-  BareFaultHandler(const BareFaultHandler&) = delete;
-  BareFaultHandler& operator=(const BareFaultHandler&) = delete;
-  ~BareFaultHandler();
+// The kernel passes all three arguments to any handler.
+using SignalHandler = void (*)(int, siginfo_t*, void*);
 
- private:
-  int signal_;  // 0 if there is nothing to do
-};
+// A function's first instructions may fault in its trampoline, which the program's handler could neither
+// place nor unwind from. So under the tracer it is called by this, which shows it the original address.
+void call_outside_trampoline(SignalHandler handler, int signal, siginfo_t* info, void* context);
 
 }  // namespace wavelens::runtime

@@ -82,7 +82,10 @@ def test_the_cuda_probe_shares_no_cxx_runtime_and_links_no_cuda():
     probe = LIBRARIES / "libwavelens_cuda.so"
     if not probe.exists():
         pytest.skip("built without CUDA")
-    assert symbols(probe, "--defined-only") - {"wavelens_list_counters"} == {"InitializeInjection"}
+    assert symbols(probe, "--defined-only") - {"wavelens_list_counters"} == {
+        "InitializeInjection",
+        "wavelens_attach",
+    }
     assert needed(probe) <= {"libc", "libdl", "libpthread", "ld"}
     assert "STATIC_TLS" not in run("readelf", "-d", probe).stdout
 

@@ -1,4 +1,5 @@
 #include "analysis/render/report_text.hpp"
+#include "analysis/faults/faults_text.hpp"
 
 #include <fmt/core.h>
 
@@ -109,6 +110,9 @@ std::string report_text(const Report& report, const std::string& recording, cons
     return summary_text(report, *summary, style) + losses_text(report.run.losses, style) + "\n" +
            next_commands_text(report, recording, style);
   }
+  if (find_view(report.request.view).sheet == &kFaultsSheet && kFaultsSheet.has_data(report.run))
+    return faults_text(report.run, report.request, recording, style,
+                       losses_text(report.run.notable_losses(), style));
   if (const auto* sheet = std::get_if<Sheet>(&report.content))
     return sheet_text(report, *sheet, style) + losses_text(report.run.notable_losses(), style);
   const std::string left_out = left_out_text(report);

@@ -68,6 +68,7 @@ class Parser {
     uint64_t offset = 0;
     const auto [end, error] = std::from_chars(line.data() + 2, line.data() + line.size(), offset, 16);
     if (error != std::errc() || !std::string_view(end, line.end()).starts_with("*/")) return;
+    if (offset >= section_->header.sh_addr) offset -= section_->header.sh_addr;  // an image from a core dump
     const uint64_t address = section_->header.sh_offset + offset;
     for (const std::string_view label : std::exchange(waiting_labels_, {})) labels_[label] = address;
     const std::string_view text(end + 2, line.end());

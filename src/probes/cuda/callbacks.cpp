@@ -9,6 +9,7 @@
 #include "probes/cuda/call_roles.hpp"
 #include "probes/cuda/detail.hpp"
 #include "probes/cuda/devices.hpp"
+#include "probes/cuda/faults.hpp"
 #include "probes/cuda/library.hpp"
 #include "probes/gpu/ledger.hpp"
 
@@ -57,15 +58,17 @@ void tell_detail(Role role, CUpti_CallbackDomain domain, const CUpti_CallbackDat
   detail->on_call(role, data, is_recorded);
 }
 
-void on_call(Role role, CUpti_CallbackDomain domain, const CUpti_CallbackData& data) {
+void on_call(Role role, CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& data) {
   gpu::Call call{data.functionName, data.correlationId, kind_of(role)};
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (role >= Role::kManagedAllocation) prepare_for(role);
     const bool is_recorded = tracer.enter(call);
     if (is_recorded && role == Role::kKernelLaunch) tracer.expect_work(call.correlation);
     if (detail != nullptr) tell_detail(role, domain, data, is_recorded);
+    if (witness.is_on()) witness_callback(role, domain, id, data);
     return;
   }
+  if (witness.is_on()) witness_callback(role, domain, id, data);
   if (detail != nullptr) tell_detail(role, domain, data, true);
   const bool submits = call.kind == gpu::CallKind::kSubmit || call.kind == gpu::CallKind::kGraphLaunch;
   const bool has_failed = submits && data.functionReturnValue != nullptr &&
@@ -106,7 +109,7 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
 void on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   if (domain == CUPTI_CB_DOMAIN_RESOURCE)
     return on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
-  on_call(roles_in(domain)[id % kMostCallbacks], domain, *static_cast<const CUpti_CallbackData*>(data));
+  on_call(roles_in(domain)[id % kMostCallbacks], domain, id, *static_cast<const CUpti_CallbackData*>(data));
 }
 
 // Each callback costs the program time. The runtime launches kernels through the driver, so that is enough.

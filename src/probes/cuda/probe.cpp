@@ -6,6 +6,8 @@
 #include "probes/cuda/callbacks.hpp"
 #include "probes/cuda/cupti_search.hpp"
 #include "probes/cuda/detail.hpp"
+#include "probes/cuda/driver_hooks.hpp"
+#include "probes/cuda/faults.hpp"
 #include "probes/cuda/library.hpp"
 
 namespace wavelens::cuda {
@@ -39,7 +41,9 @@ void step_aside() {
 }
 
 void start() {
-  if (!tracer.connect() || !tracer.claim(step_aside)) return;
+  if (!tracer.connect()) return;
+  if (witness.dumps_waves()) return start_hooked_tracing(open_driver().code);
+  if (!tracer.claim(step_aside)) return;
   const Driver driver = open_driver();
   void* library = CuptiSearch(driver.major_version).open();
   if (library == nullptr || !cupti.load(library)) {
@@ -66,4 +70,11 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   dlerror();  // the program must not find the search's failures there
   errno = saved_errno;
   return 1;
+}
+
+// The runtime calls this as the driver is loaded, since CUDA's runtime asks for the driver's functions before
+// the driver loads this library.
+extern "C" [[gnu::visibility("default")]] void wavelens_attach(const void* code) {
+  using namespace wavelens::cuda;
+  if (tracer.connect() && witness.dumps_waves()) hook_driver(code);
 }

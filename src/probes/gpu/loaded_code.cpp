@@ -67,6 +67,41 @@ bool redirect_import(const void* code, std::string_view name, void* replacement)
   return is_found;
 }
 
+void* exported_by(const void* code, std::string_view name) {
+  const Object object = object_at(code);
+  return object.segments.empty() ? nullptr : object.find(name);
+}
+
+void redirect_export(const void* code, std::string_view name, void* replacement) {
+  if (exported_by(code, name) == nullptr) return;
+  const Object owner = object_at(code);
+  const Elf64_Sym* symbol = owner.dynamic_table<Elf64_Sym>(DT_SYMTAB);
+  while (symbol->st_shndx == SHN_UNDEF || owner.dynamic_table<char>(DT_STRTAB) + symbol->st_name != name)
+    ++symbol;
+  struct Change {
+    const void* original;
+    void* replacement;
+    uintptr_t owner_bias;
+    std::string_view name;
+  } change{reinterpret_cast<void*>(owner.bias + symbol->st_value), replacement, owner.bias, name};
+  overwrite(reinterpret_cast<void**>(const_cast<Elf64_Addr*>(&symbol->st_value)),
+            reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(replacement) - owner.bias));
+  // An import that is not bound yet will be by the symbol.
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* data) {
+        const Change& wanted = *static_cast<Change*>(data);
+        const Object object{info->dlpi_addr, info->dlpi_name, {info->dlpi_phdr, info->dlpi_phnum}};
+        if (object.bias == wanted.owner_bias) return 0;
+        object.for_each_import([&](const char* imported, const Elf64_Rela& relocation) {
+          auto** place = reinterpret_cast<void**>(object.bias + relocation.r_offset);
+          if (imported[0] == wanted.name[0] && imported == wanted.name && *place == wanted.original)
+            overwrite(place, wanted.replacement);
+        });
+        return 0;
+      },
+      &change);
+}
+
 bool has_constant(const void* code, std::string_view text) {
   const Object object = object_at(code);
   for (const Elf64_Phdr& segment : object.segments) {

@@ -11,6 +11,11 @@ bool overwrite(void** place, void* value);
 // Makes the library with this code, and no other, call `replacement` for a function that it imports.
 bool redirect_import(const void* code, std::string_view name, void* replacement);
 
+// A function of the library with this code, found without the loader. Null if it has none.
+void* exported_by(const void* code, std::string_view name);
+// Makes all other libraries, and dlsym, find `replacement` in place of such a function.
+void redirect_export(const void* code, std::string_view name, void* replacement);
+
 // Whether the text is among the constants of the library with this code.
 bool has_constant(const void* code, std::string_view text);
 

@@ -92,6 +92,7 @@ class Tracer {
  private:
   friend class Delivery;
   friend class Measurements;
+  friend class Witness;
 
   template <class Body>
   void write(ring::GpuEvent kind, uint64_t ticks, std::string_view name, const Body& body,

@@ -2,8 +2,8 @@ if(NOT WAVELENS_ROCM)
   return()
 endif()
 
-set(sources agents.cpp call_shapes.cpp calls.cpp hsa_owner.cpp joining.cpp markers.cpp memory.cpp probe.cpp
-            rccl.cpp sdk.cpp work.cpp)
+set(sources agents.cpp call_shapes.cpp calls.cpp faults.cpp hsa_faults.cpp hsa_owner.cpp joining.cpp
+            markers.cpp memory.cpp probe.cpp rccl.cpp sdk.cpp work.cpp)
 if(WAVELENS_HAS_ROCM AND NOT EXISTS "${WAVELENS_ROCM_INCLUDE_DIR}/rocprofiler-sdk/experimental/thread-trace/dispatch.h")
   list(APPEND sources no_detail.cpp)
 else()

@@ -5,6 +5,7 @@
 #include "probes/rocm/agents.hpp"
 #include "probes/rocm/calls.hpp"
 #include "probes/rocm/detail.hpp"
+#include "probes/rocm/faults.hpp"
 #include "probes/rocm/joining.hpp"
 #include "probes/rocm/markers.hpp"
 #include "probes/rocm/memory.hpp"
@@ -23,6 +24,7 @@ int initialize(rocprofiler_client_finalize_t, void*) {
   if (find_gpus() && succeeded(sdk.create_context(&sdk.calls)) && succeeded(sdk.create_context(&sdk.work)) &&
       trace_calls() && trace_markers() && trace_memory() && trace_work()) {
     set_up_detail();
+    trace_faults();
     if (succeeded(sdk.start_context(sdk.calls)) && succeeded(sdk.start_context(sdk.work))) return 0;
   }
   tracer.report_loss("ROCm was not recorded, because rocprofiler-sdk refused to trace it", kRemedy);

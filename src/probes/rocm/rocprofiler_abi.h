@@ -42,7 +42,10 @@ typedef enum {
   ROCPROFILER_CALLBACK_TRACING_MARKER_NAME_API = 9,
   ROCPROFILER_CALLBACK_TRACING_CODE_OBJECT = 10,
   ROCPROFILER_CALLBACK_TRACING_SCRATCH_MEMORY = 11,
+  ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH = 12,
 } rocprofiler_callback_tracing_kind_t;
+
+typedef enum { ROCPROFILER_KERNEL_DISPATCH_ENQUEUE = 1 } rocprofiler_kernel_dispatch_operation_t;
 
 typedef enum {
   ROCPROFILER_BUFFER_TRACING_MEMORY_COPY = 10,
@@ -161,6 +164,11 @@ typedef struct {
 } rocprofiler_kernel_dispatch_info_t;
 
 typedef struct {
+  uint64_t unused_1[3];
+  rocprofiler_kernel_dispatch_info_t dispatch_info;
+} rocprofiler_callback_tracing_kernel_dispatch_data_t;
+
+typedef struct {
   uint64_t unused_1[2];
   wavelens_correlation_t correlation_id;
   uint64_t unused_2;
@@ -188,9 +196,9 @@ typedef struct {
   rocprofiler_agent_id_t rocp_agent;
   uint64_t unused_2;
   const char* uri;
-  uint64_t unused_3;
+  uint64_t load_base;
   uint64_t load_size;
-  uint64_t unused_4;
+  int64_t load_delta;
   rocprofiler_code_object_storage_type_t storage_type;
   uint64_t memory_base;
   uint64_t memory_size;

@@ -2,6 +2,7 @@
 // they come. Only what needs an earlier event of another thread waits for its turn.
 
 #include "format/gpu_names.hpp"
+#include "record/faults/gpu_witness.hpp"
 #include "record/gpu/causes.hpp"
 #include "record/gpu/collectives.hpp"
 #include "record/gpu/hardware_counters.hpp"
@@ -55,6 +56,7 @@ class GpuReader final : public TopicReader {
     const ring::GpuDetail detail = out.run.options.gpu_detail.kind;
     if (detail == ring::GpuDetail::kPcSamples) samples_.emplace(out, work_, terms_);
     if (detail == ring::GpuDetail::kThreadTrace) traces_.emplace(out);
+    if (out.run.options.catching.is_on) witness_.emplace(out, origins_);
     holds_work_ = detail == ring::GpuDetail::kKernelCounters;
   }
 
@@ -83,6 +85,8 @@ class GpuReader final : public TopicReader {
       case GpuEvent::kFailedExec:
         owed_.add_failed_exec(event.ticks);
         return true;
+      case GpuEvent::kFault:
+        return witness_ && witness_->on_record(event.ticks, origin, name->text, bytes);
       case GpuEvent::kCodePiece:
         return on_code_piece(bytes);
       case GpuEvent::kTracePiece:
@@ -98,6 +102,11 @@ class GpuReader final : public TopicReader {
 
   void after_drain() override {
     order_.release_settled([&](const Deferred& event) { apply(event); });
+    if (witness_) witness_->after_drain();
+  }
+
+  void add_to_snapshot(int64_t fault) override {
+    if (witness_) witness_->add_to_snapshot(fault);
   }
 
   void before_batch(bool is_last) override {
@@ -106,6 +115,7 @@ class GpuReader final : public TopicReader {
       for (const auto& [number, start] : ranges_) write_range(start, out_.run.clock.ticks());
       report_owed_work();
       if (traces_) traces_->finish();
+      if (witness_) witness_->finish();
     }
     write_held_kernels(is_last);
     counters_.before_batch(is_last);
@@ -169,7 +179,9 @@ class GpuReader final : public TopicReader {
       std::string_view rest = tail;
       collectives_.add_call(event.origin.thread, event.ticks, body_of<ring::CollectiveCall>(rest));
     }
-    if (call.has_work != 0) owed_.add_call(call.link);
+    const bool is_untimed = out_.run.options.catching.dumps != CatchOptions::Dumps::kNone &&
+                            call.link < ring::gpu_link(ring::GpuSource::kRocm, 1);
+    if (call.has_work != 0 && !is_untimed) owed_.add_call(call.link);
     if (call.handoff != 0 || call.kind == CallKind::kGraphLaunch) return defer(event, bytes, 0);
     write_call(event, call, tail);
     return true;
@@ -180,6 +192,7 @@ class GpuReader final : public TopicReader {
     std::string_view values = bytes;
     if (!take_value(values, work) || !makes_sense(work)) return false;
     if (work.kind <= WorkKind::kMemset) owed_.add_work(work.link);
+    if (witness_ && work.address == 0) witness_->on_work(work);
     if (holds_work_ && work.kind <= WorkKind::kMemset && work.graph_node == 0 &&
         !event.name->is_communication) {
       counters_.hold(work, *event.name, values);
@@ -200,6 +213,7 @@ class GpuReader final : public TopicReader {
   bool on_code_piece(std::string_view bytes) {
     ring::GpuCodePiece piece{};
     if (!take_value(bytes, piece)) return false;
+    if (witness_) return witness_->code().add_piece(piece, bytes);
     if (!traces_) return samples_ && samples_->code().add_piece(piece, bytes);
     traces_->add_code(piece, bytes);
     return true;
@@ -264,6 +278,7 @@ class GpuReader final : public TopicReader {
       }
       case GpuEvent::kWork: {
         const auto work = body_of<ring::GpuWork>(bytes);
+        if (witness_ && work.address != 0) witness_->on_work(work);
         const KeptPath path = work.graph_node == 0 ? 0 : causes_.path_of_replay(work.link, work.graph_node);
         if (samples_ && work.graph_node != 0) note_run(*event.name, {work, path});
         return work_.write(work, *event.name, bytes, path);
@@ -300,6 +315,7 @@ class GpuReader final : public TopicReader {
       case GpuEvent::kFailedExec:
       case GpuEvent::kCodePiece:
       case GpuEvent::kTracePiece:
+      case GpuEvent::kFault:
         return;  // they are never deferred
     }
   }
@@ -314,6 +330,8 @@ class GpuReader final : public TopicReader {
     const KeptPath path = causes_.path_of_call(call.handoff, event.origin.path);
     if (call.kind == CallKind::kGraphLaunch) causes_.add_graph_launch(call.link, path);
     if (samples_ && call.has_work != 0) samples_->runs().add_call(call.link, path);
+    if (witness_)
+      witness_->on_call(event.ticks, {event.origin.ring, event.origin.thread, path}, event.name->text, call);
     if (holds_work_) counters_.add_call(call.link);
     const format::StringId category =
         call.kind == CallKind::kCollective
@@ -348,6 +366,7 @@ class GpuReader final : public TopicReader {
   GpuTerms terms_;
   std::optional<GpuPcSamples> samples_;
   std::optional<GpuTraceFiles> traces_;
+  std::optional<GpuWitness> witness_;
   GpuHardwareCounters counters_{out_, work_, terms_};
   bool holds_work_ = false;
   GpuCollectives collectives_;

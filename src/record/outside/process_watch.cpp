@@ -205,6 +205,17 @@ int64_t ProcessWatch::look(double stretch) {
   return due_ns_;
 }
 
+std::vector<ProcessWatch::SeenThread> ProcessWatch::seen_threads(bool looks_again) {
+  std::vector<SeenThread> seen;
+  for (const auto& [key, entry] : threads_) {
+    const int64_t now_ns = monotonic_ns();
+    if (looks_again && !entry->is_gone && !look_at(*entry, now_ns)) note_gone(*entry, now_ns);
+    if (!entry->waits || (looks_again && entry->is_gone)) continue;
+    seen.push_back({entry->thread.track, entry->waits->is_blocked(), entry->waits->last_path()});
+  }
+  return seen;
+}
+
 void ProcessWatch::drain_samples() {
   for (const auto& [key, entry] : threads_) {
     if (entry->cpu) entry->cpu->drain();

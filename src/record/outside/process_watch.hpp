@@ -38,6 +38,14 @@ class ProcessWatch {
   void flush();
   void finish(bool may_be_running);
 
+  struct SeenThread {
+    format::Track track;
+    bool is_blocked;
+    Path path;  // empty if it is not known
+  };
+  // As they were last seen. With `looks_again`, all are looked at first.
+  std::vector<SeenThread> seen_threads(bool looks_again);
+
   // How much has been charged of the thread that called exec, or else of the first.
   int64_t cpu_ns_at_exec() const { return cpu_ns_at_exec_; }
 

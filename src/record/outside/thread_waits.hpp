@@ -33,6 +33,11 @@ class ThreadWaits {
   // Writes what is being held back. `is_final` if there will be no further look.
   void flush(bool is_final);
 
+  // Where the last look found it, or if it was running its last sample. The path is empty if neither is
+  // known.
+  bool is_blocked() const { return ledger_.last_look().is_blocked; }
+  const Path& last_path() const { return is_blocked() ? present_.path : last_cpu_path_; }
+
   // Often enough to tell its waits apart, and no more.
   int64_t wanted_interval_ns() const;
   static constexpr int64_t kUsualInterval = 10 * kMillisecond;

@@ -44,12 +44,14 @@ class AnnotationReader final : public TopicReader {
         begin(origin.thread, head, bytes);
         return true;
       case Annotation::kEnd:
+        out_.has_progressed = true;
         end_from(origin.thread, head.number, head.ticks);
         return true;
       case Annotation::kStrayEnd:
         builder_.add_loss(stray_end());
         return true;
       case Annotation::kMark:
+        out_.has_progressed = true;
         builder_.batch().spans.push_back({origins_.track(origin.thread), head.ticks, 0,
                                           builder_.string(format::category::kMark), builder_.string(bytes),
                                           -1, out_.paths.store_kept(origin.path)});

@@ -9,6 +9,7 @@ void add_probe_topics(TopicFactories& topics) {
   topics[static_cast<size_t>(ring::Topic::kGpu)] = make_gpu_reader;
   topics[static_cast<size_t>(ring::Topic::kMpi)] = make_mpi_reader;
   topics[static_cast<size_t>(ring::Topic::kOpenMp)] = make_openmp_reader;
+  topics[static_cast<size_t>(ring::Topic::kCrash)] = make_crash_reader;
   topics[static_cast<size_t>(ring::Topic::kAnnotation)] = annotation_readers();
 }
 

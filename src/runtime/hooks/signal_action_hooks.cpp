@@ -2,30 +2,34 @@
 
 #include <cerrno>
 
+#include "runtime/crash_actions.hpp"
 #include "runtime/libc.hpp"
 #include "runtime/process.hpp"
 #include "runtime/signals.hpp"
 #include "runtime/thread.hpp"
-#include "runtime/trace_faults.hpp"
 
 using namespace wavelens::runtime;
 
 namespace {
 
+bool is_virtual(int signal) {
+  return is_signal_taken(signal) || (process.signal != 0 && is_crash_signal(signal));
+}
+
 sighandler_t exchange_handler(SetHandler for_others, int signal, sighandler_t handler, int flags) {
-  const BareFaultHandler bare(signal);
-  if (!is_signal_taken(signal) || handler == SIG_ERR) return for_others(signal, handler);
+  if (!is_virtual(signal) || handler == SIG_ERR) return for_others(signal, handler);
   struct sigaction wanted {};
   struct sigaction previous {};
   wanted.sa_handler = handler;
   wanted.sa_flags = flags;
+  if ((flags & SA_RESTART) != 0 && is_crash_signal(signal))
+    put_signal(wanted.sa_mask, signal, true);  // as libc
   return exchange_action(signal, &wanted, &previous) == 0 ? previous.sa_handler : SIG_ERR;
 }
 
 }  // namespace
 
 WAVELENS_HOOK int sigaction(int signal, const struct sigaction* wanted, struct sigaction* previous) noexcept {
-  const BareFaultHandler bare(signal);
   return exchange_action(signal, wanted, previous);
 }
 
@@ -51,8 +55,7 @@ WAVELENS_HOOK int sigignore(int signal) noexcept {
 }
 
 WAVELENS_HOOK sighandler_t sigset(int signal, sighandler_t handler) noexcept {
-  const BareFaultHandler bare(signal);
-  if (!is_signal_taken(signal)) return libc().sigset(signal, handler);
+  if (!is_virtual(signal)) return libc().sigset(signal, handler);
   struct sigaction previous {};
   exchange_action(signal, nullptr, &previous);
   if (handler != SIG_HOLD) exchange_handler(libc().sigset, signal, handler, 0);

@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "server/questions/code.hpp"
 #include "server/questions/costs.hpp"
+#include "server/questions/faults.hpp"
 #include "server/questions/questions.hpp"
 #include "server/questions/sheets.hpp"
 #include "server/questions/waves.hpp"
@@ -149,6 +150,7 @@ void embed_profiles(const Snapshot& snapshot, Embedding& embedding, size_t budge
   embedding.add({"run"});
   embedding.add({"overview"});
   if (analysis::kRanksSheet.has_data(snapshot.run)) embedding.add({"ranks"});
+  embed_faults(snapshot, embedding);
   embed_waves(snapshot, embedding, budget_bytes / 2);
   ProfileEmbedder embedder(snapshot, embedding);
   for (const analysis::View& view : tables_with_data(snapshot.run)) embedder.add_table(view.name);

@@ -1,6 +1,7 @@
 #include "server/questions/questions.hpp"
 
 #include "server/questions/code.hpp"
+#include "server/questions/faults.hpp"
 #include "server/questions/waves.hpp"
 
 namespace wavelens::server {
@@ -22,6 +23,8 @@ std::span<const QuestionKind> profile_questions() {
       {"code", write_code, false},
       {"table", write_table, true},
       {"ranks", write_ranks, true},
+      {"faults", write_faults, true},
+      {"fault_wave", write_fault_wave, true},
       {"waves", write_waves, true},
       {"wave_costs", write_wave_costs, true},
       {"wave_steps", write_wave_steps, true},

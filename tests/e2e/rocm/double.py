@@ -72,6 +72,8 @@ def player(tmp_path, usual_sdk=sdk_double):
         environment = os.environ | environment | dict(variables)
         play.environment = environment
         play.alone = lambda: run(*via, program, *words, env=environment)
+        if options.pop("only_prepares", False):
+            return [*via, program, *words], environment
         return record(tmp_path, *via, program, *words, env=environment, **options)
 
     return play

@@ -1,5 +1,6 @@
 // A script has a command on each line, with tabs between its fields. scripts.py writes them.
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 #include <wavelens/wavelens.h>
@@ -132,6 +133,8 @@ void code(Line& line) {
   const std::string path = line.text();
   const uint64_t offset = line.number();
   std::string bytes = content_of(path.c_str());
+  data.load_delta = static_cast<int64_t>(data.load_base = line.number());
+  data.load_size = data.load_base == 0 ? 0 : 1 << 20;
   const std::string uri = "file://" + path + "#offset=" + std::to_string(offset) +
                           "&size=" + std::to_string(bytes.size() - offset);
   const int file = open(path.c_str(), O_RDONLY);
@@ -175,6 +178,9 @@ void kernel(Line& line, uint64_t correlation) {
        {&info.group_segment_size, &info.private_segment_size, &info.workgroup_size.x, &info.workgroup_size.y,
         &info.workgroup_size.z, &info.grid_size.x, &info.grid_size.y, &info.grid_size.z})
     *field = line.small();
+  rocprofiler_callback_tracing_kernel_dispatch_data_t data{.dispatch_info = info};
+  around(ROCPROFILER_CALLBACK_TRACING_KERNEL_DISPATCH, ROCPROFILER_KERNEL_DISPATCH_ENQUEUE, correlation,
+         &data);
   submit(record, line.number() != 0);
 }
 
@@ -235,6 +241,7 @@ void obey(const std::string& command, Line& line, FILE* file, uint64_t correlati
   if (command == "await") {
     for (const std::string path = line.text(); access(path.c_str(), F_OK) != 0;) usleep(1000);
   }
+  if (command == "memory_fault") reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, "double_memory_fault"))();
   if (command == "kill") raise(SIGKILL);
   if (command == "_exit") _exit(0);
   obey_for_detail(command, line);
@@ -267,6 +274,14 @@ extern "C" int hsa_amd_pointer_info(uint64_t address, uint64_t* info, void*, voi
   if (address == last_address) info[0] |= uint64_t{1} << 32;
   info[5] = last_owner;
   return 0;
+}
+
+// A test of faults preloads the library that has the rest of HSA's events.
+extern "C" int enrol(void* callback, void* data) asm("hsa_amd_register_system_event_handler");
+extern "C" int enrol(void* callback, void* data) {
+  const auto first =
+      reinterpret_cast<decltype(&enrol)>(dlsym(RTLD_DEFAULT, "hsa_amd_register_system_event_handler"));
+  return dlsym(RTLD_DEFAULT, "double_memory_fault") == nullptr ? 0 : first(callback, data);
 }
 
 extern "C" int hsa_agent_get_info(uint64_t agent, uint32_t attribute, uint32_t* value) {

@@ -6,6 +6,7 @@ import { Timeline } from "../timeline/timeline";
 import { CallersPanel } from "./callers";
 import { CausalPanel } from "./causal";
 import { CodePanel } from "./code/code";
+import { FaultsPanel } from "./faults";
 import { FlamePanel } from "./flame";
 import { FlatPanel } from "./flat";
 import { OverviewPanel } from "./overview";
@@ -29,6 +30,7 @@ export interface Panel {
 
 const PANELS: Panel[] = [
   { id: "overview", title: "Overview", View: OverviewPanel },
+  { id: "faults", title: "Faults", searchHint: "Filter", table: "faults", View: FaultsPanel },
   { id: "causal", title: "Causal", searchHint: "Filter", table: "causal", View: CausalPanel },
   { id: "timeline", title: "Timeline", searchHint: "Find", View: () => <Timeline isCompact={false} /> },
   { id: "waves", title: "Waves", searchHint: "Find", table: "waves", View: WavesPanel },
@@ -53,9 +55,12 @@ export function panelsOf(run: Run): Panel[] {
 
 /**
  * The address's `view` may go on after a slash, as in "tables/kernels". With none, a causal result opens on
- * its predictions, since the other panels show a program that was being held up.
+ * its predictions, since the other panels show a program that was being held up, and a run that crashed or
+ * hung opens on that.
  */
 export function currentPanel(view: string | undefined, run: Run): Panel {
-  const wanted = view?.split("/")[0] ?? run.tables.find(({ name }) => name === "causal")?.name;
+  const wanted =
+    view?.split("/")[0] ??
+    ["causal", "faults"].find((table) => run.tables.some(({ name }) => name === table));
   return PANELS.find(({ id }) => id === wanted) ?? at(PANELS, 0);
 }

@@ -2,6 +2,7 @@
 
 #include "probes/gpu/launch_choice.hpp"
 #include "probes/rocm/calls.hpp"
+#include "probes/rocm/faults.hpp"
 
 namespace wavelens::rocm {
 
@@ -16,6 +17,7 @@ constinit gpu::LaunchChoice choice(plan);
 
 void set_up_detail() {
   const ring::GpuDetail kind = tracer.host().session->gpu_detail;
+  if (witness.dumps_waves()) detail = set_up_waves();
   if (kind == ring::GpuDetail::kNone) return;
   if (sdk.version < kRocm70 || !services.load())
     return gpu::refuse_detail(tracer, "the program's rocprofiler-sdk is too old for it", "Use ROCm 7.");

@@ -19,6 +19,7 @@ Detail set_up_pc_sampling();
 Detail set_up_kernel_counters();
 Detail set_up_device_counters();
 Detail set_up_thread_trace();
+Detail set_up_waves();
 
 // Reports a failure as the reason for `loss`.
 bool check(rocprofiler_status_t status, const char* loss, const char* remedy);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "import/faults/gpu_fault.hpp"
+#include "import/trace/trace.hpp"
+
+namespace wavelens::importers {
+
+// As a process of its own, which is named after the file.
+void add_to_trace(const GpuFault& state, const Input& input, Trace& trace);
+
+}  // namespace wavelens::importers

@@ -1,0 +1,249 @@
+#include "record/faults/gpu_witness.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "base/index_file.hpp"
+#include "binary/demangle.hpp"
+#include "import/faults/cuda_dump.hpp"
+#include "record/faults/dump_files.hpp"
+
+namespace wavelens::record {
+namespace {
+
+namespace value = format::fault_value;
+using format::SiteKind;
+using Launch = LaunchesInFlight::Launch;
+
+template <class Record>
+bool with_record(std::string_view bytes, const auto& use) {
+  Record record;
+  if (!take_value(bytes, record)) return false;
+  use(record, bytes);
+  return true;
+}
+
+bool changes_memory(std::string_view call) {
+  return call.find("lloc") != std::string_view::npos || call.find("Free") != std::string_view::npos;
+}
+
+// Leaves those that can have caused the fault, and returns whether they are known to have.
+bool narrow_down(std::vector<Launch>& launches, uint64_t culprit, const importers::GpuFault& state) {
+  const auto keep_if_any = [&](const auto& is_suspect) {
+    if (std::ranges::none_of(launches, is_suspect)) return false;
+    std::erase_if(launches, std::not_fn(is_suspect));
+    return true;
+  };
+  if (keep_if_any([&](const Launch& launch) { return launch.link == culprit; })) return true;
+  const importers::Wave* wave = state.culprit();
+  const auto is_of_wave = [&](const Launch& launch) {
+    return *launch.kernel == state.places[wave->place].kernel;
+  };
+  if (wave == nullptr || !keep_if_any(is_of_wave)) return launches.size() == 1 && !launches[0].has_finished;
+  keep_if_any([](const Launch& launch) { return !launch.has_finished; });  // its waves were still there
+  return std::ranges::all_of(
+      launches, [&](const Launch& launch) { return launch.origin.path == launches[0].origin.path; });
+}
+
+}  // namespace
+
+bool GpuWitness::on_record(uint64_t ticks, const EventOrigin& origin, const std::string& name,
+                           std::string_view bytes) {
+  ring::FaultPart part{};
+  if (std::string_view copy = bytes; !take_value(copy, part)) return false;
+  switch (part) {
+    case ring::FaultPart::kLaunch:
+      // Until launches are waited for, nothing tells of their ends where CUPTI is off.
+      out_.has_progressed |= out_.run.options.catching.dumps != CatchOptions::Dumps::kNone;
+      return with_record<ring::FaultLaunch>(bytes, [&](const auto& launch, auto) {
+        if (!pending_) launches_.add(launch, ticks, name, origin);
+      });
+    case ring::FaultPart::kSettled:
+      return with_record<ring::FaultSettled>(bytes, [&](const auto& settled, auto) {
+        if (!pending_) launches_.settle(settled, ticks);
+      });
+    case ring::FaultPart::kFailure:
+      return with_record<ring::FaultFailure>(
+          bytes, [&](const auto& failure, auto) { on_failure(ticks, origin, name, failure); });
+    case ring::FaultPart::kWave:
+      return with_record<ring::FaultWave>(bytes,
+                                          [&](const auto& wave, auto) { waves_.add_wave(wave, name); });
+    case ring::FaultPart::kWaveText:
+      return with_record<ring::FaultWaveText>(bytes,
+                                              [&](const auto&, auto text) { waves_.add_text(name, text); });
+    case ring::FaultPart::kLastWave:
+      add_waves(ticks, waves_.take());
+      return true;
+  }
+  return false;
+}
+
+void GpuWitness::on_call(uint64_t ticks, const EventOrigin& origin, std::string_view name,
+                         const ring::GpuCall& call) {
+  if (call.kind == ring::CallKind::kOther && changes_memory(name))
+    return blocks_.add_call(call.link, {ticks, origin});
+  Launch* launch = launches_.find(call.link);
+  if (launch == nullptr) return;
+  launch->origin = origin;
+  const bool is_culprit = pending_ && pending_->culprit == call.link;
+  if (call.has_work == 0 && !is_culprit) launches_.remove(call.link);  // it was refused, or only captured
+}
+
+void GpuWitness::on_work(const ring::GpuWork& work) {
+  if (work.kind == ring::WorkKind::kAllocate || work.kind == ring::WorkKind::kFree) blocks_.add_change(work);
+  if (work.kind > ring::WorkKind::kMemset) return;
+  out_.has_progressed = true;
+  launches_.finish(work.link);
+}
+
+GpuWitness::Pending& GpuWitness::pending(uint64_t ticks) {
+  constexpr int64_t kGatheringNs = 500 * kMillisecond;
+  if (!pending_) pending_.emplace().ticks = ticks;
+  // A dump of a fault is whole only when the driver has ended the process.
+  const bool awaits_end = out_.run.options.catching.dumps == CatchOptions::Dumps::kOfFaults;
+  pending_->due_ns = awaits_end ? INT64_MAX : monotonic_ns() + kGatheringNs;
+  return *pending_;
+}
+
+void GpuWitness::on_failure(uint64_t ticks, const EventOrigin& origin, const std::string& reason,
+                            const ring::FaultFailure& record) {
+  Pending& fault = pending(ticks);
+  if (fault.state.reason.empty()) fault.state.reason = reason;
+  if (record.has_address) fault.state.address = record.address;
+  if (record.link != 0) fault.culprit = record.link;
+  if (record.link == 0 && origin.path != 0 && !fault.noticed) fault.noticed = {ticks, origin};
+}
+
+void GpuWitness::add_waves(uint64_t ticks, importers::GpuFault state) {
+  if (state.culprit() == nullptr && state.reason.empty()) {
+    if (snapshot_.fault != 0) BatchFaults(out_, snapshot_.ticks).add_waves(snapshot_.fault, state);
+    return;
+  }
+  importers::GpuFault& known = pending(ticks).state;
+  if (known.culprit() != nullptr) return;  // what the first fault brings about says less
+  if (!state.address) state.address = known.address;
+  if (!known.reason.empty()) state.reason = known.reason;
+  known = std::move(state);
+}
+
+void GpuWitness::add_to_snapshot(int64_t fault) {
+  constexpr int64_t kLongestDumpNs = 120 * kSecond;
+  snapshot_ = {fault, out_.run.clock.ticks()};
+  BatchFaults faults(out_, snapshot_.ticks);
+  write_launches(faults, fault, nullptr);
+  if (out_.run.options.catching.dumps == CatchOptions::Dumps::kOfHangs &&
+      ask_cuda_for_dump(out_.run.directory, out_.own_pid))
+    snapshot_.dump_deadline_ns = monotonic_ns() + kLongestDumpNs;
+}
+
+void GpuWitness::after_drain() {
+  if (snapshot_.dump_deadline_ns != 0) look_for_dump();
+  if (pending_ && monotonic_ns() >= pending_->due_ns) write_pending();
+}
+
+// Nothing tells when the driver has written it, but that it stops growing and is whole.
+void GpuWitness::look_for_dump() {
+  const int64_t now_ns = monotonic_ns();
+  if (now_ns < snapshot_.next_look_ns) return;
+  snapshot_.next_look_ns = now_ns + 300 * kMillisecond;
+  const Fd file = open_regular_file(cuda_dump_path(out_.run.directory, out_.own_pid));
+  const uint64_t bytes = file ? file_size(file.get()) : 0;
+  const bool is_still = bytes != 0 && std::exchange(snapshot_.dump_bytes, bytes) == bytes;
+  if (now_ns < snapshot_.dump_deadline_ns &&
+      !(is_still && importers::is_whole_cuda_dump(Mapping(file.get()).bytes())))
+    return;
+  take_dump();
+}
+
+void GpuWitness::take_dump() try {
+  const bool was_awaited = std::exchange(snapshot_.dump_deadline_ns, 0) != 0;
+  const std::string path = cuda_dump_path(out_.run.directory, out_.own_pid);
+  const Fd file = open_regular_file(path);
+  const auto add_loss = [&](const char* reason, const char* remedy) {
+    out_.builder.add_loss({std::string(format::kFaultLosses), reason, remedy, 1});
+  };
+  if (!file) {
+    if (was_awaited)
+      add_loss("NVIDIA's driver was asked for a dump, and wrote none",
+               "Run no other GPU tool at the same time.");
+    return;
+  }
+  importers::CudaDump dump =
+      importers::read_cuda_dump(Mapping(file.get()).bytes(), std::string(directory_name(path)));
+  if (dump.is_cut_off) {
+    add_loss("a GPU's dump is cut off, so only what it holds was read",
+             "Record where there is more room, and let the program live until it is written.");
+    if (!was_awaited && dump.state.reason.empty()) dump.state.reason = importers::kUnexplainedDump;
+  }
+  // The next one would take its place.
+  std::rename(path.c_str(),
+              fmt::format("{}-{}.nvcudmp", path.substr(0, path.rfind('.')), ++out_.fault_count).c_str());
+  add_waves(out_.run.clock.ticks(), std::move(dump.state));
+} catch (const Error& error) {
+  out_.builder.add_loss({std::string(format::kFaultLosses), error.what(), error.remedy(), 1});
+}
+
+void GpuWitness::finish() {
+  if (out_.run.options.catching.dumps != CatchOptions::Dumps::kNone) take_dump();
+  add_waves(out_.run.clock.ticks(), waves_.take());  // the process may have died as they were sent
+  if (pending_) write_pending();
+}
+
+BatchFaults::Call GpuWitness::call_of(uint64_t ticks, const EventOrigin& origin) {
+  return {origins_.track(origin.thread), ticks, origin.path};
+}
+
+void GpuWitness::write_pending() {
+  if (!pending_) return;
+  const Pending failure = std::move(*pending_);
+  pending_.reset();
+  BatchFaults faults(out_, failure.ticks);
+  const int64_t fault = faults.add_gpu_fault(failure.state);
+  write_launches(faults, fault, &failure);
+  if (failure.state.address) write_block(faults, fault, *failure.state.address);
+  if (failure.noticed) {
+    faults.add_call_site(fault, SiteKind::kThread, format::site_state::kSawError,
+                         call_of(failure.ticks, failure.noticed->origin), {});
+  }
+  launches_ = {};
+}
+
+void GpuWitness::write_launches(BatchFaults& faults, int64_t fault, const Pending* failure) {
+  std::vector<Launch> launches = launches_.list();
+  if (failure == nullptr) std::erase_if(launches, [](const Launch& launch) { return launch.has_finished; });
+  // In precise mode a kernel runs only after those before it have been waited for.
+  if (out_.run.options.catching.is_precise && !launches.empty() && !launches.back().has_finished)
+    std::erase_if(launches, [](const Launch& launch) { return launch.has_finished; });
+  const bool are_to_blame = failure != nullptr && narrow_down(launches, failure->culprit, failure->state);
+
+  const auto key_of = [](const Launch& launch) {
+    return std::tuple(launch.kernel, launch.origin.path, launch.has_finished);
+  };
+  std::map<decltype(key_of({})), int64_t> counts;
+  for (const Launch& launch : launches) ++counts[key_of(launch)];
+  for (const Launch& launch : launches) {
+    const auto count = counts.extract(key_of(launch));
+    if (!count) continue;
+    BatchFaults::Values values = {{value::kCount, count.mapped()}};
+    if (are_to_blame || launch.has_finished)
+      values.emplace_back(are_to_blame ? value::kIsCulprit : value::kHasFinished, 1);
+    faults.add_call_site(fault, SiteKind::kLaunch, binary::demangle(*launch.kernel),
+                         call_of(launch.ticks, launch.origin), values);
+  }
+}
+
+void GpuWitness::write_block(BatchFaults& faults, int64_t fault, uint64_t address) {
+  const GpuBlocks::Block* block = blocks_.nearest(address);
+  if (block == nullptr) return;
+  const auto add = [&](SiteKind kind, const std::optional<GpuBlocks::Call>& call) {
+    const BatchFaults::Values values = {{value::kAddress, static_cast<int64_t>(block->address)},
+                                        {value::kSize, block->bytes}};
+    if (!call) return static_cast<void>(faults.add_site(fault, kind, "", 0, values));
+    faults.add_call_site(fault, kind, "", call_of(call->ticks, call->origin), values);
+  };
+  add(SiteKind::kAllocation, block->made);
+  if (block->is_freed) add(SiteKind::kFree, block->freed);
+}
+
+}  // namespace wavelens::record

@@ -1,0 +1,106 @@
+"""`wavelens catch` on CUDA, with a double for the driver and CUPTI."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from e2e.test_cuda_detail import HEADER, PROBE, TOOLKIT
+from support.cuda_dump import MISALIGNED, Dump, Warp, empty_cubin
+from support.faults import NO_CORE, Hung, catch, faults_in, faults_text, line_with
+from support.product import ROOT, WAVELENS, run
+from support.programs import build
+
+pytestmark = pytest.mark.skipif(not (HEADER and PROBE.exists()), reason="no CUDA 12.6 or later")
+PROGRAM = ROOT / "tests/e2e/faults/cuda_program.py"
+
+
+@pytest.fixture
+def environment(tmp_path):
+    options = ("-std=c++20", f"-I{TOOLKIT}/include", f"-I{HEADER.parent}", "-shared", "-fPIC", "-pthread")
+    double = build(
+        "tests/e2e/faults/cuda_double.cpp", "-Wl,-soname,libcuda.so.1,-Bsymbolic", defaults=options
+    )
+    (tmp_path / "libcuda.so.1").symlink_to(double)
+    return os.environ | {
+        "LD_LIBRARY_PATH": str(tmp_path),
+        "WAVELENS_CUPTI": str(double),
+        "DUMP": str(tmp_path / "dump"),
+    }
+
+
+def prepare_dump(environment, warp):
+    Path(environment["DUMP"]).write_bytes(Dump(empty_cubin([warp.kernel]), [warp]).bytes())
+
+
+def command(kernel, way="symbol"):
+    return *NO_CORE, sys.executable, PROGRAM, way, kernel
+
+
+def expect_launch(entry, kernel):
+    assert (entry["kind"], entry["name"]) == ("launch", kernel)
+    assert entry.line_in("step") == line_with(PROGRAM, "# the launch")
+
+
+def test_by_default_it_fails_as_alone_and_the_kernels_in_flight_are_named(tmp_path, environment):
+    alone = run(*command("misaligned"), env=environment)
+    recording = catch(tmp_path, *command("misaligned"), env=environment, status=7)
+    assert (alone.returncode, alone.stdout) == (7, recording.result.stdout)
+    [fault] = faults_in(recording.path)
+    first, later, noticed = fault.entries
+    assert (fault["kind"], fault["reason"]) == ("gpu_fault", "misaligned address")
+    expect_launch(first, "misaligned")
+    assert (later["name"], later["count"], first["is_culprit"]) == ("later(float*)", 2, 0)
+    assert "finish" in noticed.functions and "--precise" in recording.result.stderr
+
+
+def test_precise_mode_names_the_one_launch(tmp_path, environment):
+    recording = catch(tmp_path, *command("misaligned"), flags=["--precise"], env=environment, status=7)
+    [entry] = faults_in(recording.path)[0].entries
+    expect_launch(entry, "misaligned")
+    assert entry["is_culprit"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--precise",), ("--gpu-dump",)])
+def test_a_healthy_run_has_no_fault(tmp_path, environment, flags):
+    recording = catch(tmp_path, *command("healthy"), flags=flags, env=environment)
+    assert faults_in(recording.path) == []
+    assert recording.value("select count(*) from spans where name = 'cuLaunchKernel'") == 4
+
+
+@pytest.mark.parametrize("way", ["symbol", "look-up"])
+def test_a_dump_is_joined_to_its_launch_without_cupti(tmp_path, environment, way):
+    prepare_dump(environment, Warp("misaligned", 32, 2, 1, MISALIGNED))
+    flags = ["--gpu-dump"]
+    recording = catch(
+        tmp_path, *command("misaligned", way), flags=flags, env=environment, status=-signal.SIGABRT
+    )
+    fault, abort = faults_in(recording.path)
+    wave, launch = fault.entries
+    assert (wave["function"], wave["block"], wave["thread"]) == ("misaligned", "2,0,0", "37,0,0")
+    expect_launch(launch, "misaligned")
+    assert launch["is_culprit"] and abort["signal"] == signal.SIGABRT
+    assert Path(wave["code_object"]).read_bytes() == empty_cubin(["misaligned"])
+    assert (
+        "can hide a fault" in recording.result.stderr and len(faults_text(recording.path).splitlines()) <= 60
+    )
+
+
+@pytest.mark.parametrize("flags", [(), ("--gpu-dump=hangs",)])
+def test_a_hang_names_the_kernel_and_the_program_goes_on(tmp_path, environment, flags):
+    prepare_dump(environment, Warp("spinning", 32, 2, 1))
+    with Hung(
+        WAVELENS, "catch", "-o", tmp_path / "run", *flags, "--", *command("spinning"), env=environment
+    ) as hung:
+        hung.await_hang()
+        os.kill(hung.process.pid, signal.SIGQUIT)
+        hung.await_snapshot()
+        assert hung.finish() == 0
+    [fault] = faults_in(tmp_path / "run")
+    expect_launch(fault.of_kind("launch")[0], "spinning")
+    assert [(wave["name"], wave["function"]) for wave in fault.of_kind("wave")] == [
+        ("running", "spinning")
+    ] * len(flags)
+    assert fault.under("finish")
