@@ -35,10 +35,10 @@ def find_nsys() -> str:
     return found
 
 
-def recorded(make: Maker, *flags: str) -> Maker:
+def recorded(make: Maker, *flags: str, verb: str = "record") -> Maker:
     return lambda fifos, place: [
         WAVELENS,
-        "record",
+        verb,
         *flags,
         "-o",
         place / "run.wl",
@@ -61,6 +61,7 @@ def measure_launch(bench: Bench) -> Iterator[Figure]:
     makers: dict[str, Maker] = {
         "alone": lambda fifos, _: [program, *fifos],
         "wavelens": recorded(lambda fifos, _: [program, *fifos]),
+        "catch": recorded(lambda fifos, _: [program, *fifos], verb="catch"),
         "nsys": lambda fifos, _: [nsys, "profile", "-t", "cuda", program, *fifos],
     }
     times = take_turns(bench, makers, COPIES)
@@ -68,6 +69,7 @@ def measure_launch(bench: Bench) -> Iterator[Figure]:
     for name, values in times.items():
         yield Figure(f"an empty launch, {name}", [1e6 * value for value in values], "us")
     yield Figure("wavelens / nsys -t cuda", ratios(times["wavelens"], times["nsys"]), "x", at_most=1)
+    yield Figure("catch / record", ratios(times["catch"], times["wavelens"]), "x", at_most=1)
 
 
 def step(profiler: str) -> Maker:
