@@ -24,6 +24,7 @@ struct HandledFault {
 };
 
 thread_local HandledFault handled{};
+thread_local bool has_reported = false;
 
 std::atomic<long> crashing_pid;
 // A bit for each thread that has written its stack. Two that share one cost only the wait for the second.
@@ -181,6 +182,7 @@ bool is_crashing() {
 void report_crash(const siginfo_t& info, const ucontext_t& context) {
   if (!may_report()) return;
   const SignalsBlocked blocked;
+  has_reported = true;
   const bool is_first = crashing_pid.exchange(process.pid) != process.pid;
   ring::CrashRecord record = record_of(raw_syscall(SYS_gettid), Role::kCrashed);
   record.signal = info.si_signo;
@@ -199,7 +201,9 @@ void report_crash(const siginfo_t& info, const ucontext_t& context) {
   is_first ? name_silent_threads() : wait_for_death();
 }
 
+// The kernel hands over a sample's SIGTRAP before the signal of the crash, even if it is blocked.
 void stand_by(const ucontext_t& context) {
+  if (has_reported) return;
   const long tid = raw_syscall(SYS_gettid);
   const Role role = unwind::arch::is_leaving_system_call(context) ? Role::kBlocked : Role::kRunning;
   if (!write_here(record_of(tid, role), &context, false) && Thread::current() != nullptr) return;

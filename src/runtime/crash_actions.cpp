@@ -32,7 +32,9 @@ void on_unhandled(int signal, siginfo_t* info, void* raw_context) {
   const long tid = raw_syscall(SYS_gettid);
   if (raw_syscall(SYS_rt_tgsigqueueinfo, pid, tid, signal, info) != 0)
     raw_syscall(SYS_tgkill, pid, tid, signal);
-  put_signal(context->uc_sigmask, signal, false);
+  // No other signal may come first, since its handler could save the program.
+  const uint64_t all_others = ~signal_bit(signal);
+  std::memcpy(&context->uc_sigmask, &all_others, sizeof all_others);
 }
 
 struct sigaction in_place_of_default() {

@@ -75,6 +75,13 @@ def test_a_stack_overflow_is_named_and_its_recursion_folded(tmp_path, crashes, w
     assert "more times" in recording.result.stderr
 
 
+def test_a_sample_that_falls_due_during_a_crash_does_not_hold_it_up(tmp_path, crashes):
+    """Unwinding so deep a stack takes many periods."""
+    command = "prlimit", "--stack=8000000", crashes, "overflow"
+    [fault] = faults_in(like_alone(tmp_path, *command, verb="record", flags=["-F", "10000"], timeout=20).path)
+    assert sum(entry["count"] for entry in fault.entries) == 5
+
+
 @pytest.mark.parametrize("handler", ["raises", "once", "aborts", "exits"])
 def test_a_handler_of_the_programs_runs_as_alone_and_the_first_fault_is_kept(tmp_path, crashes, handler):
     recording = like_alone(tmp_path, crashes, "segfault", handler)

@@ -109,7 +109,7 @@ class Writer {
     const model::Frame& frame = run_.paths.frames[id];
     const std::string_view file = run_.strings[frame.file];
     if (frame.line == 0)
-      return run_.function_of(id).starts_with(run_.module_of(id)) ? "" : printable(run_.module_of(id));
+      return run_.function_of(id).find("+0x") != std::string_view::npos ? "" : printable(run_.module_of(id));
     return printable(fmt::format("{}:{}{}", room_.entries == kAll ? file : base_name(file), frame.line,
                                  frame.kind == model::FrameKind::kInline ? " (inlined)" : ""));
   }
