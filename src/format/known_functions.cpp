@@ -51,6 +51,9 @@ constexpr Row kAnyFunctions[] = {
      "clReleaseMemObject|zeMemAlloc*|zeMemFree"},
     {kCallsMpi, "MPI_*|PMPI_*"},
 
+    {kManagesWorkers,
+     "_MultiProcessingDataLoaderIter.__init__|_MultiProcessingDataLoaderIter._shutdown_workers"},
+    {kIsGenerated, "[jit]"},
     {kLoadsData, "enumerate(DataLoader)*|*DataLoaderIter*|IteratorGetNext*"},
     {kMaySpin, "*barrier*|*Barrier*|*spin_wait*|*spin_until*|*spin_lock*|*spinlock*|*SpinLock*|*busy_wait*"},
 };
@@ -109,7 +112,9 @@ Purposes purposes_of_label(std::string_view label) {
   if (label == kGilLabel) return kAwaits | kTakesGil;
   if (label == openmp::kLockFrame) return kIdles | kLocks;
   if (label == openmp::kBarrierFrame) return kIdles | kMeets;
-  if (label == openmp::kIdleFrame || label == openmp::kTaskwaitFrame) return kIdles;
+  // The runtime's own time is nearly all spent spinning until a team has started.
+  if (label == openmp::kIdleFrame || label == openmp::kTaskwaitFrame || label == openmp::kRuntimeFrame)
+    return kIdles;
   return look_up(kAnyFunctions, label);
 }
 

@@ -8,7 +8,7 @@ import torch
 
 class Images(torch.utils.data.Dataset):
     def __len__(self):
-        return 16 * 150
+        return 16 * 300
 
     def __getitem__(self, index):
         brightness = sum(i * index % 7 for i in range(20000))  # stands for decoding
@@ -16,12 +16,12 @@ class Images(torch.utils.data.Dataset):
 
 
 def train(workers):
+    batches = iter(torch.utils.data.DataLoader(Images(), batch_size=16, num_workers=workers))
     weights = torch.randn(4096, 4096, device="cuda")
-    loader = torch.utils.data.DataLoader(Images(), batch_size=16, num_workers=workers)
     total = (weights @ weights).sum()
     torch.cuda.synchronize()
     start = time.perf_counter()
-    for batch in loader:  # planted
+    for batch in batches:  # planted
         total += batch.cuda(non_blocking=True).sum() + (weights @ weights @ weights).sum()
     torch.cuda.synchronize()
     print("seconds", time.perf_counter() - start)

@@ -30,13 +30,16 @@ FrameRole role_of(const model::Run& run, model::FrameId id) {
 Places::Places(const model::Run& run) : run_(run), stacks_(run.paths.nodes.size()) {
   std::vector<FrameRole> roles(run.paths.frames.size());
   for (model::FrameId id = 1; id < roles.size(); ++id) roles[id] = role_of(run, id);
-  // These say what a thread is doing only where nothing of the program's follows, as a task or callback does.
-  constexpr Purposes kOfLeaves = purpose::kIdles | purpose::kMeets | purpose::kMaySpin | purpose::kIsProfiler;
+  // These say what a thread is doing only where nothing of the program's follows. A task or a callback may,
+  // and so may code whose callers were found by a search, which can turn up stale ones.
+  constexpr Purposes kOfLeaves = ~Purposes{purpose::kLoadsData | purpose::kManagesWorkers |
+                                           purpose::kStartsUp | purpose::kCallsGpu | purpose::kCallsMpi};
   for (model::StackId id = 1; id < stacks_.size(); ++id) {
     const model::PathNode& node = run.paths.nodes[id];
     const FrameRole role = roles[node.frame];
     Known& known = stacks_[id] = stacks_[node.parent];
-    known.purposes &= role.standing == kNone ? ~Purposes{purpose::kIsProfiler} : ~kOfLeaves;
+    const bool is_of_program = role.standing != kNone || (role.purposes & purpose::kIsGenerated) != 0;
+    known.purposes &= is_of_program ? ~kOfLeaves : ~Purposes{purpose::kIsProfiler};
     known.purposes |= role.purposes;
     if (role.standing != kNone && role.standing >= known.standing)
       known = {known.purposes, node.frame, role.standing};

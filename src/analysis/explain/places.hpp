@@ -16,7 +16,7 @@ class Places {
  public:
   explicit Places(const model::Run& run);
 
-  // Whether any frame has any of the purposes.
+  // Whether it has any of the purposes.
   bool is_for(model::StackId stack, Purposes purposes) const {
     return (stacks_[stack].purposes & purposes) != 0;
   }

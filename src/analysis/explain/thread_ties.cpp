@@ -33,10 +33,29 @@ std::span<const Sign> signs_in(const std::vector<Sign>& signs, const Interval& t
   return {end - std::min<ptrdiff_t>(end - first, kMostLookedAt), end};
 }
 
+// By track and in order: the exact times at which a thread did something, and so cannot have been waiting.
+using Deeds = std::vector<std::vector<Interval>>;
+
+Deeds deeds_of(size_t track_count, const std::vector<Thread>& threads, const Graph& graph) {
+  Deeds deeds(track_count);
+  for (const Thread& thread : threads) {
+    for (const Call* call : thread.calls) deeds[thread.track].push_back(*call);
+  }
+  for (const Edge& edge : graph.edges()) {
+    const bool is_of_gpu = edge.tie == Tie::kLaunch || edge.tie == Tie::kDevice || edge.tie == Tie::kQueue;
+    if (!is_of_gpu) deeds[edge.from.track].push_back({edge.from.ts, edge.from.ts + 1});
+  }
+  for (std::vector<Interval>& each : deeds) {
+    if (!std::ranges::is_sorted(each, {}, &Interval::start)) std::ranges::sort(each, {}, &Interval::start);
+  }
+  return deeds;
+}
+
 class Family {
  public:
-  Family(const model::Run& run, const Places& places, std::vector<const Thread*> threads, Graph& graph)
-      : run_(run), places_(places), threads_(std::move(threads)), graph_(graph) {
+  Family(const model::Run& run, const Places& places, const Deeds& deeds, std::vector<const Thread*> threads,
+         Graph& graph)
+      : run_(run), places_(places), deeds_(deeds), threads_(std::move(threads)), graph_(graph) {
     const auto can_wait = [&](const Thread* thread) {
       return run.is_imported() ||
              std::ranges::any_of(thread->pieces, [&](const Piece& piece) { return is_wait(*thread, piece); });
@@ -85,11 +104,9 @@ class Family {
     const Thread* first = std::ranges::min(threads_, {}, [](const Thread* each) { return each->life.start; });
     for (const Thread* thread : threads_) {
       const Thread& main = *mains[thread->process];
-      const int64_t start = thread->life.start;
-      const Thread& starter = *starter_of(*thread, thread->is_main ? *first : main);
-      const int64_t when = std::min(start, starter.life.end);
+      const Moment start{thread->track, thread->life.start};
       if (thread != first)
-        graph_.add({{starter.track, when}, {thread->track, start}, INT64_MIN / 4, 0, Tie::kStart});
+        graph_.add({start_of(*thread, thread->is_main ? *first : main), start, 0, 0, Tie::kStart});
       if (thread->is_main || !has_finished_work(*thread) || thread->life.end >= main.life.end - kBlur)
         continue;
       const std::vector<int64_t>& times = joins[thread->process];
@@ -118,6 +135,13 @@ class Family {
     return piece.state == State::kBlocked &&
            places_.is_for(piece.stack, purpose::kAwaits | purpose::kReads) &&
            !places_.is_for(piece.stack, purpose::kCallsGpu | purpose::kCallsMpi);
+  }
+
+  // A runtime's own threads sleep and poll whatever the program does.
+  bool leaves_signs(const Thread& thread, const Piece& piece) const {
+    const bool is_of_runtime = !thread.is_main && thread.calls.empty() &&
+                               places_.is_for(piece.stack, purpose::kCallsGpu | purpose::kCallsMpi);
+    return !is_wait(thread, piece) && !(is_of_runtime && piece.state == State::kBlocked);
   }
 
   // In a trace of calls, a wait for a helper shows as one unbroken call, most of which the helper's fill.
@@ -162,22 +186,22 @@ class Family {
       if (was_idle) add_wait(gap, 0);
       if (waits) add_wait(piece, piece.stack);
       if (last != nullptr && (waits || was_idle)) last->is_stop = true;
-      last = waits ? nullptr : &add_signs(thread, piece);
+      last = !waits && leaves_signs(thread, piece) ? &add_signs(thread, piece) : nullptr;
     }
     if (last != nullptr) last->is_stop = true;
-    split_at_calls(thread, first_wait);
+    split_at_deeds(thread, first_wait);
   }
 
-  // A call's time is exact, and shows that its thread was not waiting then.
-  void split_at_calls(const Thread& thread, size_t first_wait) {
+  void split_at_deeds(const Thread& thread, size_t first_wait) {
     const std::vector<Wait> whole(waits_.begin() + static_cast<ptrdiff_t>(first_wait), waits_.end());
     waits_.resize(first_wait);
-    auto call = thread.calls.begin();
+    const std::vector<Interval>& deeds = deeds_[thread.track];
+    auto deed = deeds.begin();
     for (Wait wait : whole) {
-      for (; call != thread.calls.end() && (*call)->start < wait.end; ++call) {
-        if ((*call)->start - wait.start > kBlur / 2)
-          waits_.push_back({{wait.start, (*call)->start}, &thread, wait.stack});
-        wait.start = std::max(wait.start, (*call)->end);
+      for (; deed != deeds.end() && deed->start < wait.end; ++deed) {
+        if (deed->start - wait.start > kBlur / 2)
+          waits_.push_back({{wait.start, deed->start}, &thread, wait.stack});
+        wait.start = std::max(wait.start, deed->end);
       }
       if (wait.length() >= kShortestWait) waits_.push_back(wait);
     }
@@ -206,9 +230,7 @@ class Family {
     }
     if (best || threads_.size() > kMostLookedAt) return best;
     for (const Thread* other : threads_) {
-      const auto piece = other->first_after(wait.end);
-      if (!can_end(wait, *other) || piece == other->pieces.end() || piece->start >= wait.end) continue;
-      if (!is_wait(*other, *piece)) return Sign{wait.end, other};
+      if (can_end(wait, *other) && is_working(*other, wait.end)) return Sign{wait.end, other};
     }
     return std::nullopt;
   }
@@ -231,19 +253,28 @@ class Family {
     }
   }
 
-  // The usual one, unless that was waiting while another worked.
-  const Thread* starter_of(const Thread& thread, const Thread& usual) const {
-    const Thread* starter = &usual;
-    for (const Sign& sign : signs_in(signs_, {thread.life.start - 2 * kBlur, thread.life.start})) {
-      if (sign.thread == &usual) return &usual;
+  bool is_working(const Thread& thread, int64_t ts) const {
+    const auto piece = thread.first_after(ts);
+    return piece != thread.pieces.end() && piece->start < ts && leaves_signs(thread, *piece);
+  }
+
+  // The usual starter, unless that seems to have been waiting. It may have gone on unseen in between, as a
+  // shell does, and then the last that worked stands for it.
+  Moment start_of(const Thread& thread, const Thread& usual) const {
+    const int64_t start = thread.life.start;
+    Moment starter{usual.track, std::min(start, usual.life.end)};
+    if (is_working(usual, start)) return starter;
+    for (const Sign& sign : signs_in(signs_, {usual.life.start, start})) {
       const bool is_near = sign.thread->process == thread.process;
-      if (sign.thread != &thread && is_near != thread.is_main) starter = sign.thread;
+      if (sign.thread == &usual && start - sign.ts < 2 * kBlur) return {usual.track, sign.ts};
+      if (sign.thread != &thread && is_near != thread.is_main) starter = {sign.thread->track, sign.ts};
     }
     return starter;
   }
 
   const model::Run& run_;
   const Places& places_;
+  const Deeds& deeds_;
   std::vector<const Thread*> threads_;
   Graph& graph_;
   std::vector<Wait> waits_;
@@ -257,9 +288,10 @@ void tie_threads(const model::Run& run, const Places& places, const std::vector<
                  Graph& graph) {
   std::map<uint32_t, std::vector<const Thread*>> families;
   for (const Thread& thread : threads) families[thread.family].push_back(&thread);
+  const Deeds deeds = deeds_of(run.tracks.size(), threads, graph);
   for (auto& [root, members] : families) {
     if (members.size() < 2) continue;
-    Family family(run, places, std::move(members), graph);
+    Family family(run, places, deeds, std::move(members), graph);
     family.tie_waits();
     family.tie_starts_and_ends();
   }

@@ -82,7 +82,7 @@ std::vector<uint32_t> families_of(const model::Run& run) {
 }
 
 // Where no thread has its process's pid, the one that lived longest stands in.
-void choose_main_threads(const model::Run& run, std::vector<Thread>& threads) {
+void choose_main_threads(const model::Run& run, int64_t start, std::vector<Thread>& threads) {
   std::map<uint32_t, Thread*> mains;
   const auto standing = [&](const Thread& thread) {
     return std::pair(run.tracks[thread.track].tid == run.processes[thread.process].pid, thread.life.length());
@@ -91,7 +91,12 @@ void choose_main_threads(const model::Run& run, std::vector<Thread>& threads) {
     Thread*& main = mains[thread.process];
     if (main == nullptr || standing(thread) > standing(*main)) main = &thread;
   }
-  for (const auto& [process, main] : mains) main->is_main = true;
+  for (Thread& thread : threads) {
+    Thread& main = *mains[thread.process];
+    thread.is_main = &thread == &main;
+    // Samples blur a thread's start, but none of a process can be before its first.
+    if (!thread.is_main) main.life.start = std::min(main.life.start, std::max(thread.life.start - 1, start));
+  }
 }
 
 void add_calls(Thread& thread, std::vector<const Call*> calls) {
@@ -137,7 +142,7 @@ std::vector<Thread> lay_out_threads(const model::Run& run, const Interval& windo
     thread.life = thread.life.within(window);
     if (thread.life.start < thread.life.end) threads.push_back(std::move(thread));
   }
-  choose_main_threads(run, threads);
+  choose_main_threads(run, window.start, threads);
   return threads;
 }
 

@@ -188,6 +188,18 @@ TEST_F(ExplainRules, AQuotaHoldsAThreadBackOnAnIdleMachine) {
   expect_first(explained(), "throttling", 1, 700);
 }
 
+TEST_F(ExplainRules, ThreadsThatAreBoundToOneOfManyProcessors) {
+  maker_.builder.batch().facts = {{"processors", "8"}};
+  for (; now_ < 400 * kMs; now_ += 10 * kMs) {
+    const uint32_t running = now_ % (20 * kMs) == 0 ? 1 : 2;
+    maker_.sample("main:1;solve:10", 10 * kMs, now_ + 10 * kMs, running);
+    maker_.measure("runnable_time", "ns", "main:1;solve:10", 10 * kMs, 3 - running);
+    maker_.builder.batch().samples.back().ticks = now_ + 10 * kMs;
+    maker_.counter(format::TrackKind::kHost, "host_cpu_percent", now_, 105);
+  }
+  expect_first(explained(), "oversubscription", 10, 200);
+}
+
 TEST_F(ExplainRules, ALargeRunIsExplainedByAStretchFromItsMiddle) {
   for (int step = 0; step < 1000; ++step) {
     host("main:1;solve:10", kMs);

@@ -1,4 +1,4 @@
-// Threads that are in each other's way: at a lock, or for a processor.
+// Threads that are in each other's way at a lock.
 #include <algorithm>
 #include <cmath>
 
@@ -55,7 +55,7 @@ Contention contention_of(const Inquiry& inquiry, Tie tie, Purposes purposes) {
   };
   for (const Thread& thread : study.threads) {
     for (const Piece& piece : thread.pieces) {
-      if (piece.state != State::kBlocked || !is_at_lock(inquiry.activity_of(thread, piece))) continue;
+      if (!is_at_lock(inquiry.activity_of(thread, piece))) continue;
       found.waits.add(piece.stack, piece.length());
       waiters[&thread] += length_of(piece);
     }
@@ -64,6 +64,7 @@ Contention contention_of(const Inquiry& inquiry, Tie tie, Purposes purposes) {
   for (const auto& [thread, time] : waiters) {
     if (thread->cpu_time + time > length_of(thread->life) / 20) found.waiters.push_back(thread);
   }
+  if (found.waiters.size() < 2) return found;
   Change change = inquiry.without(is_at_lock);
   change.lifts = [tie](const Edge& edge) { return edge.tie == tie; };
   found.saving = study.saving(std::move(change));
@@ -72,68 +73,8 @@ Contention contention_of(const Inquiry& inquiry, Tie tie, Purposes purposes) {
 }
 
 std::string waiting_text(const Contention& found, std::string_view what) {
-  return fmt::format("{} threads compete for {}, and waited {} in all.", found.waiters.size(), what,
+  return fmt::format("{} threads compete for {}, and lose {} in all.", found.waiters.size(), what,
                      time_text(found.waits.total()));
-}
-
-// The share of a processor that other programs took on average.
-double use_by_others(const Inquiry& inquiry, double own_cpu_time) {
-  double sum = 0;
-  double count = 0;
-  for (const model::Counter& reading : inquiry.study.events.counters) {
-    if (inquiry.run.strings[reading.name] != counter::kHostCpu || reading.ts < inquiry.study.extent.start)
-      continue;
-    sum += reading.value / 100;
-    ++count;
-  }
-  return count == 0 ? NAN : sum / count - own_cpu_time / length_of(inquiry.study.extent);
-}
-
-struct Demand {
-  double running = 0;
-  double runnable = 0;
-  Tally spinning;
-  size_t threads = 0;  // that wanted a processor for much of their lives
-};
-
-Demand demand_of(const Inquiry& inquiry) {
-  Demand demand;
-  for (const Thread& thread : inquiry.study.threads) {
-    demand.running += thread.cpu_time;
-    demand.runnable += thread.runnable_time;
-    demand.threads += thread.cpu_time + thread.runnable_time > inquiry.length / 4;
-    for (const Tally::Spot& spot : thread.spinning.spots(inquiry.places)) {
-      if (thread.launching.length() == 0) demand.spinning.add(spot.stack, std::llround(spot.time));
-    }
-    for (const Piece& piece : thread.pieces) {
-      if (piece.state == State::kRunning && inquiry.places.is_for(piece.stack, purpose::kMaySpin))
-        demand.spinning.add(piece.stack, piece.length());
-    }
-  }
-  return demand;
-}
-
-// Waiters that spin take processors from the threads that they wait for. Who waits for whom then changes
-// with every time slice, so the run is scaled as a whole, to the part of its CPU time that was of use.
-void report_oversubscription(Inquiry& inquiry, const Demand& demand) {
-  const double waste = std::min(demand.spinning.total() / demand.running, 1.0);
-  if (!inquiry.is_worth(waste * inquiry.length, 0.15)) return;
-  const double got = demand.running / length_of(inquiry.study.extent);
-  // Those are consequences of it.
-  std::erase_if(inquiry.result.findings, [](const Finding& other) {
-    return other.kind == "thread_imbalance" || other.kind == "straggler" || other.kind == "tiny_messages";
-  });
-  inquiry.report(
-      {"oversubscription",
-       std::llround(waste * inquiry.length),
-       demand.spinning.heaviest(inquiry.places).stack,
-       fmt::format("{} busy threads share {:.1f} processors, and spin while they wait", demand.threads, got),
-       {fmt::format("Threads were ready but had no processor for {} in all.", time_text(demand.runnable)),
-        fmt::format("{:.0f}% of the CPU time went on waiting for other threads or ranks.", 100 * waste)},
-       "Start no more threads and ranks than there are processors, and check their binding. Failing that, "
-       "make "
-       "waits sleep, as with OMP_WAIT_POLICY=passive.",
-       "tables/waiting"});
 }
 
 }  // namespace
@@ -173,41 +114,6 @@ void find_gil_contention(Inquiry& inquiry) {
        "Run the work in processes, as with ProcessPoolExecutor, or in a library that releases the GIL, "
        "or on a free-threaded Python.",
        "source"});
-}
-
-void find_processor_lack(Inquiry& inquiry) {
-  const auto is_runnable = [](const Activity& each) { return each.state == State::kRunnable; };
-  const Tally queued = inquiry.on_path(is_runnable);
-  const Demand demand = demand_of(inquiry);
-  if (demand.running == 0) return;
-  const double got = demand.running / length_of(inquiry.study.extent);
-  const double others = use_by_others(inquiry, demand.running);
-  // It is the program's own fault only if its threads would be too many with the machine to itself.
-  const double machine = std::min(got + (others > 0 ? others : 0), 2.5 * std::max(got, 1.0));
-  const bool is_crowded = demand.runnable > demand.running / 2 &&
-                          static_cast<double>(demand.threads) > 1.4 * std::max(machine, 1.0);
-  if (is_crowded) report_oversubscription(inquiry, demand);
-  if (inquiry.has_any("oversubscription") || !inquiry.is_worth(queued.total(), 0.35)) return;
-  const std::string lack = fmt::format("The critical path was ready to run but had no processor for {}.",
-                                       inquiry.share(queued.total()));
-  if (!(others <= 0.3) || got > 0.7) {
-    inquiry.result.notes.push_back(
-        lack + (others > 0.3
-                    ? " Other programs were using the machine."
-                    : fmt::format(" The run had {:.1f} processors, and would gain from more. Check any "
-                                  "binding, such as taskset's or a launcher's.",
-                                  got)));
-    return;
-  }
-  inquiry.report(
-      {"throttling",
-       inquiry.study.saving(inquiry.without(is_runnable)),
-       queued.heaviest(inquiry.places).stack,
-       "The program is held back although processors are free",
-       {lack, fmt::format("It got {:.2f} of a processor, and no other program took the rest.", got)},
-       "Raise the CPU quota of its container or cgroup (cpu.max). In a virtual machine, the host may be "
-       "overbooked.",
-       "tables/waiting"});
 }
 
 }  // namespace wavelens::analysis::explain

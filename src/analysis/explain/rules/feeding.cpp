@@ -146,14 +146,16 @@ void find_data_loader(Inquiry& inquiry) {
   const Places& places = inquiry.places;
   const auto loads = [&](const Activity& each) { return places.is_for(each.stack, purpose::kLoadsData); };
   const Tally tally = inquiry.on_path(loads);
-  if (!inquiry.is_worth(tally.total())) return;
+  if (!inquiry.is_worth(tally.total(), 0.1)) return;
   Change change = inquiry.without(loads);
   change.lifts = [&](const Edge& edge) { return places.is_for(edge.stack, purpose::kLoadsData); };
   // The place is the loop that asks for batches, which the path may only pass through on its way to a worker.
   Tally asking;
   for (const Edge& edge : inquiry.study.graph.edges()) {
     const Thread* thread = inquiry.study.thread_of(edge.to.track);
-    if (thread != nullptr && thread->launching.length() > 0 && change.lifts(edge))
+    if (thread != nullptr &&
+        (thread->launching.length() > 0 || (thread->is_main && thread->family == thread->process)) &&
+        change.lifts(edge))
       asking.add(edge.stack, edge.wait().length());
   }
   const StackId hottest = tally.heaviest(places).stack;
@@ -167,7 +169,7 @@ void find_data_loader(Inquiry& inquiry) {
       {fmt::format("Loading has {} of the critical path, most of all in {}.", inquiry.share(tally.total()),
                    inquiry.name(hottest))},
       has_workers ? "Give the loader more workers, or make each sample cheaper by preparing it ahead."
-                  : "Load in worker processes while the GPU works, as with DataLoader(num_workers=4, "
+                  : "Load in worker processes while the model works, as with DataLoader(num_workers=4, "
                     "pin_memory=True), or prepare the samples ahead.",
       "timeline"};
   if (has_gpu) finding.evidence.push_back(idle_text(inquiry));

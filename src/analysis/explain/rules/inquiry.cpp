@@ -60,7 +60,9 @@ bool Inquiry::has_any(std::string_view kind) const {
 Activity Inquiry::activity_of(const Thread& thread, const Piece& piece) const {
   const bool feeds = piece.end > thread.launching.start && piece.start < thread.launching.end;
   // A runtime sets itself up in whichever call comes first.
-  const bool is_first_use = !feeds && places.is_for(piece.stack, purpose::kCallsGpu);
+  const Purposes setting_up =
+      purpose::kCallsGpu | (thread.launching.length() > 0 ? Purposes{purpose::kManagesWorkers} : 0);
+  const bool is_first_use = !feeds && places.is_for(piece.stack, setting_up);
   return {piece.stack, piece.state, feeds, is_first_use || places.is_for(piece.stack, purpose::kStartsUp)};
 }
 

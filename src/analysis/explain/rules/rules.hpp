@@ -15,6 +15,8 @@ void find_blocking(Inquiry& inquiry);
 // contention.cpp
 void find_lock_contention(Inquiry& inquiry);
 void find_gil_contention(Inquiry& inquiry);
+
+// processors.cpp: oversubscription, and a quota
 void find_processor_lack(Inquiry& inquiry);
 
 // teams.cpp: serial sections, and imbalance

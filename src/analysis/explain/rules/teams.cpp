@@ -98,8 +98,8 @@ void add_lags(const Inquiry& inquiry, const Team& team, Lag& imbalance,
   for (const Thread* thread : team.members) {
     auto level = team.levels.begin();
     for (const Piece& piece : thread->pieces) {
-      const bool is_shareable =
-          piece.state != State::kBlocked && !inquiry.places.is_for(piece.stack, purpose::kCallsMpi);
+      const bool is_shareable = piece.state != State::kBlocked &&
+                                !inquiry.places.is_for(piece.stack, purpose::kCallsMpi | purpose::kLoadsData);
       if (!is_shareable || !inquiry.is_work(inquiry.activity_of(*thread, piece))) continue;
       const model::FunctionId function = inquiry.places.function_of(piece.stack);
       while (level + 1 != team.levels.end() && level[1].ts <= piece.start) ++level;
