@@ -12,7 +12,7 @@ static uint64_t state = 1;
 
 static void* do_job(void* unused) {
   uint64_t value = state;
-  STIR(value, 1500000);
+  STIR(value, 2500000);
   state = value;
   is_done = 1;
   return unused;

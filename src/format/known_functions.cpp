@@ -54,6 +54,8 @@ constexpr Row kAnyFunctions[] = {
     {kManagesWorkers,
      "_MultiProcessingDataLoaderIter.__init__|_MultiProcessingDataLoaderIter._shutdown_workers"},
     {kIsGenerated, "[jit]"},
+    {kLaunchesForCaller | kIsSystem,
+     "__device_stub__Z*|__wrapper__device_stub*|void __wrapper__device_stub*"},
     {kLoadsData, "enumerate(DataLoader)*|*DataLoaderIter*|IteratorGetNext*"},
     {kMaySpin, "*barrier*|*Barrier*|*spin_wait*|*spin_until*|*spin_lock*|*spinlock*|*SpinLock*|*busy_wait*"},
 };
@@ -65,7 +67,8 @@ constexpr std::string_view kMpiModules = "libmpi*|libopen-pal*|libopen-rte*|libp
 constexpr std::string_view kGpuModules =
     "libcuda*|libcupti*|libnvidia*|libamdhip*|libhsa-runtime*|libOpenCL*|libpocl*|libze_*";
 constexpr std::string_view kSystemFiles =
-    "/usr/include/*|*/include/c++/*|*/lib/gcc/*|/rustc/*|*/sysdeps/*|*.cudafe1.*|*/include/cuda_*|"
+    "/usr/include/*|*/include/c++/*|*/lib/gcc/*|/rustc/*|*/sysdeps/*|*.cudafe1.*|*/include/cuda_*|*/include/"
+    "vector_types.h|"
     "*/include/crt/*";
 constexpr std::string_view kInputPipelineFiles = "*/torch/utils/data/*|torch/utils/data/*|*/nvidia/dali/*";
 

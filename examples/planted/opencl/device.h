@@ -51,7 +51,7 @@ static inline struct Device open_device(size_t bytes) {
                                 clCreateKernel(program, "stir", NULL),
                                 clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, NULL)};
   const cl_ulong zero = 0;
-  CHECK(clSetKernelArg(device.kernel, 0, sizeof device.buffer, &device.buffer));
+  CHECK(clSetKernelArg(device.kernel, 0, sizeof(cl_mem), &device.buffer));
   CHECK(clEnqueueFillBuffer(device.queue, device.buffer, &zero, sizeof zero, 0, bytes, 0, NULL, NULL));
   return device;
 }

@@ -2,7 +2,7 @@
 // not.
 #include "device.h"
 
-enum { kSteps = 40 };
+enum { kSteps = 30 };
 
 static uint64_t move_mesh(uint64_t mesh) {
   STIR(mesh, 2200000);
@@ -16,7 +16,7 @@ static uint64_t sum_forces(uint64_t mesh) {
 
 int main(int argc, char** argv) {
   const struct Device device = open_device(8);
-  set_rounds(&device, 5000000);
+  set_rounds(&device, 10000000);
   uint64_t mesh = 1;
   for (int step = 0; step < kSteps; ++step) {
     CHECK(launch(&device));

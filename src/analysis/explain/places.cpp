@@ -41,6 +41,11 @@ Places::Places(const model::Run& run) : run_(run), stacks_(run.paths.nodes.size(
     const bool is_of_program = role.standing != kNone || (role.purposes & purpose::kIsGenerated) != 0;
     known.purposes &= is_of_program ? ~kOfLeaves : ~Purposes{purpose::kIsProfiler};
     known.purposes |= role.purposes;
+    if ((role.purposes & purpose::kLaunchesForCaller) != 0 &&
+        !is_for(node.parent, purpose::kLaunchesForCaller)) {
+      const Known& launcher = stacks_[run.paths.nodes[node.parent].parent];
+      known = {known.purposes, launcher.place, launcher.standing};
+    }
     if (role.standing != kNone && role.standing >= known.standing)
       known = {known.purposes, node.frame, role.standing};
   }

@@ -37,6 +37,7 @@ void divide(const Graph::Stretch& stretch, Iterator piece, Iterator end,
 Study::Study(const model::Run& of_run, model::TimeRange time)
     : run(of_run),
       window(window_of(run, time)),
+      is_part(window.end < run.last_event_ns),
       places(run),
       events(read_events(run, window)),
       graph(run.tracks.size(), window),
@@ -76,7 +77,8 @@ void Study::for_each_step(const std::function<void(const Step&)>& visit) const {
       divide(stretch, thread->first_after(stretch.start), thread->pieces.end(), visit);
       continue;
     }
-    const auto queue = std::ranges::equal_range(events.work, stretch.track, {}, &Work::track);
+    const std::span<const Work> queue(std::ranges::lower_bound(events.work, stretch.track, {}, &Work::track),
+                                      std::ranges::upper_bound(events.work, stretch.track, {}, &Work::track));
     const auto next = std::ranges::upper_bound(queue, stretch.start, {}, &Work::start);
     divide(stretch, next == queue.begin() ? next : next - 1, queue.end(), visit);
   }

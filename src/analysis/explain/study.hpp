@@ -28,6 +28,7 @@ class Study {
 
   const model::Run& run;
   const Interval window;
+  const bool is_part;  // the run goes on beyond the window
   const Places places;
   Events events;
   Graph graph;

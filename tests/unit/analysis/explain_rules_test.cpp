@@ -92,7 +92,7 @@ TEST_F(ExplainRules, StarvingCostsOnlyWhatTheKernelsDoNotHide) {
 
 TEST_F(ExplainRules, LaunchBound) {
   for (int step = 0; step < 5000; ++step) {
-    submit("main:1", "tiny", 4 * kUs);
+    submit("main:1;tiny:50>__device_stub__Z4tinyv:14", "tiny", 4 * kUs);
     host("main:1", 15 * kUs);
   }
   expect_first(explained(), "launch_bound", 1, 5000 * (20 - 4 - 1) / 1e3);

@@ -32,6 +32,22 @@ int64_t bounded_by_processors(const Inquiry& inquiry, const Contention& found, c
                            std::llround(std::max(length_of(inquiry.study.extent) - least, 0.0)));
 }
 
+// A thread that is shut out for all of a part of the run has its work beyond that, where no replay sees it.
+// The threads would get on faster by the share of their time that they lose.
+int64_t saving_by_rate(const Study& study, const Contention& found) {
+  double lives = 0;
+  std::vector<bool> competes(study.run.tracks.size());
+  for (const Thread* thread : found.waiters) {
+    lives += length_of(thread->life);
+    competes[thread->track] = true;
+  }
+  double on_path = 0;
+  for (const Graph::Stretch& stretch : study.path)
+    on_path += competes[stretch.track] ? length_of(stretch) : 0;
+  const double most = 1 - 1 / static_cast<double>(found.waiters.size());
+  return std::llround(on_path * std::min(found.waits.total() / lives, most));
+}
+
 Contention contention_of(const Inquiry& inquiry, Tie tie, Purposes purposes) {
   const Study& study = inquiry.study;
   Contention found;
@@ -68,6 +84,7 @@ Contention contention_of(const Inquiry& inquiry, Tie tie, Purposes purposes) {
   Change change = inquiry.without(is_at_lock);
   change.lifts = [tie](const Edge& edge) { return edge.tie == tie; };
   found.saving = study.saving(std::move(change));
+  if (study.is_part) found.saving = std::max(found.saving, saving_by_rate(study, found));
   found.saving = bounded_by_processors(inquiry, found, is_at_lock);
   return found;
 }

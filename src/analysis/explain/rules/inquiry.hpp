@@ -3,6 +3,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <tuple>
+
 #include "analysis/explain/explanation.hpp"
 #include "analysis/explain/study.hpp"
 #include "base/clock.hpp"
@@ -16,7 +19,10 @@ struct Activity {
   bool feeds_gpu = false;  // it is between two launches of its thread
   bool is_start_up = false;
 
-  auto operator<=>(const Activity&) const = default;
+  bool operator<(const Activity& other) const {
+    return std::tie(stack, state, feeds_gpu, is_start_up) <
+           std::tie(other.stack, other.state, other.feeds_gpu, other.is_start_up);
+  }
 };
 
 using ActivityTest = std::function<bool(const Activity&)>;

@@ -23,6 +23,21 @@ struct Team {
   double longest_locked_out = 0;  // of any member, in all
 };
 
+// Threads that follow one another are no team, although samples blur the start of each into the one before.
+double most_alive(const std::set<const Thread*>& threads) {
+  constexpr int64_t kBlur = 4 * kMillisecond;
+  std::vector<std::pair<int64_t, int>> changes;
+  for (const Thread* thread : threads) {
+    const int64_t start = thread->life.start + std::min(kBlur, thread->life.length() * 3 / 4);
+    changes.insert(changes.end(), {{start, 1}, {thread->life.end, -1}});
+  }
+  std::ranges::sort(changes);
+  int alive = 0;
+  int most = 0;
+  for (const auto& [ts, change] : changes) most = std::max(most, alive += change);
+  return most;
+}
+
 void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& family, Team& team) {
   std::map<model::FunctionId, std::vector<std::pair<const Thread*, double>>> workers;
   for (const Thread* thread : family) {
@@ -46,7 +61,8 @@ void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& fa
       time += part;
     }
   }
-  if (time < inquiry.length / 10) return;
+  team.size = most_alive(members);
+  if (time < inquiry.length / 10 || team.size < 2) return;
   for (const Thread* thread : family) {
     if (members.contains(thread) || thread->is_main) team.members.push_back(thread);
   }
@@ -79,11 +95,12 @@ void count_busy(const Inquiry& inquiry, const std::vector<std::vector<Interval>>
     levels[i].busy += levels[i - 1].busy;
   }
   double time = 0;
+  double busiest = 0;
   for (const auto& [count, part] : time_by_count) {
-    team.size = count;
+    busiest = count;
     if ((time += part) > inquiry.length / 50) break;
   }
-  team.size = std::min(team.size, inquiry.processors(team.members).value_or(team.size));
+  team.size = std::min({team.size, busiest, inquiry.processors(team.members).value_or(busiest)});
 }
 
 // Work that would take less time if the whole team shared it.
@@ -128,7 +145,7 @@ std::vector<Team> teams_of(const Inquiry& inquiry) {
     Team team;
     if (family.size() > 1) choose_members(inquiry, family, team);
     if (!team.members.empty()) count_busy(inquiry, lock_waits, team);
-    if (team.size >= 2) teams.push_back(std::move(team));
+    if (!team.members.empty() && team.size >= 2) teams.push_back(std::move(team));
   }
   return teams;
 }
