@@ -50,9 +50,8 @@ void write_to_stderr(const std::string& text) {
   [[maybe_unused]] const int nowhere_to_report = write_all(STDERR_FILENO, text);
 }
 
-std::string faults_text(const model::Run& run, const std::string& path,
-                        const analysis::ReportRequest& request, int fd) {
-  return analysis::render::report_text(analysis::make_report(run, request), path, style_of(fd));
+std::string text_with_losses(const model::Run& run, const std::string& path, int fd) {
+  return analysis::render::report_text(analysis::make_report(run, faults_request()), path, style_of(fd));
 }
 
 void show_snapshot(const std::string& path, int64_t from_unix_ns) {
@@ -64,10 +63,16 @@ void show_snapshot(const std::string& path, int64_t from_unix_ns) {
 }
 
 // Trouble with the recording must not change the exit status.
-void show_result(const std::string& path) try {
+void show_result(const record::Recorded& recorded) try {
+  const std::string& path = recorded.path;
   const model::Run run = open_run(path);
-  if (analysis::has_faults(run))
-    write_to_stderr("\n" + faults_text(run, path, faults_request(), STDERR_FILENO));
+  if (analysis::has_faults(run)) {
+    // The other ranks are still being written, and would be counted as lost.
+    const auto text = recorded.is_ours_to_sum_up ? text_with_losses(run, path, STDERR_FILENO)
+                                                 : analysis::render::faults_text(run, faults_request(), path,
+                                                                                 style_of(STDERR_FILENO));
+    write_to_stderr("\n" + text);
+  }
   tell(fmt::format("{} in {}", analysis::has_faults(run) ? "this is kept" : "no crash or hang; the run is",
                    shell_quoted(path)));
 } catch (const Error& error) {
@@ -113,7 +118,7 @@ int look_at_process(const record::RecordOptions& options, bool is_quiet) {
   const std::string path = record::attach(options).path;
   if (is_quiet) return kExitSuccess;
   Output output;
-  output.write(faults_text(open_run(path), path, faults_request(), STDOUT_FILENO));
+  output.write(text_with_losses(open_run(path), path, STDOUT_FILENO));
   output.finish();
   tell("this is kept in " + shell_quoted(path));
   return kExitSuccess;
@@ -129,7 +134,7 @@ int catch_faults(const Arguments& arguments) {
   try {
     const record::Recorded recorded = record::record(options);
     if ((recorded.is_ours_to_sum_up || recorded.is_first_to_fail) && !arguments.has("quiet"))
-      show_result(recorded.path);
+      show_result(recorded);
     return end_as(recorded.wait_status);
   } catch (const record::CommandError& error) {
     tell(error.what(), error.remedy());

@@ -143,6 +143,12 @@ def test_lines_with_times_before_them(tmp_path):
     assert [(entry["count"], entry["line"]) for entry in fault.entries] == [(2, 20)]
 
 
+def test_a_log_with_colours_and_no_break_spaces(tmp_path):
+    text = "".join(f"\x1b[36m{line}\x1b[0m\n" for line in wave(1).replace(" ", "\u00a0").splitlines())
+    [entry] = faults_in(saved(tmp_path, text))[0].entries
+    assert (entry["function"], entry["line"]) == (SCALE, 20)
+
+
 @pytest.mark.parametrize("end", ["s1: 0000", "0x7f00000010a0 <+160>:    s_endpgm\n", "[3] 00000003\n"])
 def test_a_cut_off_log_yields_what_it_holds(tmp_path, end):
     second = wave(2)

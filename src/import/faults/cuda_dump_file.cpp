@@ -52,8 +52,8 @@ DumpFile::DumpFile(std::string_view bytes) {
 }
 
 std::vector<Section> DumpFile::all(Part part) const {
-  const auto found = std::ranges::equal_range(sections_, part, {}, &Section::part);
-  return {found.begin(), found.end()};
+  return {std::ranges::lower_bound(sections_, part, {}, &Section::part),
+          std::ranges::upper_bound(sections_, part, {}, &Section::part)};
 }
 
 Section DumpFile::child(Part part, const Section& table, size_t row) const {

@@ -31,6 +31,20 @@ std::optional<uint64_t> leading_number(std::string_view text, int base) {
   return number;
 }
 
+// A log may come from a terminal or a web page, with colours and no-break spaces.
+std::string_view plain_line(std::string_view line, std::string& buffer) {
+  if (line.find('\x1b') == kNowhere && line.find('\xc2') == kNowhere) return line;
+  buffer.clear();
+  while (!line.empty()) {
+    const size_t end = line.starts_with("\x1b[") ? line.find_first_not_of("0123456789;", 2) : kNowhere;
+    const bool is_colour = end != kNowhere && line[end] == 'm';
+    const bool is_space = line.starts_with("\u00a0");
+    if (!is_colour) buffer += is_space ? ' ' : line[0];
+    line.remove_prefix(is_colour ? end + 1 : is_space ? 2 : 1);
+  }
+  return buffer;
+}
+
 struct Header {
   size_t start = 0;  // a launcher may put a rank or a time before each line
   uint64_t wave = 0;
@@ -218,8 +232,9 @@ class LogReader {
   // What was read stays, even if this throws Damage.
   void read() {
     LineReader lines(input_);
+    std::string buffer;
     while (const std::optional<std::string_view> line = lines.next()) {
-      add(*line);
+      add(plain_line(*line, buffer));
       if (lines.is_unterminated() && last_ != nullptr && last_->is_within_wave())
         throw Damage(fmt::format("is cut off in line {}", lines.number()), kRemedy);
     }
@@ -265,10 +280,11 @@ class LogReader {
 };
 
 bool has_header(std::string_view text) {
-  for (size_t at = 0; (at = text.find(": pc=0x", at)) != kNowhere;) {
+  std::string buffer;
+  for (size_t at = 0; (at = text.find("pc=0x", at)) != kNowhere;) {
     const size_t start = text.find_last_of("\r\n", at) + 1;
     at = std::min(text.find_first_of("\r\n", at), text.size());
-    if (parse_header(text.substr(start, at - start))) return true;
+    if (parse_header(plain_line(text.substr(start, at - start), buffer))) return true;
   }
   return false;
 }
@@ -280,7 +296,7 @@ bool recognises(const Input& input) try {
   if (!input.is_named || input.head.size() < Input::kHeadBytes || head.find('\0') != kNowhere) return false;
   LineReader lines(input);
   while (const std::optional<std::string_view> line = lines.next()) {
-    if (parse_header(*line)) return true;
+    if (has_header(*line)) return true;
   }
   return false;
 } catch (const Damage&) {
