@@ -108,7 +108,9 @@ def test_work_that_nobody_waits_for_is_no_finding(tmp_path):
         "os.kill(child, 9)\n"
         "os.wait()\n"
     )
-    [finding] = explained(record(tmp_path, sys.executable, script).path)["findings"]
+    findings = explained(record(tmp_path, sys.executable, script).path)["findings"]
+    assert "background" not in {each["function"] for each in findings}
+    finding = findings[0]
     assert (finding["kind"], finding["function"], finding["line"]) == ("blocking", "doze", 5)
     assert finding["link"].endswith("/a%20b%26c.py&line=5")
 

@@ -68,6 +68,12 @@ void Study::add_endings() {
     const Thread*& last = lasts[thread.family];
     if (last == nullptr || thread.life.end > last->life.end) last = &thread;
   }
+  // A child that only just outlives its parent was ended by it.
+  for (const Thread& thread : threads) {
+    const auto last = lasts.find(thread.family);
+    if (!thread.is_main || last == lasts.end() || thread.life.start >= last->second->life.start) continue;
+    if (last->second->life.end - thread.life.end < last->second->life.length() / 50) last->second = &thread;
+  }
   for (const auto& [family, last] : lasts) graph.add_ending({last->track, last->life.end});
 }
 

@@ -86,7 +86,9 @@ class Family {
       const bool is_worker = other.cpu_time + other.runnable_time >=
                              (static_cast<double>(other.life.length()) - explained[&other]) / 4;
       const bool is_long = waited[key(wait, cause)] >= static_cast<double>(wait.thread->life.length()) / 20;
-      if (is_long || (is_worker && !is_for_lock(wait))) tie(wait, cause);
+
+      if (is_long || (is_worker && !is_for_lock(wait) && !was_told_to_stop(other, *wait.thread, wait.start)))
+        tie(wait, cause);
     }
   }
 
@@ -111,11 +113,31 @@ class Family {
         continue;
       const std::vector<int64_t>& times = joins[thread->process];
       const int64_t joined = *std::ranges::upper_bound(times, thread->life.end);
+      if (was_told_to_stop(*thread, main, joined)) continue;
       graph_.add({{thread->track, thread->life.end}, {main.track, joined}, joined, 0, Tie::kThread});
     }
   }
 
  private:
+  // Two threads with different work do not finish together by chance. The one that is waited for only briefly
+  // was running until it was no longer wanted.
+  bool was_told_to_stop(const Thread& thread, const Thread& waiter, int64_t ready) {
+    if (std::abs(thread.life.end - ready) > thread.life.length() / 20) return false;
+    const std::vector<Tally::Spot>& work = work_of(thread);
+    return !work.empty() &&
+           std::ranges::count(work_of(waiter), work[0].function, &Tally::Spot::function) == 0;
+  }
+
+  const std::vector<Tally::Spot>& work_of(const Thread& thread) {
+    const auto [entry, is_new] = work_.try_emplace(&thread);
+    if (!is_new) return entry->second;
+    Tally tally;
+    for (const Piece& piece : thread.pieces) {
+      if (piece.state == State::kRunning) tally.add(piece.stack, piece.length());
+    }
+    return entry->second = tally.spots(places_);
+  }
+
   // Then it is joined, even if that takes no time. A runtime's threads are only left behind.
   bool has_finished_work(const Thread& thread) const {
     if (thread.pieces.empty() || thread.cpu_time < static_cast<double>(thread.life.length()) / 4)
@@ -277,6 +299,7 @@ class Family {
   const Deeds& deeds_;
   std::vector<const Thread*> threads_;
   Graph& graph_;
+  std::map<const Thread*, std::vector<Tally::Spot>> work_;  // once it has been asked for
   std::vector<Wait> waits_;
   std::vector<Sign> signs_;  // in order of time
   std::vector<Sign> stops_;  // those of them, which the others would crowd out of a search

@@ -21,13 +21,14 @@ struct Team {
   std::vector<Level> levels;
   double size = 0;                // how many can work at once
   double longest_locked_out = 0;  // of any member, in all
+  double unevenness = 1;          // the most CPU time that one has in shared work, over the mean
 };
 
 // Threads that follow one another are no team, although samples blur the start of each into the one before.
-double most_alive(const std::set<const Thread*>& threads) {
+double most_alive(const std::map<const Thread*, double>& threads) {
   constexpr int64_t kBlur = 4 * kMillisecond;
   std::vector<std::pair<int64_t, int>> changes;
-  for (const Thread* thread : threads) {
+  for (const auto& [thread, time] : threads) {
     const int64_t start = thread->life.start + std::min(kBlur, thread->life.length() * 3 / 4);
     changes.insert(changes.end(), {{start, 1}, {thread->life.end, -1}});
   }
@@ -51,18 +52,20 @@ void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& fa
         workers[spot.function].emplace_back(thread, spot.time);
     }
   }
-  std::set<const Thread*> members;
+  std::map<const Thread*, double> members;  // with their time in shared work
   double time = 0;
   for (const auto& [function, threads] : workers) {
     if (threads.size() < 2) continue;
     team.shared.insert(function);
     for (const auto& [thread, part] : threads) {
-      members.insert(thread);
+      members[thread] += part;
       time += part;
     }
   }
   team.size = most_alive(members);
   if (time < inquiry.length / 10 || team.size < 2) return;
+  for (const auto& [thread, part] : members)
+    team.unevenness = std::max(team.unevenness, part * static_cast<double>(members.size()) / time);
   for (const Thread* thread : family) {
     if (members.contains(thread) || thread->is_main) team.members.push_back(thread);
   }
@@ -108,6 +111,7 @@ struct Lag {
   Change change;
   Tally idle;  // the time of the team's others, by what they waited for
   double size = 0;
+  double running = 0;  // what it would save of time on a CPU
 };
 
 void add_lags(const Inquiry& inquiry, const Team& team, Lag& imbalance,
@@ -127,6 +131,7 @@ void add_lags(const Inquiry& inquiry, const Team& team, Lag& imbalance,
         lag.change.cut(thread->track, part, 1 - each->busy / team.size);
         lag.idle.add(piece.stack, std::llround(length_of(part) * (team.size - each->busy) / each->busy));
         lag.size = std::max(lag.size, team.size);
+        if (piece.state == State::kRunning) lag.running += length_of(part) * (1 - each->busy / team.size);
       }
     }
   }
@@ -166,7 +171,9 @@ void find_idle_teams(Inquiry& inquiry) {
   std::map<model::FunctionId, Lag> serial;
   double delays =
       0;  // a member that had to wait for a processor or a lock is late through no fault of its work
+  bool is_uneven = false;
   for (const Team& team : teams_of(inquiry)) {
+    is_uneven |= team.unevenness > 1.4;
     add_lags(inquiry, team, imbalance, serial);
     const bool has_room = static_cast<double>(team.members.size()) <= team.size + 1;
     const double queued = has_room ? inquiry.path_by_state[static_cast<size_t>(State::kRunnable)] : 0;
@@ -185,7 +192,10 @@ void find_idle_teams(Inquiry& inquiry) {
   }
   if (imbalance.size == 0 || !inquiry.is_worth(imbalance.idle.total() / imbalance.size)) return;
   const int64_t saving = inquiry.study.saving(std::move(imbalance.change));
-  if (!inquiry.is_worth(static_cast<double>(saving) - delays, 0.1)) return;
+  // Delays do not explain it where the late thread also has far more to do.
+  const bool is_plain =
+      is_uneven && imbalance.running > inquiry.path_by_state[static_cast<size_t>(State::kRunning)] / 5;
+  if (!inquiry.is_worth(static_cast<double>(saving) - (is_plain ? 0 : delays), 0.1)) return;
   const StackId stack = imbalance.idle.heaviest(inquiry.places).stack;
   inquiry.report({"thread_imbalance",
                   saving,
