@@ -73,7 +73,8 @@ void show_result(const record::Recorded& recorded) try {
                                                                                  style_of(STDERR_FILENO));
     write_to_stderr("\n" + text);
   }
-  tell(fmt::format("{} in {}", analysis::has_faults(run) ? "this is kept" : "no crash or hang; the run is",
+  tell(fmt::format("{} in {}",
+                   analysis::has_faults(run) ? "this is kept" : "no crash or hang was seen; the run is",
                    shell_quoted(path)));
 } catch (const Error& error) {
   tell(error.what(), error.remedy());

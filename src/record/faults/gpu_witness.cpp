@@ -99,7 +99,7 @@ void GpuWitness::on_work(const ring::GpuWork& work) {
 
 GpuWitness::Pending& GpuWitness::pending(uint64_t ticks) {
   constexpr int64_t kGatheringNs = 500 * kMillisecond;
-  if (!pending_) pending_.emplace().ticks = ticks;
+  if (!pending_) pending_ = Pending{.ticks = ticks};
   // A dump of a fault is whole only when the driver has ended the process.
   const bool awaits_end = out_.run.options.catching.dumps == CatchOptions::Dumps::kOfFaults;
   pending_->due_ns = awaits_end ? INT64_MAX : monotonic_ns() + kGatheringNs;
