@@ -15,6 +15,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 import explaining
+import gating
 import gpu
 import gpu_detail
 import heap
@@ -56,6 +57,7 @@ BENCHMARKS = {
     "merge": (merging.measure, 6),
     "viewer": (viewer.measure, 3),
     "import": (importing.measure, 8),
+    "gate": (gating.measure, 20),
     "explain": (explaining.measure_speed, 6),
     "explain-savings": (explaining.measure_savings, 8),
 }

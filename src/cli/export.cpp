@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "binary/cache.hpp"
 #include "cli/commands.hpp"
+#include "cli/compared_runs.hpp"
 #include "cli/destination.hpp"
 #include "cli/output.hpp"
 #include "cli/reading.hpp"
@@ -144,6 +145,9 @@ void check_usage(const Format& format, const Arguments& arguments, const std::st
         format.shape == Shape::kPage ? "Leave it out: the page holds every metric."
                                      : "Leave it out: the format holds no samples.");
   }
+  if (format.shape != Shape::kPage && arguments.has("baseline"))
+    throw UsageError(arguments.spelling("baseline") + " goes only with --format html",
+                     "Use 'wavelens diff' for text.");
   const std::string name_it = fmt::format("Add -o {}.", format.example);
   if (format.to_path != nullptr && (target == "-" || is_stream(target))) {
     throw UsageError(fmt::format("--format {} needs the name of a {}", format.name,
@@ -168,8 +172,8 @@ void write_stream(const std::string& target, const std::function<void(const anal
 
 void export_page(const std::string& recording, const Arguments& arguments, const std::string& target) {
   prepare_to_read();
-  const server::ExportedPage page =
-      server::export_page(*server::open_snapshot(recording, open_options(arguments)));
+  const server::ExportedPage page = server::export_page(
+      *server::open_snapshot(recording, open_options(arguments), baselines_from(arguments)));
   write_stream(target, [&](const analysis::Sink& sink) { sink(page.html); });
   for (const std::string& note : page.notes) tell(note);
 }
@@ -236,6 +240,7 @@ Command export_command() {
       {"format", 0, "FORMAT", "The format to write"},
       {"output", 'o', "FILE", "Where to write it (default: stdout)"},
       metric_option(),
+      baseline_option(),
       python_internals_option(),
       no_align_option(),
   };

@@ -12,6 +12,7 @@
 
 #include "base/log.hpp"
 #include "cli/commands.hpp"
+#include "cli/compared_runs.hpp"
 #include "cli/output.hpp"
 #include "cli/reading.hpp"
 #include "server/serve.hpp"
@@ -75,7 +76,7 @@ int view(const Arguments& arguments) {
   prepare_to_read();
   // That is its usual end, and it holds nothing that must be written.
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { _exit(kExitSuccess); });
-  server::serve(path, open_options(arguments), static_cast<int>(port),
+  server::serve(path, open_options(arguments), baselines_from(arguments), static_cast<int>(port),
                 [&](const server::Addresses& addresses) { announce(addresses, !arguments.has("no-open")); });
 }
 
@@ -85,6 +86,7 @@ Command view_command() {
   std::vector<Option> options = {
       {"port", 0, "NUMBER", "The port to listen on (default: any free one)"},
       {"no-open", 0, "", "Only print the address"},
+      baseline_option(),
       python_internals_option(),
       no_align_option(),
   };

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "server/questions/diff.hpp"
 
 namespace wavelens::server {
 namespace {
 
 const QuestionKind& kind_of(const Question& question) {
-  for (const std::span<const QuestionKind> kinds : {profile_questions(), timeline_questions()}) {
+  for (const std::span<const QuestionKind> kinds :
+       {profile_questions(), timeline_questions(), diff_questions()}) {
     for (const QuestionKind& kind : kinds) {
       if (kind.name == question.name) return kind;
     }

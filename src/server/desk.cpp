@@ -40,7 +40,7 @@ void Desk::open() {
   const uint64_t stamp = stamp_of(path_);
   const ProgressWatcher watcher([this](auto... progress) { note_progress(progress...); },
                                 ProgressWatcher::Stderr::kToo);
-  std::shared_ptr<const Snapshot> snapshot = open_snapshot(path_, options_);
+  std::shared_ptr<const Snapshot> snapshot = open_snapshot(path_, options_, baselines_);
   const std::lock_guard lock(mutex_);
   snapshot_.swap(snapshot);
   opened_stamp_ = stamp;

@@ -13,7 +13,8 @@ namespace wavelens::server {
 // Holds the latest snapshot of a recording, and answers from it on any thread.
 class Desk {
  public:
-  Desk(std::string path, model::OpenOptions options) : path_(std::move(path)), options_(std::move(options)) {}
+  Desk(std::string path, model::OpenOptions options, Baselines baselines = {})
+      : path_(std::move(path)), options_(std::move(options)), baselines_(std::move(baselines)) {}
 
   // Takes a new snapshot, unless that is under way. Until it is done, any earlier one answers.
   void open();
@@ -32,6 +33,7 @@ class Desk {
 
   std::string path_;
   model::OpenOptions options_;
+  Baselines baselines_;
   std::mutex opening_;
   std::mutex reading_events_;
 

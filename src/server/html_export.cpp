@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "server/page.hpp"
+#include "server/questions/diff.hpp"
 #include "server/questions/embed.hpp"
 #include "server/timeline/embed.hpp"
 
@@ -30,6 +31,7 @@ ExportedPage export_page(const Snapshot& snapshot) {
   const PageFiles files = page_files();
   Embedding embedding(snapshot);
   embed_profiles(snapshot, embedding, kProfileBytes);
+  embed_diff(snapshot, embedding);
   embed_timeline(snapshot, embedding, kTimelineBytes);
   const std::string head = fmt::format(
       R"(<meta http-equiv="Content-Security-Policy" content="{}"><style>{}</style>)", kPolicy, files.style);

@@ -38,7 +38,8 @@ Error listening_error(int port, int error_number) {
 
 // The listener's threads cannot be joined while a browser holds them, so they share all that they use.
 struct Server {
-  Server(const std::string& recording, const model::OpenOptions& options) : desk(recording, options) {}
+  Server(const std::string& recording, const model::OpenOptions& options, const Baselines& baselines)
+      : desk(recording, options, baselines) {}
 
   Desk desk;
   Site site{desk};
@@ -48,12 +49,12 @@ struct Server {
 
 }  // namespace
 
-void serve(const std::string& recording, const model::OpenOptions& options, int port,
-           const std::function<void(const Addresses&)>& on_listening) {
+void serve(const std::string& recording, const model::OpenOptions& options, const Baselines& baselines,
+           int port, const std::function<void(const Addresses&)>& on_listening) {
   model::check_is_recording(recording);
   std::signal(SIGPIPE, SIG_IGN);
   mallopt(M_ARENA_MAX, 1);  // or each thread would keep what its largest answer took
-  const auto server = std::make_shared<Server>(recording, options);
+  const auto server = std::make_shared<Server>(recording, options, baselines);
   std::future<int> bound_port = server->port.get_future();
   std::future<int> error_number = server->error_number.get_future();
   std::thread([server, port, listen = load_listener()] {

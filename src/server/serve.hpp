@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/recording.hpp"
+#include "server/baselines.hpp"
 
 namespace wavelens::server {
 
@@ -15,7 +16,8 @@ struct Addresses {
 
 // Serves the viewer until the process ends, or throws Error. The page can be loaded from `on_listening` on,
 // and shows how the opening of the recording goes.
-[[noreturn]] void serve(const std::string& recording, const model::OpenOptions& options, int port,
+[[noreturn]] void serve(const std::string& recording, const model::OpenOptions& options,
+                        const Baselines& baselines, int port,
                         const std::function<void(const Addresses&)>& on_listening);
 
 }  // namespace wavelens::server

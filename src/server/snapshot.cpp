@@ -12,10 +12,12 @@ namespace wavelens::server {
 Snapshot::Snapshot() : recent_costs(std::make_unique<RecentCosts>()) {}
 Snapshot::~Snapshot() = default;
 
-std::shared_ptr<const Snapshot> open_snapshot(const std::string& path, model::OpenOptions options) {
+std::shared_ptr<const Snapshot> open_snapshot(const std::string& path, model::OpenOptions options,
+                                              Baselines baselines) {
   options.keeps_sources = true;
   const auto snapshot = std::make_shared<Snapshot>();
   snapshot->path = path;
+  snapshot->baselines = std::move(baselines);
   model::check_is_recording(path);
   // Files on disk may change, so the cache must not hold them.
   const model::SourceSearch search = std::exchange(options.source_search, {});

@@ -8,6 +8,7 @@
 
 #include "analysis/timeline/timeline.hpp"
 #include "model/recording.hpp"
+#include "server/baselines.hpp"
 
 namespace wavelens::server {
 
@@ -27,6 +28,7 @@ struct Snapshot {
   ~Snapshot();
 
   std::string path;
+  Baselines baselines;
   model::Run run;
   analysis::timeline::Timeline timeline;
   std::map<std::string, std::string> stored_answers;  // by Question::key: those that the first paint needs
@@ -35,6 +37,7 @@ struct Snapshot {
 };
 
 // Shows its progress. Throws as open_recording does, or if there is no room for the index.
-std::shared_ptr<const Snapshot> open_snapshot(const std::string& path, model::OpenOptions options);
+std::shared_ptr<const Snapshot> open_snapshot(const std::string& path, model::OpenOptions options,
+                                              Baselines baselines = {});
 
 }  // namespace wavelens::server

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/gpu/counter_names.hpp"
 #include "analysis/report.hpp"
 #include "format/gpu_counters.hpp"
 #include "format/gpu_names.hpp"
@@ -33,25 +34,12 @@ struct KernelCounters {
   std::map<model::StringId, Readings> by_name;
 };
 
-// Those of a kernel's values that do not just describe its launch.
-std::set<model::StringId> counter_names(const model::Run& run) {
-  namespace value = format::span_value;
-  std::set<model::StringId> names = run.kernel_value_names;
-  for (const std::string_view known :
-       {value::kGrid[0], value::kGrid[1], value::kGrid[2], value::kBlock[0], value::kBlock[1],
-        value::kBlock[2], value::kRegisters, value::kScalarRegisters, value::kSharedBytes,
-        value::kScratchBytes, value::kOccupancyPercent, value::kCommunication, value::kFromGraph}) {
-    if (const std::optional<model::StringId> id = run.strings.find(known)) names.erase(*id);
-  }
-  return names;
-}
-
 bool has_gpu_counters(const model::Run& run) {
-  return !counter_names(run).empty();
+  return !kernel_counter_names(run).empty();
 }
 
 std::map<model::StringId, KernelCounters> counters_by_kernel(const Selection& selection) {
-  const std::set<model::StringId> names = counter_names(selection.run());
+  const std::set<model::StringId> names = kernel_counter_names(selection.run());
   std::map<model::StringId, KernelCounters> kernels;
   selection.for_each_gpu_work([&](const model::Span& span, const SpanValues& values) {
     if (selection.run().strings[span.category] != format::category::kKernel) return;

@@ -92,6 +92,8 @@ void write_run(const Snapshot& snapshot, const Question&, Json& json) {
                                        : base_name(path.substr(0, path.find_last_not_of('/') + 1)));
   json.field("is_unfinished", run.is_unfinished);
   json.field("has_code", !run.is_imported() || !run.instructions.empty());
+  json.list("baselines", snapshot.baselines.runs,
+            [&](const Baselines::Run& each) { json.value(each.title); });
   write_tracks(run, json);
   json.objects("metrics", analysis::metric_names(run), [&](const std::string& name) {
     json.field("name", name);

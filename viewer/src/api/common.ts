@@ -41,6 +41,8 @@ export interface Run {
   name: string;
   is_unfinished: boolean;
   has_code: boolean;
+  /** The names of the runs that it is compared with. */
+  baselines: string[];
   tracks: Track[];
   metrics: { name: string; unit: string }[];
   tables: { name: string; purpose: string }[];

@@ -1,12 +1,18 @@
 // Where answers come from: the server, or the page itself if it was exported.
 import type { CodeQuestions } from "./code";
+import type { DiffQuestions } from "./diff";
 import type { FaultQuestions } from "./faults";
 import type { ProfileQuestions } from "./profile";
 import type { TimelineQuestions } from "./timeline";
 import type { WaveQuestions } from "./waves";
 
 /** By name, each question's parameters and answer. */
-export type Questions = CodeQuestions & FaultQuestions & ProfileQuestions & TimelineQuestions & WaveQuestions;
+export type Questions = CodeQuestions &
+  DiffQuestions &
+  FaultQuestions &
+  ProfileQuestions &
+  TimelineQuestions &
+  WaveQuestions;
 export type QuestionName = keyof Questions;
 export type Parameters<Name extends QuestionName> = Questions[Name][0];
 export type Answer<Name extends QuestionName> = Questions[Name][1];

@@ -1,5 +1,5 @@
 import { fitted } from "../ui/canvas";
-import { cssColor, functionColor, INK } from "../ui/colors";
+import { cssColor, INK } from "../ui/colors";
 import { shortName } from "../ui/format";
 import { functionMatches } from "../state/search";
 import { lineageOf, type TreeNode } from "./costs/tree";
@@ -41,6 +41,7 @@ export interface FlameLook {
   height: number;
   search: string;
   selected?: TreeNode;
+  colorOf: (node: TreeNode) => string;
 }
 
 export function paintFlame(context: CanvasRenderingContext2D, rows: FlameBox[][], look: FlameLook): void {
@@ -50,7 +51,7 @@ export function paintFlame(context: CanvasRenderingContext2D, rows: FlameBox[][]
     const y = (first + i) * FLAME_ROW - look.top;
     for (const { node, x, width, isAbove } of row) {
       const isPale = isAbove ?? (look.search !== "" && !functionMatches(look.search, node.fn));
-      context.fillStyle = isPale ? pale : functionColor(node.fn);
+      context.fillStyle = isPale ? pale : look.colorOf(node);
       context.fillRect(x, y, width > 2 ? width - 1 : width, FLAME_ROW - 1);
       context.fillStyle = context.strokeStyle = isPale ? text : INK;
       if (width > 24)

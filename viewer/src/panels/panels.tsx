@@ -6,6 +6,7 @@ import { Timeline } from "../timeline/timeline";
 import { CallersPanel } from "./callers";
 import { CausalPanel } from "./causal";
 import { CodePanel } from "./code/code";
+import { DiffPanel } from "./diff";
 import { FaultsPanel } from "./faults";
 import { FlamePanel } from "./flame";
 import { FlatPanel } from "./flat";
@@ -35,6 +36,13 @@ const PANELS: Panel[] = [
   { id: "timeline", title: "Timeline", searchHint: "Find", View: () => <Timeline isCompact={false} /> },
   { id: "waves", title: "Waves", searchHint: "Find", table: "waves", View: WavesPanel },
   { id: "flame", title: "Flame graph", searchHint: "Find", View: FlamePanel },
+  {
+    id: "diff",
+    title: "Diff",
+    searchHint: "Find",
+    isFor: (run) => run.baselines.length > 0,
+    View: DiffPanel,
+  },
   { id: "top-down", title: "Top-down", searchHint: "Find", View: () => <TreePanel view="top-down" /> },
   { id: "bottom-up", title: "Bottom-up", searchHint: "Find", View: () => <TreePanel view="bottom-up" /> },
   { id: "flat", title: "Flat", searchHint: "Filter", View: FlatPanel },

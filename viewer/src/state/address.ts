@@ -27,6 +27,9 @@ export type Key =
   | "formula"
   | "measure"
   | "box" // the zoomed one of the flame graph, by its place in each level
+  // The differential flame graph's.
+  | "diff_path"
+  | "diff_zoom"
   // The call trees'.
   | "metric"
   | "focus"

@@ -15,7 +15,9 @@ export async function settled(page: Page) {
 }
 
 /** `view` opens a recording at a state such as "view=flat". Any error in the page fails the test. */
-export const test = base.extend<{ view: (recording: string, state?: string) => Promise<string> }>({
+export const test = base.extend<{
+  view: (recording: string, state?: string, ...words: string[]) => Promise<string>;
+}>({
   page: async ({ page }, use) => {
     const errors: string[] = [];
     page.on("pageerror", (error) => errors.push(error.stack ?? error.message));
@@ -28,8 +30,8 @@ export const test = base.extend<{ view: (recording: string, state?: string) => P
   },
   view: async ({ page }, use) => {
     const stops: (() => void)[] = [];
-    await use(async (recording, state = "") => {
-      const { address, stop } = await startViewer(recording);
+    await use(async (recording, state = "", ...words) => {
+      const { address, stop } = await startViewer(recording, ...words);
       stops.push(stop);
       await page.goto(`${address}#${state}`);
       await settled(page);

@@ -1,0 +1,236 @@
+"""`diff`: what changed, whether that is noise, and the gate."""
+
+import csv
+import json
+import re
+import subprocess
+
+import pytest
+
+from support.corpus import CORPUS, needs_corpus
+from support.product import ROOT, WAVELENS, record, wavelens
+from support.programs import build
+
+MS = 1_000_000
+
+
+def stages(*flags):
+    return build("tests/e2e/diff/stages.cpp", f"-I{ROOT / 'include'}", *flags)
+
+
+def diff(*words, status=0):
+    return json.loads(wavelens("diff", *words, "--format", "json", status=status).stdout)
+
+
+def changed(rows):
+    return {row["name"]: row["change"] for row in rows if row["verdict"] in ("more", "less")}
+
+
+def refusal(*words, status=1):
+    """Its cause and its remedy."""
+    return wavelens("diff", *words, status=status).stderr.splitlines()[-2:]
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("runs")
+    commands = {
+        "before": (stages(), 1, 300, 100),
+        "again": (stages(), 1, 300, 100),
+        "rebuilt": (stages("-DREBUILT", "-O1"), 1, 100, 100),
+        "wider": (stages(), 2, 300, 100),
+    }
+    return {name: record(directory, *command).path for name, command in commands.items()}
+
+
+def trace(path, **durations):
+    """A Chrome trace with one kernel or region after another. Microseconds."""
+    events, start = [], 0
+    for name, duration in durations.items():
+        is_kernel = name.startswith("void ")
+        kind = (
+            {"cat": "kernel", "pid": 0, "args": {"device": 0, "stream": 7}}
+            if is_kernel
+            else {"cat": "user_annotation", "pid": 1}
+        )
+        events.append({"ph": "X", "name": name, "ts": start, "dur": duration, "tid": 7, **kind})
+        start += duration
+    path.write_text(json.dumps({"traceEvents": events}))
+    return path
+
+
+def traces(directory, name, durations):
+    return [trace(directory / f"{name}{i}.json", step=each) for i, each in enumerate(durations)]
+
+
+def test_changes_are_found_across_a_rebuild(runs):
+    result = diff(runs["before"], runs["rebuilt"], "--sort", "inclusive")
+    functions = changed(result["functions"])
+    assert functions["prepare(long)"] == pytest.approx(-200 * MS, rel=0.15)
+    assert functions["added()"] == pytest.approx(100 * MS, rel=0.15)
+    assert functions.keys().isdisjoint({"steady()", "share(int)", "prepare(int)"})
+    assert changed(result["paths"])["main → prepare(long)"] == functions["prepare(long)"]
+    assert result["totals"][1]["change"] == pytest.approx(-100 * MS, rel=0.3)
+    assert [row["name"] for row in result["regions"]] == ["preparing"]
+    assert result["warnings"] == []
+
+
+def test_a_program_does_not_differ_from_itself(runs):
+    result = diff(runs["before"], runs["again"], "--sort", "inclusive")
+    assert len(result["functions"]) >= 4
+    assert [name for name, ns in changed(result["functions"]).items() if abs(ns) > 20 * MS] == []
+    assert "No change beyond noise in" in wavelens("diff", runs["before"], runs["again"]).stdout
+
+
+def test_another_tools_format_matches(runs, tmp_path):
+    wavelens("export", runs["before"], "--format", "chrome", "-o", tmp_path / "run.json")
+    [region] = diff(runs["before"], tmp_path / "run.json", "--metric", "cpu_time", "--list", "regions")[
+        "regions"
+    ]
+    assert region["after"] == pytest.approx(region["before"], rel=0.001)
+
+
+@needs_corpus
+def test_a_kernel_and_its_counters_match_across_tools():
+    sides = CORPUS / "pmc_perf/compute-vcopy-mi200", CORPUS / "rocprofv2_csv/compute-vcopy-mi300x"
+    result = diff(*sides)
+    # A spreadsheet has spoilt the second's times.
+    assert result["kernels"] == result["functions"] == [] and "kernels' times" in result["warnings"][0]
+    assert "is not known" in refusal(*sides, "--fail-above", 10, "--kernel", "vecCopy")[0]
+    counters = {row["name"]: row for row in result["counters"]}
+    assert counters["SQ_WAVES"]["before"] == counters["SQ_WAVES"]["after"] == 16384
+
+
+@needs_corpus
+def test_the_data_loaders_time_is_what_workers_save():
+    slow, fast = (CORPUS / f"kineto/kineto-tb/samples/resnet50_num_workers_{count}" for count in (0, 4))
+    savings = [row["name"] for row in diff(slow, fast)["functions"] if row["change"] < 0]
+    assert "DataLoader" in savings[0]
+
+
+def test_kernels_match_whatever_a_tool_or_a_build_adds(tmp_path):
+    before = {
+        "void add(int) [clone .kd]": 10,
+        "void map<f::{lambda()#1}>()": 20,
+        "void cut<1>()": 5,
+        "void cut<2>()": 6,
+    }
+    after = {"void add(int)": 30, "void map<f::{lambda()#2}>()": 15, "void cut<1>()": 5}
+    rows = diff(trace(tmp_path / "a.json", **before), trace(tmp_path / "b.json", **after))["kernels"]
+    assert [(row["name"], row["before"], row["after"], row["verdict"]) for row in rows] == [
+        ("void add(int)", 10_000, 30_000, "more"),
+        ("void cut<2>()", 6000, 0, "less"),
+        ("void map<f::{lambda()#2}>()", 20_000, 15_000, "less"),
+        ("void cut<1>()", 5000, 5000, "same"),
+    ]
+
+
+def test_repeated_runs_tell_noise_from_change(tmp_path):
+    before = traces(tmp_path, "a", [90, 100, 110])
+    [near] = diff(*before, "vs", *traces(tmp_path, "b", [100, 110, 120]))["regions"]
+    [far] = diff(*before, "vs", *traces(tmp_path, "c", [140, 150, 160]))["regions"]
+    assert (near["change"], near["verdict"], far["verdict"]) == (10_000, "noise", "more")
+    assert near["margin"] == pytest.approx(4.604 * 10_000 * (2 / 3) ** 0.5)
+
+
+@pytest.mark.parametrize(
+    ("after", "status"),
+    [([100, 101, 300, 108, 250], 0), ([130, 131, 169, 140, 260], 3), ([50, 50, 50, 50, 50], 0)],
+    ids=["a busy machine", "slower", "faster"],
+)
+def test_the_gate_goes_by_the_faster_runs(tmp_path, after, status):
+    sides = (*traces(tmp_path, "a", [100, 101, 130, 108, 200]), "vs", *traces(tmp_path, "b", after))
+    for subject in [(), ("--region", "step")]:
+        gate = diff(*sides, "--fail-above", 10, *subject, status=status)["gate"]
+        assert (gate["before"], gate["tripped"]) == (100_500, status == 3)
+        assert gate["runs_after"] == [1000 * each for each in after]
+
+
+def test_the_gate_watches_only_its_kernel(tmp_path):
+    before = trace(
+        tmp_path / "a.json", **{"void add<1>(int)": 10, "void add<2>(int)": 10, "void mul<1>()": 100}
+    )
+    after = trace(tmp_path / "b.json", **{"void add<4>(long)": 23, "void mul<1>()": 50})
+    assert diff(before, after, "--fail-above", 10, "--kernel", "add", status=3)["gate"]["percent"] == 15
+    assert (
+        "the gate failed"
+        in wavelens("diff", before, after, "--fail-above=10", "--kernel=add", status=3).stderr
+    )
+    diff(before, after, "--fail-above", 15, "--kernel", "add")
+    diff(before, after, "--fail-above", 10)
+    cause, remedy = refusal(before, after, "--fail-above", 10, "--kernel", "mull")
+    assert "a.json" in cause and "no kernel 'mull'" in cause and "Did you mean 'mul'" in remedy
+
+
+def test_the_gate_takes_a_metric_in_a_region(runs):
+    words = ("--fail-above", 10, "--metric", "cpu_time", "--region", "preparing")
+    gate = diff(runs["rebuilt"], runs["before"], *words, status=3)["gate"]
+    assert (gate["before"], gate["after"]) == pytest.approx((100 * MS, 300 * MS), rel=0.15)
+
+
+def test_a_tripped_gate_outlasts_a_closed_pipe(tmp_path):
+    words = [WAVELENS, "diff", *traces(tmp_path, "a", [100, 200]), "--fail-above", "10"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        process.stdout.close()
+    assert process.returncode == 3
+
+
+def test_a_run_that_failed_passes_no_gate(runs, tmp_path):
+    failed = record(tmp_path, stages(), 1, 1, 1, 7, status=7).path
+    assert "ended with exit status 7" in refusal(runs["before"], failed, "--fail-above", 10)[0]
+    assert "ended with exit status 7" in diff(runs["before"], failed)["warnings"][0]
+
+
+def test_a_folder_stands_for_its_recordings(runs):
+    result = diff(runs["before"].parent, runs["again"])
+    assert result["before"] == sorted(map(str, runs.values()))
+
+
+def test_scaling_loss_is_the_work_that_was_added(runs):
+    """Each thread does all of the shared work, as if that did not scale."""
+    strong = diff(runs["before"], runs["wider"], "--scaling", "strong", "--sort", "inclusive")
+    assert [strong["scaling"][key] for key in ("workers", "before", "after")] == ["threads", 1, 2]
+    losses = {row["name"]: row["loss_percent"] for row in strong["functions"]}
+    assert (losses["share(int)"], losses["prepare(int)"]) == pytest.approx((100 / 6, 0), abs=4)
+    wall = strong["totals"][0]
+    assert strong["scaling"]["efficiency_percent"] == pytest.approx(50 * wall["before"] / wall["after"])
+    weak = diff(runs["before"], runs["wider"], "--scaling", "weak", "--sizes", "2,4", "--sort", "inclusive")
+    [shared] = [row for row in weak["functions"] if row["name"] == "share(int)"]
+    assert (shared["before"], shared["after"]) == pytest.approx((50 * MS, 50 * MS), rel=0.15)
+    assert "same numbers of ranks" in refusal(runs["before"], runs["again"], "--scaling", "weak")[0]
+
+
+def test_runs_that_cannot_be_judged_say_so(runs, tmp_path):
+    other = record(tmp_path, build("tests/hazards/programs/varied_stacks.c", "-s", "-fno-inline")).path
+    assert "next to nothing in common" in diff(runs["before"], other)["warnings"][0]
+    brief = record(tmp_path, "true").path
+    assert "too few to judge" in wavelens("diff", runs["before"], brief).stdout
+
+
+def test_names_stay_text(tmp_path):
+    name = "=a|b`c<script>@me*\x1b[31m"
+    sides = trace(tmp_path / "a.json", **{name: 10}), trace(tmp_path / "b.json", **{name: 20})
+    text = wavelens("diff", *sides, "--format", "markdown", "--list", "regions").stdout
+    table = text[text.index("### Regions") :].split("\n\n")[1].split("\n")
+    unescaped = [re.sub(r"\\.", "", line) for line in table]
+    assert len({line.count("|") for line in unescaped}) == 1
+    assert not set("`<@*\x1b") & set(unescaped[2]) and "+100.0%" in table[2] and "@me" not in text
+    rows = list(csv.DictReader(wavelens("diff", *sides, "--format", "csv").stdout.splitlines()))
+    assert rows[-1]["list"] == "regions" and not rows[-1]["name"].startswith("=")
+    assert "\x1b" not in wavelens("diff", *sides).stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("a", "one from after"),
+        ("a b c", "one from after"),
+        ("a b vs", "one from after"),
+        ("a b --region x", "what --fail-above compares"),
+        ("a b --fail-above 1 --region x --kernel y", "not both"),
+        ("a b --sizes 1,2", "for --scaling"),
+        ("a b --fail-above ten", "ten"),
+    ],
+)
+def test_wrong_usage(words, cause):
+    assert cause in refusal(*words.split(), status=2)[0]
