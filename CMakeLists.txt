@@ -21,6 +21,7 @@ foreach(folder base format unwind python runtime probes binary import record mod
 endforeach()
 add_dependencies(product wavelens)
 install(DIRECTORY include/ DESTINATION include OPTIONAL)
+add_subdirectory(packaging)
 
 if(WAVELENS_TESTS)
   enable_testing()

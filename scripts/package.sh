@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
-# Makes a tarball that runs from any path, on any machine whose glibc is no older than this one's.
-# usage: package.sh BUILD_DIRECTORY OUTPUT_DIRECTORY
+# Makes packages that need nothing but a glibc no older than this machine's, and prints their paths. The tarball
+# runs from any folder. If NEWEST_GLIBC is set, one that needs a later version is refused.
+# usage: package.sh BUILD_DIRECTORY OUTPUT_DIRECTORY [tgz] [deb] [rpm] [source]
 set -euo pipefail
-build=$1 output=$2
-root=$(dirname "${BASH_SOURCE[0]}")/..
-name=wavelens-$("$build/bin/wavelens" --version | grep -o '[0-9.]*$')-linux-$(uname -m)
+build=$1 output=$2 formats=("${@:3}")
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+version=$("$build/bin/wavelens" --version | grep -o '[0-9.]*$')
+name=wavelens-$version-linux-$(uname -m)
+umask 022
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 tree=$stage/$name
@@ -31,27 +34,62 @@ copy_libraries() {
     done
 }
 
-cmake --install "$build" --prefix "$tree" >/dev/null
-# The injected libraries keep their symbols, which name the time that a program spends in them.
-strip "$tree/bin/wavelens"
-mkdir -p "$tree/share/doc/wavelens/licenses" "$tree/share/wavelens" "$output"
-cp -r "$root/README.md" "$root/LICENSE" "$root/docs" "$tree/share/doc/wavelens"
-cp -r "$root/examples" "$tree/share/wavelens"
-tar -C "$root" --exclude={__pycache__,build,'*.egg-info','.*'} -cf - python bench pyproject.toml scripts/test_gpu.sh \
-  include tests/{conftest.py,support,gpu,e2e/opencl,e2e/test_opencl.py} | tar -C "$tree/share/wavelens" -xf -
-install "$root/scripts/tarball_dev.sh" "$tree/dev"
+lay_out() {
+  [[ ! -d $tree ]] || return 0
+  cmake --install "$build" --prefix "$tree" >/dev/null
+  # The injected libraries keep their symbols, which name the time that a program spends in them.
+  strip "$tree/bin/wavelens"
+  mkdir -p "$tree/share/doc/wavelens/licenses"
+  copy_libraries "$build/bin/wavelens" "$tree/lib/wavelens"
+  # Apart, so that the machine's libcurl, which debuginfod loads, does not get this OpenSSL.
+  [[ ! -f $build/lib/wavelens/libwavelens_http.so ]] ||
+    copy_libraries "$build/lib/wavelens/libwavelens_http.so" "$tree/lib/wavelens/http"
+  for header_only in libcli11-dev libprotozero-dev robin-map-dev; do
+    cp "/usr/share/doc/$header_only/copyright" "$tree/share/doc/wavelens/licenses/$header_only" 2>/dev/null || true
+  done
+  for bundled in preact prismjs; do
+    cp "$root/viewer/node_modules/$bundled/LICENSE" "$tree/share/doc/wavelens/licenses/$bundled" 2>/dev/null || true
+  done
+  glibc=$("$root/scripts/check_package.sh" "$tree" "$build/CMakeCache.txt" "${NEWEST_GLIBC:-}")
+}
 
-copy_libraries "$build/bin/wavelens" "$tree/lib/wavelens"
-# Apart, so that the machine's libcurl, which debuginfod loads, does not get this OpenSSL.
-[[ ! -f $build/lib/wavelens/libwavelens_http.so ]] ||
-  copy_libraries "$build/lib/wavelens/libwavelens_http.so" "$tree/lib/wavelens/http"
-for header_only in libcli11-dev libprotozero-dev robin-map-dev; do
-  cp "/usr/share/doc/$header_only/copyright" "$tree/share/doc/wavelens/licenses/$header_only" 2>/dev/null || true
-done
-for bundled in preact prismjs; do
-  cp "$root/viewer/node_modules/$bundled/LICENSE" "$tree/share/doc/wavelens/licenses/$bundled" 2>/dev/null || true
-done
+# pack GENERATOR TREE EXTENSION
+pack() {
+  TREE=$2 NAME=$name VERSION=$version GLIBC=$glibc \
+    cpack -G "$1" -B "$stage/packed" --config "$root/packaging/CPack.cmake" >/dev/null
+  mv "$stage/packed/$name.$3" "$output"
+  echo "$output/$name.$3"
+}
 
-tar -C "$stage" --owner=0 --group=0 -czf "$output/$name.tar.gz" "$name"
-[[ -f $tree/lib/wavelens/libwavelens_cuda.so ]] || echo "This package has no CUDA probe." >&2
-echo "$output/$name.tar.gz"
+# It also has what checks wavelens on a GPU machine with no build tools.
+pack_tarball() {
+  cp -a "$tree" "$stage/tarball"
+  tar -C "$root" --exclude={__pycache__,'.*'} -cf - bench pyproject.toml scripts/test_gpu.sh include \
+    tests/{conftest.py,support,gpu,e2e/opencl,e2e/test_opencl.py} | tar -C "$stage/tarball/share/wavelens" -xf -
+  install "$root/scripts/tarball_dev.sh" "$stage/tarball/dev"
+  pack TGZ "$stage/tarball" tar.gz
+}
+
+# With the viewer bundled, so that it builds where there is no node.
+pack_source() {
+  local folder=wavelens-$version
+  mkdir -p "$stage/$folder/viewer/bundled"
+  git -C "$root" ls-files -z | tar -C "$root" --null -T - -cf - | tar -C "$stage/$folder" -xf -
+  cp "$build"/src/server/page/main.{js,css} "$stage/$folder/viewer/bundled"
+  tar -C "$stage" --owner=0 --group=0 -czf "$output/$folder-source.tar.gz" "$folder"
+  echo "$output/$folder-source.tar.gz"
+}
+
+mkdir -p "$output"
+for format in "${formats[@]:-tgz}"; do
+  [[ $format != @(tgz|deb|rpm) ]] || lay_out
+  case $format in
+    tgz) pack_tarball ;;
+    deb | rpm) pack "${format^^}" "$tree" "$format" ;;
+    source) pack_source ;;
+    *)
+      echo "There is no format '$format'. Choose from: tgz, deb, rpm, source." >&2
+      exit 2
+      ;;
+  esac
+done

@@ -9,7 +9,9 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "cli/command.hpp"
+#include "cli/completion.hpp"
 #include "cli/hints.hpp"
+#include "cli/manual.hpp"
 #include "cli/output.hpp"
 #include "cli/settings.hpp"
 
@@ -203,7 +205,8 @@ std::string overview(const std::vector<Command>& commands) {
   for (const Command& command : commands) text += fmt::format("  {:<12}{}\n", command.name, command.summary);
   return text +
          "\nStart with:\n  wavelens record -- ./program\n  wavelens report\n\n"
-         "'wavelens help COMMAND' shows a command's options, and 'wavelens --version' the version.\n";
+         "'wavelens help COMMAND' shows a command's options, and 'wavelens --version' the version.\n"
+         "'wavelens --completion bash', zsh or fish prints a script for that shell.\n";
 }
 
 const Command& find_command(const std::vector<Command>& commands, const std::string& name) {
@@ -219,6 +222,11 @@ const Command& find_command(const std::vector<Command>& commands, const std::str
   throw UsageError(fmt::format("there is no command '{}'", name), choose_from(name, names));
 }
 
+std::vector<Command> with_config_option(std::vector<Command> commands) {
+  for (Command& command : commands) command.options.push_back(config_option());
+  return commands;
+}
+
 int run(const std::vector<Command>& commands, Words words) {
   if (words.empty()) {
     [[maybe_unused]] const int nowhere_to_report = write_all(STDERR_FILENO, overview(commands));
@@ -229,6 +237,11 @@ int run(const std::vector<Command>& commands, Words words) {
   };
   if (words[0] == "--version") {
     print("wavelens " WAVELENS_VERSION "\n");
+  } else if (words[0] == "--completion") {
+    print(completion_script(with_config_option(commands), words.size() == 2 ? words[1] : ""));
+  } else if (words[0] == "--man") {
+    print(words.size() == 1 ? overview_page(commands)
+                            : command_page(find_command(with_config_option(commands), words[1])));
   } else if (!asks_for_help(words[0])) {
     return run_command(commands, find_command(commands, words[0]), words.subspan(1));
   } else if (words.size() > 1 && !asks_for_help(words[1])) {

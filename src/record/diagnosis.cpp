@@ -33,6 +33,20 @@ Check check_injection() {
   }
 }
 
+Check check_probes() {
+  std::string present;
+  std::string absent;
+  for (const std::string_view name : {"cuda", "nvtx", "rocm", "opencl", "level_zero", "mpi", "openmp",
+                                      "kokkos", "heap", "io", "locks", "trace", "causal"}) {
+    std::string& list = probe_library(name).empty() ? absent : present;
+    list.append(list.empty() ? "" : ", ").append(name);
+  }
+  if (absent.empty()) return {"probes", State::kOk, present};
+  return {"probes", State::kLimited,
+          fmt::format("{}; built without {}", present.empty() ? "none" : present, absent),
+          "Configuring the build with cmake says what each needs."};
+}
+
 Check check_perf(const PerfSupport& perf) {
   if (perf.mode == ring::PerfMode::kNone) {
     return {"perf events", State::kLimited, perf.obstacle + ", so timers take all samples", perf.remedy};
@@ -85,8 +99,8 @@ Check check_system_names() {
 
 std::vector<Check> diagnose() {
   const PerfSupport perf = probe_perf();
-  std::vector<Check> checks = {check_injection(), check_perf(perf), check_timers(perf), check_clock(),
-                               check_system_names()};
+  std::vector<Check> checks = {check_injection(),  check_probes(), check_perf(perf),
+                               check_timers(perf), check_clock(),  check_system_names()};
   for (Check& check : diagnose_gpus()) checks.push_back(std::move(check));
   return checks;
 }

@@ -92,7 +92,7 @@ PerfSupport probe_perf() {
 TickSource best_tick_source() {
   const std::string sources =
       " " + read_file("/sys/devices/system/clocksource/clocksource0/available_clocksource").value_or("");
-  const bool is_trusted = sources.find(std::string(" ") + processor::kCounterName + " ") != std::string::npos;
+  const bool is_trusted = sources.find(fmt::format(" {} ", processor::kCounterName)) != std::string::npos;
   return is_trusted && !is_avoided("tsc") ? TickSource::kProcessor : TickSource::kMonotonic;
 }
 

@@ -7,18 +7,21 @@ set_target_properties(wavelens_server PROPERTIES SOURCES "${sources}")
 
 set(viewer "${PROJECT_SOURCE_DIR}/viewer")
 set(esbuild "${viewer}/node_modules/.bin/esbuild")
-if(NOT EXISTS "${esbuild}")
+if(EXISTS "${esbuild}")
+  set(page "${CMAKE_CURRENT_BINARY_DIR}/page")
+  file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS "${viewer}/src/*")
+  add_custom_command(OUTPUT "${page}/main.js" "${page}/main.css"
+    COMMAND "${esbuild}" src/main.tsx --bundle --minify --target=es2022 --log-level=warning "--outdir=${page}"
+    WORKING_DIRECTORY "${viewer}"
+    DEPENDS ${page_sources} "${viewer}/package-lock.json"
+    COMMENT "Bundling the viewer" VERBATIM)
+elseif(EXISTS "${viewer}/bundled/main.js")
+  set(page "${viewer}/bundled")  # as the source archive has it
+else()
   wavelens_feature(viewer off "run 'npm ci --omit=dev' in viewer/")
   return()
 endif()
 
-set(page "${CMAKE_CURRENT_BINARY_DIR}/page")
-file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS "${viewer}/src/*")
-add_custom_command(OUTPUT "${page}/main.js" "${page}/main.css"
-  COMMAND "${esbuild}" src/main.tsx --bundle --minify --target=es2022 --log-level=warning "--outdir=${page}"
-  WORKING_DIRECTORY "${viewer}"
-  DEPENDS ${page_sources} "${viewer}/package-lock.json"
-  COMMENT "Bundling the viewer" VERBATIM)
 # The assembler reads the bundle, and ccache would not see it change.
 add_library(wavelens_page OBJECT page_files.c "${page}/main.js" "${page}/main.css")
 set_target_properties(wavelens_page PROPERTIES C_COMPILER_LAUNCHER "")

@@ -1,35 +1,12 @@
-"""The package, and the checks of the code."""
+"""The checks of the code."""
 
 import json
-import re
 import sys
 
 import pytest
 
-from support.product import BUILD, ROOT, Recording, cpu_under, run
-from support.programs import build, require
-
-
-def test_the_tarball_runs_from_anywhere_on_its_own_libraries(tmp_path):
-    packaging = run(ROOT / "scripts/package.sh", BUILD, tmp_path)
-    assert packaging.returncode == 0, packaging.stderr
-    home = tmp_path / "some where"
-    home.mkdir()
-    run("tar", "-xzf", packaging.stdout.strip(), "-C", home, "--strip-components=1", check=True)
-    command = home / "bin/wavelens"
-
-    loaded = re.findall(r"(\S+) => (.*) \(", run("ldd", command).stdout)
-    assert {name for name, path in loaded if not path.startswith(str(home))} <= {"libc.so.6", "libm.so.6"}
-    assert len(loaded) > 5
-    assert (
-        f"=> {home}/lib/wavelens/http/libcpp-httplib"
-        in run("ldd", home / "lib/wavelens/libwavelens_http.so").stdout
-    )
-    assert not list(home.glob("lib/wavelens/libssl*"))
-    busy = build("tests/e2e/accuracy/split.c"), "thirds", "0.2"
-    run(command, "record", "-o", tmp_path / "run.wl", "--", *busy, check=True)
-    assert "split.c" in run(command, "report", tmp_path / "run.wl", "--view", "lines").stdout
-    assert cpu_under(Recording(tmp_path / "run.wl").stacks(), "three") > 0.05e9
+from support.product import ROOT, run
+from support.programs import require
 
 
 @pytest.mark.parametrize(

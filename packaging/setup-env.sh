@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# Source this from bash or zsh to use the installation that holds it. It adds no library path: none is needed.
+
+_wavelens_prepend() {
+  local present
+  present=$(printenv "$1") || true
+  # An empty entry at the end of MANPATH stands for the system's own.
+  [[ -z $present && $1 != MANPATH ]] || present=:$present
+  [[ $present: == *":$2:"* ]] || export "$1=$2$present"
+}
+
+WAVELENS_ROOT=$(cd -P -- "$(dirname -- "${BASH_SOURCE[0]:-$0}")/../.." >/dev/null && pwd)
+export WAVELENS_ROOT
+_wavelens_prepend PATH "$WAVELENS_ROOT/bin"
+_wavelens_prepend MANPATH "$WAVELENS_ROOT/share/man"
+_wavelens_prepend CMAKE_PREFIX_PATH "$WAVELENS_ROOT"
+_wavelens_prepend PKG_CONFIG_PATH "$WAVELENS_ROOT/share/pkgconfig"
+_wavelens_prepend PYTHONPATH "$WAVELENS_ROOT/share/wavelens/python"
+unset -f _wavelens_prepend
+if [[ -n ${BASH_VERSION:-} ]]; then
+  # shellcheck source=/dev/null
+  source "$WAVELENS_ROOT/share/bash-completion/completions/wavelens"
+fi

@@ -1,0 +1,52 @@
+"""The recipe for Spack 0.22 and 0.23. It builds the source tree that holds it, with `spack dev-build`."""
+
+from spack.package import CMakePackage, depends_on, license, variant, version
+from spack.util.environment import EnvironmentModifications
+
+PROBES = ("cuda", "rocm", "level_zero", "opencl", "mpi", "papi")
+
+
+class Wavelens(CMakePackage):
+    """Profiles an unmodified program across Python, native code, threads, MPI ranks and GPUs."""
+
+    has_code = False
+    license("MIT")
+    version("0.1.0")
+
+    variant("cuda", default=False, description="Trace NVIDIA's GPUs")
+    variant("rocm", default=True, description="Trace AMD's GPUs")
+    variant("level_zero", default=False, description="Trace Intel's GPUs")
+    variant("opencl", default=True, description="Trace OpenCL")
+    variant("mpi", default=True, description="Trace OpenMPI and the MPICH family")
+    variant("papi", default=False, description="Know PAPI's events by name")
+    variant("python", default=True, description="Put the Python package on PYTHONPATH")
+
+    depends_on("cmake@3.22:", type="build")
+    depends_on("pkgconfig", type="build")
+    for library in (
+        "cli11",
+        "fmt",
+        "robin-map",
+        "protozero",
+        "cpp-httplib",
+        "xxhash",
+        "zstd",
+        "sqlite",
+        "elfutils",
+        "zlib-api",
+        "xz",
+        "zydis@4:",
+    ):
+        depends_on(library)
+    # The program brings these libraries, so only their headers are needed. ROCm and MPI need not even those.
+    depends_on("cuda@12:", type="build", when="+cuda")
+    depends_on("oneapi-level-zero", type="build", when="+level_zero")
+    depends_on("opencl-c-headers", type="build", when="+opencl")
+    depends_on("papi", when="+papi")
+
+    def cmake_args(self) -> list[str]:
+        return [self.define_from_variant(f"WAVELENS_{name.upper()}", name) for name in PROBES]
+
+    def setup_run_environment(self, env: EnvironmentModifications) -> None:
+        if self.spec.satisfies("+python"):
+            env.prepend_path("PYTHONPATH", self.prefix.share.wavelens.python)
