@@ -38,6 +38,7 @@ enum Operation : uint8_t {
   kLiteral31 = 0x4F,
   kRegister0 = 0x70,
   kRegister31 = 0x8F,
+  kAnyRegister = 0x92,
   kNop = 0x96,
 };
 
@@ -68,12 +69,17 @@ class Machine {
 
   bool step(uint8_t operation) {
     if (operation >= kLiteral0 && operation <= kLiteral31) return push(operation - kLiteral0);
-    if (operation >= kRegister0 && operation <= kRegister31) {
-      const unsigned number = operation - kRegister0;
-      return registers_.knows(number) && push(registers_.get(number) + reader_.sleb());
-    }
+    if (operation >= kRegister0 && operation <= kRegister31) return push_register(operation - kRegister0);
+    if (operation == kAnyRegister) return push_register(reader_.uleb());
     if (operation >= kConst1u && operation <= kConstS) return push(constant(operation));
     return operation == kNop || (depth_ > 0 && unary(operation));
+  }
+
+  bool push_register(uint64_t column) {
+    const uint64_t number = arch::register_of_column(column);
+    if (registers_.knows(number)) return push(registers_.get(number) + reader_.sleb());
+    const uint64_t fixed = arch::fixed_value_of(column);
+    return fixed != 0 && push(fixed + reader_.sleb());
   }
 
   uint64_t constant(uint8_t operation) {

@@ -9,6 +9,7 @@ from support.product import cpu_under
 
 HOOKS = "-finstrument-functions"
 NOPS = "-fpatchable-function-entry=1"
+SVE = "-march=armv8.2-a+sve"
 SIGNED = "-mbranch-protection=standard"
 # qemu's own algorithm for signatures is far faster than Arm's.
 SIGNING = ("-cpu", "max,pauth-impdef=on")
@@ -37,7 +38,7 @@ def options_for(processor):
 
 @cases(
     (AARCH64, "gcc"),
-    (AARCH64, "gcc", "-fomit-frame-pointer", SIGNED, NOPS),
+    (AARCH64, "gcc", "-fomit-frame-pointer", SIGNED, NOPS, SVE),
     (AARCH64, "clang"),
     (PPC64LE, "gcc"),
     (PPC64LE, "gcc", "-O0", NOPS),
@@ -86,6 +87,18 @@ def test_arguments_and_results_pass_unchanged(tmp_path, processor):
     program = processor.build("tests/e2e/trace/values.c", NOPS)
     counts = timed(processor.record(tmp_path, program, flags=CHOSEN))
     assert list(counts.values()) == [20_000] * 10
+
+
+@pytest.mark.parametrize(
+    ("processor", "flags", "options"),
+    [(AARCH64, (), ("-cpu", "cortex-a72")), (AARCH64, (SVE, "-s"), SIGNING), (PPC64LE, (NOPS,), ())],
+    ids=["aarch64", "stripped SVE", "ppc64le"],
+)
+def test_registers_are_kept_and_a_plain_handler_works(tmp_path, processor, flags, options):
+    program = processor.build("tests/e2e/processors/registers.c", *flags)
+    tracing = ("--trace", ".", "--trace-module", "registers")
+    counts = timed(processor.record(tmp_path, program, flags=tracing, options=options))
+    assert list(counts.values()).count(1000) == (2 if SVE in flags else 1)
 
 
 @each_processor

@@ -58,7 +58,7 @@ Treatment Patcher::treat(size_t index, bool only_returns_there) {
   if (function.is_cold_part) return {skip::kFragment};
   if (prepared_ && is_infrastructure(function.name)) return {skip::kInfrastructure};
   if (prepared_ && is_start_up_code(function.name)) return {skip::kStartUp};
-  if (prepared_) return prepared_->treat(function.range, only_returns_there);
+  if (prepared_) return prepared_->treat(function, only_returns_there);
   if (reader_.imports_hooks() && conduct_of(index).after_entry_hook != 0)
     return {.hooked = reader_.describe_hooked(function.range.start, conduct_of(index).after_entry_hook)};
   Treatment treatment;

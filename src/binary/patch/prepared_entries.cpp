@@ -93,13 +93,18 @@ PreparedEntries::PreparedEntries(const ElfFile& binary, const unwind::Table& tab
       first_nops_(listed_nops(binary)),
       marks_(symbol_marks(binary)) {}
 
-Treatment PreparedEntries::treat(Range function, bool is_landmark) const {
+Treatment PreparedEntries::treat(const ListedFunction& listed, bool is_landmark) const {
+  const Range function = listed.range;
   if (const uint64_t after_hook = imports_hooks_ ? after_entry_hook(function) : 0)
     return {.hooked = describe_hooked(function.start, after_hook)};
-  // It passes or keeps more of the vector registers than the tracer saves.
+  // It may run in SME's streaming mode, which the tracer's own code cannot.
   if (is_aarch64_ && marks_.contains(function.start)) return {skip::kVectorConvention};
   uint64_t address = past_preamble(function.start);
   if (has_listed_nop(function.start, address)) return {.patch = patch_of(address, instruction_at(address))};
+  // GCC 12 begins the unwind entry after the nops, and a stripped function is known only by that.
+  if (const uint64_t last = function.start - kStep;
+      is_aarch64_ && !listed.has_symbol && has_listed_nop(last, last))
+    return {.patch = patch_of(last, kArmNop)};
   if (!is_landmark) return {skip::kNotPrepared};
   // glibc's assembly has a nop where a bti would be, and its other entries jump past that.
   if (is_aarch64_ && instruction_at(address) == kArmNop) address += kStep;

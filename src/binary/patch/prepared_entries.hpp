@@ -11,7 +11,7 @@
 namespace wavelens::binary {
 
 // Plans for aarch64 and ppc64le. Their code is not analysed, so a function is traced only if the compiler
-// prepared it, which also holds it to the calling convention. Its arguments must outlive it.
+// prepared it. Its arguments must outlive it.
 class PreparedEntries {
  public:
   static bool serves(const ElfFile& binary);
@@ -19,7 +19,7 @@ class PreparedEntries {
   PreparedEntries(const ElfFile& binary, const unwind::Table& table, bool imports_hooks);
 
   // A landmark is one of a few known functions of the system's libraries, and needs no preparing.
-  Treatment treat(Range function, bool is_landmark) const;
+  Treatment treat(const ListedFunction& listed, bool is_landmark) const;
 
  private:
   uint32_t instruction_at(uint64_t address) const;

@@ -19,6 +19,8 @@ using Jump = std::array<uint8_t, kJumpBytes>;
 using Entry = void (*)();
 
 void prepare();
+// What the loader has given its code beside the rights to read and run it.
+int further_protection(const LoadedObject& object);
 bool may_replace_return_addresses();
 // Whether a signal's handler returns there, and that code has no unwind entry.
 bool is_bare_signal_return(uint64_t return_address);

@@ -110,7 +110,8 @@ bool protect_code(const LoadedObject& object, bool is_writable) {
     const uint64_t start = object.bias + segment.p_vaddr;
     const uint64_t before = start % processor::page_bytes();
     return raw_syscall(SYS_mprotect, start - before, segment.p_memsz + before,
-                       PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0)) == 0;
+                       PROT_READ | PROT_EXEC | machine::further_protection(object) |
+                           (is_writable ? PROT_WRITE : 0)) == 0;
   });
 }
 

@@ -65,7 +65,8 @@ std::string checked_path(const std::string& command) {
                 "Name the program or library that it runs.");
   }
   if (program_kind(AT_FDCWD, path.c_str()) != ProgramKind::kLoadsRuntime && path.find(".so") == path.npos) {
-    throw Error(shell_quoted(command) + " cannot load the tracer: it is static, set-user-ID or not for glibc",
+    throw Error(shell_quoted(command) +
+                    " cannot load the tracer: it is static, set-user-ID, or not for glibc on this processor",
                 "Link it dynamically. It can still be sampled, without --trace.");
   }
   return path;

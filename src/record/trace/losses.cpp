@@ -41,7 +41,7 @@ format::Loss of_tracing_mishap(ring::Mishap mishap, uint64_t count) {
 format::Loss skipped_functions(uint64_t count) {
   return {"trace", "chosen functions were skipped, because patching them is not known to be safe",
           "`wavelens report --view coverage` gives the reasons. Most can be traced if they are built with "
-          "-fpatchable-function-entry=5.",
+          "-fpatchable-function-entry=5, or with =1 on other processors than x86-64.",
           count};
 }
 

@@ -18,6 +18,8 @@ constexpr uint64_t register_of_column(uint64_t column) {
   return column;
 }
 
+uint64_t fixed_value_of(uint64_t column);
+
 constexpr uint64_t kCalleeSaved = uint64_t{0x7FF} << 19;  // x19 to x29
 
 constexpr uint8_t kPerfRegisters[kRegisterCount] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,

@@ -1,6 +1,7 @@
 #include <csignal>
 #include <cstddef>
 
+#include "base/raw_syscall.hpp"
 #include "unwind/link_register.hpp"
 
 namespace wavelens::unwind::arch {
@@ -17,6 +18,14 @@ bool read_record(Memory& memory, uint64_t record, LinkedFrame& caller) {
 }
 
 }  // namespace
+
+// Frames that hold SVE's vectors are sized by the number of words in one.
+uint64_t fixed_value_of(uint64_t column) {
+  constexpr uint64_t kVectorWords = 46;
+  constexpr long kGetVectorLength = 51;
+  const long bytes = column == kVectorWords ? raw_syscall(SYS_prctl, kGetVectorLength) : 0;
+  return bytes <= 0 ? 0 : (bytes & 0xFFFF) / kWord;
+}
 
 bool follows_call(Memory& memory, uint64_t address) {
   uint32_t code = 0;

@@ -19,6 +19,10 @@ constexpr uint64_t register_of_column(uint64_t column) {
   return column < 32 ? column : column == 65 ? kLink : column == 67 ? kPc : kRegisterCount;
 }
 
+constexpr uint64_t fixed_value_of(uint64_t) {
+  return 0;
+}
+
 constexpr uint64_t kCalleeSaved = uint64_t{0x3FFFF} << 14;  // r14 to r31
 
 // These are also their places in a signal's context.

@@ -20,6 +20,11 @@ constexpr uint64_t register_of_column(uint64_t column) {
   return column;
 }
 
+// Of a column that is the same in all frames, or 0.
+constexpr uint64_t fixed_value_of(uint64_t) {
+  return 0;
+}
+
 // rbx, rbp and r12 to r15: a function that says nothing of them has left them as its caller had them.
 constexpr uint64_t kCalleeSaved = 1U << 3 | 1U << 6 | 0xFU << 12;
 

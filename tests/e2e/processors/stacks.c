@@ -1,5 +1,8 @@
 // Works at the ends of call paths that need each way of finding a caller, on any processor.
 #include <ucontext.h>
+#ifdef __ARM_FEATURE_SVE
+#include <arm_sve.h>
+#endif
 
 #include "../../hazards/programs/hazard.h"
 
@@ -26,6 +29,10 @@ FRAME void with_array(int size) {
 FRAME void with_large_frame(void) {
   volatile char array[100000];
   array[0] = 1;
+#ifdef __ARM_FEATURE_SVE
+  volatile svfloat64_t of_the_processors_size = svdup_f64(1);
+  (void)of_the_processors_size;
+#endif
   WORK_IN_LEAF();
   array[1] = array[0];
 }

@@ -1,7 +1,43 @@
 #include "probes/trace/link_register/encoding.hpp"
 #include "probes/trace/machine.hpp"
 
+extern "C" {
+[[gnu::visibility("hidden"), gnu::used]] bool wavelens_has_sve;
+}
+
 namespace wavelens::trace::machine {
+namespace {
+
+bool guards_branches = false;
+
+// The segment is one note, whose properties have a type, a size and a value.
+bool asks_for_guarded_branches(const LoadedObject& object) {
+  constexpr uint32_t kProperties = 0x6474E553;
+  constexpr uint32_t kFeatures = 0xC0000000;
+  for (const Elf64_Phdr& segment : object.segments) {
+    if (segment.p_type != kProperties) continue;
+    const std::span words(reinterpret_cast<const uint32_t*>(object.bias + segment.p_vaddr),
+                          segment.p_filesz / 4);
+    for (size_t at = 4; at + 2 < words.size(); at += 2 + (size_t{words[at + 1]} + 7) / 8 * 2) {
+      if (words[at] == kFeatures) return (words[at + 2] & 1) != 0;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void prepare() {
+  constexpr uint64_t kSve = 1 << 22;
+  constexpr uint64_t kBti = 1 << 17;
+  wavelens_has_sve = (getauxval(AT_HWCAP) & kSve) != 0;
+  guards_branches = (getauxval(AT_HWCAP2) & kBti) != 0;
+}
+
+int further_protection(const LoadedObject& object) {
+  constexpr int kGuarded = 0x10;  // PROT_BTI
+  return guards_branches && asks_for_guarded_branches(object) ? kGuarded : 0;
+}
 
 // With a guarded control stack, the processor would take a stub's return address for an attack.
 bool may_replace_return_addresses() {
@@ -67,19 +103,41 @@ wavelens_sites:
 3:
 .popsection
 
-// Arguments and results are in x0 to x8 and q0 to q7. A nested function's chain is in x9, x15 or x18.
-.macro each_saved operation
-  \operation x0, x1, [sp, #16]
-  \operation x2, x3, [sp, #32]
-  \operation x4, x5, [sp, #48]
-  \operation x6, x7, [sp, #64]
-  \operation x8, x9, [sp, #80]
-  \operation x15, x18, [sp, #96]
-  \operation x16, x17, [sp, #112]
-  \operation q0, q1, [sp, #128]
-  \operation q2, q3, [sp, #160]
-  \operation q4, q5, [sp, #192]
-  \operation q6, q7, [sp, #224]
+// A caller may keep values in any register but x16 and x17 if it knows the function to leave them alone. A write to
+// a vector register, or a system call, also clears what SVE adds to them.
+.arch_extension sve
+.set INTEGER_BYTES, 176
+
+.macro each_integer operation
+  \operation x0, x1, [x29, #16]
+  \operation x2, x3, [x29, #32]
+  \operation x4, x5, [x29, #48]
+  \operation x6, x7, [x29, #64]
+  \operation x8, x9, [x29, #80]
+  \operation x10, x11, [x29, #96]
+  \operation x12, x13, [x29, #112]
+  \operation x14, x15, [x29, #128]
+  \operation x17, x18, [x29, #144]
+.endm
+
+.macro each_vector operation
+  adrp x16, wavelens_has_sve
+  ldrb w16, [x16, :lo12:wavelens_has_sve]
+  cbnz w16, 1f
+  sub sp, x29, #32 * 16
+  .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
+    \operation q\n, [sp, #\n * 16]
+  .endr
+  b 2f
+1:addvl x16, x29, #-32
+  addvl sp, x16, #-2
+  .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
+    \operation z\n, [x16, #\n, mul vl]
+  .endr
+  .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
+    \operation p\n, [sp, #\n, mul vl]
+  .endr
+2:
 .endm
 
 .macro relink name, function, goes_on
@@ -89,19 +147,28 @@ wavelens_sites:
 \name:
   .cfi_startproc
   hint #34  // bti c
-  stp x29, x30, [sp, #-256]!
-  .cfi_def_cfa_offset 256
+  stp x29, x30, [sp, #-INTEGER_BYTES]!
+  .cfi_def_cfa_offset INTEGER_BYTES
   .cfi_rel_offset x29, 0
   .cfi_rel_offset x30, 8
   mov x29, sp
-  each_saved stp
+  .cfi_def_cfa_register x29
+  each_integer stp
+  mrs x16, nzcv
+  str x16, [x29, #160]
+  each_vector str
   mov x0, x30
-  add x1, sp, #256
+  add x1, x29, #INTEGER_BYTES
   mov x2, x17
   bl \function
-  str x0, [sp, #8]
-  each_saved ldp
-  ldp x29, x30, [sp], #256
+  str x0, [x29, #8]
+  each_vector ldr
+  ldr x16, [x29, #160]
+  msr nzcv, x16
+  each_integer ldp
+  mov sp, x29
+  .cfi_def_cfa_register sp
+  ldp x29, x30, [sp], #INTEGER_BYTES
   .cfi_def_cfa_offset 0
   .cfi_restore x29
   .cfi_restore x30

@@ -15,8 +15,6 @@ using ring::Trampoline;
 // The assembly has this as a number. The longest code takes all up to `resume`.
 static_assert(offsetof(Trampoline, body) == 20 && offsetof(Trampoline, resume) == 20 + 9 * sizeof(uint32_t));
 
-void prepare() {}
-
 // The second instruction is read only once the first is known not to be the last of its page.
 bool is_bare_signal_return(uint64_t return_address) {
   const auto* code = reinterpret_cast<const uint32_t*>(return_address);

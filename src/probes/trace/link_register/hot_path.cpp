@@ -1,5 +1,4 @@
-// What every traced call runs, once the assembly has saved its arguments or results. Only functions that keep
-// to the calling convention are patched, so the other registers are free. Each takes the link register and
+// What every traced call runs, once the assembly has saved the registers. Each takes the link register and
 // the stack pointer, and returns the link register's new value.
 
 #include "probes/trace/hot_path.hpp"

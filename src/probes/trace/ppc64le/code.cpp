@@ -3,6 +3,12 @@
 
 namespace wavelens::trace::machine {
 
+void prepare() {}
+
+int further_protection(const LoadedObject&) {
+  return 0;
+}
+
 bool may_replace_return_addresses() {
   return true;
 }
@@ -80,7 +86,8 @@ wavelens_sites:
 3:
 .popsection
 
-# Arguments and results are in r3 to r10, f1 to f13 and v2 to v13, and a nested function's chain is in r11.
+# Arguments and results are in r3 to r10, f1 to f13 and v2 to v13, and a nested function's chain is in r11. No compiler for it
+# relies on what else a function leaves alone.
 .macro each_saved integer, float, vector
   .irp n, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
     \integer \n, 96 + 8 * \n(1)

@@ -44,6 +44,10 @@ bool may_replace_return_addresses() {
   return pointer == 0;
 }
 
+int further_protection(const LoadedObject&) {
+  return 0;
+}
+
 bool is_bare_signal_return(uint64_t) {
   return false;
 }
