@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "analysis/diff/output.hpp"
+#include "analysis/render/wording.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -97,14 +98,22 @@ std::string metric_of_lists(const Arguments& arguments, const model::Run& first)
   return asked.empty() || is_only_for_gate ? analysis::default_metric(first) : asked;
 }
 
-void read_run(const std::string& path, diff::Side side, const Arguments& arguments, diff::Sides& sides,
-              std::optional<diff::Gate>& gate) {
-  const model::Run run = open_run(source_from({path}).recording, arguments);
+// Repeated runs mostly have the same, which are told once.
+void tell_new_losses(const model::Run& run, const std::string& path, std::set<std::string>& told) {
+  constexpr size_t kMostTold = 10;
+  for (const format::Loss& loss : run.notable_losses()) {
+    if (told.size() < kMostTold && told.insert(loss.reason).second)
+      tell(fmt::format("not measured in {}: {}", shell_quoted(path), analysis::render::loss_text(loss)),
+           loss.remedy);
+  }
+}
+
+void add_run(const model::Run& run, const std::string& path, diff::Side side, const Arguments& arguments,
+             diff::Sides& sides, std::optional<diff::Gate>& gate) {
   const std::string metric =
       sides[kBefore].empty() ? metric_of_lists(arguments, run) : sides[kBefore][0].metric.name;
   try {
     const analysis::Selection selection(run, filter_from(arguments));
-    if (sides[side].empty()) tell_losses(run);  // its repetitions will have the same
     sides[side].push_back(diff::make_digest(selection, metric, path));
     if (!gate) return;
     const diff::GateReading reading = diff::read_gate(selection, gate->subject);
@@ -139,8 +148,13 @@ int run_diff(const Arguments& arguments) {
     throw UsageError("--sizes is for --scaling", "Add --scaling strong or --scaling weak.");
   std::optional<diff::Gate> gate = gate_from(arguments);
   diff::Sides sides;
+  std::set<std::string> told;
   for (const diff::Side side : {kBefore, kAfter}) {
-    for (const std::string& path : operands[side]) read_run(path, side, arguments, sides, gate);
+    for (const std::string& path : operands[side]) {
+      const model::Run run = open_run(source_from({path}).recording, arguments);
+      tell_new_losses(run, path, told);
+      add_run(run, path, side, arguments, sides, gate);
+    }
   }
   if (gate) check_endings_agree(sides);
   const std::optional<diff::Scaling> scaling = scaling_from(arguments, sides);

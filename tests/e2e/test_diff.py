@@ -95,7 +95,10 @@ def test_a_kernel_and_its_counters_match_across_tools():
     sides = CORPUS / "pmc_perf/compute-vcopy-mi200", CORPUS / "rocprofv2_csv/compute-vcopy-mi300x"
     result = diff(*sides)
     # A spreadsheet has spoilt the second's times.
-    assert result["kernels"] == result["functions"] == [] and "kernels' times" in result["warnings"][0]
+    assert (
+        result["kernels"] == result["functions"] == result["totals"] == []
+        and "kernels' times" in result["warnings"][0]
+    )
     assert "is not known" in refusal(*sides, "--fail-above", 10, "--kernel", "vecCopy")[0]
     counters = {row["name"]: row for row in result["counters"]}
     assert counters["SQ_WAVES"]["before"] == counters["SQ_WAVES"]["after"] == 16384
@@ -123,6 +126,57 @@ def test_kernels_match_whatever_a_tool_or_a_build_adds(tmp_path):
         ("void map<f::{lambda()#2}>()", 20_000, 15_000, "less"),
         ("void cut<1>()", 5000, 5000, "same"),
     ]
+
+
+def test_names_are_joined_only_where_it_is_clear_which_became_which(tmp_path):
+    before = {"void each<Relu>()": 1, "void each<Mul>()": 2, "void tile<16>()": 3, "step#1": 4, "step#2": 5}
+    after = {"void each<Add>()": 10, "void each<Gelu>()": 20, "void tile<32>()": 30, "step#3": 7}
+    result = diff(trace(tmp_path / "a.json", **before), trace(tmp_path / "b.json", **after))
+    rows = {row["name"]: (row["before"], row["after"], row["name_before"]) for row in result["kernels"]}
+    assert len(rows) == 5 and rows["void each<Add>()"] == (0, 10_000, None)
+    assert rows["void tile<32>()"] == (3000, 30_000, "void tile<16>()")
+    assert changed(result["regions"]) == {"step": -2000}
+
+
+def test_methods_of_different_classes_stay_apart(tmp_path):
+    recordings = []
+    for name in ("Conv", "Attention"):
+        source = (
+            f"class {name}:\n  def forward(self):\n    for _ in range(3_000_000): pass\n{name}().forward()"
+        )
+        (tmp_path / "model.py").write_text(source)
+        recordings.append(record(tmp_path, "/usr/bin/python3", tmp_path / "model.py").path)
+    rows = {row["name"]: row for row in diff(*recordings)["functions"]}
+    assert rows["Conv.forward"]["after"] == 0 == rows["Attention.forward"]["before"]
+
+
+def test_addresses_match_only_within_one_build(tmp_path):
+    same, rebuilt = (
+        record(tmp_path, stages("-s", f"-Wl,--build-id=0x{id}"), 1, 50, 50).path
+        for id in ("0a0b0c0d", "01020304")
+    )
+
+    def names(*sides):
+        return {row["name"][:9] for row in diff(*sides)["functions"] if row["module"] == "stages"}
+
+    assert (names(same, same), names(same, rebuilt)) == ({"stages+0x"}, {"stages (n"})
+
+
+def test_a_part_of_a_run_passes_no_gate(runs, tmp_path):
+    part = record(tmp_path, stages(), 1, 300, 100, flags=("--duration", "0.1")).path
+    assert "only a stretch" in refusal(runs["before"], part, "--fail-above", 10, "--metric", "cpu_time")[0]
+    assert "Part of" in diff(runs["before"], part)["warnings"][0]
+    late = ("--fail-above", 10, "--metric", "cpu_time", "--from", 1000)
+    assert "is not known" in refusal(runs["before"], runs["again"], *late)[0]
+
+
+@needs_corpus
+def test_copies_do_not_make_two_programs_alike():
+    sides = (
+        CORPUS / "rocprofv3_csv/pelagos-systrace",
+        CORPUS / "kineto/kineto-tb/samples/resnet50_num_workers_0",
+    )
+    assert "next to nothing in common" in diff(*sides)["warnings"][0]
 
 
 def test_repeated_runs_tell_noise_from_change(tmp_path):
@@ -197,6 +251,10 @@ def test_scaling_loss_is_the_work_that_was_added(runs):
     weak = diff(runs["before"], runs["wider"], "--scaling", "weak", "--sizes", "2,4", "--sort", "inclusive")
     [shared] = [row for row in weak["functions"] if row["name"] == "share(int)"]
     assert (shared["before"], shared["after"]) == pytest.approx((50 * MS, 50 * MS), rel=0.15)
+    assert (
+        "smaller run to the larger"
+        in refusal(runs["wider"], runs["before"], "--scaling", "weak", status=2)[0]
+    )
     assert "same numbers of ranks" in refusal(runs["before"], runs["again"], "--scaling", "weak")[0]
 
 

@@ -9,6 +9,7 @@
 #include "analysis/render/wording.hpp"
 #include "base/pair_ids.hpp"
 #include "base/text.hpp"
+#include "format/gpu_names.hpp"
 
 namespace wavelens::analysis::diff {
 namespace {
@@ -91,8 +92,12 @@ std::vector<Row> compare_counters(const Sides& sides) {
   const Matching kernels = match(sides, &Digest::kernels);
   std::map<std::pair<uint32_t, std::string>, Pair> pairs;
   for_each_run(sides, [&](const Digest& digest, Side side) {
-    for (const auto& [names, amount] : digest.counters)
-      pairs[{kernels.id_of({names.first}), names.second}][side].add(amount);
+    std::map<std::pair<uint32_t, std::string>, Digest::Readings> joined;
+    for (const auto& [names, readings] : digest.counters) {
+      Digest::Readings& all = joined[{kernels.id_of({names.first}), names.second}];
+      all = {all.sum + readings.sum, all.count + readings.count};
+    }
+    for (const auto& [key, all] : joined) pairs[key][side].add({all.sum / all.count});
   });
   const Judge judge(pairs.size());
   std::vector<Row> rows;
@@ -190,17 +195,33 @@ Change compare_totals(const Sides& sides, Amount (*amount_of)(const Digest&)) {
   return change_of(Judge(1), pair, sides);
 }
 
-bool have_anything_in_common(const Comparison& comparison) {
+// On the side where that is larger. Copies are named by their direction, which any two programs share.
+double shared_kernel_time(const std::vector<Row>& kernels) {
+  Change all;
+  Change shared;
+  for (const auto& [name, change] : kernels) {
+    if (name.text.find(" to ") != std::string::npos || name.text == format::category::kMemset) continue;
+    all = {all.before + change.before, all.after + change.after};
+    if (change.before != 0 && change.after != 0)
+      shared = {shared.before + change.before, shared.after + change.after};
+  }
+  return shared.before == 0 ? 0 : std::max(shared.before / all.before, shared.after / all.after);
+}
+
+// Programs on a GPU all spend their CPU time in the same calls, so there the kernels decide.
+bool have_anything_in_common(const Sides& sides, const Comparison& comparison) {
   constexpr double kLeastShare = 0.05;
-  const auto is_on_both = [](const Row& row) { return row.change.before != 0 && row.change.after != 0; };
-  return comparison.shared >= kLeastShare || std::ranges::any_of(comparison.kernels, is_on_both) ||
-         std::ranges::any_of(comparison.regions, is_on_both) ||
-         // One hot function may have been replaced by another, under the same callers.
-         std::ranges::count_if(comparison.functions_inclusive, [&](const Row& row) {
-           return row.change.before > comparison.total.before / 2 &&
-                  row.change.after > comparison.total.after / 2 && row.name.text != "main" &&
-                  !row.name.text.starts_with('[');
-         }) != 0;
+  const auto has_kernels = [](const std::vector<Digest>& runs) { return !runs[0].kernels.empty(); };
+  if (std::ranges::all_of(sides, has_kernels))
+    return sides[kBefore][0].lacks_kernel_times || sides[kAfter][0].lacks_kernel_times ||
+           shared_kernel_time(comparison.kernels) >= kLeastShare;
+  // One hot function may have been replaced by another, under the same callers.
+  const auto is_main_caller = [&](const Row& row) {
+    return row.change.before > comparison.total.before / 2 && row.change.after > comparison.total.after / 2 &&
+           row.name.text != "main" && !row.name.text.starts_with('[');
+  };
+  return comparison.shared >= kLeastShare ||
+         std::ranges::any_of(comparison.functions_inclusive, is_main_caller);
 }
 
 }  // namespace
@@ -231,6 +252,8 @@ std::vector<std::string> doubts_about(const Sides& sides, const Comparison& comp
   std::array<std::optional<int64_t>, 2> samples;
   for_each_run(sides, [&](const Digest& digest, Side side) {
     if (digest.samples) samples[side] = samples[side].value_or(0) + *digest.samples;
+    if (!digest.extent.empty())
+      doubts.push_back(fmt::format("Part of {} was recorded: {}.", printable(digest.title), digest.extent));
     if (!digest.ending.empty())
       doubts.push_back(fmt::format("{} ended with {}.", printable(digest.title), digest.ending));
   });
@@ -240,10 +263,10 @@ std::vector<std::string> doubts_about(const Sides& sides, const Comparison& comp
         fmt::format("One side has only {}, which is too few to judge functions by. Record for longer, raise "
                     "-F, or give more runs.",
                     render::grouped(fewest, "sample")));
-  } else if (!have_anything_in_common(comparison)) {
+  } else if (!have_anything_in_common(sides, comparison)) {
     doubts.emplace_back(
-        "The runs have next to nothing in common: no kernel or region, and under 5% in the same functions. "
-        "Are they of the same program?");
+        "The runs have next to nothing in common: under 5% of the time of their kernels, or else of their "
+        "functions, is in the same ones. Are they of the same program?");
   }
   return doubts;
 }

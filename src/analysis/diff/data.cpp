@@ -17,7 +17,7 @@ Value or_null(std::optional<double> number) {
 // The rows of some lists, one after another.
 render::RowStream rows_of(const Result& result, std::vector<const List*> lists) {
   return {{"list", "name", "module", "unit", "before", "after", "change", "percent", "margin", "verdict",
-           "loss_percent"},
+           "loss_percent", "name_before"},
           [&result, lists = std::move(lists), list = size_t{0}, index = size_t{0},
            cells = std::vector<Value>()]() mutable -> const std::vector<Value>* {
             for (; list < lists.size() && index == lists[list]->rows.size(); index = 0) ++list;
@@ -35,7 +35,8 @@ render::RowStream rows_of(const Result& result, std::vector<const List*> lists) 
                      or_null(change.percent()),
                      or_null(change.margin),
                      name_of(change.verdict()),
-                     or_null(result.loss(from, row))};
+                     or_null(result.loss(from, row)),
+                     text_or_null(row.name.earlier)};
             return &cells;
           }};
 }

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "analysis/coverage.hpp"
 #include "analysis/gpu/counter_names.hpp"
 #include "analysis/parallel/ranks.hpp"
+#include "base/file.hpp"
 #include "base/pair_ids.hpp"
 #include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
 #include "format/mode_facts.hpp"
+#include "model/code.hpp"
 
 namespace wavelens::analysis::diff {
 namespace {
@@ -34,6 +37,32 @@ bool is_statistical(const model::Run& run, const Metric& metric) {
   return is_of_heap ? run.fact(fact::kHeap) == "sampled"
                     : metric.name == format::kCpuTime ||
                           !run.fact(std::string(fact::kEventPeriod) + metric.name).empty();
+}
+
+std::string id_of_module(const model::Run& run, std::string_view name) {
+  if (!run.code) return "";
+  const std::vector<format::Module>& modules = run.code->addresses.modules;
+  const auto found =
+      std::ranges::find(modules, name, [](const format::Module& each) { return base_name(each.path); });
+  return found == modules.end() ? "" : found->id;
+}
+
+// PyTorch numbers its steps, as in "ProfilerStep#3".
+std::string_view without_number(std::string_view region) {
+  const size_t last = region.find_last_not_of("0123456789");
+  return last != std::string_view::npos && last != 0 && last + 1 != region.size() && region[last] == '#'
+             ? region.substr(0, last)
+             : region;
+}
+
+size_t count_ranks(const Selection& selection) {
+  const Ranks ranks(selection.run());
+  std::set<uint32_t> chosen;
+  for (model::TrackId track = 0; track < selection.run().tracks.size(); ++track) {
+    if (const std::optional<uint32_t> rank = ranks.index_of(track); rank && selection.has_track(track))
+      chosen.insert(*rank);
+  }
+  return chosen.size();
 }
 
 // Gives paths of the same functions one node. Loops and start-up frames are left out, and recursion is
@@ -82,7 +111,9 @@ class TreeMaker {
     uint32_t& place = places_[run_.paths.frames[frame].function];
     if (place == kUnknown) {
       place = static_cast<uint32_t>(digest_.functions.size());
-      digest_.functions.push_back({std::string(run_.function_of(frame)), std::string(run_.module_of(frame))});
+      Name name{std::string(run_.function_of(frame)), std::string(run_.module_of(frame))};
+      if (name.has_no_symbol()) name.build = id_of_module(run_, name.module);
+      digest_.functions.push_back(std::move(name));
     }
     const auto [node, is_new] = ids_.intern(parent, place, digest_.nodes.size());
     if (is_new) digest_.nodes.push_back({parent, place});
@@ -131,7 +162,7 @@ void add_kernels(const Selection& selection, Digest& digest) {
   const model::Run& run = selection.run();
   const std::set<model::StringId> counted = kernel_counter_names(run);
   std::map<model::StringId, double> times;
-  std::map<std::pair<model::StringId, model::StringId>, std::pair<double, double>> sums_and_counts;
+  std::map<std::pair<model::StringId, model::StringId>, Digest::Readings> sums_and_counts;
   selection.for_each_gpu_work([&](const model::Span& span, const SpanValues& values) {
     times[span.name] += static_cast<double>(span.duration);
     for (const model::SpanValue& value : values.all()) {
@@ -145,8 +176,7 @@ void add_kernels(const Selection& selection, Digest& digest) {
   digest.lacks_kernel_times =
       !times.empty() && std::ranges::all_of(times, [](const auto& each) { return each.second == 0; });
   for (const auto& [names, both] : sums_and_counts)
-    digest.counters[{std::string(run.strings[names.first]), std::string(run.strings[names.second])}] = {
-        both.first / both.second};
+    digest.counters[{std::string(run.strings[names.first]), std::string(run.strings[names.second])}] = both;
 }
 
 // A thread's regions are stored as they end. Read backwards, one inside another of its name starts no earlier
@@ -167,7 +197,8 @@ void add_regions(const Selection& selection, Digest& digest) {
   std::map<model::StringId, double> times;
   for_each_outermost(
       selection, [&](const model::Span& span) { times[span.name] += static_cast<double>(span.duration); });
-  for (const auto& [name, time] : times) digest.regions[std::string(selection.run().strings[name])] = {time};
+  for (const auto& [name, time] : times)
+    digest.regions[std::string(without_number(selection.run().strings[name]))].add({time});
 }
 
 }  // namespace
@@ -180,10 +211,10 @@ Amount Digest::total() const {
 
 Digest make_digest(const Selection& selection, const std::string& metric, const std::string& title) {
   const model::Run& run = selection.run();
-  Digest digest{title, ending_of(run), find_metric(run, metric)};
+  Digest digest{title, ending_of(run), find_metric(run, metric), Coverage(run).extent()};
   check_has_times(selection, digest.metric);
   digest.wall_ns = static_cast<double>(run.number_fact(fact::kWallNs).value_or(run.last_event_ns));
-  digest.ranks = Ranks(run).size();
+  digest.ranks = count_ranks(selection);
   digest.threads = count_working_threads(selection, digest.metric);
   add_tree(selection, digest);
   add_kernels(selection, digest);
@@ -195,7 +226,8 @@ std::map<model::TrackId, std::vector<model::Span>> outermost_visits(const Select
                                                                     std::string_view region) {
   std::map<model::TrackId, std::vector<model::Span>> visits;
   for_each_outermost(selection, [&](const model::Span& span) {
-    if (selection.run().strings[span.name] == region) visits[span.track].push_back(span);
+    const std::string_view name = selection.run().strings[span.name];
+    if (name == region || without_number(name) == region) visits[span.track].push_back(span);
   });
   for (auto& [track, spans] : visits) std::ranges::sort(spans, {}, &model::Span::ts);
   return visits;

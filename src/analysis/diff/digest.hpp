@@ -18,11 +18,17 @@ struct Digest {
     Amount own;
   };
 
+  struct Readings {
+    double sum = 0;
+    double count = 0;
+  };
+
   std::string title;   // as the user named it
   std::string ending;  // such as "exit status 1"; empty if it succeeded, or nothing is known
   Metric metric;
+  std::string extent;  // see Coverage
   double wall_ns = 0;
-  size_t ranks = 0;
+  size_t ranks = 0;                // that passed the filter
   size_t threads = 0;              // that used a fair part of the metric
   std::optional<int64_t> samples;  // empty unless the metric was sampled, and their number is known
 
@@ -31,7 +37,7 @@ struct Digest {
   std::vector<Name> functions;
   std::vector<Node> nodes{Node{}};  // a parent comes before its children, and the first is the root
   std::map<std::string, Amount> kernels;
-  std::map<std::pair<std::string, std::string>, Amount> counters;  // means, by kernel and counter
+  std::map<std::pair<std::string, std::string>, Readings> counters;  // by kernel and counter
   std::map<std::string, Amount> regions;
 
   Amount total() const;

@@ -6,12 +6,14 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/coverage.hpp"
 #include "analysis/diff/digest.hpp"
 #include "analysis/gpu/projection.hpp"
 #include "analysis/nearest.hpp"
 #include "analysis/render/wording.hpp"
 #include "base/error.hpp"
 #include "binary/patch/function_list.hpp"
+#include "format/directory.hpp"
 #include "format/gpu_names.hpp"
 #include "format/metrics.hpp"
 
@@ -111,9 +113,16 @@ std::string GateSubject::text() const {
 }
 
 GateReading read_gate(const Selection& selection, const GateSubject& subject) {
+  // A slower program gets less far in the same time.
+  if (const Coverage coverage(selection.run());
+      coverage.window_ns || coverage.is_nothing || selection.run().number_fact(format::kDiscardedUntilFact)) {
+    throw Error("only a stretch of the run was recorded, or none of it",
+                "For --fail-above, record the whole run, or choose a part with --region.");
+  }
   const auto read = !subject.kernel.empty() ? read_kernel : subject.region.empty() ? read_run : read_region;
   GateReading reading = read(selection, subject);
-  if (reading.value == 0 && (is_wall_time(subject) || subject.metric == kGpuTime))
+  if (reading.value == 0 &&
+      (is_wall_time(subject) || subject.metric == kGpuTime || subject.metric == format::kCpuTime))
     throw Error("the " + subject.text() + " is not known", "'wavelens report' says what was not measured.");
   return reading;
 }

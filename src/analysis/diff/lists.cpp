@@ -96,6 +96,8 @@ std::optional<double> Result::loss(const List& list, const Row& row) const {
 }
 
 Result make_result(Sides sides, const ListRequest& request, const std::optional<Scaling>& scaling) {
+  if (scaling && scaling->sizes[kBefore] > scaling->sizes[kAfter])
+    throw UsageError("--scaling goes from the smaller run to the larger", "Name them in that order.");
   Result result{.metric = sides[kAfter][0].metric, .scaling = scaling};
   for (const Side side : {kBefore, kAfter}) {
     for (Digest& digest : sides[side]) {
@@ -110,7 +112,7 @@ Result make_result(Sides sides, const ListRequest& request, const std::optional<
   const bool has_kernel_times = std::ranges::none_of(sides, lacks_times);
   result.doubts = doubts_about(sides, comparison);
   if (!has_kernel_times) {
-    result.doubts = {"A run does not have its kernels' times, so those are not compared."};
+    result.doubts.emplace_back("A run does not have its kernels' times, so those are not compared.");
     comparison.kernels.clear();
   }
   const bool has_metric = has_kernel_times || !result.metric.is_gpu_time();
@@ -120,8 +122,9 @@ Result make_result(Sides sides, const ListRequest& request, const std::optional<
   if (comparison.wall.before > 0 && comparison.wall.after > 0)
     result.totals.push_back(
         {"totals", "Length of the run", "", "ns", {{{std::string(kRunTime)}, comparison.wall}}});
-  result.totals.push_back(
-      {"totals", "Total " + metric, "", unit, {{{result.metric.name}, comparison.total}}});
+  if (has_metric)
+    result.totals.push_back(
+        {"totals", "Total " + metric, "", unit, {{{result.metric.name}, comparison.total}}});
 
   if (!has_metric) {
     comparison.functions = comparison.functions_inclusive = {};

@@ -1,6 +1,7 @@
 #include "analysis/diff/matching.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "binary/patch/function_list.hpp"
 
@@ -16,14 +17,10 @@ void erase_all(std::string& text, std::string_view opening, char closing) {
   }
 }
 
-bool has_no_symbol(const Name& name) {
-  return !name.module.empty() && name.text.starts_with(name.module + "+0x");
-}
-
 // Without what a rebuild or another tool may change: clones' suffixes, lambdas' numbers, addresses and
 // spaces.
 std::string steady_name(const Name& name) {
-  if (has_no_symbol(name)) return name.module + " (no symbols)";
+  if (name.has_no_symbol()) return name.module + " (no symbols)";
   std::string text = name.text;
   erase_all(text, " [clone ", ']');
   erase_all(text, "[abi:", ']');
@@ -51,6 +48,31 @@ std::string plainest_name(const Name& name) {
   return text.erase(0, std::min(text.find_first_not_of('_'), text.size()));
 }
 
+using Names = std::vector<const Name*>;
+
+// Whether it says no more than all tools do.
+bool is_plain(const Name* name) {
+  return name->text.find_first_of(name->module.ends_with(".py") ? "." : "(<") == std::string::npos;
+}
+
+// What some names are called together. Empty if nothing says which became which, as when the instances of a
+// template or the methods of some classes give way to others.
+std::optional<Name> joint_name(const Names& before, const Names& after) {
+  const Name& first = *after[0];
+  const bool is_pair = before.size() == 1 && after.size() == 1;
+  if (first.has_no_symbol() && !(is_pair && before[0] == after[0]))
+    return Name{steady_name(first), first.module};
+  const bool is_python = first.module.ends_with(".py");
+  if (is_pair && (!is_python || before[0] == after[0] || is_plain(before[0]) || is_plain(after[0])))
+    return Name{first.text, first.module, "", before[0]->text == first.text ? "" : before[0]->text};
+  for (const Names* side : {&after, &before}) {
+    if (side->size() == 1 && is_plain(side->front())) return *side->front();
+  }
+  const auto is_alike = [&](const Name* name) { return name->text == first.text; };
+  if (std::ranges::all_of(before, is_alike) && std::ranges::all_of(after, is_alike)) return first;
+  return std::nullopt;
+}
+
 }  // namespace
 
 void Matching::add(const Name& name, Side side) {
@@ -58,9 +80,10 @@ void Matching::add(const Name& name, Side side) {
 }
 
 void Matching::settle() {
-  join_by([](const Name& name) { return name.text + '\n' + name.module; });
+  join_by([](const Name& name) { return name.text + '\n' + name.module + '\n' + name.build; });
   // Python's `main` and `<module>` are in every file.
-  join_by([](const Name& name) { return name.module.ends_with(".py") ? "" : name.text; });
+  join_by(
+      [](const Name& name) { return name.module.ends_with(".py") || name.has_no_symbol() ? "" : name.text; });
   join_by(
       [](const Name& name) { return steady_name(name) + (name.module.ends_with(".py") ? name.module : ""); });
   join_by(plainest_name);
@@ -71,21 +94,24 @@ void Matching::settle() {
   }
 }
 
-// Of the unmatched, those with a key that both sides have become one. It goes by its first name after the
-// change.
+// Of the unmatched, those with a key that both sides have become one.
 void Matching::join_by(std::string (*key_of)(const Name&)) {
   std::map<std::string, std::vector<std::pair<const Name, Entry>*>> groups;
   for (auto& item : entries_) {
     if (item.second.id == kUnmatched) groups[key_of(item.first)].push_back(&item);
   }
   for (const auto& [key, members] : groups) {
-    const auto first_on = [&members = members](Side side) {
-      return std::ranges::find_if(members, [&](const auto* member) { return member->second.is_on[side]; });
-    };
-    if (key.empty() || first_on(kBefore) == members.end() || first_on(kAfter) == members.end()) continue;
+    Names sides[2];
+    for (const auto* member : members) {
+      for (const Side side : {kBefore, kAfter}) {
+        if (member->second.is_on[side]) sides[side].push_back(&member->first);
+      }
+    }
+    if (key.empty() || sides[kBefore].empty() || sides[kAfter].empty()) continue;
+    const std::optional<Name> name = joint_name(sides[kBefore], sides[kAfter]);
+    if (!name) continue;
     for (auto* member : members) member->second.id = static_cast<uint32_t>(names_.size());
-    const Name& name = (*first_on(kAfter))->first;
-    names_.push_back(members.size() > 1 && has_no_symbol(name) ? Name{steady_name(name), name.module} : name);
+    names_.push_back(*name);
   }
 }
 

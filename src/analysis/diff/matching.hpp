@@ -12,10 +12,13 @@ namespace wavelens::analysis::diff {
 struct Name {
   std::string text;
   std::string module;
+  std::string build;    // the module's id, for a function that has only an address
+  std::string earlier;  // once it is matched, its text before the change if that was another
 
   bool operator<(const Name& other) const {
-    return std::tie(text, module) < std::tie(other.text, other.module);
+    return std::tie(text, module, build) < std::tie(other.text, other.module, other.build);
   }
+  bool has_no_symbol() const { return !module.empty() && text.starts_with(module + "+0x"); }
 };
 
 enum Side : uint8_t { kBefore, kAfter };

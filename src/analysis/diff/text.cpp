@@ -81,9 +81,11 @@ Block block_of(const Result& result, const List& list) {
   block.columns.push_back({noun, list.name == "paths" ? Content::kCallPath : Content::kFunction});
   block.columns.push_back({has_kernel ? "Kernel" : "Module", has_kernel ? Content::kFunction : Content::kPath,
                            has_kernel ? 0 : 4});
+  block.columns.push_back({"Was", Content::kFunction, 1});
   for (const Row& row : list.rows) {
     std::vector<std::string>& cells = block.rows.emplace_back(number_cells(result, list, row));
-    cells.insert(cells.end(), {printable(row.name.text), printable(row.name.module)});
+    cells.insert(cells.end(),
+                 {printable(row.name.text), printable(row.name.module), printable(row.name.earlier)});
   }
   return block;
 }
