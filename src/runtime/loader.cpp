@@ -18,6 +18,7 @@ struct Survey {
   size_t permanent_count;
   int (*find_object)(const void*, FoundObject*);
   uint64_t loader_entry;
+  uint64_t static_tls_bytes;
   uint64_t context_return_address;
 };
 
@@ -51,6 +52,13 @@ int add_permanent_object(dl_phdr_info* info, size_t, void*) {
   if (is_loader)
     survey.loader_entry = object.bias + reinterpret_cast<const Elf64_Ehdr*>(object.header)->e_entry;
   return is_loader || survey.permanent_count == std::size(survey.permanent);
+}
+
+int add_static_tls(dl_phdr_info* info, size_t, void*) {
+  for (const Elf64_Phdr& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
+    if (segment.p_type == PT_TLS) survey.static_tls_bytes += segment.p_memsz + segment.p_align;
+  }
+  return 0;
 }
 
 uint64_t find_context_return_address() {
@@ -125,8 +133,13 @@ bool is_still_listed(const LoadedObject& object) {
 
 void survey_loader(bool avoids_find_object) {
   libc().iterate_objects(add_permanent_object, nullptr);
+  libc().iterate_objects(add_static_tls, nullptr);
   survey.find_object = avoids_find_object ? nullptr : libc().find_object;
   survey.context_return_address = find_context_return_address();
+}
+
+uint64_t static_tls_bytes() {
+  return survey.static_tls_bytes;
 }
 
 bool find_loaded_object(uint64_t address, LoadedObject& object) {

@@ -26,6 +26,9 @@ struct LoadedObject {
 // Call it once, before any of the others and not from a signal handler.
 void survey_loader(bool avoids_find_object);
 
+// Of the modules that were there at the start, in each thread.
+uint64_t static_tls_bytes();
+
 // The object with code at the address. It stays valid while that code is on this thread's stack.
 bool find_loaded_object(uint64_t address, LoadedObject& object);
 

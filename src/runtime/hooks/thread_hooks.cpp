@@ -9,6 +9,7 @@
 #include "runtime/causal/pacing.hpp"
 #include "runtime/instrument/farewell.hpp"
 #include "runtime/libc.hpp"
+#include "runtime/loader.hpp"
 #include "runtime/process.hpp"
 #include "runtime/signals.hpp"
 #include "runtime/thread.hpp"
@@ -17,10 +18,13 @@ using namespace wavelens::runtime;
 
 namespace {
 
-// glibc keeps a thread's own descriptor at the top of its stack.
+// glibc keeps a thread's own descriptor at the top of its stack. But for x86-64, the thread's variables lie
+// above that, and count towards the size.
 StackBounds thread_stack(size_t size) {
   const uint64_t high = wavelens::processor::own_pthread();
-  return {high - size + 2 * kPageBytes, high};
+  const uint64_t above =
+      2 * kPageBytes + (wavelens::processor::kElfMachine == EM_X86_64 ? 0 : static_tls_bytes());
+  return {high - size + std::min(above, size), high};
 }
 
 void* run_thread(void* pointer) {
