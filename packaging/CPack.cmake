@@ -1,4 +1,4 @@
-# For scripts/package.sh, which has laid out the tree and sets TREE, NAME, VERSION and GLIBC.
+# For scripts/package.sh, which has laid out the tree and sets TREE, PREFIX, NAME, VERSION and GLIBC.
 
 set(CPACK_PACKAGE_NAME wavelens)
 set(CPACK_PACKAGE_VERSION $ENV{VERSION})
@@ -8,7 +8,7 @@ set(CPACK_PACKAGE_CONTACT "${CPACK_PACKAGE_VENDOR}")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Profiler for programs on CPUs and GPUs")
 set(CPACK_PACKAGE_DESCRIPTION "One command profiles an unmodified program across Python, native code,
 threads, MPI ranks and GPUs, and says what to fix.")
-set(CPACK_INSTALLED_DIRECTORIES "$ENV{TREE};.")
+set(CPACK_INSTALLED_DIRECTORIES "$ENV{TREE};$ENV{PREFIX}")
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 

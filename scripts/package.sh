@@ -53,9 +53,9 @@ lay_out() {
   glibc=$("$root/scripts/check_package.sh" "$tree" "$build/CMakeCache.txt" "${NEWEST_GLIBC:-}")
 }
 
-# pack GENERATOR TREE EXTENSION
+# pack GENERATOR TREE EXTENSION PREFIX
 pack() {
-  TREE=$2 NAME=$name VERSION=$version GLIBC=$glibc \
+  TREE=$2 PREFIX=$4 NAME=$name VERSION=$version GLIBC=$glibc \
     cpack -G "$1" -B "$stage/packed" --config "$root/packaging/CPack.cmake" >/dev/null
   mv "$stage/packed/$name.$3" "$output"
   echo "$output/$name.$3"
@@ -67,7 +67,7 @@ pack_tarball() {
   tar -C "$root" --exclude={__pycache__,'.*'} -cf - bench pyproject.toml scripts/test_gpu.sh include \
     tests/{conftest.py,support,gpu,e2e/opencl,e2e/test_opencl.py} | tar -C "$stage/tarball/share/wavelens" -xf -
   install "$root/scripts/tarball_dev.sh" "$stage/tarball/dev"
-  pack TGZ "$stage/tarball" tar.gz
+  pack TGZ "$stage/tarball" tar.gz .
 }
 
 # With the viewer bundled, so that it builds where there is no node.
@@ -85,7 +85,7 @@ for format in "${formats[@]:-tgz}"; do
   [[ $format != @(tgz|deb|rpm) ]] || lay_out
   case $format in
     tgz) pack_tarball ;;
-    deb | rpm) pack "${format^^}" "$tree" "$format" ;;
+    deb | rpm) pack "${format^^}" "$tree" "$format" usr ;;
     source) pack_source ;;
     *)
       echo "There is no format '$format'. Choose from: tgz, deb, rpm, source." >&2
