@@ -3,12 +3,11 @@
 
 #include "planted.h"
 
-enum { kItems = 12000000, kScratchBytes = 2048 };
+enum { kItems = 20000000, kScratchBytes = 2048 };
 
 static uint64_t digest(volatile uint64_t* scratch, uint64_t state) {
-  STIR(state, 4);
-  scratch[state >> 60] = state;
-  return scratch[state >> 60];
+  scratch[0] = state;
+  return state + 1;
 }
 
 static uint64_t with_new_buffers(uint64_t state) {
@@ -28,5 +27,7 @@ static uint64_t with_one_buffer(uint64_t state) {
 }
 
 int main(int argc, char** argv) {
-  return finish(is_fixed(argc, argv) ? with_one_buffer(1) : with_new_buffers(1));
+  uint64_t state = is_fixed(argc, argv) ? with_one_buffer(1) : with_new_buffers(1);
+  STIR(state, 50000000);
+  return finish(state);
 }
