@@ -55,15 +55,13 @@ class Family {
  public:
   Family(const model::Run& run, const Places& places, const Deeds& deeds, std::vector<const Thread*> threads,
          Graph& graph)
-      : run_(run), places_(places), deeds_(deeds), threads_(std::move(threads)), graph_(graph) {
-    const auto can_wait = [&](const Thread* thread) {
-      return run.is_imported() ||
-             std::ranges::any_of(thread->pieces, [&](const Piece& piece) { return is_wait(*thread, piece); });
-    };
-    if (std::ranges::none_of(threads_, can_wait)) return;
+      : is_trace_(run.is_imported()),
+        places_(places),
+        deeds_(deeds),
+        threads_(std::move(threads)),
+        graph_(graph) {
     for (const Thread* thread : threads_) read(*thread);
-    std::ranges::sort(signs_, {}, &Sign::ts);
-    std::ranges::copy_if(signs_, std::back_inserter(stops_), &Sign::is_stop);
+    std::ranges::sort(stops_, {}, &Sign::ts);
   }
 
   void tie_waits() {
@@ -152,7 +150,7 @@ class Family {
   }
 
   bool is_wait(const Thread& thread, const Piece& piece) const {
-    if (run_.is_imported()) return is_handed_off(thread, piece);
+    if (is_trace_) return is_handed_off(thread, piece);
     if (places_.is_for(piece.stack, purpose::kIdles)) return true;
     return piece.state == State::kBlocked &&
            places_.is_for(piece.stack, purpose::kAwaits | purpose::kReads) &&
@@ -160,10 +158,9 @@ class Family {
   }
 
   // A runtime's own threads sleep and poll whatever the program does.
-  bool leaves_signs(const Thread& thread, const Piece& piece) const {
-    const bool is_of_runtime = !thread.is_main && thread.calls.empty() &&
-                               places_.is_for(piece.stack, purpose::kCallsGpu | purpose::kCallsMpi);
-    return !is_wait(thread, piece) && !(is_of_runtime && piece.state == State::kBlocked);
+  bool is_runtime_asleep(const Thread& thread, const Piece& piece) const {
+    return piece.state == State::kBlocked && !thread.is_main && thread.calls.empty() &&
+           places_.is_for(piece.stack, purpose::kCallsGpu | purpose::kCallsMpi);
   }
 
   // In a trace of calls, a wait for a helper shows as one unbroken call, most of which the helper's fill.
@@ -177,20 +174,6 @@ class Family {
     });
   }
 
-  // About one for each sample, however long or short the pieces are.
-  Sign& add_signs(const Thread& thread, const Piece& piece) {
-    constexpr int64_t kMostSigns = 1000;
-    const bool is_on_cpu = piece.state != State::kBlocked;
-    const auto is_recent = [&](const Sign& sign) {
-      return sign.thread == &thread && piece.end - sign.ts < kBlur / 2;
-    };
-    if (signs_.size() > 1 && !signs_.back().is_stop && is_recent(signs_.end()[-2])) signs_.pop_back();
-    const int64_t step = std::max(kBlur, piece.length() / kMostSigns);
-    for (int64_t ts = piece.start + step; is_on_cpu && ts < piece.end; ts += step)
-      signs_.push_back({ts, &thread, false, true});
-    return signs_.emplace_back(Sign{piece.end, &thread, false, is_on_cpu});
-  }
-
   void read(const Thread& thread) {
     const size_t first_wait = waits_.size();
     const auto add_wait = [&](const Interval& time, StackId stack) {
@@ -198,19 +181,22 @@ class Family {
       if (goes_on && waits_.back().stack == stack) return void(waits_.back().end = time.end);
       waits_.push_back({time, &thread, stack});
     };
-    Sign* last = nullptr;
+    const Piece* last = nullptr;  // if it was work
+    const auto stop = [&] {
+      if (last != nullptr) stops_.push_back({last->end, &thread, true, last->state != State::kBlocked});
+    };
     int64_t until = thread.life.start;
     for (const Piece& piece : thread.pieces) {
       // A traced helper is idle whenever it is in no call.
       const Interval gap{std::exchange(until, piece.end), piece.start};
-      const bool was_idle = run_.is_imported() && !thread.is_main && gap.length() > kMillisecond;
+      const bool was_idle = is_trace_ && !thread.is_main && gap.length() > kMillisecond;
       const bool waits = is_wait(thread, piece);
       if (was_idle) add_wait(gap, 0);
       if (waits) add_wait(piece, piece.stack);
-      if (last != nullptr && (waits || was_idle)) last->is_stop = true;
-      last = !waits && leaves_signs(thread, piece) ? &add_signs(thread, piece) : nullptr;
+      if (waits || was_idle) stop();
+      last = !waits && !is_runtime_asleep(thread, piece) ? &piece : nullptr;
     }
-    if (last != nullptr) last->is_stop = true;
+    stop();
     split_at_deeds(thread, first_wait);
   }
 
@@ -244,17 +230,17 @@ class Family {
     };
     std::optional<Sign> best;
     const Interval near{std::max(wait.end - blur, wait.start), wait.end + kBlur / 2};
-    for (const std::vector<Sign>* signs : {&stops_, &signs_}) {
-      for (const Sign& sign : signs_in(*signs, near)) {
-        if (can_end(wait, *sign.thread) && (!best || standing(sign) > standing(*best))) best = sign;
-      }
-      if (best && best->is_on_cpu) break;
+    const auto consider = [&](const std::optional<Sign>& sign) {
+      if (sign && (!best || standing(*sign) > standing(*best))) best = sign;
+    };
+    for (const Sign& stop : signs_in(stops_, near)) {
+      if (can_end(wait, *stop.thread)) consider(stop);
     }
-    if (best || threads_.size() > kMostLookedAt) return best;
-    for (const Thread* other : threads_) {
-      if (can_end(wait, *other) && is_working(*other, wait.end)) return Sign{wait.end, other};
+    if (best) return best;
+    for (const Thread* other : first_threads()) {
+      if (can_end(wait, *other)) consider(last_work(*other, {near.start, wait.end}));
     }
-    return std::nullopt;
+    return best;
   }
 
   void tie(const Wait& wait, const Sign& cause) {
@@ -275,34 +261,50 @@ class Family {
     }
   }
 
-  bool is_working(const Thread& thread, int64_t ts) const {
-    const auto piece = thread.first_after(ts);
-    return piece != thread.pieces.end() && piece->start < ts && leaves_signs(thread, *piece);
+  // Among very many, those that were started first hand the work out.
+  std::span<const Thread* const> first_threads() const {
+    return {threads_.data(), std::min<size_t>(threads_.size(), kMostLookedAt)};
+  }
+
+  std::optional<Sign> last_work(const Thread& thread, const Interval& time) const {
+    auto piece = thread.first_after(time.end);
+    if (piece != thread.pieces.end() && piece->start < time.end) ++piece;
+    for (int tried = 0; tried < kMostLookedAt && piece != thread.pieces.begin(); ++tried) {
+      if ((--piece)->end <= time.start) break;
+      if (!is_wait(thread, *piece) && !is_runtime_asleep(thread, *piece))
+        return Sign{std::min(piece->end, time.end), &thread, false, piece->state != State::kBlocked};
+    }
+    return std::nullopt;
   }
 
   // The usual starter, unless that seems to have been waiting. It may have gone on unseen in between, as a
   // shell does, and then the last that worked stands for it.
   Moment start_of(const Thread& thread, const Thread& usual) const {
     const int64_t start = thread.life.start;
-    Moment starter{usual.track, std::min(start, usual.life.end)};
-    if (is_working(usual, start)) return starter;
-    for (const Sign& sign : signs_in(signs_, {usual.life.start, start})) {
-      const bool is_near = sign.thread->process == thread.process;
-      if (sign.thread == &usual && start - sign.ts < 2 * kBlur) return {usual.track, sign.ts};
-      if (sign.thread != &thread && is_near != thread.is_main) starter = {sign.thread->track, sign.ts};
+    const Interval just_before{start - 2 * kBlur, start};
+    if (const std::optional<Sign> sign = last_work(usual, just_before)) return {usual.track, sign->ts};
+    std::optional<Sign> best;
+    const auto consider = [&](const std::optional<Sign>& sign) {
+      const bool is_near = sign && sign->thread->process == thread.process;
+      if (sign && sign->thread != &thread && is_near != thread.is_main && (!best || sign->ts > best->ts))
+        best = sign;
+    };
+    for (const Sign& stop : signs_in(stops_, {usual.life.start, start})) consider(stop);
+    if (!best || best->ts < just_before.start) {
+      for (const Thread* other : first_threads()) consider(last_work(*other, just_before));
     }
-    return starter;
+    return best ? Moment{best->thread->track, best->ts}
+                : Moment{usual.track, std::min(start, usual.life.end)};
   }
 
-  const model::Run& run_;
+  bool is_trace_;  // of calls, from another tool
   const Places& places_;
   const Deeds& deeds_;
   std::vector<const Thread*> threads_;
   Graph& graph_;
   std::map<const Thread*, std::vector<Tally::Spot>> work_;  // once it has been asked for
   std::vector<Wait> waits_;
-  std::vector<Sign> signs_;  // in order of time
-  std::vector<Sign> stops_;  // those of them, which the others would crowd out of a search
+  std::vector<Sign> stops_;  // in order of time
 };
 
 }  // namespace

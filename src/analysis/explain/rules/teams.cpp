@@ -44,7 +44,10 @@ void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& fa
   for (const Thread* thread : family) {
     Tally tally;
     for (const Piece& piece : thread->pieces) {
-      if (piece.state == State::kRunning && inquiry.is_work(inquiry.activity_of(*thread, piece)))
+      // A loader's workers are forked from the loop that they serve, and so seem to be in it.
+      const bool is_loading = inquiry.places.is_for(piece.stack, purpose::kLoadsData);
+      if (piece.state == State::kRunning && !is_loading &&
+          inquiry.is_work(inquiry.activity_of(*thread, piece)))
         tally.add(piece.stack, piece.length());
     }
     for (const Tally::Spot& spot : tally.spots(inquiry.places)) {
