@@ -215,6 +215,15 @@ size_t hand_over_table(const void* table, char* out, size_t size) {
   return kPointerBytes + 1;
 }
 
+// For `catch --timeout`. The flag is read first, so that threads do not fight over its cache line.
+void note_progress(const char*, size_t) {
+  if (!may_write_events()) return;
+  std::atomic<uint32_t>& flag = process.channel.header().has_progressed;
+  if (flag.load(std::memory_order_relaxed) == 0) flag.store(1, std::memory_order_relaxed);
+}
+
+constexpr wavelens_api_2 kSignsOfLife = {note_progress, [](const char*, size_t) {}, note_progress};
+
 }  // namespace
 
 const wavelens_api_1& use_public_api() {
@@ -237,5 +246,7 @@ WAVELENS_HOOK size_t confstr(int name, char* out, size_t size) noexcept {
   if (name == WAVELENS_API_1_KEY && may_write_events()) return hand_over_table(&use_public_api(), out, size);
   if (name == WAVELENS_API_2_KEY && causal::board != nullptr)
     return hand_over_table(&causal::progress_api(), out, size);
+  if (name == WAVELENS_API_2_KEY && process.settings.session.catching != 0 && may_write_events())
+    return hand_over_table(&kSignsOfLife, out, size);
   return libc().configuration_text(name, out, size);
 }

@@ -82,7 +82,7 @@ def test_a_sample_that_falls_due_during_a_crash_does_not_hold_it_up(tmp_path, cr
     assert sum(entry["count"] for entry in fault.entries) == 5
 
 
-@pytest.mark.parametrize("handler", ["raises", "once", "aborts", "exits"])
+@pytest.mark.parametrize("handler", ["raises", "once", "aborts", "exits", "leaves"])
 def test_a_handler_of_the_programs_runs_as_alone_and_the_first_fault_is_kept(tmp_path, crashes, handler):
     recording = like_alone(tmp_path, crashes, "segfault", handler)
     assert "signal 11 at 0x1230" in recording.result.stdout
@@ -164,6 +164,17 @@ def test_a_timeout_counts_from_the_last_mark(tmp_path, hangs):
         fault["reason"] == "no progress for 700 ms"
         and fault["ts"] - max(mark["ts"] for mark in marks) > 0.65e9
     )
+
+
+def test_a_progress_point_puts_off_the_timeout(tmp_path, hangs):
+    with Hung(
+        WAVELENS, "catch", "-o", tmp_path / "run", "--timeout", "0.2", "--", hangs, 500, "point"
+    ) as hung:
+        hung.await_hang()
+        while "wait_for_input" not in hung.await_snapshot():
+            pass
+        assert hung.finish() == 0
+    assert faults_in(tmp_path / "run")[0]["reason"] == "no progress for 200 ms"
 
 
 def test_a_process_tree_that_is_hung_already(tmp_path, hangs):

@@ -70,7 +70,7 @@ def test_a_healthy_run_has_no_fault(tmp_path, environment, flags):
     assert recording.value("select count(*) from spans where name = 'cuLaunchKernel'") == 4
 
 
-@pytest.mark.parametrize("way", ["symbol", "look-up"])
+@pytest.mark.parametrize("way", ["symbol", "look-up", "early"])
 def test_a_dump_is_joined_to_its_launch_without_cupti(tmp_path, environment, way):
     prepare_dump(environment, Warp("misaligned", 32, 2, 1, MISALIGNED))
     flags = ["--gpu-dump"]

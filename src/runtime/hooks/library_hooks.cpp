@@ -63,6 +63,9 @@ void notice_library(const void* code) {
   for (const WatchedLibrary& library : kWatched) {
     if (name.starts_with(library.prefix)) hand_over(find_in_gpu_probe(library.probe, library.entry), code);
   }
+  // CUDA's runtime takes the driver's entry points before the driver would load a probe.
+  if ((process.settings.session.catching & ring::kDumpsWaves) != 0 && name.starts_with("libcuda.so"))
+    hand_over(find_in_gpu_probe("libwavelens_cuda.so", "wavelens_attach"), code);
   if (process.settings.session.has_mpi != 0) notice_mpi(object, code);
   if (process.settings.session.has_openmp != 0) notice_openmp(object, code);
 }

@@ -7,6 +7,7 @@
 #include <cstdarg>
 
 #include "runtime/causal/pacing.hpp"
+#include "runtime/crash.hpp"
 #include "runtime/instrument/farewell.hpp"
 #include "runtime/libc.hpp"
 #include "runtime/loader.hpp"
@@ -139,6 +140,7 @@ WAVELENS_HOOK pid_t _Fork() noexcept {
 }
 
 WAVELENS_HOOK void _exit(int status) {
+  report_exit_from_handler();
   flush_process();
   if (is_served()) bid_farewell(status);
   libc().exit_at_once(status);

@@ -76,6 +76,7 @@ static void on_fault(int signal_number, siginfo_t* info, void*) {
   dprintf(1, "signal %d at %p under %d frames\n", signal_number, info->si_addr, backtrace(frames, 64));
   if (is(handler, "recovers")) siglongjmp(recovery, 1);
   if (is(handler, "exits")) exit(3);
+  if (is(handler, "leaves")) _exit(4);
   if (is(handler, "aborts")) abort();
   if (is(handler, "once")) return;
   signal(signal_number, SIG_DFL);

@@ -1,6 +1,6 @@
 // Two threads deadlock, one spins, and four sit in a call that any signal would make fail.
 // It says when all are in place, and ends at the end of its input. With an argument it first makes marks for
-// so many milliseconds. Rank 2 of a job waits somewhere else.
+// so many milliseconds, or with two passes a progress point. Rank 2 of a job waits somewhere else.
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -92,7 +92,10 @@ int main(int count, char** words) {
     while (!is_asleep(sleepers[i])) step();
   }
   while (cpu_ms(thread) < 50) step();  // so that it has been sampled
-  for (int left_ms = count > 1 ? atoi(words[1]) : 0; left_ms > 0; --left_ms) step();
+  for (int left_ms = count > 1 ? atoi(words[1]) : 0; left_ms > 0; --left_ms) {
+    count > 2 ? wavelens_progress("step") : wavelens_mark("step");
+    usleep(1000);
+  }
   dprintf(1, "%d\n", getpid());
   const char* rank = getenv("PMI_RANK");
   rank != NULL&& strcmp(rank, "2") == 0 ? straggle() : wait_for_input();
