@@ -6,9 +6,10 @@ enum { kSteps = 120, kTableBytes = 32 << 20 };
 static char table[kTableBytes];
 
 int main(int argc, char** argv) {
+  memset(table, 1, sizeof table);
   const struct Device device = open_device(8 + kTableBytes);
   cl_command_queue queue = device.queue;
-  memset(table, 1, sizeof table);
+
   set_rounds(&device, 500000);
   for (int step = 0; step < kSteps; ++step) {
     if (step == 0 || !is_fixed(argc, argv))

@@ -115,6 +115,13 @@ struct Lag {
   Tally idle;  // the time of the team's others, by what they waited for
   double size = 0;
   double running = 0;  // what it would save of time on a CPU
+
+  void add(TrackId track, const Piece& part, int busy, double team_size) {
+    change.cut(track, part, 1 - busy / team_size);
+    idle.add(part.stack, std::llround(length_of(part) * (team_size - busy) / busy));
+    size = std::max(size, team_size);
+    if (part.state == State::kRunning) running += length_of(part) * (1 - busy / team_size);
+  }
 };
 
 void add_lags(const Inquiry& inquiry, const Team& team, Lag& imbalance,
@@ -131,10 +138,7 @@ void add_lags(const Inquiry& inquiry, const Team& team, Lag& imbalance,
         const Interval part = piece.within({each->ts, each[1].ts});
         if (each->busy >= team.size || each->busy < 1 || part.length() == 0) continue;
         Lag& lag = team.shared.contains(function) ? imbalance : serial[function];
-        lag.change.cut(thread->track, part, 1 - each->busy / team.size);
-        lag.idle.add(piece.stack, std::llround(length_of(part) * (team.size - each->busy) / each->busy));
-        lag.size = std::max(lag.size, team.size);
-        if (piece.state == State::kRunning) lag.running += length_of(part) * (1 - each->busy / team.size);
+        lag.add(thread->track, {part, piece.stack, piece.state}, each->busy, team.size);
       }
     }
   }
