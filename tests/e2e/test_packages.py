@@ -93,7 +93,8 @@ def test_a_package_that_lacks_a_probe_or_needs_a_later_glibc_is_refused(home, tm
 @pytest.mark.parametrize("shell", ["bash", "zsh"])
 def test_the_script_sets_up_a_shell_once(home, shell):
     require(shell)
-    script = 'source "$1"; source "$1"; command -v wavelens; python3 -c "import wavelens"; echo "$PATH|$MANPATH|$LD_LIBRARY_PATH"'
+    script = 'source "$1"; source "$1"; command -v wavelens; python3 -c "import wavelens"; '
+    script += 'echo "$PATH|$MANPATH|$LD_LIBRARY_PATH"'
     text = succeed(
         shell, "-ec", script, shell, home / "share/wavelens/setup-env.sh", env={"PATH": "/usr/bin"}, cwd="/"
     )
@@ -183,7 +184,8 @@ def test_zsh_completes(home, line, expected):
     script = """
     zmodload zsh/zpty
     zpty shell zsh -fi
-    zpty -w shell "fpath=(${(q)1} \\$fpath); autoload -U compinit; compinit -uD; wavelens() { print -r got \\$@[-1] \\$((6 * 7)) }"
+    zpty -w shell "fpath=(${(q)1} \\$fpath); autoload -U compinit; compinit -uD"
+    zpty -w shell "wavelens() { print -r got \\$@[-1] \\$((6 * 7)) }"
     zpty -w shell "$2"$'\\t'
     zpty -r shell text '*got * 42*'
     print -r -- $text
