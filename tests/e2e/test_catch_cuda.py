@@ -20,9 +20,7 @@ PROGRAM = ROOT / "tests/e2e/faults/cuda_program.py"
 @pytest.fixture
 def environment(tmp_path):
     options = ("-std=c++20", f"-I{TOOLKIT}/include", f"-I{HEADER.parent}", "-shared", "-fPIC", "-pthread")
-    double = build(
-        "tests/e2e/cuda/fault_double.cpp", "-Wl,-soname,libcuda.so.1,-Bsymbolic", defaults=options
-    )
+    double = build("tests/e2e/cuda/fault_double.cpp", "-Wl,-soname,libcuda.so.1,-Bsymbolic", defaults=options)
     (tmp_path / "libcuda.so.1").symlink_to(double)
     return os.environ | {
         "LD_LIBRARY_PATH": str(tmp_path),
