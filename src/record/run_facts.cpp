@@ -8,6 +8,8 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "binary/effort.hpp"
+#include "format/machine_facts.hpp"
 #include "format/mode_facts.hpp"
 #include "record/job/role.hpp"
 #include "record/machine.hpp"
@@ -87,6 +89,7 @@ std::vector<format::Fact> starting_facts(const std::vector<std::string>& command
       {std::string(fact::kHost), host_name()},
       {std::string(fact::kKernel), kernel_release()},
       {std::string(fact::kCpu), cpu_model()},
+      {std::string(fact::kProcessors), std::to_string(binary::available_cores())},
       {std::string(fact::kStartUnixNs), std::to_string(start_unix_ns)},
       {std::string(fact::kRateHz), fmt::format("{:g}", options.rate_hz)},
       {std::string(fact::kSampler), std::string(sampler)},
