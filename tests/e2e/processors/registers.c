@@ -17,7 +17,8 @@ PREPARED long t_spares_registers(long value) {
 static __attribute__((noinline)) void keep_in_registers(long seed) {
   unsigned long whole[12];
   double real[24];
-  for (int i = 0; i < 24; ++i) real[i] = (double)(whole[i / 2] = seed + i);
+  for (int i = 0; i < 12; ++i) whole[i] = seed + i;
+  for (int i = 0; i < 24; ++i) real[i] = (double)(seed + i);
   for (long turn = 0; turn < 1000 * seed; ++turn) {
     whole[0] += t_spares_registers(turn);
 #pragma GCC unroll 24
