@@ -1,7 +1,6 @@
 """`wavelens causal`, held against what really speeding the code up gains."""
 
 import csv
-import functools
 import io
 import json
 import os
@@ -15,6 +14,7 @@ import pytest
 
 from hazards.harness import program as hazard
 from support.modes import OLD_KERNEL, PERF, SECCOMP
+from support.noise import despite_noise
 from support.product import ROOT, WAVELENS, Recording, record, run, wavelens
 from support.programs import build
 
@@ -30,21 +30,6 @@ def first_in_line():
     # With autogroups a nice value counts only within its session, so a new session gets one too.
     script = '{ echo -20 > /proc/self/autogroup; } 2> /dev/null; exec nice -n -20 "$@"'
     return ("setsid", "--wait", "sh", "-c", script, "sh") if os.geteuid() == 0 else ()
-
-
-def despite_noise(test):
-    """Other work on the machine spoils a timing now and then. A wrong prediction is wrong each time."""
-
-    @functools.wraps(test)
-    def attempt(*arguments, **named):
-        for _ in range(3):
-            try:
-                return test(*arguments, **named)
-            except AssertionError as error:
-                print("once more, after:", error)
-        return test(*arguments, **named)
-
-    return attempt
 
 
 def causal(directory, *command, flags=(), status=0, launcher=(WAVELENS,), **options):

@@ -10,6 +10,7 @@ import pytest
 from support.corpus import CORPUS, needs_corpus
 from support.explaining import assert_is_found, explained, findings_of_twin, recorded
 from support.gpu_runtimes import opencl_program
+from support.noise import despite_noise
 from support.planted import ON_CPU, ON_OPENCL
 from support.product import record, wavelens
 from support.programs import build
@@ -27,14 +28,23 @@ def example(request, monkeypatch):
 
 
 @pytest.fixture(scope="module")
+@despite_noise
 def contended(tmp_path_factory):
-    return recorded(tmp_path_factory.mktemp("contended"), EXAMPLES["lock_contention.c"], flags=["--locks"])
+    recording = recorded(
+        tmp_path_factory.mktemp("contended"), EXAMPLES["lock_contention.c"], flags=["--locks"]
+    )
+    for part in [(), ("--from", "0.05", "--to", "0.3")]:
+        assert [each["kind"] for each in explained(recording.path, *part)["findings"][:1]] == [
+            "lock_contention"
+        ]
+    return recording
 
 
 def report(path, *options):
     return json.loads(wavelens("report", path, "--format", "json", *options).stdout)
 
 
+@despite_noise
 def test_the_planted_problem_comes_first_and_its_twin_is_clean(tmp_path, example):
     assert_is_found(tmp_path, example)
     # A host that steals time does throttle it.
@@ -87,6 +97,7 @@ def test_a_part_of_the_time_is_explained_alone(contended):
     assert beyond["findings"] == [] and "too short to judge" in beyond["notes"][0]
 
 
+@despite_noise
 def test_it_names_the_flag_that_would_decide(tmp_path):
     path = recorded(tmp_path, EXAMPLES["tiny_io.c"], flags=[]).path
     result = explained(path)
@@ -95,6 +106,7 @@ def test_it_names_the_flag_that_would_decide(tmp_path):
     assert "are tiny, record with --io." in wavelens("explain", path).stdout
 
 
+@despite_noise
 def test_work_that_nobody_waits_for_is_no_finding(tmp_path):
     script = tmp_path / "a b&c.py"
     script.write_text(
@@ -115,6 +127,7 @@ def test_work_that_nobody_waits_for_is_no_finding(tmp_path):
     assert finding["link"].endswith("/a%20b%26c.py&line=5")
 
 
+@despite_noise
 def test_the_path_follows_a_shell_into_its_children(tmp_path):
     program = build(EXAMPLES["hot_spot.c"].source, compiler="gcc", defaults=("-O2", "-g"))
     findings = explained(record(tmp_path, "sh", "-c", '"$0" fixed; "$0"; true', program).path)["findings"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -165,8 +166,10 @@ def test_default_names_never_collide(tmp_path):
 
 
 def test_source_can_be_left_out(tmp_path, busy):
+    # Only the program's own names count: a chance sample in the C library adds to that one's.
+    own = re.search(r"Build ID: (\w+)", run("readelf", "-n", busy[0]).stdout)[1]
     sizes = [
-        sum(file.stat().st_size for file in record(tmp_path, *busy, flags=flags).path.glob("names/*"))
+        (record(tmp_path, *busy, flags=flags).path / f"names/{own}.wlnames").stat().st_size
         for flags in ([], ["--no-source"])
     ]
     assert sizes[1] < sizes[0] - 500

@@ -177,7 +177,7 @@ Sheet faults_sheet(const Selection& selection, const ReportRequest& request) {
   if (!has_faults(selection.run()))
     sheet.note = "No crash or hang was recorded. For hangs and GPU faults, run it with `wavelens catch`.";
   sheet.lists = tables.take();
-  sheet.main = {"", "count", {std::ssize(incidents), "count"}, std::ssize(incidents)};
+  if (!incidents.empty()) sheet.main = {"", "count", {std::ssize(incidents), "count"}, std::ssize(incidents)};
   return sheet;
 }
 

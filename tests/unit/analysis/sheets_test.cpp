@@ -22,7 +22,8 @@ TEST_F(Sheets, WhatWasNotMeasuredIsNeverZero) {
   maker_.process(10, "app");
   maker_.sample("main:1", 5);
   for (const View& view : all_views()) {
-    if (view.sheet == nullptr) continue;
+    // Any run that has an order of events has a critical path, and may have findings.
+    if (view.sheet == nullptr || view.sheet == &kFindingsSheet || view.sheet == &kCriticalPathSheet) continue;
     EXPECT_FALSE(view.sheet->has_data(run())) << view.name;
     if (view.sheet == &kSpreadSheet) continue;  // any samples will do for it
     EXPECT_EQ(field({view.name}, "total"), "null") << view.name;
