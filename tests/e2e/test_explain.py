@@ -163,3 +163,9 @@ def test_the_path_of_a_real_trace_is_as_long_as_the_trace(trace):
     sql = "select max(ts + dur) end from spans where category in ('kernel', 'copy', 'function', 'region')"
     [last] = json.loads(wavelens("query", path, sql, "--format", "json").stdout)
     assert report(path, "--view", "critical-path")["length"] == pytest.approx(last["end"], rel=0.001)
+
+
+@despite_noise
+def test_a_holder_that_never_lets_go_is_found_and_not_its_joiner(tmp_path):
+    findings = explained(record(tmp_path, build("tests/e2e/explain/one_turn_each.c")).path)["findings"]
+    assert [(each["kind"], each["function"]) for each in findings[:1]] == [("lock_contention", "take_turn")]

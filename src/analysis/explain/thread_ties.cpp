@@ -225,8 +225,14 @@ class Family {
   std::optional<Sign> cause_of(const Wait& wait) const {
     // The longer a wait, the less often the recorder looks whether it has ended.
     const int64_t blur = std::clamp(wait.length() / 16, kBlur, 40 * kMillisecond);
+    // A holder that ends also wakes whoever joins it, which then stops too. That one has hardly worked.
+    const auto is_likely = [&](const Sign& sign) {
+      return !is_for_lock(wait) ||
+             sign.thread->cpu_time > static_cast<double>(sign.thread->life.length()) / 20;
+    };
     const auto standing = [&](const Sign& sign) {
-      return std::tuple(sign.is_stop, sign.is_on_cpu, sign.thread->process == wait.thread->process, sign.ts);
+      return std::tuple(is_likely(sign), sign.is_stop, sign.is_on_cpu,
+                        sign.thread->process == wait.thread->process, sign.ts);
     };
     std::optional<Sign> best;
     const Interval near{std::max(wait.end - blur, wait.start), wait.end + kBlur / 2};
@@ -236,7 +242,7 @@ class Family {
     for (const Sign& stop : signs_in(stops_, near)) {
       if (can_end(wait, *stop.thread)) consider(stop);
     }
-    if (best) return best;
+    if (best && is_likely(*best)) return best;
     for (const Thread* other : first_threads()) {
       if (can_end(wait, *other)) consider(last_work(*other, {near.start, wait.end}));
     }
