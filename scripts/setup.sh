@@ -13,7 +13,7 @@ declare -A PACKAGES=(
     libopenmpi-dev openmpi-bin libmpich-dev mpich python3-mpi4py lammps lammps-examples hpcc bubblewrap
     libtrilinos-kokkos-dev clang-19 lld-19 llvm-19 g++-aarch64-linux-gnu g++-powerpc64le-linux-gnu qemu-user groff-base"
   # Only for CI: Lmod changes login shells, and replaces Environment Modules. Without these, their tests skip.
-  [ci]="rpm zsh fish lmod"
+  [ci]="rpm file zsh fish lmod"
   [lint]="clang-format clang-tidy mypy shellcheck"
   [bench]="perf heaptrack uftrace"
 )
