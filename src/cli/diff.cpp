@@ -115,6 +115,7 @@ void add_run(const model::Run& run, const std::string& path, diff::Side side, co
   try {
     const analysis::Selection selection(run, filter_from(arguments));
     sides[side].push_back(diff::make_digest(selection, metric, path));
+    if (arguments.has("scaling")) diff::count_workers(selection, sides[side].back());
     if (!gate) return;
     const diff::GateReading reading = diff::read_gate(selection, gate->subject);
     gate->readings[side].push_back(reading.value);

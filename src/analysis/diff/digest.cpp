@@ -211,15 +211,19 @@ Amount Digest::total() const {
 
 Digest make_digest(const Selection& selection, const std::string& metric, const std::string& title) {
   const model::Run& run = selection.run();
-  Digest digest{title, ending_of(run), find_metric(run, metric), Coverage(run).extent()};
+  const Coverage coverage(run);
+  Digest digest{title, ending_of(run), find_metric(run, metric), coverage.extent()};
   check_has_times(selection, digest.metric);
-  digest.wall_ns = static_cast<double>(run.number_fact(fact::kWallNs).value_or(run.last_event_ns));
-  digest.ranks = count_ranks(selection);
-  digest.threads = count_working_threads(selection, digest.metric);
+  digest.wall_ns = static_cast<double>(coverage.wall_ns);
   add_tree(selection, digest);
   add_kernels(selection, digest);
   add_regions(selection, digest);
   return digest;
+}
+
+void count_workers(const Selection& selection, Digest& digest) {
+  digest.ranks = count_ranks(selection);
+  digest.threads = count_working_threads(selection, digest.metric);
 }
 
 std::map<model::TrackId, std::vector<model::Span>> outermost_visits(const Selection& selection,

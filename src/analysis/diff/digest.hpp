@@ -46,6 +46,9 @@ struct Digest {
 // Throws Error if the run has no such metric.
 Digest make_digest(const Selection& selection, const std::string& metric, const std::string& title);
 
+// Sets its ranks and threads, which only scaling needs. That reads every sample.
+void count_workers(const Selection& selection, Digest& digest);
+
 // For each track, when it was inside a region of that name: in order of start.
 std::map<model::TrackId, std::vector<model::Span>> outermost_visits(const Selection& selection,
                                                                     std::string_view region);

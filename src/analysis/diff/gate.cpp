@@ -37,8 +37,7 @@ GateReading read_run(const Selection& selection, const GateSubject& subject) {
     const Metric metric = find_metric(run, subject.metric);
     return {static_cast<double>(make_profile(selection, metric).total), metric.unit};
   }
-  const int64_t wall_ns = run.number_fact(format::fact::kWallNs).value_or(run.last_event_ns);
-  return {static_cast<double>(wall_ns), "ns"};
+  return {static_cast<double>(Coverage(run).wall_ns), "ns"};
 }
 
 // Those of that name, with any parameters and template arguments.
