@@ -73,15 +73,27 @@ def test_with_a_dump_each_kind_of_wait_gets_the_error(tmp_path, program, flags, 
     assert faults_in(recording.path)[0].entries[0]["thread"] == "37,0,0"
 
 
-@pytest.mark.parametrize("flags", [(), ("--gpu-dump=hangs",)])
-def test_a_spinning_kernel_is_seen_and_goes_on(tmp_path, program, flags):
-    with Hung(WAVELENS, "catch", "-o", tmp_path / "run", *flags, "--", program, "spin") as hung:
+def snapshot_of_spinning(path, flags, *command):
+    with Hung(WAVELENS, "catch", "-o", path, *flags, "--", *command) as hung:
         assert hung.process.stdout.readline() == b"spinning\n"
         time.sleep(1)  # nothing tells when a kernel has begun
         os.kill(hung.process.pid, signal.SIGQUIT)
         hung.await_snapshot()
         assert hung.finish() == 0
-    [fault] = faults_in(tmp_path / "run")
+    [fault] = faults_in(path)
+    return fault
+
+
+@pytest.mark.parametrize("flags", [(), ("--gpu-dump",)])
+def test_a_wait_for_one_threads_default_stream_does_not_end_anothers(tmp_path, flags):
+    program = build_cuda(ROOT / "tests/gpu/default_streams.cu", "--default-stream=per-thread")
+    fault = snapshot_of_spinning(tmp_path / "run", flags, program)
+    assert [launch["name"] for launch in fault.of_kind("launch")] == ["spinning"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--gpu-dump=hangs",)])
+def test_a_spinning_kernel_is_seen_and_goes_on(tmp_path, program, flags):
+    fault = snapshot_of_spinning(tmp_path / "run", flags, program, "spin")
     expect_launch(fault, "spinning")
     if flags:
         expect_as_in_cuda_gdb(tmp_path / "run", fault.of_kind("wave")[0], "spin", "spinning")

@@ -64,19 +64,11 @@ std::optional<CUstream> stream_in(CUpti_CallbackId id, const void* parameters) {
   }
 }
 
-bool has_per_thread_default(CUpti_CallbackId id) {
-  return id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz ||
-         id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz ||
-         id == CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz ||
-         id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz ||
-         id == CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize_ptsz;
-}
-
 std::optional<Stream> stream_of_call(CUpti_CallbackId id, const CUpti_CallbackData& data) {
+  const std::string_view name = data.functionName;
   if (const std::optional<CUstream> stream = stream_in(id, data.functionParams))
-    return stream_of(data.context, *stream, has_per_thread_default(id));
-  if (std::string_view(data.functionName).starts_with("cuCtxSynchronize"))
-    return Stream{reinterpret_cast<uint64_t>(data.context)};
+    return stream_of(data.context, *stream, name.ends_with("_ptsz"));
+  if (name.starts_with("cuCtxSynchronize")) return Stream{reinterpret_cast<uint64_t>(data.context)};
   return std::nullopt;
 }
 
