@@ -47,12 +47,17 @@ std::string quoted_for_debugger(std::string_view text) {
   return quoted + '"';
 }
 
-// Returns why not. It is the program that writes the dump, wherever its directory is.
-std::string take(const std::string& debugger, const WantedDump& dump) {
+// Empty if it can take dumps.
+std::string obstacle_of(const std::string& debugger) {
   if (debugger.empty()) return "cuda-gdb was not found";
   // An older one would take the options for the name of a core file of the whole process.
   if (debug(debugger, {"-ex", "help gcore"}).find("--no-cpu") == std::string::npos)
     return "this cuda-gdb cannot dump the GPU alone";
+  return "";
+}
+
+// Returns why not. It is the program that writes the dump, wherever its directory is.
+std::string take(const std::string& debugger, const WantedDump& dump) {
   const std::string pid = std::to_string(dump.pid);
   const std::string command =
       "gcore --no-cpu --cuda-flags skip_global_memory,skip_constbank_memory --cuda-core-file " +
@@ -74,8 +79,9 @@ pid_t start_hang_dumps(const std::vector<WantedDump>& dumps) {
   work_and_exit([&] {
     setpgid(0, 0);  // a Ctrl-C for the program must not interrupt the debugger while that holds it
     const std::string debugger = find_debugger();
+    const std::string obstacle = obstacle_of(debugger);
     for (const WantedDump& dump : dumps) {
-      const std::string reason = take(debugger, dump);
+      const std::string reason = obstacle.empty() ? take(debugger, dump) : obstacle;
       if (reason.empty()) continue;
       const Fd file(open(reason_path(dump.path).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
       if (!file || write_all(file.get(), reason) != 0) return false;
