@@ -77,7 +77,7 @@ def wall_seconds(bench: Bench, command: Command) -> float:
 
 
 def predicted_seconds(bench: Bench, example: Planted, command: Command) -> float:
-    bench.run(bench.under_wavelens(command, flags=example.record_flags))
+    bench.run(bench.under_wavelens(command, example.rate_hz, example.record_flags))
     bench.run([WAVELENS, "explain", bench.recording, "--format", "json"])
     findings = json.loads(bench.stdout.read_text())["findings"]
     if not findings or findings[0]["kind"] != example.kind:

@@ -107,6 +107,18 @@ def test_it_names_the_flag_that_would_decide(tmp_path):
 
 
 @despite_noise
+@pytest.mark.parametrize("example", ["opencl/tiny_copies.c"], indirect=True)
+def test_it_asks_for_fewer_samples_where_they_slow_the_program(tmp_path, example):
+    recording = recorded(tmp_path, example, flags=[])
+    if report(recording.path)["sampler"] != "perf events":
+        pytest.skip("perf events are refused here, and timers cost a sleep nothing")
+    result = explained(recording.path)
+    assert result["findings"][0]["kind"] == "tiny_copies"
+    assert [each["flag"] for each in result["not_recorded"]] == ["-F 250"]
+    assert explained(recorded(tmp_path, example).path)["not_recorded"] == []
+
+
+@despite_noise
 def test_work_that_nobody_waits_for_is_no_finding(tmp_path):
     script = tmp_path / "a b&c.py"
     script.write_text(

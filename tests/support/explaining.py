@@ -16,7 +16,7 @@ def recorded(directory, example: Planted, is_fixed=False, flags=None):
     program = example.source
     if not example.is_script:
         program = build(program, *example.build_flags, compiler=example.compiler, defaults=("-O2", "-g"))
-    flags = example.record_flags if flags is None else flags
+    flags = ("-F", str(example.rate_hz), *example.record_flags) if flags is None else flags
     return record(directory, *example.command(program, is_fixed), flags=flags)
 
 

@@ -18,6 +18,7 @@ class Planted:
     build_flags: tuple[str, ...] = ()
     launcher: tuple[str, ...] = ()
     record_flags: tuple[str, ...] = ()
+    rate_hz: int = 1000
 
     @property
     def source(self) -> Path:
@@ -62,7 +63,8 @@ ON_OPENCL = [
     Planted("opencl/starved.c", "gpu_starved", "make_table", build_flags=OPENCL),
     Planted("opencl/needless_sync.c", "needless_sync", "main", build_flags=OPENCL),
     Planted("opencl/repeated_copies.c", "repeated_copies", "main", build_flags=OPENCL),
-    Planted("opencl/tiny_copies.c", "tiny_copies", "upload_rows", build_flags=OPENCL),
+    # At the usual rate, `explain` asks for this one.
+    Planted("opencl/tiny_copies.c", "tiny_copies", "upload_rows", build_flags=OPENCL, rate_hz=250),
 ]
 ON_CUDA = [
     cuda("starved.cu", "gpu_starved", "make_table"),

@@ -67,6 +67,7 @@ constexpr std::pair<std::string_view, Word> kWords[] = {
     {value::kSynchronizes, Word::kSynchronizes},
     {counter::kResident, Word::kCounter},
     {counter::kFaults, Word::kCounter},
+    {counter::kSleeps, Word::kCounter},
     {counter::kHostCpu, Word::kCounter},
     {counter::kGpuClock, Word::kCounter},
     {counter::kBusPeak, Word::kCounter},

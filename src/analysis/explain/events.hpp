@@ -84,6 +84,7 @@ struct Events {
 namespace counter {
 constexpr std::string_view kResident = "rss_bytes";
 constexpr std::string_view kFaults = "minor_faults_total";
+constexpr std::string_view kSleeps = "voluntary_context_switches_total";
 constexpr std::string_view kHostCpu = "host_cpu_percent";
 constexpr std::string_view kGpuClock = "gpu_frequency_hz";
 constexpr std::string_view kBusPeak = "gpu_pcie_peak_bytes_per_second";

@@ -290,6 +290,11 @@ TEST_F(ExplainRules, TheAllocatorIsBlamedForFaultsOnMemoryThatItGaveBack) {
   EXPECT_TRUE(explanation.findings.at(0).remedy.ends_with("MALLOC_TRIM_THRESHOLD_=4000000000."));
 }
 
+TEST_F(ExplainRules, CodeThatIsSlowOnlyByItsFaultsIsNoHotSpot) {
+  fill_with_faults(300000, 800 * kUs);
+  EXPECT_EQ(explained().findings.size(), 1);
+}
+
 TEST_F(ExplainRules, GlibcsSettingsAreNoRemedyForMemoryThatIsUnmappedDirectly) {
   fill_with_faults(300000, 800 * kUs, "munmap");
   const Explanation explanation = explained();

@@ -134,8 +134,8 @@ void find_hot_spots(Inquiry& inquiry) {
   const ActivityTest is_computing = computing(inquiry);
   const Tally tally = inquiry.on_path(is_computing);
   const std::vector<Tally::Spot> spots = tally.spots(inquiry.places);
-  // Every program has a heaviest function. It is a finding only if it stands out.
-  const bool stands_out = !spots.empty() && inquiry.is_worth(spots[0].time, 0.25) &&
+  // Every program has a heaviest function. It is a finding only if it stands out, even without the faults.
+  const bool stands_out = !spots.empty() && inquiry.is_worth(spots[0].time - inquiry.fault_time, 0.25) &&
                           (spots.size() == 1 || spots[0].time >= 1.5 * spots[1].time) &&
                           !is_whole_purpose(inquiry, spots[0], tally.total());
   if (!stands_out) return note_the_rest(inquiry, spots);
@@ -171,6 +171,7 @@ void find_allocator_churn(Inquiry& inquiry) {
   tell_of_blocks(inquiry, spot, finding);
   finding.view = "source";
   inquiry.report(std::move(finding));
+  if (inquiry.has_any("allocator_churn")) inquiry.fault_time = faulting;
 }
 
 void find_slow_io(Inquiry& inquiry) {

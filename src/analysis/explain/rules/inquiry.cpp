@@ -85,6 +85,23 @@ std::map<uint32_t, double> Inquiry::resident_peaks() const {
   return peaks;
 }
 
+std::map<uint32_t, double> Inquiry::rises_of(std::string_view total) const {
+  struct Range {
+    double first = INFINITY;  // a total runs from the process's start
+    double last = 0;
+  };
+  std::map<uint32_t, Range> ranges;
+  for (const model::Counter& reading : study.events.counters) {
+    if (run.strings[reading.name] != total || !std::isfinite(reading.value)) continue;
+    Range& range = ranges[run.tracks[reading.track].process];
+    range.last = std::max(range.last, reading.value);
+    if (reading.ts >= study.window.start) range.first = std::min(range.first, reading.value);
+  }
+  std::map<uint32_t, double> rises;
+  for (const auto& [process, range] : ranges) rises[process] = std::max(range.last - range.first, 0.0);
+  return rises;
+}
+
 Change Inquiry::without(const ActivityTest& test, double share, Change change) const {
   for (const Thread& thread : study.threads) {
     for (const Piece& piece : thread.pieces) {

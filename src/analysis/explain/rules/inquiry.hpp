@@ -46,6 +46,8 @@ class Inquiry {
   double share_of_recording(const std::function<bool(StackId)>& is_there) const;
   // In bytes, by process.
   std::map<uint32_t, double> resident_peaks() const;
+  // How much a total grew in the time that is explained, by process.
+  std::map<uint32_t, double> rises_of(std::string_view total) const;
   // The most processors that these threads could use at once, where that is known or shows.
   std::optional<double> processors(const std::vector<const Thread*>& threads) const;
 
@@ -64,7 +66,8 @@ class Inquiry {
   const model::Run& run;
   const Places& places;
   Explanation& result;
-  double length = 0;  // of the path, without start-up
+  double length = 0;      // of the path, without start-up
+  double fault_time = 0;  // of the path: page faults that a finding has, though samples show other code
   std::array<double, static_cast<size_t>(State::kUnknown) + 1> path_by_state{};
 
  private:

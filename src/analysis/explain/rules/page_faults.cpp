@@ -1,38 +1,19 @@
 #include "analysis/explain/rules/page_faults.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/clock.hpp"
 
 namespace wavelens::analysis::explain {
 namespace {
 
-struct Paging {
-  double first_faults = INFINITY;  // the counter runs from the process's start
-  double faults = 0;
-};
-
-std::map<uint32_t, Paging> paging_by_process(const Inquiry& inquiry) {
-  std::map<uint32_t, Paging> processes;
-  for (const model::Counter& reading : inquiry.study.events.counters) {
-    if (inquiry.run.strings[reading.name] != counter::kFaults || !std::isfinite(reading.value)) continue;
-    Paging& paging = processes[inquiry.run.tracks[reading.track].process];
-    paging.faults = std::max(paging.faults, reading.value);
-    if (reading.ts >= inquiry.study.window.start)
-      paging.first_faults = std::min(paging.first_faults, reading.value);
-  }
-  return processes;
-}
-
 Refaults count_refaults(const Inquiry& inquiry) {
   constexpr double kSmallestPage = 4096;
   constexpr double kLeastRounds = 4;
   std::map<uint32_t, double> peaks = inquiry.resident_peaks();
   Refaults refaults;
-  for (const auto& [process, paging] : paging_by_process(inquiry)) {
+  for (const auto& [process, faults] : inquiry.rises_of(counter::kFaults)) {
     const double pages = peaks[process] / kSmallestPage;
-    const double faults = paging.faults - paging.first_faults;
     if (pages == 0 || faults < kLeastRounds * pages) continue;
     refaults.count += faults - pages;
     refaults.resident_peak += peaks[process];

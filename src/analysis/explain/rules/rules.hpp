@@ -45,4 +45,7 @@ void find_low_occupancy(Inquiry& inquiry);
 void find_memory_bound(Inquiry& inquiry);
 void find_gpu_throttling(Inquiry& inquiry);
 
+// sampling_cost.cpp
+void ask_for_fewer_samples(Inquiry& inquiry);
+
 }  // namespace wavelens::analysis::explain
