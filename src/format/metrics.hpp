@@ -12,6 +12,9 @@ constexpr std::string_view kWaitTime = "wait_time";          // blocked
 constexpr std::string_view kRunnableTime = "runnable_time";  // ready, but with no processor
 constexpr std::string_view kGilWaitTime = "gil_wait_time";   // a part of kWaitTime
 
+// A part of kCpuTime. Each sample has a twin there, of the same thread and moment.
+constexpr std::string_view kFaultTime = "fault_time";
+
 // Of imported runs. Each sample stands for the stretch that ends with it.
 constexpr std::string_view kWallTime = "wall_time";    // in a thread's innermost span, so spans imply it
 constexpr std::string_view kTraceTime = "trace_time";  // on a call path, in a trace of call paths

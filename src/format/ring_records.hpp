@@ -110,6 +110,7 @@ struct SampleRecord {
     kIncludesOldImage = 2,  // the time is all that the thread has used, before its exec too
     kLikeTheLast = 4,       // of a recent sample's stack instead, as the current one may be an event's
     kUntypical = 8,         // of a place where the thread seldom is: kLikeTheLast passes it over
+    kInFault = 16,          // the kernel was handling a page fault
   };
   uint64_t ticks;
   int64_t cpu_ns;

@@ -80,7 +80,7 @@ struct Session {
   EventSpec events[kMostSampledEvents];
 
   // Change it with anything in this file, ring.hpp or ring_records.hpp.
-  static constexpr uint32_t kLayout = 10;
+  static constexpr uint32_t kLayout = 11;
 };
 
 // The recorder listens at a path and at the same name in the abstract namespace. A process in a new mount

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "format/metrics.hpp"
 #include "record/losses.hpp"
 #include "record/outside/process_watch.hpp"
 
@@ -117,23 +118,27 @@ bool RingTranslator::on(const ring::SampleRecord& record, std::string_view) {
   if (cpu_ns <= 0) return true;
   if (has(ring::SampleRecord::kLikeTheLast) && !recent_.is_empty()) {
     const SampledPath& heir = recent_.heir_of(cpu_ns);
-    add_sample(record.ticks, cpu_ns, heir.path, heir.is_guessed);
+    add_sample({record.ticks, cpu_ns}, heir.path, heir.is_guessed);
     return true;
   }
   const bool is_guessed = has(ring::SampleRecord::kGuessed);
-  add_sample(record.ticks, cpu_ns, stack_, is_guessed);
+  add_sample({record.ticks, cpu_ns, has(ring::SampleRecord::kInFault)}, stack_, is_guessed);
   if (!includes_old_image && (!has(ring::SampleRecord::kUntypical) || recent_.is_empty()))
     recent_.add(stack_, is_guessed, cpu_ns);
   return true;
 }
 
-void RingTranslator::add_sample(uint64_t ticks, int64_t cpu_ns, const Path& path, bool is_guessed) {
+void RingTranslator::add_sample(const CpuSample& sample, const Path& path, bool is_guessed) {
   static const format::Metric kCpuTime{std::string(format::kCpuTime), "ns", "sum"};
+  static const format::Metric kFaultTime{std::string(format::metric::kFaultTime), "ns", "sum"};
   constexpr int64_t kLongestShortThread = 30 * kMillisecond;
+  const auto [ticks, cpu_ns, is_fault] = sample;
   format::BatchBuilder& builder = out_.builder;
-  if (out_.placer == nullptr || !out_.placer->take_cpu_sample(*this, ticks, cpu_ns, path)) {
+  if (out_.placer == nullptr || !out_.placer->take_cpu_sample(*this, sample, path)) {
     const format::StackId stack = &path == &stack_ ? current_stack() : out_.paths.store(path);
     builder.batch().samples.push_back({thread_track(), builder.metric(kCpuTime), ticks, cpu_ns, stack});
+    if (is_fault)
+      builder.batch().samples.push_back({thread_track(), builder.metric(kFaultTime), ticks, cpu_ns, stack});
   }
   out_.cpu_ns += cpu_ns;
   watch_.on_cpu_sample(thread_.key, ticks, path);

@@ -57,7 +57,7 @@ class RingTranslator {
   bool on(const ring::ThreadEndRecord& record, std::string_view rest);
 
   Frame frame_of(uint64_t word);
-  void add_sample(uint64_t ticks, int64_t cpu_ns, const Path& path, bool is_guessed);
+  void add_sample(const CpuSample& sample, const Path& path, bool is_guessed);
 
   ring::Reader reader_;
   uint64_t end_ = 0;

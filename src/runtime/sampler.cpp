@@ -144,7 +144,8 @@ void Sampler::on_tick(const ucontext_t& context, uint64_t now) {
     case TimeLedger::Verdict::kSkip:
       return;
     case TimeLedger::Verdict::kSample:
-      return take_sample(context, now, tick_flags());
+      return take_sample(context, now,
+                         tick_flags() | (ledger_.is_in_fault() ? uint64_t{ring::SampleRecord::kInFault} : 0));
     case TimeLedger::Verdict::kSignalWasBlocked:
       if (!has_time_to_write()) return;
       stream_.choose_label(ring::Label::kSignalBlocked);

@@ -45,6 +45,8 @@ class TimeLedger {
     const int64_t enough = has_perf_event ? least_to_charge(tick) : 1;
     const int64_t since_tick_ns = tick.cpu_ns - last_tick_.cpu_ns;
     const int64_t old_ns = backlog_ns_ - kOldTicksPerCharge * std::min(since_tick_ns, kLongerThanAnyTick);
+    is_in_fault_ = !tick.is_leaving_system_call && enough != largest_backlog() &&
+                   user_ns < std::min(since_tick_ns / 2, kShortestTick / 2);
     last_tick_ = tick;
     user_ns_since_tick_ = backlog_ns_ = 0;
 
@@ -63,6 +65,9 @@ class TimeLedger {
     backlog_ns_ = left_ns;
     return Verdict::kSample;
   }
+
+  // Whether the last tick found the thread in the kernel, with no system call to have taken it there.
+  bool is_in_fault() const { return is_in_fault_; }
 
   // Whether most ticks since the last period found the thread in user mode. One that did not has then chanced
   // on a short visit to the kernel, and must not attract the time that is left when the thread ends.
@@ -90,6 +95,7 @@ class TimeLedger {
   int64_t longest_silence() const { return 100 * kMillisecond + 4 * period_ns_; }
 
  private:
+  static constexpr int64_t kShortestTick = kMillisecond;
   static constexpr int64_t kLongerThanAnyTick = 11 * kMillisecond;
   // Ticks may by chance miss the kernel for long. If the next to find it took all that, a function that
   // seldom enters the kernel would get the time of a phase before it. More than one tick's worth works a
@@ -127,6 +133,7 @@ class TimeLedger {
   int64_t due_ns_ = 0;
   int64_t user_ns_since_tick_ = 0;
   int64_t backlog_ns_ = 0;  // what the last tick left unexplained
+  bool is_in_fault_ = false;
   Tick last_tick_{};
   Tick tick_before_period_{};
 };

@@ -43,6 +43,18 @@ def test_time_in_the_kernel_is_charged_to_its_cause(tmp_path, mode, plan):
 
 
 @pytest.mark.parametrize("mode", [PERF, SECCOMP], ids=str)
+@pytest.mark.parametrize("plan", ["reading", "faulting"])
+def test_page_faults_are_told_from_system_calls_and_computing(tmp_path, mode, plan):
+    recording = mode.record(tmp_path, build("tests/e2e/accuracy/split.c"), plan, 1)
+    cpu, faults = recording.stacks(), recording.stacks("fault_time")
+    for name in recording.result.stdout.split()[::2]:
+        share = cpu_under(faults, name) / cpu_under(cpu, name)
+        assert share == (pytest.approx(0.8, abs=0.2) if name == "faulting" else pytest.approx(0, abs=0.1)), (
+            name
+        )
+
+
+@pytest.mark.parametrize("mode", [PERF, SECCOMP], ids=str)
 def test_a_hook_s_time_in_the_kernel_is_charged_to_its_caller(tmp_path, mode):
     truth, recorded = record_split(tmp_path, mode, "closing", "--io")
     assert truth["closing"] > 15

@@ -69,10 +69,10 @@ class Recording:
 
     def stacks(self, metric="cpu_time"):
         """The values of a metric by call path, a tuple of names from the root."""
-        if metric == "runnable_time" and not self.value(
+        if metric in ("runnable_time", "fault_time") and not self.value(
             f"select count(*) from samples where metric = '{metric}'"
         ):
-            return {}  # no thread had to wait for a CPU
+            return {}  # no thread had to wait for a CPU, or was found in a fault
         lines = wavelens("export", self.path, "--format", "folded", "--metric", metric).stdout.split("\n")
         rows = (line.rsplit(" ", 1) for line in lines if line)
         return {tuple(path.split(";")): int(value) for path, value in rows}

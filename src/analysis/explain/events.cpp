@@ -75,7 +75,17 @@ constexpr std::pair<std::string_view, Word> kWords[] = {
     {counter::kHeatLimited, Word::kCounter},
 };
 
-enum class Use : uint8_t { kNone, kRunning, kRunnable, kBlocked, kIoCalls, kIoBytes, kBlocks, kHeapBytes };
+enum class Use : uint8_t {
+  kNone,
+  kRunning,
+  kRunnable,
+  kBlocked,
+  kFault,
+  kIoCalls,
+  kIoBytes,
+  kBlocks,
+  kHeapBytes
+};
 
 std::vector<Use> uses_of_metrics(const model::Run& run) {
   std::vector<Use> uses(run.metrics.size());
@@ -89,6 +99,7 @@ std::vector<Use> uses_of_metrics(const model::Run& run) {
     set(metric::kTraceTime, Use::kRunning);
   set(metric::kRunnableTime, Use::kRunnable);
   set(metric::kWaitTime, Use::kBlocked);
+  set(metric::kFaultTime, Use::kFault);
   set(metric::kIoCalls, Use::kIoCalls);
   set(metric::kReadBytes, Use::kIoBytes);
   set(metric::kWriteBytes, Use::kIoBytes);
@@ -149,6 +160,7 @@ class Reader {
         if (!std::ranges::is_sorted(pieces, by_end)) std::ranges::stable_sort(pieces, by_end);
       }
     }
+    mark_faults();
     join_calls();
     order_work();
     return std::move(events_);
@@ -179,10 +191,20 @@ class Reader {
       if (time.start < window_.end)
         append((use == Use::kRunning ? events_.on_cpu : events_.off_cpu)[sample.track],
                {time, sample.stack, state});
+    } else if (use == Use::kFault) {
+      faults_.push_back({sample.track, end});
     } else if (end <= window_.end + kSecond) {  // they are sums over up to a second
       Volume& volume = (use <= Use::kIoBytes ? events_.io : events_.allocations)[sample.stack];
       const bool is_count = use == Use::kIoCalls || use == Use::kBlocks;
       (is_count ? volume.calls : volume.bytes) += static_cast<double>(sample.value);
+    }
+  }
+
+  void mark_faults() {
+    for (const Moment& fault : faults_) {
+      std::vector<Piece>& pieces = events_.on_cpu[fault.track];
+      const auto twin = std::ranges::lower_bound(pieces, fault.ts, {}, &Piece::end);
+      if (twin != pieces.end() && twin->end == fault.ts) twin->is_fault = true;
     }
   }
 
@@ -293,6 +315,7 @@ class Reader {
   std::vector<Word> words_;  // by string
   model::SpanFinder spans_;
   Events events_;
+  std::vector<Moment> faults_;
   double growth_ = 2;
 };
 

@@ -24,6 +24,9 @@ enum class State : uint8_t {
 struct Piece : Interval {
   StackId stack = 0;
   State state = State::kUnknown;
+  bool is_fault = false;  // it is running, but in the kernel for a page
+
+  Piece during(const Interval& time) const { return {time, stack, state, is_fault}; }
 };
 
 // A call of a GPU's runtime.

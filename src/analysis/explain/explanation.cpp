@@ -105,9 +105,9 @@ Explanation explain(const model::Run& run, model::TimeRange time, size_t most_ev
   for (const Rule rule : kRules) {
     if (!study.events.is_serialised || std::ranges::count(kRulesOfOverlap, rule) == 0) rule(inquiry);
   }
-  if (!result.findings.empty()) ask_for_fewer_samples(inquiry);
   for (Finding& finding : result.findings) finding.stack = study.places.up_to_gpu_call(finding.stack);
   std::ranges::stable_sort(result.findings, std::greater(), &Finding::saving);
+  ask_for_fewer_samples(inquiry);
   return result;
 }
 

@@ -23,7 +23,7 @@ void divide(const Graph::Stretch& stretch, Iterator piece, Iterator end,
     const Interval part = piece->within({ts, stretch.end});
     if (part.length() == 0) continue;
     if (part.start > ts) visit({{{ts, part.start}}, stretch.track});
-    Step step{{part, piece->stack, piece->state}, stretch.track};
+    Step step{piece->during(part), stretch.track};
     if constexpr (std::is_same_v<std::iter_value_t<Iterator>, Work>) step.work = &*piece;
     visit(step);
     ts = part.end;

@@ -33,10 +33,10 @@ std::vector<Piece> laid_out(const std::vector<Piece>& on_cpu, const std::vector<
     free_until = bounded_time(end - length);
     Piece* later = pieces.empty() ? nullptr : &pieces.back();
     if (later != nullptr && later->start == end && later->stack == piece.stack &&
-        later->state == piece.state) {
+        later->state == piece.state && later->is_fault == piece.is_fault) {
       later->start = free_until;
     } else {
-      pieces.push_back({{free_until, end}, piece.stack, piece.state});
+      pieces.push_back(piece.during({free_until, end}));
     }
   };
   auto running = on_cpu.rbegin();
@@ -155,7 +155,7 @@ void remove_waits(const Graph& graph, Thread& thread) {
   auto wait = waits.begin();
   for (Piece piece : thread.pieces) {
     for (; wait != waits.end() && wait->start < piece.end; ++wait) {
-      if (wait->start > piece.start) own.push_back({{piece.start, wait->start}, piece.stack, piece.state});
+      if (wait->start > piece.start) own.push_back(piece.during({piece.start, wait->start}));
       piece.start = std::max(piece.start, wait->end);
       if (wait->end > piece.end) break;
     }

@@ -1,5 +1,6 @@
 // Reads the OpenMP topic, and puts its events and the samples of its threads in one order of time.
 
+#include "format/metrics.hpp"
 #include "record/openmp/teams.hpp"
 #include "record/topics/event_order.hpp"
 #include "record/topics/recorded_time.hpp"
@@ -93,15 +94,17 @@ class Reader final : public TopicReader, public Placer {
     return member == nullptr ? own : grafts_.graft(root_of(*member), own, Tail::kKept);
   }
 
-  bool take_cpu_sample(const RingTranslator& ring, uint64_t ticks, int64_t ns, const Path& own) override {
+  bool take_cpu_sample(const RingTranslator& ring, const CpuSample& sample, const Path& own) override {
     Member* member = member_on(ring);
     if (member == nullptr) return false;
     // Any stack but the ring's own is the last sample's again, which may have been in an earlier region.
     if (!member->last_sample || &own == &ring.path()) {
       const uint32_t queue = kFirstRingQueue + origins_.origin_of(ring).ring;
-      member->last_sample = see(queue, ticks, {ring.thread().key, own, Seen::kRunning});
+      member->last_sample = see(queue, sample.ticks, {ring.thread().key, own, Seen::kRunning});
     }
-    member->last_sample->times.push_back({{}, format::kCpuTime, ticks, ns});
+    member->last_sample->times.push_back({{}, format::kCpuTime, sample.ticks, sample.ns});
+    if (sample.is_fault)
+      member->last_sample->times.push_back({{}, format::metric::kFaultTime, sample.ticks, sample.ns});
     if (member->last_sample->is_placed) write_times(*member->last_sample);
     return true;
   }

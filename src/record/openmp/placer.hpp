@@ -10,6 +10,12 @@ namespace wavelens::record {
 class RingTranslator;
 struct Sighting;  // a thread's stack at one moment
 
+struct CpuSample {
+  uint64_t ticks = 0;
+  int64_t ns = 0;
+  bool is_fault = false;
+};
+
 // Puts what a thread of an OpenMP team does under the code that opened the region. What the thread was doing
 // is known only when all rings have been read up to that moment, so samples are written a little later.
 class Placer {
@@ -19,7 +25,7 @@ class Placer {
   virtual Path place(const RingTranslator& ring, const Path& own) = 0;
   virtual KeptPath place(const RingTranslator& ring, KeptPath own) = 0;
   // False if the sample is left to the caller.
-  virtual bool take_cpu_sample(const RingTranslator& ring, uint64_t ticks, int64_t ns, const Path& own) = 0;
+  virtual bool take_cpu_sample(const RingTranslator& ring, const CpuSample& sample, const Path& own) = 0;
   virtual void end_thread(const RingTranslator& ring, uint64_t ticks) = 0;
 
   // For what is seen from outside, at monotonic times.

@@ -69,17 +69,26 @@ class ExplainRules : public testing::Test {
         {device, maker_.builder.string(name), static_cast<uint64_t>(ts), value});
   }
 
-  // A second of filling 4,096,000 bytes, 70% of it in the kernel.
-  void fill_with_faults(double faults, int64_t freeing_in_step, std::string_view calls = "free;munmap") {
-    maker_.builder.batch().facts = {{"user_ns", "300"}, {"system_ns", "700"}};
+  void fault(std::string_view path, int64_t time, int64_t end, uint32_t tid) {
+    maker_.sample(path, time, end, tid);
+    maker_.measure("fault_time", "ns", path, time, tid);
+    maker_.builder.batch().samples.back().ticks = end;
+  }
+
+  void hold_with_faults(double pages, double faults) {
     for (int step = 0; step <= 100; ++step) {
-      maker_.counter(format::TrackKind::kProcess, "rss_bytes", step * 10 * kMs, 4096000);
+      maker_.counter(format::TrackKind::kProcess, "rss_bytes", step * 10 * kMs, 4096 * pages);
       maker_.counter(format::TrackKind::kProcess, "minor_faults_total", step * 10 * kMs, faults * step / 100);
     }
+  }
+
+  // In each 10 ms, 6 in faults and 1 in those calls.
+  void refill(int steps, std::string_view calls = "free;munmap", uint32_t tid = 1) {
     const format::StackId freeing = maker_.stack_into_libc("main:2", calls);
-    for (int step = 0; step < 100; ++step) {
-      host("main:1;fill:10", 10 * kMs - freeing_in_step);
-      maker_.sample_at(freeing, freeing_in_step, now_ += freeing_in_step);
+    for (int step = 0; step < steps; ++step) {
+      maker_.sample("main:1;fill:10", 3 * kMs, now_ += 3 * kMs, tid);
+      fault("main:1;fill:10", 6 * kMs, now_ += 6 * kMs, tid);
+      maker_.sample_at(freeing, kMs, now_ += kMs, tid);
     }
   }
 
@@ -284,37 +293,78 @@ TEST_F(ExplainRules, ALibrarysMatrixProductIsOnlyNamedInANote) {
 }
 
 TEST_F(ExplainRules, TheAllocatorIsBlamedForFaultsOnMemoryThatItGaveBack) {
-  fill_with_faults(300000, 800 * kUs);
+  hold_with_faults(1000, 300000);
+  refill(100);
   const Explanation explanation = explained();
   expect_first(explanation, "allocator_churn", 2, 700);
   EXPECT_TRUE(explanation.findings.at(0).remedy.ends_with("MALLOC_TRIM_THRESHOLD_=4000000000."));
-}
-
-TEST_F(ExplainRules, CodeThatIsSlowOnlyByItsFaultsIsNoHotSpot) {
-  fill_with_faults(300000, 800 * kUs);
-  EXPECT_EQ(explained().findings.size(), 1);
+  EXPECT_EQ(explanation.findings.at(1).kind, "cpu_hot_spot");
+  EXPECT_EQ(explanation.findings.at(1).saving, 300 * kMs);  // without the faults
 }
 
 TEST_F(ExplainRules, GlibcsSettingsAreNoRemedyForMemoryThatIsUnmappedDirectly) {
-  fill_with_faults(300000, 800 * kUs, "munmap");
+  hold_with_faults(1000, 300000);
+  refill(100, "munmap");
   const Explanation explanation = explained();
   expect_first(explanation, "allocator_churn", 2, 700);
-  EXPECT_TRUE(explanation.findings.at(0).remedy.ends_with("take it from a pool."));
+  EXPECT_TRUE(explanation.findings.at(0).remedy.starts_with("Map or allocate it once"));
 }
 
-TEST_F(ExplainRules, FewFaultsAccountForLittleOfTheKernelsTime) {
-  fill_with_faults(41000, 800 * kUs);
-  expect_first(explained(), "allocator_churn", 2, 80 + 200);
+TEST_F(ExplainRules, FewFaultsThatTakeLongAreOnHugePages) {
+  hold_with_faults(10000, 200);
+  refill(100);
+  expect_first(explained(), "allocator_churn", 2, 100 + 600 - 600.0 / 12);
 }
 
 TEST_F(ExplainRules, MemoryThatIsFaultedInOnceIsNoChurn) {
-  fill_with_faults(1000, 800 * kUs);
-  expect_first(explained(), "cpu_hot_spot", 10, 920);
+  hold_with_faults(300000, 300000);
+  refill(100, "munmap");
+  const Explanation explanation = explained();
+  expect_first(explanation, "cpu_hot_spot", 10, 900);
+  EXPECT_EQ(explanation.findings.at(0).evidence.back(), "Page faults have 600 ms (60%).");
+}
+
+TEST_F(ExplainRules, OneSlowFreeIsNoChurn) {
+  for (int step = 0; step < 80; ++step) host("main:1;solve:10", 10 * kMs);
+  maker_.sample_at(maker_.stack_into_libc("main:2", "free;munmap"), 200 * kMs, now_ += 200 * kMs);
+  const Explanation explanation = explained();
+  expect_first(explanation, "cpu_hot_spot", 10, 800);
+  EXPECT_EQ(explanation.findings.size(), 1);
 }
 
 TEST_F(ExplainRules, AnAllocatorThatGivesNothingBackIsNotBlamedForFaults) {
-  fill_with_faults(300000, 800 * kUs, "free");
-  expect_first(explained(), "cpu_hot_spot", 10, 920);
+  hold_with_faults(1000, 300000);
+  refill(100, "free");
+  expect_first(explained(), "cpu_hot_spot", 10, 900);
+}
+
+TEST_F(ExplainRules, FaultsThatNobodyWaitsForAreNoFinding) {
+  hold_with_faults(1000, 300000);
+  refill(80, "free;munmap", 2);
+  now_ = 0;
+  for (int step = 0; step < 100; ++step) host("main:3;solve:30", 10 * kMs);
+  const Explanation explanation = explained();
+  expect_first(explanation, "cpu_hot_spot", 30, 200);
+  EXPECT_EQ(explanation.findings.size(), 1);
+}
+
+TEST_F(ExplainRules, APartOfTheRunHasOnlyItsOwnFaults) {
+  hold_with_faults(1000, 300000);
+  refill(40);
+  for (int step = 0; step < 60; ++step) host("main:3;solve:30", 10 * kMs);
+  run_ = maker_.finish();
+  expect_first(explain(run_, {0, 400 * kMs}), "allocator_churn", 2, 280);
+  const Explanation later = explain(run_, {400 * kMs, kSecond});
+  expect_first(later, "cpu_hot_spot", 30, 600);
+  EXPECT_EQ(later.findings.size(), 1);
+}
+
+TEST_F(ExplainRules, WithoutCountersItSaysThatFaultsAreLeftOut) {
+  refill(100);
+  maker_.sample_at(maker_.stack_into_libc("main:2", "free;munmap"), 200 * kMs, now_ += 200 * kMs);
+  const Explanation explanation = explained();
+  expect_first(explanation, "allocator_churn", 2, 300);
+  EXPECT_TRUE(explanation.findings.at(0).evidence.at(1).ends_with("with counters on."));
 }
 
 TEST_F(ExplainRules, AFunctionOfFinanceIsNoBarrier) {

@@ -1,68 +1,21 @@
 // Time that one thread spends by itself.
 #include <algorithm>
-#include <numeric>
 
-#include "analysis/explain/rules/page_faults.hpp"
 #include "analysis/explain/rules/rules.hpp"
 #include "format/mode_facts.hpp"
 
 namespace wavelens::analysis::explain {
 namespace {
 
-Volume volume_at(const Inquiry& inquiry, const std::map<StackId, Volume>& volumes,
-                 model::FunctionId function) {
-  Volume sum;
-  for (const auto& [stack, volume] : volumes) {
-    if (inquiry.places.function_of(stack) == function)
-      sum = {sum.calls + volume.calls, sum.bytes + volume.bytes};
-  }
-  return sum;
-}
-
-// A few slow calls are a runtime setting itself up.
-bool keeps_allocating_on_gpu(const Inquiry& inquiry) {
-  std::vector<double> times;
-  for (const Call& call : inquiry.study.events.calls) {
-    if (inquiry.places.is_for(call.stack, purpose::kAllocates)) times.push_back(length_of(call));
-  }
-  constexpr ptrdiff_t kFew = 10;
-  if (std::ssize(times) <= kFew) return false;
-  std::ranges::nth_element(times, times.begin() + kFew, std::greater());
-  return inquiry.is_worth(std::accumulate(times.begin() + kFew, times.end(), 0.0));
-}
-
-void tell_of_blocks(Inquiry& inquiry, const Tally::Spot& spot, Finding& finding) {
-  const Volume volume = volume_at(inquiry, inquiry.study.events.allocations, spot.function);
-  if (volume.calls > 0) {
-    finding.evidence.push_back(fmt::format("It allocated {} blocks, of {} on average.",
-                                           count_text(volume.calls),
-                                           bytes_text(volume.bytes / volume.calls)));
-  } else if (inquiry.run.fact(format::fact::kHeap).empty() &&
-             !inquiry.places.is_for(spot.stack, purpose::kCallsGpu)) {
-    inquiry.ask("how many blocks are allocated, and how large", "--heap");
-  }
-}
-
-void tell_of_refaults(const Inquiry& inquiry, const Refaults& refaults, double time, Finding& finding) {
-  finding.evidence.push_back(fmt::format(
-      "Freed memory goes back to the kernel, and is touched again: with only {} in use, there were {} more "
-      "page faults than that needs. They take about {}, in the code that touches it.",
-      bytes_text(refaults.resident_peak), count_text(refaults.count), inquiry.share(time)));
-  // A runtime that unmaps memory by itself does not heed these.
-  const StackId entry = inquiry.places.until(refaults.returner.stack, purpose::kAllocates);
-  if (inquiry.places.is_for(entry, purpose::kReturnsPages)) return;
-  finding.remedy +=
-      " Or have glibc keep what is freed: set MALLOC_MMAP_MAX_=0 and MALLOC_TRIM_THRESHOLD_=4000000000.";
-}
-
-// Time in the allocator or in I/O counts, unless a finding has it already. What holds a GPU up is left to the
-// rule for that.
+// Time in the allocator, in page faults or in I/O counts, unless a finding has it already. What holds a GPU
+// up is left to the rule for that.
 ActivityTest computing(const Inquiry& inquiry) {
   Purposes taken = purpose::kLoadsData;
   if (inquiry.has_any("allocator_churn")) taken |= purpose::kAllocates;
   if (inquiry.has_any("tiny_io") || inquiry.has_any("io")) taken |= purpose::kMovesBytes;
   if (inquiry.has_any("tiny_messages")) taken |= purpose::kCallsMpi;
   return [&inquiry, taken](const Activity& each) {
+    if (each.is_fault && inquiry.are_faults_taken) return false;
     return each.state != State::kBlocked && !each.feeds_gpu && inquiry.is_work(each) &&
            !inquiry.places.is_for(each.stack, taken);
   };
@@ -104,6 +57,9 @@ Finding hot_spot(const Inquiry& inquiry, const Tally::Spot& spot, const Activity
   const model::Frame& frame = inquiry.run.paths.frames[place];
   if (frame.line != 0)
     finding.evidence.push_back(fmt::format("Line {} has {}.", frame.line, inquiry.share(line.total())));
+  const Tally faults = inquiry.on_path([&](const Activity& each) { return each.is_fault && is_there(each); });
+  if (faults.total() > spot.time / 4)
+    finding.evidence.push_back(fmt::format("Page faults have {}.", inquiry.share(faults.total())));
   if (inquiry.run.is_imported() && !inquiry.run.find_metric(format::kCpuTime))
     finding.evidence.emplace_back(
         "That is wall time outside the calls that were traced within it, so it may be waiting.");
@@ -134,44 +90,14 @@ void find_hot_spots(Inquiry& inquiry) {
   const ActivityTest is_computing = computing(inquiry);
   const Tally tally = inquiry.on_path(is_computing);
   const std::vector<Tally::Spot> spots = tally.spots(inquiry.places);
-  // Every program has a heaviest function. It is a finding only if it stands out, even without the faults.
-  const bool stands_out = !spots.empty() && inquiry.is_worth(spots[0].time - inquiry.fault_time, 0.25) &&
+  // Every program has a heaviest function. It is a finding only if it stands out.
+  const bool stands_out = !spots.empty() && inquiry.is_worth(spots[0].time, 0.25) &&
                           (spots.size() == 1 || spots[0].time >= 1.5 * spots[1].time) &&
                           !is_whole_purpose(inquiry, spots[0], tally.total());
   if (!stands_out) return note_the_rest(inquiry, spots);
   Finding finding = hot_spot(inquiry, spots[0], is_computing);
   if (inquiry.gives_way(finding)) return note_the_rest(inquiry, spots);
   inquiry.report(std::move(finding));
-}
-
-void find_allocator_churn(Inquiry& inquiry) {
-  const Purposes ignored = keeps_allocating_on_gpu(inquiry) ? 0 : Purposes{purpose::kCallsGpu};
-  const auto allocates = [&](const Activity& each) {
-    return inquiry.places.is_for(each.stack, purpose::kAllocates) &&
-           !inquiry.places.is_for(each.stack, ignored);
-  };
-  const Tally tally = inquiry.on_path(allocates);
-  const auto touches = [&](const Activity& each) { return may_fault(inquiry, each); };
-  const Refaults refaults = estimate_refaults(inquiry);
-  const double faulting = refaults.share == 0 ? 0 : refaults.share * inquiry.on_path(touches).total();
-  if (!inquiry.is_worth(tally.total() + faulting, 0.1)) return;
-  Change change = inquiry.without(allocates);
-  if (faulting > 0) change = inquiry.without(touches, refaults.share, std::move(change));
-  const Tally::Spot spot = faulting > tally.total() ? refaults.returner : tally.heaviest(inquiry.places);
-  Finding finding{"allocator_churn", inquiry.study.saving(std::move(change)), spot.stack,
-                  fmt::format("{} keeps allocating and freeing memory", inquiry.name(spot.stack))};
-  const Tally own = inquiry.on_path([&](const Activity& each) {
-    return allocates(each) && inquiry.places.function_of(each.stack) == spot.function;
-  });
-  finding.evidence = {fmt::format("The allocator has {} of the critical path, and {} of that is for {}.",
-                                  inquiry.share(tally.total()), time_text(own.total()),
-                                  inquiry.name(spot.stack))};
-  finding.remedy = "Allocate once outside the loop and use the memory again, or take it from a pool.";
-  if (faulting > 0) tell_of_refaults(inquiry, refaults, faulting, finding);
-  tell_of_blocks(inquiry, spot, finding);
-  finding.view = "source";
-  inquiry.report(std::move(finding));
-  if (inquiry.has_any("allocator_churn")) inquiry.fault_time = faulting;
 }
 
 void find_slow_io(Inquiry& inquiry) {
@@ -185,7 +111,7 @@ void find_slow_io(Inquiry& inquiry) {
   const Change change = inquiry.without([&](const Activity& each) {
     return moves_bytes(each) && inquiry.places.function_of(each.stack) == spot.function;
   });
-  const Volume volume = volume_at(inquiry, inquiry.study.events.io, spot.function);
+  const Volume volume = inquiry.volume_at(inquiry.study.events.io, spot.function);
   const bool is_tiny = volume.calls >= 100 && volume.bytes < kTinyBytes * volume.calls;
   Finding finding{is_tiny ? "tiny_io" : "io", inquiry.study.saving(change), spot.stack,
                   inquiry.name(spot.stack) + (is_tiny ? " reads or writes a few bytes at a time"

@@ -75,6 +75,14 @@ Tally Inquiry::on_path(const ActivityTest& test) const {
   return tally;
 }
 
+Volume Inquiry::volume_at(const std::map<StackId, Volume>& volumes, model::FunctionId function) const {
+  Volume sum;
+  for (const auto& [stack, volume] : volumes) {
+    if (places.function_of(stack) == function) sum = {sum.calls + volume.calls, sum.bytes + volume.bytes};
+  }
+  return sum;
+}
+
 std::map<uint32_t, double> Inquiry::resident_peaks() const {
   std::map<uint32_t, double> peaks;
   for (const model::Counter& reading : study.events.counters) {

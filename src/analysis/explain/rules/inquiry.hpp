@@ -18,6 +18,7 @@ struct Activity {
   State state = State::kUnknown;
   bool feeds_gpu = false;    // it is between two launches of its thread
   bool is_start_up = false;  // or the cost of measuring inside kernels
+  bool is_fault = false;
 
   bool operator==(const Activity&) const = default;
   struct Hash {
@@ -44,6 +45,8 @@ class Inquiry {
   Change without(const ActivityTest& test, double share = 1, Change change = {}) const;
   // Of the threads' time in those paths. Without wavelens, it would not be there to save.
   double share_of_recording(const std::function<bool(StackId)>& is_there) const;
+  // Of the paths whose place is in the function.
+  Volume volume_at(const std::map<StackId, Volume>& volumes, model::FunctionId function) const;
   // In bytes, by process.
   std::map<uint32_t, double> resident_peaks() const;
   // How much a total grew in the time that is explained, by process.
@@ -66,8 +69,8 @@ class Inquiry {
   const model::Run& run;
   const Places& places;
   Explanation& result;
-  double length = 0;      // of the path, without start-up
-  double fault_time = 0;  // of the path: page faults that a finding has, though samples show other code
+  double length = 0;              // of the path, without start-up
+  bool are_faults_taken = false;  // by a finding
   std::array<double, static_cast<size_t>(State::kUnknown) + 1> path_by_state{};
 
  private:
@@ -86,7 +89,8 @@ inline Activity Inquiry::activity_of(const Thread& thread, const Piece& piece) c
       !thread.calls.empty() && piece.start < thread.calls[thread.calls.size() / kWarmUpShare]->end;
   const Purposes uncounted = purpose::kStartsUp | (is_early ? Purposes{purpose::kPlansGpuWork} : 0) |
                              (study.events.is_serialised ? Purposes{purpose::kCallsGpu} : 0);
-  return {piece.stack, piece.state, feeds, is_first_use || places.is_for(piece.stack, uncounted)};
+  return {piece.stack, piece.state, feeds, is_first_use || places.is_for(piece.stack, uncounted),
+          piece.is_fault};
 }
 
 inline bool Inquiry::is_work(const Activity& activity) const {

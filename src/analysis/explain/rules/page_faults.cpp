@@ -7,69 +7,89 @@
 namespace wavelens::analysis::explain {
 namespace {
 
-Refaults count_refaults(const Inquiry& inquiry) {
-  constexpr double kSmallestPage = 4096;
-  constexpr double kLeastRounds = 4;
-  std::map<uint32_t, double> peaks = inquiry.resident_peaks();
-  Refaults refaults;
-  for (const auto& [process, faults] : inquiry.rises_of(counter::kFaults)) {
-    const double pages = peaks[process] / kSmallestPage;
-    if (pages == 0 || faults < kLeastRounds * pages) continue;
-    refaults.count += faults - pages;
-    refaults.resident_peak += peaks[process];
-  }
-  return refaults;
+// One process's.
+struct Paging {
+  double fault_time = 0;
+  double path_time = 0;  // of that
+  Tally returning;
+  double returning_off_main = 0;
+};
+
+// The allocator's own are counted with it.
+bool is_touch(const Inquiry& inquiry, const Thread& thread, const Piece& piece) {
+  return piece.is_fault && !inquiry.places.is_for(piece.stack, purpose::kAllocates | purpose::kCallsGpu) &&
+         inquiry.is_work(inquiry.activity_of(thread, piece));
 }
 
-double kernel_share(const model::Run& run) {
-  const auto time = [&](std::string_view key) {
-    return std::max(static_cast<double>(run.number_fact(key).value_or(0)), 0.0);
-  };
-  const double system = time(format::fact::kSystemNs);
-  return system / std::max(system + time(format::fact::kUserNs), 1.0);
-}
-
-bool returns_pages(const Inquiry& inquiry, const Activity& activity) {
+bool returns_pages(const Inquiry& inquiry, const Thread& thread, const Piece& piece) {
   const Places& places = inquiry.places;
-  return places.is_for(activity.stack, purpose::kReturnsPages) &&
-         places.is_for(activity.stack, purpose::kAllocates) &&
-         !places.is_for(activity.stack, purpose::kCallsGpu) && inquiry.is_work(activity);
+  return piece.state == State::kRunning && places.is_for(piece.stack, purpose::kReturnsPages) &&
+         places.is_for(piece.stack, purpose::kAllocates) && !places.is_for(piece.stack, purpose::kCallsGpu) &&
+         inquiry.is_work(inquiry.activity_of(thread, piece));
+}
+
+std::map<uint32_t, Paging> paging_by_process(const Inquiry& inquiry) {
+  std::map<uint32_t, Paging> processes;
+  for (const Thread& thread : inquiry.study.threads) {
+    Paging& paging = processes[thread.process];
+    for (const Piece& piece : thread.pieces) {
+      paging.fault_time += is_touch(inquiry, thread, piece) ? length_of(piece) : 0;
+      if (!returns_pages(inquiry, thread, piece)) continue;
+      paging.returning.add(piece.stack, piece.length());
+      paging.returning_off_main += thread.is_main ? 0 : length_of(piece);
+    }
+  }
+  inquiry.study.for_each_step([&](const Step& step) {
+    const Thread* thread = inquiry.study.thread_of(step.track);
+    if (thread != nullptr && is_touch(inquiry, *thread, step))
+      processes[thread->process].path_time += length_of(step);
+  });
+  return processes;
+}
+
+// How often a process has faulted in all that it holds. A fault on a huge page counts as one, but takes as
+// long as many.
+double rounds_of(double faults, double fault_time, double resident_peak) {
+  constexpr double kSmallestPage = 4096;
+  constexpr double kSlowestFault = 5 * kMicrosecond;
+  return resident_peak <= 0 ? 0
+                            : std::max(faults, fault_time / kSlowestFault) * kSmallestPage / resident_peak;
 }
 
 }  // namespace
 
-bool may_fault(const Inquiry& inquiry, const Activity& activity) {
-  constexpr Purposes kEntersKernel = purpose::kAllocates | purpose::kMovesBytes | purpose::kSleeps |
-                                     purpose::kAwaits | purpose::kLocks | purpose::kTakesGil |
-                                     purpose::kCallsGpu | purpose::kCallsMpi;
-  return activity.state == State::kRunning && inquiry.is_work(activity) &&
-         !inquiry.places.is_for(activity.stack, kEntersKernel);
+Refaults find_refaults(const Inquiry& inquiry) {
+  constexpr double kLeastRounds = 4;
+  constexpr double kFaultOverRelease = 20;  // at most, since each page must be unmapped too
+  Refaults refaults;
+  if (!inquiry.is_worth(inquiry.on_path(&Activity::is_fault).total())) return refaults;
+  std::map<uint32_t, double> peaks = inquiry.resident_peaks();
+  std::map<uint32_t, double> faults = inquiry.rises_of(counter::kFaults);
+  double longest = 0;
+  for (const auto& [process, paging] : paging_by_process(inquiry)) {
+    const double rounds = rounds_of(faults[process], paging.fault_time, peaks[process]);
+    if (rounds < kLeastRounds || paging.fault_time > kFaultOverRelease * paging.returning.total()) continue;
+    refaults.shares[process] = 1 - 1 / rounds;
+    refaults.path_time += refaults.shares[process] * paging.path_time;
+    if (paging.path_time <= longest) continue;
+    longest = paging.path_time;
+    refaults.count = faults[process];
+    refaults.resident_peak = peaks[process];
+    refaults.returner = paging.returning.heaviest(inquiry.places);
+    refaults.is_off_main_thread = paging.returning_off_main > paging.returning.total() / 4;
+  }
+  return inquiry.is_worth(refaults.path_time) ? refaults : Refaults();
 }
 
-Refaults estimate_refaults(const Inquiry& inquiry) {
-  constexpr double kSlowestFault = 5 * kMicrosecond;
-  constexpr double kFaultOverRelease = 20;  // at most, since each page must be unmapped too
-  Refaults refaults = count_refaults(inquiry);
-  double running = 0;
-  for (const Thread& thread : inquiry.study.threads) running += thread.cpu_time;
-  const double in_kernel = kernel_share(inquiry.run) * running;
-  if (refaults.count == 0 || !inquiry.is_worth(in_kernel)) return {};
-  double touching = 0;
-  Tally returning;
+Change without_refaults(const Inquiry& inquiry, const Refaults& refaults, Change change) {
   for (const Thread& thread : inquiry.study.threads) {
+    const auto share = refaults.shares.find(thread.process);
+    if (share == refaults.shares.end()) continue;
     for (const Piece& piece : thread.pieces) {
-      if (piece.state != State::kRunning) continue;
-      const Activity activity = inquiry.activity_of(thread, piece);
-      touching += may_fault(inquiry, activity) ? length_of(piece) : 0;
-      if (returns_pages(inquiry, activity)) returning.add(piece.stack, piece.length());
+      if (is_touch(inquiry, thread, piece)) change.cut(thread.track, piece, share->second);
     }
   }
-  const double unaccounted = in_kernel - (running - touching);
-  const double time = std::min(unaccounted, refaults.count * kSlowestFault);
-  if (!inquiry.is_worth(time) || time > kFaultOverRelease * returning.total()) return {};
-  refaults.returner = returning.heaviest(inquiry.places);
-  refaults.share = time / touching;
-  return refaults;
+  return change;
 }
 
 }  // namespace wavelens::analysis::explain

@@ -5,18 +5,19 @@
 
 namespace wavelens::analysis::explain {
 
-// No sample says that it was in a fault. So the kernel's time that nothing else accounts for is spread evenly
-// over the code that may have had them.
+// Of the processes whose samples show the allocator giving memory back, and whose faults hold the run up.
 struct Refaults {
-  double count = 0;          // beyond those that the memory needed once
-  double resident_peak = 0;  // in bytes, of the processes that had them
-  double share = 0;          // of the time of what `may_fault`
-  Tally::Spot returner;      // where most is given back
+  std::map<uint32_t, double> shares;  // by process: of its faults, those that its memory did not need once
+  double path_time = 0;               // of that share
+  // The rest are of the process that has most of that time.
+  double count = 0;
+  double resident_peak = 0;         // in bytes
+  Tally::Spot returner;             // where most is given back
+  bool is_off_main_thread = false;  // much of the giving back
 };
 
-bool may_fault(const Inquiry& inquiry, const Activity& activity);
+Refaults find_refaults(const Inquiry& inquiry);
 
-// All 0, unless samples show the allocator giving the memory back.
-Refaults estimate_refaults(const Inquiry& inquiry);
+Change without_refaults(const Inquiry& inquiry, const Refaults& refaults, Change change);
 
 }  // namespace wavelens::analysis::explain

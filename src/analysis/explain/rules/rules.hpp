@@ -8,9 +8,11 @@ namespace wavelens::analysis::explain {
 
 // code.cpp
 void find_hot_spots(Inquiry& inquiry);
-void find_allocator_churn(Inquiry& inquiry);
 void find_slow_io(Inquiry& inquiry);
 void find_blocking(Inquiry& inquiry);
+
+// allocator.cpp
+void find_allocator_churn(Inquiry& inquiry);
 
 // instructions.cpp
 void find_atomic_contention(Inquiry& inquiry);
@@ -45,7 +47,7 @@ void find_low_occupancy(Inquiry& inquiry);
 void find_memory_bound(Inquiry& inquiry);
 void find_gpu_throttling(Inquiry& inquiry);
 
-// sampling_cost.cpp
+// sampling_cost.cpp: once the findings are in order
 void ask_for_fewer_samples(Inquiry& inquiry);
 
 }  // namespace wavelens::analysis::explain

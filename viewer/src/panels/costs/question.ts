@@ -47,6 +47,7 @@ export function reshape(how: Reshaping, key: number): void {
 
 const TITLES = new Map([
   ["cpu_time", "CPU time"],
+  ["fault_time", "In page faults"],
   ["wall_time", "Wall time"],
   ["trace_time", "Traced time"],
   ["wait_time", "Waiting"],
