@@ -70,7 +70,9 @@ def test_the_split_holds_at_other_rates(tmp_path, rate):
 @pytest.mark.parametrize("mode, rate", [(PERF, 1000), (PERF, 5000), (PERF, 50), (SECCOMP, 50)], ids=str)
 def test_the_asked_rate_is_delivered(tmp_path, mode, rate):
     recording = mode.record(tmp_path, build("tests/e2e/accuracy/split.c"), "thirds", 1, flags=("-F", rate))
-    assert recording.value("select 1e9 * count(*) / sum(value) from samples") == pytest.approx(rate, rel=0.2)
+    assert recording.value(
+        "select 1e9 * count(*) / sum(value) from samples where metric = 'cpu_time'"
+    ) == pytest.approx(rate, rel=0.2)
 
 
 SHADOW_BUILDS = [(mode, "gcc", "-O2") for mode in MODES] + [

@@ -99,23 +99,25 @@ def test_the_program_outlives_a_killed_recorder(once):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("once", [(), EVERYTHING], ids=["plain", "everything"], indirect=True)
-def test_names_survive_a_kill_and_the_loss_of_binary_and_source(once):
+@pytest.mark.parametrize(
+    ("once", "seconds"), [((), 60), (EVERYTHING, 16)], ids=["plain", "everything"], indirect=["once"]
+)
+def test_names_survive_a_kill_and_the_loss_of_binary_and_source(once, seconds):
     sources = once.directory / "sources"
     shutil.copytree(ROOT / "tests/hazards/programs", sources)
     assert run("gcc", "-O2", "-g", "steady.c", "-o", "steady", cwd=sources).returncode == 0
     lines = (sources / "steady.c").read_text().split("\n")
     [hot_line] = [number for number, line in enumerate(lines, 1) if "the hot line" in line]
     with SteadyRun(once, sources / "steady") as steady:
-        steady.follow(60)
+        steady.follow(seconds)
         safe_ms = steady.signal_both(signal.SIGKILL)
     shutil.rmtree(sources)
     shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
 
     assert "steady_work" in wavelens("report", steady.recording.path).stdout
     on_line = steady.recording.value(
-        "select sum(value) from samples join frames using (stack) "
-        f"where function = 'steady_work' and file like '%/steady.c' and line = {hot_line}"
+        "select sum(value) from samples join frames using (stack) where metric = 'cpu_time' "
+        f"and function = 'steady_work' and file like '%/steady.c' and line = {hot_line}"
     )
     assert on_line / MS > 0.97 * safe_ms
 
