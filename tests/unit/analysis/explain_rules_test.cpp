@@ -140,6 +140,11 @@ TEST_F(ExplainRules, LaunchBoundLeavesOutWhatRecordingTakes) {
   EXPECT_TRUE(explanation.findings.at(0).evidence.back().starts_with("Recording takes 25%"));
 }
 
+TEST_F(ExplainRules, RecordingIsTakenOffALaunchOnlyOnce) {
+  launch_with_a_quarter_in_cupti(kUs / 2);
+  expect_first(explained(), "launch_bound", 1, 5000 * (20 - 5 - 0.5) / 1e3);
+}
+
 TEST_F(ExplainRules, AProgramThatOnlyRecordingMakesLaunchBoundIsNotBlamed) {
   launch_with_a_quarter_in_cupti(14 * kUs);
   EXPECT_EQ(std::ranges::count(explained().findings, "launch_bound", &Finding::kind), 0);

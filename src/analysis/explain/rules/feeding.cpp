@@ -280,8 +280,8 @@ void find_launch_bound(Inquiry& inquiry) {
   // A program may be bound by its launches only while it is recorded.
   const double least_saving = replayed - ours * launches.of_busiest_thread;
   if (!inquiry.is_worth(least_saving, 0.1)) return;
-  // The replay keeps a latency between kernels. A graph closes some of that, and can close no more than all.
-  const double saving = std::min(replayed * (1 - ours), least_saving + count * kLeastLatency);
+  // The replay keeps a latency between kernels, which a graph closes.
+  const double saving = std::min(replayed, least_saving + count * kLeastLatency);
   Finding finding{
       "launch_bound",
       std::llround(saving),
