@@ -119,6 +119,7 @@ void add_run(const model::Run& run, const std::string& path, diff::Side side, co
     if (!gate) return;
     const diff::GateReading reading = diff::read_gate(selection, gate->subject);
     gate->readings[side].push_back(reading.value);
+    gate->starts[side].push_back(run.number_fact(format::fact::kStartUnixNs).value_or(0));
     gate->unit = reading.unit;
   } catch (const UsageError&) {
     throw;

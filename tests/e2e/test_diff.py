@@ -200,6 +200,26 @@ def test_the_gate_goes_by_the_faster_runs(tmp_path, after, status):
         assert gate["runs_after"] == [1000 * each for each in after]
 
 
+def test_runs_that_took_turns_are_compared_with_their_neighbours(tmp_path):
+    def sleep(side, turn, seconds):
+        wavelens("record", "-o", tmp_path / side / f"{turn}.wl", "--", "sleep", seconds)
+
+    for turn in range(7):
+        sleep("old", turn, 0.02 if turn < 2 else 0.1)  # as if the machine had been fast for a moment
+        sleep("same", turn, 0.1)
+        sleep("slow", turn, 0.2)
+    for turn in range(7):
+        sleep("later", turn, 0.1)
+
+    def gate(side, status):
+        return diff(tmp_path / "old", tmp_path / side, "--fail-above", 40, status=status)["gate"]
+
+    same, slow, later = gate("same", 0), gate("slow", 3), gate("later", 3)
+    assert same["is_close"] and not slow["is_close"]
+    assert (same["before"], same["after"]) in zip(same["runs_before"], same["runs_after"], strict=True)
+    assert later["before"] == pytest.approx(sum(sorted(later["runs_before"])[:3]) / 3)
+
+
 def test_the_gate_watches_only_its_kernel(tmp_path):
     before = trace(
         tmp_path / "a.json", **{"void add<1>(int)": 10, "void add<2>(int)": 10, "void mul<1>()": 100}

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "analysis/coverage.hpp"
@@ -102,6 +103,42 @@ GateReading read_region(const Selection& selection, const GateSubject& subject) 
   return reading;
 }
 
+using Pair = std::array<double, 2>;  // by Side
+
+double rise_percent(const Pair& pair) {
+  const auto [before, after] = pair;
+  return before > 0 ? 100 * (after - before) / before : after > 0 ? INFINITY : 0;
+}
+
+// In order of their rises. None unless each run has a neighbour of the other side.
+std::vector<Pair> pairs_of(const Gate& gate) {
+  constexpr size_t kLeastPairs = 7;  // fewer are too easily outvoted by disturbed ones
+  std::map<int64_t, std::pair<Side, double>> runs;
+  for (const Side side : {kBefore, kAfter}) {
+    for (size_t run = 0; run < gate.readings[side].size(); ++run) {
+      const int64_t start = gate.starts[side][run];
+      if (start == 0 || !runs.try_emplace(start, side, gate.readings[side][run]).second) return {};
+    }
+  }
+  if (runs.size() < 2 * kLeastPairs || runs.size() % 2 != 0) return {};
+  std::vector<Pair> pairs;
+  for (auto next = runs.begin(); next != runs.end();) {
+    const auto [side, value] = next++->second;
+    const auto [other_side, other_value] = next++->second;
+    if (side == other_side) return {};
+    pairs.push_back(side == kBefore ? Pair{value, other_value} : Pair{other_value, value});
+  }
+  std::ranges::sort(pairs, {}, rise_percent);
+  return pairs;
+}
+
+// The sign test, at 5% on one side.
+bool is_split(const std::vector<Pair>& pairs, double limit_percent) {
+  double lead = 0;
+  for (const Pair& pair : pairs) lead += rise_percent(pair) > limit_percent ? 1 : -1;
+  return std::abs(lead) < 1.645 * std::sqrt(pairs.size());
+}
+
 }  // namespace
 
 std::string GateSubject::text() const {
@@ -127,6 +164,8 @@ GateReading read_gate(const Selection& selection, const GateSubject& subject) {
 }
 
 double Gate::typical(size_t side) const {
+  if (const std::vector<Pair> pairs = pairs_of(*this); !pairs.empty())
+    return pairs[(pairs.size() - 1) / 2][side];
   std::vector<double> sorted = readings[side];
   std::ranges::sort(sorted);
   sorted.resize(std::max<size_t>(sorted.size() / 2, 1));
@@ -134,15 +173,15 @@ double Gate::typical(size_t side) const {
 }
 
 double Gate::percent() const {
-  const double before = typical(kBefore);
-  const double after = typical(kAfter);
-  return before > 0 ? 100 * (after - before) / before : after > 0 ? INFINITY : 0;
+  return rise_percent({typical(kBefore), typical(kAfter)});
 }
 
 bool Gate::is_close() const {
+  if (const std::vector<Pair> pairs = pairs_of(*this); !pairs.empty()) return is_split(pairs, limit_percent);
   for (const Side side : {kBefore, kAfter}) {
     for (size_t run = 0; readings[side].size() > 1 && run < readings[side].size(); ++run) {
       Gate without = *this;
+      std::ranges::fill(without.starts[side], 0);  // the rest are not to be paired either
       without.readings[side].erase(without.readings[side].begin() + static_cast<ptrdiff_t>(run));
       if (without.is_tripped() != is_tripped()) return true;
     }

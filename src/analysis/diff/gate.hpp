@@ -31,13 +31,15 @@ struct Gate {
   double limit_percent = 0;
   std::string unit;
   std::array<std::vector<double>, 2> readings;  // by Side
+  std::array<std::vector<int64_t>, 2> starts;   // of each reading's run, in Unix nanoseconds; 0 if not known
 
-  // A busy machine only ever adds to a run, so each side is judged by the mean of its lower half.
+  // Neighbours in time share the machine's changes of speed, so many runs that took turns are judged by their
+  // median pair. Otherwise each side is by the mean of its lower half, as a busy machine only adds to a run.
   double typical(size_t side) const;
   // Infinite for a rise from 0.
   double percent() const;
   bool is_tripped() const { return percent() > limit_percent; }
-  // Whether leaving out one run could change the outcome.
+  // Whether chance could well have decided the outcome.
   bool is_close() const;
 };
 

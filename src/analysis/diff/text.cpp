@@ -175,7 +175,7 @@ std::string gate_text(const Gate& gate) {
                      amount_text(gate.typical(kBefore), gate.unit),
                      amount_text(gate.typical(kAfter), gate.unit),
                      std::isfinite(percent) ? fmt::format(" ({:+.1f}%)", percent) : "", gate.limit_percent,
-                     gate.is_close() ? " One run decides that, so give more." : "");
+                     gate.is_close() ? " Chance may have decided that, so give more runs, by turns." : "");
 }
 
 std::string plain_text(const Result& result, const render::Style& style) {
