@@ -7,10 +7,12 @@ from support.nvidia import needs, needs_gpu
 from support.planted import ON_CUDA
 
 pytestmark = needs_gpu
+# Its twin's workers keep up with the GPU only while they have the processors.
+OF_LOADER = [needs("torch"), pytest.mark.alone]
 
 
 @pytest.mark.parametrize(
-    "example", [pytest.param(each, id=each.name, marks=[needs("torch")] * each.is_script) for each in ON_CUDA]
+    "example", [pytest.param(each, id=each.name, marks=OF_LOADER * each.is_script) for each in ON_CUDA]
 )
 def test_the_planted_problem_comes_first_and_its_twin_lacks_it(tmp_path, example):
     if "--gpu-counters" in example.record_flags:
