@@ -39,6 +39,7 @@ def state_of(pid):
 def test_a_process_and_its_children(mode, tmp_path):
     with running(*mode.prefix, server()) as process:
         ask(process, "second thread")
+        wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) == 1)  # a joined thread lingers
         before = state_of(process.pid)
         with attached(tmp_path, process.pid, mode=mode) as recording:
             ask(process, EVERYTHING)
