@@ -177,10 +177,15 @@ def test_a_runtime_that_comes_later_takes_no_part_of_a_library(tmp_path):
     assert counts_of(recording)["lock"] == 100
 
 
+def test_making_a_task_leaves_the_callers_variables_alone(tmp_path):
+    program = build_openmp(f"{SOURCES}/tasks.c", "gcc")
+    assert record(tmp_path, program, "counting", env=environment()).result.stdout == "0 lost\n"
+
+
 def test_a_nested_task_takes_little_more_stack(tmp_path):
     program = build_openmp(f"{SOURCES}/tasks.c", "gcc")
     recorded_bytes = int(record(tmp_path, program, "stack", env=environment()).result.stdout)
-    assert 0 <= recorded_bytes - int(run(program, "stack").stdout) <= 32
+    assert 0 <= recorded_bytes - int(run(program, "stack").stdout) <= 160
 
 
 @each_runtime

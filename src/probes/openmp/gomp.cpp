@@ -15,7 +15,9 @@ namespace wavelens::openmp {
 namespace {
 
 using Word = uintptr_t;
-// All take integers and pointers, and none more than these. Passing on more than one takes does no harm.
+// All take integers and pointers, and none more than these. Those beyond what one takes are really its
+// caller's variables, which other threads may be writing. They can be read, but a tail call would write them
+// back.
 using Entry = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
 using Arguments = std::array<Word, 12>;
 using Body = void (*)(void*);
@@ -254,14 +256,16 @@ constexpr auto kTaskRunners = []<size_t... kSlots>(std::index_sequence<kSlots...
   return 0;
 }
 
-// Those for tasks end in a jump, and so leave no frame.
 template <size_t kNumber>
 Word wrapper(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l) {
   constexpr size_t kIndex = kNumber % kFunctionCount;
   constexpr Function kFunction = kFunctions[kIndex];
   const Copy& copy = copies[kNumber / kFunctionCount];
   if constexpr (kFunction.role == Role::kMakeTask) {
-    return copy.entries[kIndex](runner_of(a), b, c, d, e, f, g, h, i, j, k, l);
+    using MakeTask = void (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
+    reinterpret_cast<MakeTask>(reinterpret_cast<void*>(copy.entries[kIndex]))(runner_of(a), b, c, d, e, f, g,
+                                                                              h, i, j);
+    return 0;  // so that it is no tail call
   } else if constexpr (kFunction.role == Role::kSpan && kFunction.construct == Construct::kTaskwait) {
     return wait_for_tasks(a, copy.entries[kIndex]);
   } else {

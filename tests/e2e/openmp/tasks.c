@@ -16,6 +16,39 @@ static int fibonacci(int n) {
   return a + b;
 }
 
+static long* _Atomic counter;
+static _Atomic int is_over;
+
+// The variable lies just beyond the arguments of the call that makes a task.
+__attribute__((noinline)) static long make_tasks_beside_counter(void) {
+  long count[2] = {0, 0};
+  counter = count;
+  for (int i = 0; i < 200000; ++i) {
+#pragma omp task if (0)
+    __asm__ volatile("");
+  }
+  is_over = 1;
+  while (counter != NULL) usleep(1);
+  return count[0] + count[1];
+}
+
+static long lost_counts(void) {
+  long made = 0;
+  long kept = 0;
+#pragma omp parallel sections num_threads(2)
+  {
+#pragma omp section
+    kept = make_tasks_beside_counter();
+#pragma omp section
+    {
+      while (counter == NULL) usleep(1);
+      while (!is_over) __atomic_fetch_add(&counter[made++ % 2], 1, __ATOMIC_RELAXED);
+      counter = NULL;
+    }
+  }
+  return made - kept;
+}
+
 static uintptr_t deepest;
 
 static void descend(int levels) {
@@ -55,5 +88,6 @@ int main(int count, char** words) {
 #pragma omp single
     printf("%d\n", fibonacci(18));
   }
+  if (strcmp(words[1], "counting") == 0) printf("%ld lost\n", lost_counts());
   return 0;
 }
