@@ -110,6 +110,12 @@ double rise_percent(const Pair& pair) {
   return before > 0 ? 100 * (after - before) / before : after > 0 ? INFINITY : 0;
 }
 
+double mean_of_lower_half(std::vector<double> values) {
+  std::ranges::sort(values);
+  values.resize(std::max<size_t>(values.size() / 2, 1));
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
 // In order of their rises. None unless each run has a neighbour of the other side.
 std::vector<Pair> pairs_of(const Gate& gate) {
   constexpr size_t kLeastPairs = 7;  // fewer are too easily outvoted by disturbed ones
@@ -166,10 +172,7 @@ GateReading read_gate(const Selection& selection, const GateSubject& subject) {
 double Gate::typical(size_t side) const {
   if (const std::vector<Pair> pairs = pairs_of(*this); !pairs.empty())
     return pairs[(pairs.size() - 1) / 2][side];
-  std::vector<double> sorted = readings[side];
-  std::ranges::sort(sorted);
-  sorted.resize(std::max<size_t>(sorted.size() / 2, 1));
-  return std::accumulate(sorted.begin(), sorted.end(), 0.0) / static_cast<double>(sorted.size());
+  return mean_of_lower_half(readings[side]);
 }
 
 double Gate::percent() const {
@@ -180,10 +183,10 @@ bool Gate::is_close() const {
   if (const std::vector<Pair> pairs = pairs_of(*this); !pairs.empty()) return is_split(pairs, limit_percent);
   for (const Side side : {kBefore, kAfter}) {
     for (size_t run = 0; readings[side].size() > 1 && run < readings[side].size(); ++run) {
-      Gate without = *this;
-      std::ranges::fill(without.starts[side], 0);  // the rest are not to be paired either
-      without.readings[side].erase(without.readings[side].begin() + static_cast<ptrdiff_t>(run));
-      if (without.is_tripped() != is_tripped()) return true;
+      auto rest = readings;
+      rest[side].erase(rest[side].begin() + static_cast<ptrdiff_t>(run));
+      const double rise = rise_percent({mean_of_lower_half(rest[kBefore]), mean_of_lower_half(rest[kAfter])});
+      if ((rise > limit_percent) != is_tripped()) return true;
     }
   }
   return false;

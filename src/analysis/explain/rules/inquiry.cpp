@@ -110,7 +110,8 @@ std::map<uint32_t, double> Inquiry::rises_of(std::string_view total) const {
   return rises;
 }
 
-Change Inquiry::without(const ActivityTest& test, double share, Change change) const {
+Change Inquiry::without(const ActivityTest& test, double share) const {
+  Change change;
   for (const Thread& thread : study.threads) {
     for (const Piece& piece : thread.pieces) {
       const Activity activity = activity_of(thread, piece);

@@ -42,7 +42,7 @@ class Inquiry {
   bool is_work(const Activity& activity) const;
   // These two leave start-up out.
   Tally on_path(const ActivityTest& test) const;
-  Change without(const ActivityTest& test, double share = 1, Change change = {}) const;
+  Change without(const ActivityTest& test, double share = 1) const;
   // Of the threads' time in those paths. Without wavelens, it would not be there to save.
   double share_of_recording(const std::function<bool(StackId)>& is_there) const;
   // Of the paths whose place is in the function.
