@@ -27,6 +27,7 @@ constexpr Row kSystemFunctions[] = {
      "write|pwrite|pwrite64|writev|pread|pread64|send|sendto|sendmsg|open|open64|openat|close|close_nocancel|"
      "lseek|lseek64|llseek|fsync|fdatasync|write_nocancel|IO_file_write|IO_new_file_write"},
     {kMovesBytes | kReads, "read|readv|recv|recvfrom|recvmsg"},
+    {kReads, "accept|accept4"},
     {kSleeps, "sleep|usleep|nanosleep|clock_nanosleep|thrd_sleep"},
     {kAwaits,
      "pthread_join|pthread_clockjoin*|pthread_timedjoin*|pthread_cond_wait*|pthread_cond_timedwait*|"
@@ -55,7 +56,8 @@ constexpr Row kAnyFunctions[] = {
      "cudaMalloc*|cudaFree*|cudaHostAlloc|cuMemAlloc*|cuMemFree*|hipMalloc*|hipFree*|clCreateBuffer|"
      "clReleaseMemObject|zeMemAlloc*|zeMemFree"},
     {kCallsMpi, "MPI_*|PMPI_*"},
-
+    {kBeginsChild, "BaseProcess._bootstrap|_bootstrap"},
+    {kUsesWorkers, "*_MultiProcessingDataLoaderIter*|_worker_loop"},
     {kManagesWorkers,
      "_MultiProcessingDataLoaderIter.__init__|_MultiProcessingDataLoaderIter._shutdown_workers"},
     {kIsGenerated, "[jit]"},
@@ -81,7 +83,11 @@ constexpr std::string_view kSystemFiles =
     "/usr/include/*|*/include/c++/*|*/lib/gcc/*|/rustc/*|*/sysdeps/*|*.cudafe1.*|*/include/cuda_*|*/include/"
     "vector_types.h|"
     "*/include/crt/*";
-constexpr std::string_view kInputPipelineFiles = "*/torch/utils/data/*|torch/utils/data/*|*/nvidia/dali/*";
+
+constexpr Row kPythonFiles[] = {
+    {kLoadsData, "*/torch/utils/data/*|torch/utils/data/*|*/nvidia/dali/*"},
+    {kMakesSamples, "*torch/utils/data/_utils/fetch.py"},
+};
 
 bool matches_one(std::string_view text, std::string_view pattern) {
   const bool has_any_start = pattern.starts_with('*');
@@ -153,7 +159,7 @@ Purposes purposes_of(const FrameNames& frame) {
   if (name.starts_with('[')) return purposes_of_label(name) | kIsSystem;
   // A C++ name's parameters say nothing of what it does.
   Purposes found = look_up(kAnyFunctions, name.substr(0, frame.file.empty() ? name.npos : name.find('(')));
-  if (frame.is_python) return found | (matches(frame.file, kInputPipelineFiles) ? Purposes{kLoadsData} : 0);
+  if (frame.is_python) return found | look_up(kPythonFiles, frame.file);
   if (copies_object(name)) found |= kCopiesObject;
   if (frame.module == "[jit]") return 0;  // a perf map has named it, and it is the program's
   if (matches(frame.module, "libwavelens*|libcupti*")) found |= kIsProfiler;

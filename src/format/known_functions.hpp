@@ -14,7 +14,7 @@ namespace purpose {
 enum : Purposes {
   kAllocates = 1U << 0,   // or frees
   kMovesBytes = 1U << 1,  // a system call on a file, pipe or socket
-  kReads = 1U << 2,       // one that another process can keep waiting
+  kReads = 1U << 2,       // or accepts a connection: another process can keep it waiting
   kSleeps = 1U << 3,      // for a set time
   kAwaits = 1U << 4,      // blocks until another thread or process has done something
   kLocks = 1U << 5,       // takes or releases a mutex, or its like
@@ -35,6 +35,9 @@ enum : Purposes {
   kCopiesObject = 1U << 20,       // or destroys one, which is its caller's doing
   kPlansGpuWork = 1U << 21,  // a library that chooses, compiles and loads kernels as they are first needed
   kReturnsPages = 1U << 22,  // to the kernel
+  kBeginsChild = 1U << 23,   // a forked process's first frame: the callers are its parent's
+  kUsesWorkers = 1U << 24,   // either end of an input pipeline that has worker processes
+  kMakesSamples = 1U << 25,  // the part of an input pipeline that calls the user's data set
 };
 }  // namespace purpose
 

@@ -181,3 +181,18 @@ def test_the_path_of_a_real_trace_is_as_long_as_the_trace(trace):
 def test_a_holder_that_never_lets_go_is_found_and_not_its_joiner(tmp_path):
     findings = explained(record(tmp_path, build("tests/e2e/explain/one_turn_each.c")).path)["findings"]
     assert [(each["kind"], each["function"]) for each in findings[:1]] == [("lock_contention", "take_turn")]
+
+
+@despite_noise
+def test_a_process_that_was_forked_during_an_import_is_no_start_up(tmp_path):
+    (tmp_path / "helpers.py").write_text(
+        "import multiprocessing\n"
+        "def crunch():\n"
+        "    total = 0\n"
+        "    for i in range(8_000_000): total += i % 7\n"
+        "helper = multiprocessing.get_context('fork').Process(target=crunch)\n"
+        "helper.start()\n"
+    )
+    (tmp_path / "main.py").write_text("import helpers\nhelpers.helper.join()\n")
+    findings = explained(record(tmp_path, sys.executable, tmp_path / "main.py").path)["findings"]
+    assert [(each["kind"], each["function"]) for each in findings[:1]] == [("cpu_hot_spot", "crunch")]

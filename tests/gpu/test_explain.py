@@ -1,16 +1,20 @@
 """Runs `explain` on the CUDA and PyTorch examples that have planted problems."""
 
+import sys
+from pathlib import Path
+
 import pytest
 
-from support.explaining import assert_is_found, findings_of_twin, recorded
+from support.explaining import assert_is_found, explained, findings_of_twin, recorded
 from support.nvidia import needs, needs_gpu
 from support.planted import ON_CUDA
+from support.product import record
 
-pytestmark = needs_gpu
 # Its twin's workers keep up with the GPU only while they have the processors.
 OF_LOADER = [needs("torch"), pytest.mark.alone]
 
 
+@needs_gpu
 @pytest.mark.parametrize(
     "example", [pytest.param(each, id=each.name, marks=OF_LOADER * each.is_script) for each in ON_CUDA]
 )
@@ -21,3 +25,17 @@ def test_the_planted_problem_comes_first_and_its_twin_lacks_it(tmp_path, example
             pytest.skip(f"the GPU's counters cannot be read: {counted.losses()}")
     assert_is_found(tmp_path, example)
     findings_of_twin(tmp_path, example)
+
+
+@needs("torch")
+@pytest.mark.alone
+@pytest.mark.parametrize(
+    ("case", "remedy"),
+    [("few", "more workers"), ("crowded", "queue for processors"), ("restarted", "persistent_workers=True")],
+)
+def test_the_remedy_for_a_loader_with_workers_fits_what_holds_them_up(tmp_path, case, remedy):
+    script = Path(__file__).with_name("torch_loader.py")
+    [first, *others] = explained(record(tmp_path, sys.executable, script, case).path)["findings"]
+    assert (first["kind"], first["function"]) == ("data_loader", "train")
+    assert remedy in first["remedy"]
+    assert "blocking" not in {each["kind"] for each in others}

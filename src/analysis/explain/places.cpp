@@ -33,15 +33,16 @@ Places::Places(const model::Run& run) : run_(run), stacks_(run.paths.nodes.size(
   for (model::FrameId id = 1; id < roles.size(); ++id) roles[id] = role_of(run, id);
   // These say what a thread is doing only where nothing of the program's follows. A task or a callback may,
   // and so may code whose callers were found by a search, which can turn up stale ones.
-  constexpr Purposes kOfLeaves =
-      ~Purposes{purpose::kLoadsData | purpose::kManagesWorkers | purpose::kStartsUp | purpose::kCallsGpu |
-                purpose::kCallsMpi | purpose::kPlansGpuWork};
+  constexpr Purposes kOfLeaves = ~Purposes{
+      purpose::kLoadsData | purpose::kManagesWorkers | purpose::kUsesWorkers | purpose::kMakesSamples |
+      purpose::kStartsUp | purpose::kCallsGpu | purpose::kCallsMpi | purpose::kPlansGpuWork};
   for (model::StackId id = 1; id < stacks_.size(); ++id) {
     const model::PathNode& node = run.paths.nodes[id];
     const FrameRole role = roles[node.frame];
     Known& known = stacks_[id] = stacks_[node.parent];
     const bool is_of_program = role.standing != kNone || (role.purposes & purpose::kIsGenerated) != 0;
     known.purposes &= is_of_program ? ~kOfLeaves : ~Purposes{purpose::kIsProfiler};
+    if ((role.purposes & purpose::kBeginsChild) != 0) known.purposes = 0;
     known.purposes |= role.purposes;
     if ((role.purposes & purpose::kLaunchesForCaller) != 0 &&
         format::stands_in_for_kernel(run.function_of(run.paths.nodes[node.parent].frame),

@@ -45,28 +45,6 @@ void cut_latency(const Work& work, Change& change) {
     change.cut(work.track, {work.ready + kLeastLatency, work.start});
 }
 
-std::string idle_text(const Inquiry& inquiry) {
-  std::map<std::pair<uint32_t, int32_t>, std::vector<Interval>> by_device;
-  // A model is often uploaded long before anything runs.
-  int64_t first_kernel = INT64_MAX;
-  for (const Work& work : inquiry.study.events.work)
-    first_kernel = std::min(first_kernel, work.state == State::kKernel ? work.start : INT64_MAX);
-  for (const Work& work : inquiry.study.events.work) {
-    if (work.start < first_kernel && first_kernel != INT64_MAX) continue;
-    const model::Track& track = inquiry.run.tracks[work.track];
-    by_device[{track.process, track.device}].push_back(work);
-  }
-  double all = 0;
-  double idle = 0;
-  for (auto& [device, times] : by_device) {
-    const Cover cover = cover_of(std::move(times));
-    all += cover.extent;
-    idle += cover.extent - cover.covered;
-  }
-  return fmt::format("Once it has begun to compute, the GPU is idle for {:.0f}% of the time.",
-                     100 * idle / std::max(all, 1.0));
-}
-
 // The host's own work between launches, by the function that does it.
 std::map<model::FunctionId, std::pair<Tally, Change>> host_work(const Inquiry& inquiry) {
   constexpr Purposes kOfOtherRules = purpose::kLoadsData | purpose::kCallsGpu | purpose::kCallsMpi;
@@ -191,44 +169,26 @@ Finding needless_sync(const Inquiry& inquiry, model::FrameId place, const SyncSi
 
 }  // namespace
 
-void find_data_loader(Inquiry& inquiry) {
-  const Places& places = inquiry.places;
-  const auto loads = [&](const Activity& each) { return places.is_for(each.stack, purpose::kLoadsData); };
-  const Tally tally = inquiry.on_path(loads);
-  if (!inquiry.is_worth(tally.total(), 0.1)) return;
-  Change change = inquiry.without(loads);
-  change.lifts = [&](const Edge& edge) { return places.is_for(edge.stack, purpose::kLoadsData); };
-  // The place is the loop that asks for batches, which the path may only pass through on its way to a worker.
-  Tally asking;
-  for (const Edge& edge : inquiry.study.graph.edges()) {
-    const Thread* thread = inquiry.study.thread_of(edge.to.track);
-    if (thread != nullptr &&
-        (thread->launching.length() > 0 || (thread->is_main && thread->family == thread->process)) &&
-        change.lifts(edge))
-      asking.add(edge.stack, edge.wait().length());
+std::string gpu_idle_text(const Inquiry& inquiry) {
+  std::map<std::pair<uint32_t, int32_t>, std::vector<Interval>> by_device;
+  // A model is often uploaded long before anything runs.
+  int64_t first_kernel = INT64_MAX;
+  for (const Work& work : inquiry.study.events.work)
+    first_kernel = std::min(first_kernel, work.state == State::kKernel ? work.start : INT64_MAX);
+  for (const Work& work : inquiry.study.events.work) {
+    if (work.start < first_kernel && first_kernel != INT64_MAX) continue;
+    const model::Track& track = inquiry.run.tracks[work.track];
+    by_device[{track.process, track.device}].push_back(work);
   }
-  const StackId hottest = tally.heaviest(places).stack;
-  const bool has_workers = asking.total() > tally.total() / 2;
-  const bool is_starting =
-      inquiry
-          .on_path([&](const Activity& each) { return places.is_for(each.stack, purpose::kManagesWorkers); })
-          .total() > tally.total() / 2;
-  const bool has_gpu = !inquiry.study.events.work.empty();
-  Finding finding{
-      "data_loader",
-      inquiry.study.saving(std::move(change)),
-      places.until(has_workers ? asking.heaviest(places).stack : hottest, purpose::kLoadsData),
-      has_gpu ? "The GPU is starved: it waits for the data loader" : "The loop waits for its data loader",
-      {fmt::format("Loading has {} of the critical path, most of all in {}.", inquiry.share(tally.total()),
-                   inquiry.name(hottest))},
-      is_starting   ? "Most of that starts or stops its workers. Keep them, as with persistent_workers=True, "
-                      "or use fewer."
-      : has_workers ? "Give the loader more workers, or make each sample cheaper by preparing it ahead."
-                    : "Load in worker processes while the model works, as with DataLoader(num_workers=4, "
-                      "pin_memory=True), or prepare the samples ahead.",
-      "timeline"};
-  if (has_gpu) finding.evidence.push_back(idle_text(inquiry));
-  inquiry.report(std::move(finding));
+  double all = 0;
+  double idle = 0;
+  for (auto& [device, times] : by_device) {
+    const Cover cover = cover_of(std::move(times));
+    all += cover.extent;
+    idle += cover.extent - cover.covered;
+  }
+  return fmt::format("Once it has begun to compute, the GPU is idle for {:.0f}% of the time.",
+                     100 * idle / std::max(all, 1.0));
 }
 
 void find_gpu_starvation(Inquiry& inquiry) {
@@ -247,7 +207,7 @@ void find_gpu_starvation(Inquiry& inquiry) {
          stack,
          fmt::format("The GPU is starved while the host is in {}", inquiry.name(stack)),
          {fmt::format("It takes {} in all, in the gaps between launches.", time_text(tally.total())),
-          idle_text(inquiry)},
+          gpu_idle_text(inquiry)},
          "Take that work out of the loop, do it on the GPU, or let another thread prepare the next step "
          "while the GPU works on this one.",
          "timeline"});
@@ -289,7 +249,7 @@ void find_launch_bound(Inquiry& inquiry) {
       "The GPU finishes kernels faster than the host can launch them",
       {fmt::format("{} kernels take {} on average, and each launch takes the host {}.", count_text(count),
                    time_text(kernel_time / count), time_text(launches.time.total() / calls)),
-       idle_text(inquiry)},
+       gpu_idle_text(inquiry)},
       "Launch fewer and larger kernels: fuse them, use a larger batch, or capture the step as a graph "
       "and replay that. In PyTorch, try torch.compile(mode=\"reduce-overhead\") and fused optimizers.",
       "tables/kernels"};
@@ -321,7 +281,7 @@ void find_needless_syncs(Inquiry& inquiry) {
       continue;
     Finding finding = needless_sync(inquiry, place, site);
     if (!inquiry.is_worth(static_cast<double>(finding.saving))) continue;
-    finding.evidence.push_back(idle_text(inquiry));
+    finding.evidence.push_back(gpu_idle_text(inquiry));
     inquiry.report(std::move(finding));
   }
 }

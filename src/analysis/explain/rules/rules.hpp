@@ -32,8 +32,11 @@ void find_idle_teams(Inquiry& inquiry);
 void find_stragglers(Inquiry& inquiry);
 void find_tiny_messages(Inquiry& inquiry);
 
-// feeding.cpp
+// data_loader.cpp
 void find_data_loader(Inquiry& inquiry);
+
+// feeding.cpp
+std::string gpu_idle_text(const Inquiry& inquiry);
 void find_gpu_starvation(Inquiry& inquiry);
 void find_launch_bound(Inquiry& inquiry);
 void find_needless_syncs(Inquiry& inquiry);
