@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <csignal>
+#include <filesystem>
 
 #include "analysis/diff/output.hpp"
 #include "analysis/render/wording.hpp"
@@ -48,6 +49,28 @@ Operands sides_from(const std::vector<std::string>& words) {
                      "Give two, or several with 'vs' between the sides: a1.wl a2.wl vs b1.wl b2.wl");
   }
   return {runs_in({words.begin(), split}), runs_in({second, words.end()})};
+}
+
+// A run that is named twice would outvote the others, and narrow the margins. Returns what to tell of that.
+std::vector<std::string> drop_repeats(Operands& operands) {
+  std::vector<std::string> doubts;
+  std::array<std::set<std::filesystem::path>, 2> seen;
+  for (const diff::Side side : {kBefore, kAfter}) {
+    std::vector<std::string> kept;
+    for (const std::string& operand : operands[side]) {
+      std::error_code absent;
+      const std::filesystem::path path = std::filesystem::canonical(operand, absent);
+      if (!absent && !seen[side].insert(path).second) {
+        doubts.push_back(fmt::format("{} is named twice, and counts once.", printable(operand)));
+        continue;
+      }
+      if (side == kAfter && seen[kBefore].contains(path))
+        doubts.push_back(fmt::format("{} is on both sides.", printable(operand)));
+      kept.push_back(operand);
+    }
+    operands[side] = std::move(kept);
+  }
+  return doubts;
 }
 
 std::optional<diff::Gate> gate_from(const Arguments& arguments) {
@@ -142,9 +165,20 @@ void check_endings_agree(const diff::Sides& sides) {
   }
 }
 
+void check_any_has_metric(const diff::Sides& sides) {
+  const auto has_it = [](const diff::Digest& run) { return run.metric.sampled.has_value(); };
+  const std::string& name = sides[kBefore][0].metric.name;
+  if (!diff::is_absent_if_zero(name) || std::ranges::any_of(sides[kBefore], has_it) ||
+      std::ranges::any_of(sides[kAfter], has_it))
+    return;
+  throw Error(fmt::format("none of the runs has the metric '{}'", name),
+              "They had none of it, or it was not measured. Compare another, such as cpu_time.");
+}
+
 int run_diff(const Arguments& arguments) {
   const std::string format = arguments.value("format").value_or("text");
-  const Operands operands = sides_from(arguments.operands);
+  Operands operands = sides_from(arguments.operands);
+  const std::vector<std::string> repeats = drop_repeats(operands);
   const diff::ListRequest request = request_from(arguments, format == "text" || format == "markdown");
   if (arguments.has("sizes") && !arguments.has("scaling"))
     throw UsageError("--sizes is for --scaling", "Add --scaling strong or --scaling weak.");
@@ -158,12 +192,14 @@ int run_diff(const Arguments& arguments) {
       add_run(run, path, side, arguments, sides, gate);
     }
   }
+  check_any_has_metric(sides);
   if (gate) check_endings_agree(sides);
   const std::optional<diff::Scaling> scaling = scaling_from(arguments, sides);
   diff::Result result = diff::make_result(std::move(sides), request, scaling);
   result.gate = gate;
+  result.doubts.insert(result.doubts.end(), repeats.begin(), repeats.end());
 
-  const bool is_tripped = gate && gate->is_tripped();
+  const bool is_tripped = gate && diff::outcome_of(*gate).is_tripped;
   if (is_tripped) std::signal(SIGPIPE, SIG_IGN);  // the status matters more than the rest of the text
   try {
     Output output;

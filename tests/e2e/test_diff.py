@@ -204,11 +204,11 @@ def test_runs_that_took_turns_are_compared_with_their_neighbours(tmp_path):
     def sleep(side, turn, seconds):
         wavelens("record", "-o", tmp_path / side / f"{turn}.wl", "--", "sleep", seconds)
 
-    for turn in range(7):
+    for turn in range(8):
         sleep("old", turn, 0.02 if turn < 2 else 0.1)  # as if the machine had been fast for a moment
         sleep("same", turn, 0.1)
         sleep("slow", turn, 0.2)
-    for turn in range(7):
+    for turn in range(8):
         sleep("later", turn, 0.1)
 
     def gate(side, status):
@@ -217,7 +217,40 @@ def test_runs_that_took_turns_are_compared_with_their_neighbours(tmp_path):
     same, slow, later = gate("same", 0), gate("slow", 3), gate("later", 3)
     assert same["is_close"] and not slow["is_close"]
     assert (same["before"], same["after"]) in zip(same["runs_before"], same["runs_after"], strict=True)
-    assert later["before"] == pytest.approx(sum(sorted(later["runs_before"])[:3]) / 3)
+    assert later["before"] == pytest.approx(sum(sorted(later["runs_before"])[:4]) / 4)
+    assert [each["pairs"] for each in (same, slow, later)] == [8, 8, 0]
+
+    # A run that is missing, or named twice, leaves the others paired.
+    old, new = ([tmp_path / side / f"{turn}.wl" for turn in range(8)] for side in ("old", "same"))
+    uneven = (*old, old[0], "vs", *new[:7], "--fail-above", 40)
+    result = diff(*uneven)
+    assert (result["gate"]["pairs"], len(result["before"])) == (7, 8)
+    assert result["warnings"][-1].endswith("0.wl is named twice, and counts once.")
+    assert "in the median of 7 pairs" in " ".join(wavelens("diff", *uneven).stdout.split())
+    # Six against one has a chance of 1 in 16.
+    assert diff(*old[1:], "vs", *new[1:], "--fail-above", 100)["gate"]["is_close"]
+
+
+def test_a_gate_that_the_means_contradict_says_so(tmp_path):
+    sides = (*traces(tmp_path, "a", [100] * 6), "vs", *traces(tmp_path, "b", [100, 200] * 3))
+    text = " ".join(wavelens("diff", *sides, "--fail-above", 10).stdout.split())
+    assert "(+0.0%) in the lower half of each side's runs" in text and "Chance may have decided" in text
+
+
+def test_one_run_on_both_sides_gets_a_warning(runs):
+    assert diff(runs["before"], runs["before"])["warnings"] == [f"{runs['before']} is on both sides."]
+
+
+def test_page_faults_are_sampled_and_a_fix_may_leave_none(tmp_path):
+    program = build("examples/planted/fresh_pages.c")
+    faulting = record(tmp_path, program).path
+    brief = (record(tmp_path, "true") for _ in range(20))
+    quiet = next(each for each in brief if not each.stacks("fault_time"))
+    rows = diff(faulting, quiet.path, "--metric", "fault_time")["functions"]
+    assert rows[0]["verdict"] == "less" and rows[0]["margin"] > 0
+    assert "none of the runs" in refusal(quiet.path, quiet.path, "--metric", "fault_time")[0]
+    trace_file = trace(tmp_path / "a.json", step=1)
+    assert "no metric" in refusal(faulting, trace_file, "--metric", "fault_time")[0]
 
 
 def test_the_gate_watches_only_its_kernel(tmp_path):

@@ -56,12 +56,13 @@ std::string json_array(const std::vector<Item>& items) {
 }
 
 std::string gate_json(const Gate& gate) {
+  const GateOutcome outcome = outcome_of(gate);
   return fmt::format(
       R"({{"subject": {}, "unit": {}, "limit_percent": {}, "before": {}, "after": {}, "percent": {}, )"
-      R"("tripped": {}, "is_close": {}, "runs_before": {}, "runs_after": {}}})",
+      R"("tripped": {}, "is_close": {}, "pairs": {}, "runs_before": {}, "runs_after": {}}})",
       to_json(gate.subject.text()), to_json(text_or_null(gate.unit)), to_json(gate.limit_percent),
-      to_json(gate.typical(kBefore)), to_json(gate.typical(kAfter)), to_json(gate.percent()),
-      gate.is_tripped(), gate.is_close(), json_array(gate.readings[kBefore]),
+      to_json(outcome.typical[kBefore]), to_json(outcome.typical[kAfter]), to_json(outcome.percent),
+      outcome.is_tripped, outcome.is_close, outcome.pairs, json_array(gate.readings[kBefore]),
       json_array(gate.readings[kAfter]));
 }
 

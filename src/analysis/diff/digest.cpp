@@ -35,7 +35,7 @@ bool is_statistical(const model::Run& run, const Metric& metric) {
   const bool is_of_heap = metric.name == names::kAllocBytes || metric.name == names::kAllocCount ||
                           metric.name == names::kPeakBytes || metric.name == names::kLeakBytes;
   return is_of_heap ? run.fact(fact::kHeap) == "sampled"
-                    : metric.name == format::kCpuTime ||
+                    : metric.name == format::kCpuTime || metric.name == names::kFaultTime ||
                           !run.fact(std::string(fact::kEventPeriod) + metric.name).empty();
 }
 
@@ -211,10 +211,20 @@ Amount Digest::total() const {
   return sum;
 }
 
+bool is_absent_if_zero(std::string_view metric) {
+  return metric == format::metric::kFaultTime || metric == format::metric::kRunnableTime;
+}
+
+Metric compared_metric(const model::Run& run, const std::string& name) {
+  const bool was_measured = !run.is_imported() && run.fact(fact::kAttachedPid).empty();
+  if (was_measured && is_absent_if_zero(name) && !run.find_metric(name)) return {name, "ns"};
+  return find_metric(run, name);
+}
+
 Digest make_digest(const Selection& selection, const std::string& metric, const std::string& title) {
   const model::Run& run = selection.run();
   const Coverage coverage(run);
-  Digest digest{title, ending_of(run), find_metric(run, metric), coverage.extent()};
+  Digest digest{title, ending_of(run), compared_metric(run, metric), coverage.extent()};
   check_has_times(selection, digest.metric);
   digest.wall_ns = static_cast<double>(coverage.wall_ns);
   add_tree(selection, digest);

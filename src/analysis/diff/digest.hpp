@@ -43,6 +43,12 @@ struct Digest {
   Amount total() const;
 };
 
+// Whether a recording lacks the metric where it found none of it, as it may after a fix.
+bool is_absent_if_zero(std::string_view metric);
+
+// As find_metric, but with no samples for one of those.
+Metric compared_metric(const model::Run& run, const std::string& name);
+
 // Throws Error if the run has no such metric.
 Digest make_digest(const Selection& selection, const std::string& metric, const std::string& title);
 

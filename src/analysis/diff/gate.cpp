@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <map>
-#include <numeric>
+#include <set>
 
 #include "analysis/coverage.hpp"
 #include "analysis/diff/digest.hpp"
@@ -35,7 +33,7 @@ bool is_wall_time(const GateSubject& subject) {
 GateReading read_run(const Selection& selection, const GateSubject& subject) {
   const model::Run& run = selection.run();
   if (!is_wall_time(subject)) {
-    const Metric metric = find_metric(run, subject.metric);
+    const Metric metric = compared_metric(run, subject.metric);
     return {static_cast<double>(make_profile(selection, metric).total), metric.unit};
   }
   return {static_cast<double>(Coverage(run).wall_ns), "ns"};
@@ -87,7 +85,7 @@ GateReading read_region(const Selection& selection, const GateSubject& subject) 
     return GateReading{sum, "ns"};
   };
   if (is_wall_time(subject)) return sum_over_visits([](const model::Span& span) { return span.duration; });
-  const Metric metric = find_metric(run, subject.metric);
+  const Metric metric = compared_metric(run, subject.metric);
   if (metric.is_gpu_time()) {
     const Projection projection(run);
     return sum_over_visits([&](const model::Span& span) { return projection.of(span).gpu_time; });
@@ -101,48 +99,6 @@ GateReading read_region(const Selection& selection, const GateSubject& subject) 
       reading.value += static_cast<double>(weight.value);
   });
   return reading;
-}
-
-using Pair = std::array<double, 2>;  // by Side
-
-double rise_percent(const Pair& pair) {
-  const auto [before, after] = pair;
-  return before > 0 ? 100 * (after - before) / before : after > 0 ? INFINITY : 0;
-}
-
-double mean_of_lower_half(std::vector<double> values) {
-  std::ranges::sort(values);
-  values.resize(std::max<size_t>(values.size() / 2, 1));
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
-// In order of their rises. None unless each run has a neighbour of the other side.
-std::vector<Pair> pairs_of(const Gate& gate) {
-  constexpr size_t kLeastPairs = 7;  // fewer are too easily outvoted by disturbed ones
-  std::map<int64_t, std::pair<Side, double>> runs;
-  for (const Side side : {kBefore, kAfter}) {
-    for (size_t run = 0; run < gate.readings[side].size(); ++run) {
-      const int64_t start = gate.starts[side][run];
-      if (start == 0 || !runs.try_emplace(start, side, gate.readings[side][run]).second) return {};
-    }
-  }
-  if (runs.size() < 2 * kLeastPairs || runs.size() % 2 != 0) return {};
-  std::vector<Pair> pairs;
-  for (auto next = runs.begin(); next != runs.end();) {
-    const auto [side, value] = next++->second;
-    const auto [other_side, other_value] = next++->second;
-    if (side == other_side) return {};
-    pairs.push_back(side == kBefore ? Pair{value, other_value} : Pair{other_value, value});
-  }
-  std::ranges::sort(pairs, {}, rise_percent);
-  return pairs;
-}
-
-// The sign test, at 5% on one side.
-bool is_split(const std::vector<Pair>& pairs, double limit_percent) {
-  double lead = 0;
-  for (const Pair& pair : pairs) lead += rise_percent(pair) > limit_percent ? 1 : -1;
-  return std::abs(lead) < 1.645 * std::sqrt(pairs.size());
 }
 
 }  // namespace
@@ -167,29 +123,6 @@ GateReading read_gate(const Selection& selection, const GateSubject& subject) {
       (is_wall_time(subject) || subject.metric == kGpuTime || subject.metric == format::kCpuTime))
     throw Error("the " + subject.text() + " is not known", "'wavelens report' says what was not measured.");
   return reading;
-}
-
-double Gate::typical(size_t side) const {
-  if (const std::vector<Pair> pairs = pairs_of(*this); !pairs.empty())
-    return pairs[(pairs.size() - 1) / 2][side];
-  return mean_of_lower_half(readings[side]);
-}
-
-double Gate::percent() const {
-  return rise_percent({typical(kBefore), typical(kAfter)});
-}
-
-bool Gate::is_close() const {
-  if (const std::vector<Pair> pairs = pairs_of(*this); !pairs.empty()) return is_split(pairs, limit_percent);
-  for (const Side side : {kBefore, kAfter}) {
-    for (size_t run = 0; readings[side].size() > 1 && run < readings[side].size(); ++run) {
-      auto rest = readings;
-      rest[side].erase(rest[side].begin() + static_cast<ptrdiff_t>(run));
-      const double rise = rise_percent({mean_of_lower_half(rest[kBefore]), mean_of_lower_half(rest[kAfter])});
-      if ((rise > limit_percent) != is_tripped()) return true;
-    }
-  }
-  return false;
 }
 
 }  // namespace wavelens::analysis::diff

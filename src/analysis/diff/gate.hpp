@@ -32,15 +32,18 @@ struct Gate {
   std::string unit;
   std::array<std::vector<double>, 2> readings;  // by Side
   std::array<std::vector<int64_t>, 2> starts;   // of each reading's run, in Unix nanoseconds; 0 if not known
-
-  // Neighbours in time share the machine's changes of speed, so many runs that took turns are judged by their
-  // median pair. Otherwise each side is by the mean of its lower half, as a busy machine only adds to a run.
-  double typical(size_t side) const;
-  // Infinite for a rise from 0.
-  double percent() const;
-  bool is_tripped() const { return percent() > limit_percent; }
-  // Whether chance could well have decided the outcome.
-  bool is_close() const;
 };
+
+struct GateOutcome {
+  std::array<double, 2> typical{};  // by Side
+  double percent = 0;               // infinite for a rise from 0
+  bool is_tripped = false;
+  bool is_close = false;  // chance could well have decided it
+  size_t pairs = 0;       // 0 if the runs were not paired
+};
+
+// Neighbours in time share the machine's changes of speed, so many runs that took turns are judged by their
+// median pair. Otherwise each side is by the mean of its lower half, as a busy machine only adds to a run.
+GateOutcome outcome_of(const Gate& gate);
 
 }  // namespace wavelens::analysis::diff

@@ -11,7 +11,7 @@ namespace wavelens::analysis::diff {
 // In text.cpp.
 std::string plain_text(const Result& result, const render::Style& style);
 std::string markdown(const Result& result);
-// One sentence on whether it passed.
+// Whether it passed, and by what.
 std::string gate_text(const Gate& gate);
 
 // In data.cpp.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/diff/output.hpp"
@@ -166,16 +167,35 @@ std::string markdown_table(const Block& block) {
   return fmt::format("{}\n", fmt::join(lines, "\n"));
 }
 
+std::string method_text(const Gate& gate, const GateOutcome& outcome) {
+  if (outcome.pairs > 0) return fmt::format(" in the median of {} pairs", outcome.pairs);
+  const bool is_repeated = gate.readings[kBefore].size() + gate.readings[kAfter].size() > 2;
+  return is_repeated ? " in the lower half of each side's runs" : "";
+}
+
+std::string_view doubt_text(const Gate& gate, const GateOutcome& outcome) {
+  if (!outcome.is_close) return "";
+  if (outcome.pairs > 0) return " The pairs disagree, so chance may have decided that. Give more of them.";
+  const auto lacks_start = [](const std::vector<int64_t>& starts) {
+    return std::ranges::count(starts, 0) > 0;
+  };
+  return std::ranges::any_of(gate.starts, lacks_start)
+             ? " Chance may have decided that, so give more runs. Files that do not say when they began are "
+               "not paired."
+             : " Chance may have decided that. Give seven or more runs of each side, by turns, to have them "
+               "paired.";
+}
+
 }  // namespace
 
 std::string gate_text(const Gate& gate) {
-  const double percent = gate.percent();
-  return fmt::format("{}: {} went from {} to {}{}, against a limit of +{:g}%.{}",
-                     gate.is_tripped() ? "failed" : "passed", printable(gate.subject.text()),
-                     amount_text(gate.typical(kBefore), gate.unit),
-                     amount_text(gate.typical(kAfter), gate.unit),
-                     std::isfinite(percent) ? fmt::format(" ({:+.1f}%)", percent) : "", gate.limit_percent,
-                     gate.is_close() ? " Chance may have decided that, so give more runs, by turns." : "");
+  const GateOutcome outcome = outcome_of(gate);
+  return fmt::format("{}: {} went from {} to {}{}{}, against a limit of +{:g}%.{}",
+                     outcome.is_tripped ? "failed" : "passed", printable(gate.subject.text()),
+                     amount_text(outcome.typical[kBefore], gate.unit),
+                     amount_text(outcome.typical[kAfter], gate.unit),
+                     std::isfinite(outcome.percent) ? fmt::format(" ({:+.1f}%)", outcome.percent) : "",
+                     method_text(gate, outcome), gate.limit_percent, doubt_text(gate, outcome));
 }
 
 std::string plain_text(const Result& result, const render::Style& style) {
