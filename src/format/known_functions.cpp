@@ -19,9 +19,9 @@ struct Row {
 
 // Of the C library and its like, without parameters and the prefixes of glibc's inner names.
 constexpr Row kSystemFunctions[] = {
-    {kAllocates,
-     "malloc|calloc|realloc|free|cfree|aligned_alloc|posix_memalign|memalign|int_malloc|int_free|mmap|mmap64|"
-     "munmap|operator new*|operator delete*"},
+    {kAllocates, "malloc|calloc|aligned_alloc|posix_memalign|memalign|int_malloc|operator new*"},
+    {kAllocates | kMapsPages, "mmap|mmap64"},
+    {kAllocates | kFrees, "free|cfree|realloc|int_free*|munmap|madvise|operator delete*"},
     {kReturnsPages, "munmap|brk|sbrk|madvise"},
     {kMovesBytes,
      "write|pwrite|pwrite64|writev|pread|pread64|send|sendto|sendmsg|open|open64|openat|close|close_nocancel|"
@@ -32,8 +32,9 @@ constexpr Row kSystemFunctions[] = {
     {kAwaits,
      "pthread_join|pthread_clockjoin*|pthread_timedjoin*|pthread_cond_wait*|pthread_cond_timedwait*|"
      "pthread_cond_clockwait*|cnd_wait|cnd_timedwait|thrd_join|sem_wait|sem_timedwait|sem_clockwait|"
-     "new_sem_wait*|futex_*|syscall|wait|wait3|wait4|waitpid|waitid|poll|ppoll|select|pselect|epoll_wait|"
+     "new_sem_wait*|futex_*|syscall|poll|ppoll|select|pselect|epoll_wait|"
      "epoll_pwait|sigsuspend|std::thread::join|std::condition_variable::wait"},
+    {kAwaits | kAwaitsChild, "wait|wait3|wait4|waitpid|waitid"},
     {kAwaits | kLocks,
      "pthread_mutex_lock|pthread_mutex_timedlock|pthread_mutex_clocklock|pthread_mutex_unlock*|mtx_lock|"
      "mtx_unlock|pthread_rwlock_*|lll_lock_wait*"},
@@ -52,9 +53,8 @@ constexpr Row kAnyFunctions[] = {
      "PMPI_Init*|MPI_Finalize|PMPI_Finalize|ompi_mpi_init|ompi_mpi_finalize|cuInit|cuDevicePrimaryCtx*|"
      "cuCtxCreate*|cuModuleLoad*|cuLibraryLoad*|hipInit|hsa_init|zeInit|clGetPlatformIDs|clGetDeviceIDs|"
      "clCreateContext*|clBuildProgram|ncclCommInit*|cublasCreate*|cudnnCreate"},
-    {kAllocates,
-     "cudaMalloc*|cudaFree*|cudaHostAlloc|cuMemAlloc*|cuMemFree*|hipMalloc*|hipFree*|clCreateBuffer|"
-     "clReleaseMemObject|zeMemAlloc*|zeMemFree"},
+    {kAllocates, "cudaMalloc*|cudaHostAlloc|cuMemAlloc*|hipMalloc*|clCreateBuffer|zeMemAlloc*"},
+    {kAllocates | kFrees, "cudaFree*|cuMemFree*|hipFree*|clReleaseMemObject|zeMemFree"},
     {kCallsMpi, "MPI_*|PMPI_*"},
     {kBeginsChild, "BaseProcess._bootstrap|_bootstrap"},
     {kUsesWorkers, "*_MultiProcessingDataLoaderIter*|_worker_loop"},

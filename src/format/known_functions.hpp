@@ -38,6 +38,9 @@ enum : Purposes {
   kBeginsChild = 1U << 23,   // a forked process's first frame: the callers are its parent's
   kUsesWorkers = 1U << 24,   // either end of an input pipeline that has worker processes
   kMakesSamples = 1U << 25,  // the part of an input pipeline that calls the user's data set
+  kAwaitsChild = 1U << 26,
+  kFrees = 1U << 27,
+  kMapsPages = 1U << 28,  // a system call that may fill them too
 };
 }  // namespace purpose
 

@@ -196,3 +196,12 @@ def test_a_process_that_was_forked_during_an_import_is_no_start_up(tmp_path):
     (tmp_path / "main.py").write_text("import helpers\nhelpers.helper.join()\n")
     findings = explained(record(tmp_path, sys.executable, tmp_path / "main.py").path)["findings"]
     assert [(each["kind"], each["function"]) for each in findings[:1]] == [("cpu_hot_spot", "crunch")]
+
+
+@despite_noise
+@pytest.mark.parametrize("words", [(), ("parent",)])
+def test_the_path_passes_through_children_that_are_slow_to_end(tmp_path, words):
+    path = record(tmp_path, build("tests/e2e/explain/one_child_at_a_time.c"), *words).path
+    result = explained(path)
+    assert [(each["kind"], each["function"]) for each in result["findings"]] == [("cpu_hot_spot", "fill")]
+    assert result["findings"][0]["percent"] > 50

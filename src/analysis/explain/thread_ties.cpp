@@ -55,7 +55,8 @@ class Family {
  public:
   Family(const model::Run& run, const Places& places, const Deeds& deeds, std::vector<const Thread*> threads,
          Graph& graph)
-      : is_trace_(run.is_imported()),
+      : run_(run),
+        is_trace_(run.is_imported()),
         places_(places),
         deeds_(deeds),
         threads_(std::move(threads)),
@@ -64,7 +65,9 @@ class Family {
     std::ranges::sort(stops_, {}, &Sign::ts);
     for (const Thread* thread : threads_) {
       if (thread->launching.length() > 0 && launchers_.size() < kMostLookedAt) launchers_.push_back(thread);
+      if (thread->is_main) exits_.push_back({thread->life.end, thread, true, true});
     }
+    std::ranges::sort(exits_, {}, &Sign::ts);
   }
 
   void tie_waits() {
@@ -221,7 +224,7 @@ class Family {
   }
 
   bool can_end(const Wait& wait, const Thread& other) const {
-    if (&other == wait.thread) return false;
+    if (&other == wait.thread || other.life.start >= wait.end - 1) return false;
     const bool is_near = other.process == wait.thread->process;
     if (is_for_lock(wait) || places_.is_for(wait.stack, purpose::kIdles | purpose::kStaysInProcess))
       return is_near;
@@ -244,8 +247,21 @@ class Family {
     return last;
   }
 
+  // A child's last sample can be long before its parent wakes, since the kernel first takes its memory apart.
+  std::optional<Sign> last_exit(const Wait& wait) const {
+    if (!places_.is_for(wait.stack, purpose::kAwaitsChild)) return std::nullopt;
+    std::optional<Sign> last;
+    for (const Sign& exit : signs_in(exits_, {wait.start, wait.end + kBlur / 2})) {
+      const bool is_child =
+          run_.processes[exit.thread->process].parent_pid == run_.processes[wait.thread->process].pid;
+      if (is_child && can_end(wait, *exit.thread)) last = exit;
+    }
+    return last;
+  }
+
   std::optional<Sign> cause_of(const Wait& wait) const {
     if (const std::optional<Sign> launch = last_launch(wait)) return launch;
+    if (const std::optional<Sign> exit = last_exit(wait)) return exit;
     // The longer a wait, the less often the recorder looks whether it has ended.
     const int64_t blur = std::clamp(wait.length() / 16, kBlur, 40 * kMillisecond);
     // A holder that ends also wakes whoever joins it, which then stops too. That one has hardly worked.
@@ -326,6 +342,7 @@ class Family {
                 : Moment{usual.track, std::min(start, usual.life.end)};
   }
 
+  const model::Run& run_;
   bool is_trace_;  // of calls, from another tool
   const Places& places_;
   const Deeds& deeds_;
@@ -335,6 +352,7 @@ class Family {
   std::map<const Thread*, std::vector<Tally::Spot>> work_;  // once it has been asked for
   std::vector<Wait> waits_;
   std::vector<Sign> stops_;  // in order of time
+  std::vector<Sign> exits_;  // of processes, likewise
 };
 
 }  // namespace

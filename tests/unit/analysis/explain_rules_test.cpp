@@ -69,10 +69,11 @@ class ExplainRules : public testing::Test {
         {device, maker_.builder.string(name), static_cast<uint64_t>(ts), value});
   }
 
-  void fault(std::string_view path, int64_t time, int64_t end, uint32_t tid) {
-    maker_.sample(path, time, end, tid);
-    maker_.measure("fault_time", "ns", path, time, tid);
-    maker_.builder.batch().samples.back().ticks = end;
+  void fault_at(format::StackId stack, int64_t time, int64_t end, uint32_t tid) {
+    maker_.sample_at(stack, time, end, tid);
+    format::Sample twin = maker_.builder.batch().samples.back();
+    twin.metric = maker_.builder.metric({"fault_time", "ns", "sum"});
+    maker_.builder.batch().samples.push_back(twin);
   }
 
   void hold_with_faults(double pages, double faults) {
@@ -87,7 +88,7 @@ class ExplainRules : public testing::Test {
     const format::StackId freeing = maker_.stack_into_libc("main:2", calls);
     for (int step = 0; step < steps; ++step) {
       maker_.sample("main:1;fill:10", 3 * kMs, now_ += 3 * kMs, tid);
-      fault("main:1;fill:10", 6 * kMs, now_ += 6 * kMs, tid);
+      fault_at(maker_.stack("main:1;fill:10"), 6 * kMs, now_ += 6 * kMs, tid);
       maker_.sample_at(freeing, kMs, now_ += kMs, tid);
     }
   }
@@ -335,6 +336,46 @@ TEST_F(ExplainRules, OneSlowFreeIsNoChurn) {
   const Explanation explanation = explained();
   expect_first(explanation, "cpu_hot_spot", 10, 800);
   EXPECT_EQ(explanation.findings.size(), 1);
+}
+
+TEST_F(ExplainRules, OneMappingThatIsFilledAtOnceIsNoChurn) {
+  const format::StackId mapping = maker_.stack_into_libc("main:2", "mmap");
+  for (int step = 0; step < 80; ++step) maker_.sample_at(mapping, 10 * kMs, now_ += 10 * kMs);
+  for (int step = 0; step < 20; ++step) host("main:1;solve:10", 10 * kMs);
+  const Explanation explanation = explained();
+  expect_first(explanation, "cpu_hot_spot", 2, 800);
+  EXPECT_TRUE(explanation.findings.at(0).remedy.ends_with("madvise(MADV_HUGEPAGE)."));
+}
+
+TEST_F(ExplainRules, MemoryThatIsKeptMustStillBeFaultedIn) {
+  const format::StackId allocating = maker_.stack_into_libc("main:2", "malloc");
+  for (int step = 0; step < 100; ++step) {
+    maker_.sample_at(allocating, 3 * kMs, now_ += 3 * kMs);
+    fault_at(allocating, 6 * kMs, now_ += 6 * kMs, 1);
+    host("main:1;link:10", kMs);
+  }
+  const Explanation explanation = explained();
+  expect_first(explanation, "allocator_churn", 2, 300);
+  EXPECT_EQ(explanation.findings.at(0).title, "main keeps allocating memory");
+}
+
+TEST_F(ExplainRules, PagesThatAreGivenBackByAdviceAreChurnToo) {
+  hold_with_faults(1000, 300000);
+  refill(100, "madvise");
+  expect_first(explained(), "allocator_churn", 2, 700);
+}
+
+TEST_F(ExplainRules, ChurnBesideMuchLiveDataSaysWhatItLeavesOut) {
+  hold_with_faults(100000, 300000);
+  refill(100);
+  for (int step = 0; step < 20; ++step) {
+    maker_.sample_at(maker_.stack_into_libc("main:2", "free;munmap"), 5 * kMs, now_ += 5 * kMs);
+    host("main:1;fill:10", kMs);
+  }
+  const Explanation explanation = explained();
+  const auto churn = std::ranges::find(explanation.findings, "allocator_churn", &Finding::kind);
+  ASSERT_NE(churn, explanation.findings.end());
+  EXPECT_NE(churn->evidence.at(1).find("page faults have 600 ms"), std::string::npos);
 }
 
 TEST_F(ExplainRules, AnAllocatorThatGivesNothingBackIsNotBlamedForFaults) {

@@ -15,21 +15,36 @@ ActivityTest computing(const Inquiry& inquiry) {
   if (inquiry.has_any("tiny_io") || inquiry.has_any("io")) taken |= purpose::kMovesBytes;
   if (inquiry.has_any("tiny_messages")) taken |= purpose::kCallsMpi;
   return [&inquiry, taken](const Activity& each) {
-    if (each.is_fault && inquiry.are_faults_taken) return false;
+    if (each.is_fault && inquiry.are_faults_explained) return false;
     return each.state != State::kBlocked && !each.feeds_gpu && inquiry.is_work(each) &&
            !inquiry.places.is_for(each.stack, taken);
   };
 }
 
-// Threads or ranks that all do one thing are doing what they were started for.
+// Threads or ranks that all do one thing at once are doing what they were started for.
 bool is_whole_purpose(const Inquiry& inquiry, const Tally::Spot& spot, double all_computing) {
-  const auto is_busy_there = [&](const Thread& thread) {
+  if (spot.time <= 0.9 * all_computing) return false;
+  std::vector<const Thread*> busy_there;
+  for (const Thread& thread : inquiry.study.threads) {
     double time = 0;
     for (const Piece& piece : thread.pieces)
       time += inquiry.places.function_of(piece.stack) == spot.function ? length_of(piece) : 0;
-    return time > length_of(thread.life) / 4;
-  };
-  return spot.time > 0.9 * all_computing && std::ranges::count_if(inquiry.study.threads, is_busy_there) > 1;
+    if (time > length_of(thread.life) / 4) busy_there.push_back(&thread);
+  }
+  return most_alive(busy_there) > 1;
+}
+
+std::string_view remedy_for_hot_spot(const model::Frame& frame, bool is_mostly_faults) {
+  if (is_mostly_faults) {
+    return "Most of that is the kernel providing memory as it is first touched. Touch less, use it again, or "
+           "ask for huge pages, as with madvise(MADV_HUGEPAGE).";
+  }
+  return frame.kind == model::FrameKind::kPython
+             ? "Do less there: choose a better algorithm or container, keep results, or hand the loop to "
+               "NumPy "
+               "or compiled code."
+             : "Do less there: choose a better algorithm, keep results, or walk memory in the order of its "
+               "layout. 'wavelens annotate' shows the cost of each loop and instruction.";
 }
 
 // The last frame with a name is only the runtime's way into it.
@@ -57,19 +72,15 @@ Finding hot_spot(const Inquiry& inquiry, const Tally::Spot& spot, const Activity
   const model::Frame& frame = inquiry.run.paths.frames[place];
   if (frame.line != 0)
     finding.evidence.push_back(fmt::format("Line {} has {}.", frame.line, inquiry.share(line.total())));
-  const Tally faults = inquiry.on_path([&](const Activity& each) { return each.is_fault && is_there(each); });
+  const Tally faults = inquiry.on_path([&](const Activity& each) {
+    return (each.is_fault || places.is_for(each.stack, purpose::kMapsPages)) && is_there(each);
+  });
   if (faults.total() > spot.time / 4)
     finding.evidence.push_back(fmt::format("Page faults have {}.", inquiry.share(faults.total())));
   if (inquiry.run.is_imported() && !inquiry.run.find_metric(format::kCpuTime))
     finding.evidence.emplace_back(
         "That is wall time outside the calls that were traced within it, so it may be waiting.");
-  finding.remedy = frame.kind == model::FrameKind::kPython
-                       ? "Do less there: choose a better algorithm or container, keep results, or hand the "
-                         "loop to NumPy or "
-                         "compiled code."
-                       : "Do less there: choose a better algorithm, keep results, or walk memory in the "
-                         "order of its layout. "
-                         "'wavelens annotate' shows the cost of each loop and instruction.";
+  finding.remedy = remedy_for_hot_spot(frame, faults.total() > spot.time * 3 / 4);
   finding.view = "source";
   if (frame.line == 0 && places.is_for(spot.stack, purpose::kIsGenerated))
     blame_generated_code(inquiry, finding);

@@ -219,6 +219,20 @@ Cover cover_of(std::vector<Interval> times) {
   return {length_of({times[0].start, until}), covered};
 }
 
+int most_alive(const std::vector<const Thread*>& threads) {
+  constexpr int64_t kBlur = 4 * kMillisecond;
+  std::vector<std::pair<int64_t, int>> changes;
+  for (const Thread* thread : threads) {
+    const int64_t start = thread->life.start + std::min(kBlur, thread->life.length() * 3 / 4);
+    changes.insert(changes.end(), {{start, 1}, {thread->life.end, -1}});
+  }
+  std::ranges::sort(changes);
+  int alive = 0;
+  int most = 0;
+  for (const auto& [ts, change] : changes) most = std::max(most, alive += change);
+  return most;
+}
+
 std::string time_text(double ns) {
   return human_duration(whole(ns));
 }

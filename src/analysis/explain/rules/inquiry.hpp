@@ -69,8 +69,8 @@ class Inquiry {
   const model::Run& run;
   const Places& places;
   Explanation& result;
-  double length = 0;              // of the path, without start-up
-  bool are_faults_taken = false;  // by a finding
+  double length = 0;                  // of the path, without start-up
+  bool are_faults_explained = false;  // as churn, so that no hot spot claims them too
   std::array<double, static_cast<size_t>(State::kUnknown) + 1> path_by_state{};
 
  private:
@@ -104,6 +104,9 @@ struct Cover {
   double covered = 0;  // of that, by any of them
 };
 Cover cover_of(std::vector<Interval> times);
+
+// At once. Samples blur the start of each thread into the one before, which does not count.
+int most_alive(const std::vector<const Thread*>& threads);
 
 std::string time_text(double ns);
 std::string count_text(double count);

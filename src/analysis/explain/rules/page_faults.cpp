@@ -15,7 +15,7 @@ struct Paging {
   double returning_off_main = 0;
 };
 
-// The allocator's own are counted with it.
+// A fault in the program's own code. Those inside the allocator are part of its time.
 bool is_touch(const Inquiry& inquiry, const Thread& thread, const Piece& piece) {
   return piece.is_fault && !inquiry.places.is_for(piece.stack, purpose::kAllocates | purpose::kCallsGpu) &&
          inquiry.is_work(inquiry.activity_of(thread, piece));
@@ -75,7 +75,7 @@ Refaults find_refaults(const Inquiry& inquiry) {
     longest = paging.path_time;
     refaults.count = faults[process];
     refaults.resident_peak = peaks[process];
-    refaults.returner = paging.returning.heaviest(inquiry.places);
+    refaults.freeing_spot = paging.returning.heaviest(inquiry.places);
     refaults.is_off_main_thread = paging.returning_off_main > paging.returning.total() / 4;
   }
   return inquiry.is_worth(refaults.path_time) ? refaults : Refaults();

@@ -12,7 +12,7 @@ struct Refaults {
   // The rest are of the process that has most of that time.
   double count = 0;
   double resident_peak = 0;         // in bytes
-  Tally::Spot returner;             // where most is given back
+  Tally::Spot freeing_spot;         // where most is given back
   bool is_off_main_thread = false;  // much of the giving back
 };
 

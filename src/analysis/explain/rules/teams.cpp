@@ -24,19 +24,30 @@ struct Team {
   double unevenness = 1;          // the most CPU time that one has in shared work, over the mean
 };
 
-// Threads that follow one another are no team, although samples blur the start of each into the one before.
-double most_alive(const std::map<const Thread*, double>& threads) {
-  constexpr int64_t kBlur = 4 * kMillisecond;
-  std::vector<std::pair<int64_t, int>> changes;
-  for (const auto& [thread, time] : threads) {
-    const int64_t start = thread->life.start + std::min(kBlur, thread->life.length() * 3 / 4);
-    changes.insert(changes.end(), {{start, 1}, {thread->life.end, -1}});
+// One that waits for a lock has work to do, and another rule tells of that.
+bool is_busy(const Inquiry& inquiry, const Thread& thread, const Piece& piece) {
+  return inquiry.is_work(inquiry.activity_of(thread, piece)) ||
+         inquiry.places.is_for(piece.stack, purpose::kLocks | purpose::kTakesGil);
+}
+
+// A parent that waits for one child after another lives beside each, but never shares its work.
+bool work_side_by_side(const Inquiry& inquiry, const std::vector<const Thread*>& threads,
+                       const std::set<model::FunctionId>& shared) {
+  std::vector<Interval> times;
+  double all = 0;
+  for (const Thread* thread : threads) {
+    for (const Piece& piece : thread->pieces) {
+      if (!shared.contains(inquiry.places.function_of(piece.stack)) || !is_busy(inquiry, *thread, piece))
+        continue;
+      all += length_of(piece);
+      if (!times.empty() && times.back().end == piece.start) {
+        times.back().end = piece.end;
+      } else {
+        times.push_back(piece);
+      }
+    }
   }
-  std::ranges::sort(changes);
-  int alive = 0;
-  int most = 0;
-  for (const auto& [ts, change] : changes) most = std::max(most, alive += change);
-  return most;
+  return all - cover_of(std::move(times)).covered > inquiry.length / 200;
 }
 
 void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& family, Team& team) {
@@ -65,8 +76,12 @@ void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& fa
       time += part;
     }
   }
-  team.size = most_alive(members);
-  if (time < inquiry.length / 10 || team.size < 2) return;
+  std::vector<const Thread*> sharing;
+  sharing.reserve(members.size());
+  for (const auto& [thread, part] : members) sharing.push_back(thread);
+  team.size = most_alive(sharing);
+  if (time < inquiry.length / 10 || team.size < 2 || !work_side_by_side(inquiry, sharing, team.shared))
+    return;
   for (const auto& [thread, part] : members)
     team.unevenness = std::max(team.unevenness, part * static_cast<double>(members.size()) / time);
   for (const Thread* thread : family) {
@@ -74,7 +89,6 @@ void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& fa
   }
 }
 
-// One that waits for a lock has work to do, and another rule tells of that.
 void count_busy(const Inquiry& inquiry, const std::vector<std::vector<Interval>>& lock_waits, Team& team) {
   std::vector<Level>& levels = team.levels;
   const auto add = [&](const Interval& time) {
@@ -83,9 +97,7 @@ void count_busy(const Inquiry& inquiry, const std::vector<std::vector<Interval>>
   };
   for (const Thread* thread : team.members) {
     for (const Piece& piece : thread->pieces) {
-      if (inquiry.is_work(inquiry.activity_of(*thread, piece)) ||
-          inquiry.places.is_for(piece.stack, purpose::kLocks | purpose::kTakesGil))
-        add(piece);
+      if (is_busy(inquiry, *thread, piece)) add(piece);
     }
     double locked_out = 0;
     for (const Interval& wait : lock_waits[thread->track]) {
