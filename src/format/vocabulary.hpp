@@ -235,7 +235,7 @@ constexpr std::string_view kKernel = "kernel";
 constexpr std::string_view kCpu = "cpu";
 constexpr std::string_view kStartUnixNs = "start_unix_ns";  // time zero of the recording
 constexpr std::string_view kRateHz = "rate_hz";
-constexpr std::string_view kSampler = "sampler";           // "perf events", "POSIX timers" or "/proc"
+constexpr std::string_view kSampler = "sampler";           // one of those in `sampler`
 constexpr std::string_view kEnvironmentPrefix = "env.";    // then the variable's name
 constexpr std::string_view kKeepSource = "keep_source";    // "0" forbids readers to add source when they seal
 constexpr std::string_view kAttachedPid = "attached_pid";  // such a run has no exit status
@@ -252,6 +252,12 @@ constexpr std::string_view kImportedFrom = "imported_from";     // the files and
 constexpr std::string_view kImportedName = "imported_name";     // of the file or folder
 constexpr std::string_view kImportNotePrefix = "import_note.";  // then a subject
 }  // namespace fact
+
+namespace sampler {
+constexpr std::string_view kPerf = "perf events";
+constexpr std::string_view kTimers = "POSIX timers";
+constexpr std::string_view kProc = "/proc";
+}  // namespace sampler
 
 // The content of one chunk. It refers to nothing outside itself, so damage to a file costs only the chunks
 // that it touches, and any chunk can be read without those before it.

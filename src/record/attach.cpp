@@ -66,8 +66,8 @@ void prepare_for_long_run() {
 std::vector<format::Fact> facts_of(const RecordOptions& options, const RunClock& clock,
                                    const std::vector<std::string>& command, bool has_perf) {
   namespace fact = format::fact;
-  std::vector<format::Fact> facts =
-      starting_facts(command, options, clock.start_unix_ns(), has_perf ? "perf events" : "/proc");
+  std::vector<format::Fact> facts = starting_facts(
+      command, options, clock.start_unix_ns(), has_perf ? format::sampler::kPerf : format::sampler::kProc);
   // Those are of the recorder, and say nothing of the process.
   std::erase_if(facts, [](const format::Fact& row) {
     return row.key.starts_with(fact::kEnvironmentPrefix) || row.key == fact::kDirectory;

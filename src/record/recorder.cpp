@@ -104,8 +104,9 @@ class Recorder {
   }
 
   std::vector<format::Fact> facts() const {
-    return starting_facts(options_.command, options_, clock_.start_unix_ns(),
-                          perf_.mode == ring::PerfMode::kNone ? "POSIX timers" : "perf events");
+    return starting_facts(
+        options_.command, options_, clock_.start_unix_ns(),
+        perf_.mode == ring::PerfMode::kNone ? format::sampler::kTimers : format::sampler::kPerf);
   }
 
   template <class Condition>

@@ -56,7 +56,7 @@ std::string cpu_text(const Report& report, const Summary& summary) {
 std::string sampling_text(const Run& run, const Summary& summary) {
   std::string text = grouped(summary.cpu_samples);
   const std::optional<int64_t> rate = run.number_fact(fact::kRateHz);
-  if (rate && run.fact(fact::kSampler) != "/proc")  // which is read at a pace of its own
+  if (rate && run.fact(fact::kSampler) != format::sampler::kProc)  // which is read at a pace of its own
     text += fmt::format(", asked for at {} Hz", grouped(*rate));
   if (!run.fact(fact::kSampler).empty()) text += ", from " + printable(run.fact(fact::kSampler));
   return text;

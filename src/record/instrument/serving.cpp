@@ -70,7 +70,8 @@ class Server {
         answer_(answer()),
         recording_(options_, file, listener_, clock_,
                    starting_facts(options_.command, options_, clock_.start_unix_ns(),
-                                  perf_.mode == ring::PerfMode::kNone ? "POSIX timers" : "perf events")) {}
+                                  perf_.mode == ring::PerfMode::kNone ? format::sampler::kTimers
+                                                                      : format::sampler::kPerf)) {}
 
   void begin(Fd& answer) {
     add_event_topic(collector_.topics());

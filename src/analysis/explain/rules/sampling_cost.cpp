@@ -9,7 +9,7 @@ constexpr int64_t kUsualTickHz = 250;
 // A thread's perf event has a timer, which the kernel must set in hardware each time that the thread sleeps
 // and wakes, unless its own tick comes first.
 bool sets_timers(const model::Run& run) {
-  return run.fact(format::fact::kSampler) == "perf events" &&
+  return run.fact(format::fact::kSampler) == format::sampler::kPerf &&
          run.number_fact(format::fact::kRateHz) > kUsualTickHz;
 }
 
