@@ -51,26 +51,43 @@ Operands sides_from(const std::vector<std::string>& words) {
   return {runs_in({words.begin(), split}), runs_in({second, words.end()})};
 }
 
-// A run that is named twice would outvote the others, and narrow the margins. Returns what to tell of that.
-std::vector<std::string> drop_repeats(Operands& operands) {
-  std::vector<std::string> doubts;
+// What a careless pattern names twice would outvote the other runs, or hide a change.
+struct Repeats {
+  std::vector<std::string> within_side;
+  std::vector<std::string> on_both_sides;
+};
+
+Repeats drop_repeats_within_sides(Operands& operands) {
+  Repeats repeats;
   std::array<std::set<std::filesystem::path>, 2> seen;
   for (const diff::Side side : {kBefore, kAfter}) {
     std::vector<std::string> kept;
     for (const std::string& operand : operands[side]) {
       std::error_code absent;
       const std::filesystem::path path = std::filesystem::canonical(operand, absent);
-      if (!absent && !seen[side].insert(path).second) {
-        doubts.push_back(fmt::format("{} is named twice, and counts once.", printable(operand)));
-        continue;
-      }
-      if (side == kAfter && seen[kBefore].contains(path))
-        doubts.push_back(fmt::format("{} is on both sides.", printable(operand)));
-      kept.push_back(operand);
+      const bool is_repeat = !absent && !seen[side].insert(path).second;
+      (is_repeat ? repeats.within_side : kept).push_back(operand);
+      if (!is_repeat && side == kAfter && seen[kBefore].contains(path))
+        repeats.on_both_sides.push_back(operand);
     }
     operands[side] = std::move(kept);
   }
-  return doubts;
+  return repeats;
+}
+
+// To compare runs with the very same ones is a way to try the gate. Any other overlap is a mistake.
+void check_sides_are_apart(const Operands& operands, const Repeats& repeats) {
+  const size_t shared = repeats.on_both_sides.size();
+  if (shared == 0 || (shared == operands[kBefore].size() && shared == operands[kAfter].size())) return;
+  throw UsageError(fmt::format("{} is on both sides, which would hide a change from --fail-above",
+                               shell_quoted(repeats.on_both_sides[0])),
+                   "Check what the patterns match, and give each run to one side.");
+}
+
+void warn_of(const std::vector<std::string>& runs, std::string_view fault, std::vector<std::string>& doubts) {
+  if (runs.empty()) return;
+  const std::string others = runs.size() == 1 ? "" : fmt::format(" So it is with {} more.", runs.size() - 1);
+  doubts.push_back(fmt::format("{} is {}.{}", printable(runs[0]), fault, others));
 }
 
 std::optional<diff::Gate> gate_from(const Arguments& arguments) {
@@ -168,7 +185,7 @@ void check_endings_agree(const diff::Sides& sides) {
 void check_any_has_metric(const diff::Sides& sides) {
   const auto has_it = [](const diff::Digest& run) { return run.metric.sampled.has_value(); };
   const std::string& name = sides[kBefore][0].metric.name;
-  if (!diff::is_absent_if_zero(name) || std::ranges::any_of(sides[kBefore], has_it) ||
+  if (name != format::metric::kFaultTime || std::ranges::any_of(sides[kBefore], has_it) ||
       std::ranges::any_of(sides[kAfter], has_it))
     return;
   throw Error(fmt::format("none of the runs has the metric '{}'", name),
@@ -178,11 +195,12 @@ void check_any_has_metric(const diff::Sides& sides) {
 int run_diff(const Arguments& arguments) {
   const std::string format = arguments.value("format").value_or("text");
   Operands operands = sides_from(arguments.operands);
-  const std::vector<std::string> repeats = drop_repeats(operands);
+  const Repeats repeats = drop_repeats_within_sides(operands);
   const diff::ListRequest request = request_from(arguments, format == "text" || format == "markdown");
   if (arguments.has("sizes") && !arguments.has("scaling"))
     throw UsageError("--sizes is for --scaling", "Add --scaling strong or --scaling weak.");
   std::optional<diff::Gate> gate = gate_from(arguments);
+  if (gate) check_sides_are_apart(operands, repeats);
   diff::Sides sides;
   std::set<std::string> told;
   for (const diff::Side side : {kBefore, kAfter}) {
@@ -197,7 +215,8 @@ int run_diff(const Arguments& arguments) {
   const std::optional<diff::Scaling> scaling = scaling_from(arguments, sides);
   diff::Result result = diff::make_result(std::move(sides), request, scaling);
   result.gate = gate;
-  result.doubts.insert(result.doubts.end(), repeats.begin(), repeats.end());
+  warn_of(repeats.within_side, "named twice, and counts once", result.doubts);
+  warn_of(repeats.on_both_sides, "on both sides", result.doubts);
 
   const bool is_tripped = gate && diff::outcome_of(*gate).is_tripped;
   if (is_tripped) std::signal(SIGPIPE, SIG_IGN);  // the status matters more than the rest of the text

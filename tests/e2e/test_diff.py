@@ -239,6 +239,15 @@ def test_a_gate_that_the_means_contradict_says_so(tmp_path):
 
 def test_one_run_on_both_sides_gets_a_warning(runs):
     assert diff(runs["before"], runs["before"])["warnings"] == [f"{runs['before']} is on both sides."]
+    diff(runs["before"], runs["before"], "--fail-above", 0)
+    careless = (runs["before"].parent, runs["wider"], "--fail-above", 10)
+    assert "is on both sides" in refusal(*careless, status=2)[0]
+
+
+def test_waiting_that_was_left_out_is_not_0(tmp_path):
+    busy = ("sh", "-c", "for i in 1 2 3 4 5 6; do timeout 0.2 sh -c 'while :; do :; done' & done; wait")
+    sides = record(tmp_path, *busy).path, record(tmp_path, *busy, flags=["--no-waiting"]).path
+    assert "no metric" in refusal(*sides, "--metric", "runnable_time", "--fail-above", 10)[0]
 
 
 def test_page_faults_are_sampled_and_a_fix_may_leave_none(tmp_path):

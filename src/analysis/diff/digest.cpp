@@ -211,13 +211,9 @@ Amount Digest::total() const {
   return sum;
 }
 
-bool is_absent_if_zero(std::string_view metric) {
-  return metric == format::metric::kFaultTime || metric == format::metric::kRunnableTime;
-}
-
 Metric compared_metric(const model::Run& run, const std::string& name) {
   const bool was_measured = !run.is_imported() && run.fact(fact::kAttachedPid).empty();
-  if (was_measured && is_absent_if_zero(name) && !run.find_metric(name)) return {name, "ns"};
+  if (name == format::metric::kFaultTime && was_measured && !run.find_metric(name)) return {name, "ns"};
   return find_metric(run, name);
 }
 

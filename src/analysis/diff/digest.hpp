@@ -43,10 +43,7 @@ struct Digest {
   Amount total() const;
 };
 
-// Whether a recording lacks the metric where it found none of it, as it may after a fix.
-bool is_absent_if_zero(std::string_view metric);
-
-// As find_metric, but with no samples for one of those.
+// As find_metric, but a recording that found no page faults, as it may after a fix, has 0 of their time.
 Metric compared_metric(const model::Run& run, const std::string& name);
 
 // Throws Error if the run has no such metric.
