@@ -56,6 +56,9 @@ constexpr Row kAnyFunctions[] = {
     {kAllocates, "cudaMalloc*|cudaHostAlloc|cuMemAlloc*|hipMalloc*|clCreateBuffer|zeMemAlloc*"},
     {kAllocates | kFrees, "cudaFree*|cuMemFree*|hipFree*|clReleaseMemObject|zeMemFree"},
     {kCallsMpi, "MPI_*|PMPI_*"},
+    {kAwaits | kAwaitsChild, "Popen._wait"},  // which polls if it has a timeout
+    {kThrows, "__cxa_throw|__cxa_rethrow|_Unwind_RaiseException|_Unwind_Resume*"},
+    {kConverts, "_aligned_contig_cast_*|_aligned_cast_*|_contig_cast_*"},
     {kBeginsChild, "BaseProcess._bootstrap|_bootstrap"},
     {kUsesWorkers, "*_MultiProcessingDataLoaderIter*|_worker_loop"},
     {kManagesWorkers,

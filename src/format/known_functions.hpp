@@ -41,6 +41,8 @@ enum : Purposes {
   kAwaitsChild = 1U << 26,
   kFrees = 1U << 27,
   kMapsPages = 1U << 28,  // a system call that may fill them too
+  kThrows = 1U << 29,
+  kConverts = 1U << 30,  // an array, to another type
 };
 }  // namespace purpose
 

@@ -205,3 +205,39 @@ def test_the_path_passes_through_children_that_are_slow_to_end(tmp_path, words):
     result = explained(path)
     assert [(each["kind"], each["function"]) for each in result["findings"]] == [("cpu_hot_spot", "fill")]
     assert result["findings"][0]["percent"] > 50
+
+
+def first_finding(directory, source):
+    """Of a Python script that may call `crunch`, or run it in a child with `busy`."""
+    crunch = "def crunch(count):\n    for i in range(count): i % 7\n"
+    busy = f"def busy(count): return [sys.executable, '-Sc', {crunch!r} + f'crunch({{count}})']\n"
+    (directory / "script.py").write_text(f"import multiprocessing, subprocess, sys\n{crunch}{busy}{source}")
+    return explained(record(directory, sys.executable, directory / "script.py").path)["findings"][0]
+
+
+@despite_noise
+def test_a_wait_with_a_timeout_leads_to_the_child(tmp_path):
+    finding = first_finding(tmp_path, "subprocess.run(busy(20_000_000), timeout=60)\n")
+    assert (finding["kind"], finding["function"]) == ("cpu_hot_spot", "crunch")
+
+
+@despite_noise
+@pytest.mark.parametrize(
+    ("use", "kind"),
+    [
+        ("[pool.apply(crunch, [2_000_000]) for _ in range(12)]", "serial_section"),
+        ("pool.map(crunch, [24_000_000, 1_500_000], 1)", "thread_imbalance"),
+    ],
+)
+def test_a_pool_that_works_by_turns_is_told_from_one_with_uneven_work(tmp_path, use, kind):
+    source = f"with multiprocessing.get_context('fork').Pool(2) as pool: {use}\n"
+    assert first_finding(tmp_path, source)["kind"] == kind
+
+
+def test_no_step_of_a_script_falls_off_the_path(tmp_path):
+    program = build(EXAMPLES["hot_spot.c"].source, compiler="gcc", defaults=("-O2", "-g"))
+    for _ in range(4):
+        recording = record(tmp_path, "bash", "-c", '"$0" fixed; "$0" | cat; true', program)
+        rows = report(recording.path, "--view", "critical-path")["rows"]
+        on_path = sum(row["time"] for row in rows if row["state"] == "running")
+        assert on_path > 0.8 * recording.value("select sum(value) from samples where metric = 'cpu_time'")

@@ -31,7 +31,13 @@ def test_the_planted_problem_comes_first_and_its_twin_lacks_it(tmp_path, example
 @pytest.mark.alone
 @pytest.mark.parametrize(
     ("case", "remedy"),
-    [("few", "more workers"), ("crowded", "queue for processors"), ("restarted", "persistent_workers=True")],
+    [
+        ("few", "Give the loader more workers"),
+        ("crowded", "no processors to spare"),
+        ("restarted", "persistent_workers=True"),
+        ("remote", "mostly wait"),
+        ("tiny", "larger batches"),
+    ],
 )
 def test_the_remedy_for_a_loader_with_workers_fits_what_holds_them_up(tmp_path, case, remedy):
     script = Path(__file__).with_name("torch_loader.py")

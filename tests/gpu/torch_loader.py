@@ -2,11 +2,18 @@
 
 import os
 import sys
+import time
 
 import torch
 
-# Samples, the work for each, workers, and epochs.
-CASES = {"few": (1000, 30000, 1, 1), "crowded": (1000, 30000, 4, 1), "restarted": (64, 10, 2, 30)}
+# Samples, the work for each, the size of a batch, workers, and epochs.
+CASES = {
+    "few": (1000, 30000, 16, 1, 1),
+    "crowded": (1000, 30000, 16, 4, 1),
+    "restarted": (32, 10, 16, 2, 30),
+    "remote": (800, 10, 16, 2, 1),
+    "tiny": (2000, 1, 1, 2, 2),
+}
 
 
 class Numbers(torch.utils.data.Dataset):
@@ -14,18 +21,21 @@ class Numbers(torch.utils.data.Dataset):
         return samples
 
     def __getitem__(self, index):
+        if case == "remote":
+            time.sleep(0.003)
         return sum(i * index % 7 for i in range(work))
 
 
 def train():
-    loader = torch.utils.data.DataLoader(Numbers(), batch_size=16, num_workers=workers)
+    loader = torch.utils.data.DataLoader(Numbers(), batch_size=batch_size, num_workers=workers)
     total = 0
     for _ in range(epochs):
         for batch in loader:
             total += batch.sum()
 
 
-samples, work, workers, epochs = CASES[sys.argv[1]]
-if sys.argv[1] == "crowded":
+case = sys.argv[1]
+samples, work, batch_size, workers, epochs = CASES[case]
+if case == "crowded":
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 train()

@@ -19,13 +19,13 @@ using Rule = void (*)(Inquiry&);
 constexpr Rule kRulesOfOverlap[] = {find_launch_bound, find_needless_syncs, find_no_overlap};
 
 // Hot spots come last, since they give way to the others.
-constexpr Rule kRules[] = {find_data_loader,       find_gpu_starvation,  find_launch_bound,
-                           find_needless_syncs,    find_bad_copies,      find_no_overlap,
-                           find_low_occupancy,     find_memory_bound,    find_gpu_throttling,
-                           find_stragglers,        find_tiny_messages,   find_idle_teams,
-                           find_lock_contention,   find_gil_contention,  find_processor_lack,
-                           find_allocator_churn,   find_slow_io,         find_blocking,
-                           find_atomic_contention, find_kernel_hot_spot, find_hot_spots};
+constexpr Rule kRules[] = {
+    find_data_loader,       find_gpu_starvation,  find_launch_bound,   find_needless_syncs,
+    find_bad_copies,        find_no_overlap,      find_low_occupancy,  find_memory_bound,
+    find_gpu_throttling,    find_stragglers,      find_tiny_messages,  find_hidden_costs,
+    find_idle_teams,        find_lock_contention, find_gil_contention, find_workers_by_turns,
+    find_processor_lack,    find_allocator_churn, find_slow_io,        find_blocking,
+    find_atomic_contention, find_kernel_hot_spot, find_hot_spots};
 
 std::string url_encoded(std::string_view text) {
   std::string encoded;

@@ -68,6 +68,9 @@ class Family {
       if (thread->is_main) exits_.push_back({thread->life.end, thread, true, true});
     }
     std::ranges::sort(exits_, {}, &Sign::ts);
+    for (const Thread* thread : std::span(threads_).subspan(first_threads().size()))
+      later_starts_.push_back({thread->life.start, thread});
+    std::ranges::sort(later_starts_, {}, &Sign::ts);
   }
 
   void tie_waits() {
@@ -165,6 +168,11 @@ class Family {
            !places_.is_for(piece.stack, purpose::kCallsGpu | purpose::kCallsMpi);
   }
 
+  bool is_waiting_at(const Thread& thread, int64_t ts) const {
+    const auto piece = thread.first_after(ts);
+    return piece != thread.pieces.end() && piece->start <= ts && is_wait(thread, *piece);
+  }
+
   // A runtime's own threads sleep and poll whatever the program does.
   bool is_runtime_asleep(const Thread& thread, const Piece& piece) const {
     return piece.state == State::kBlocked && !thread.is_main && thread.calls.empty() &&
@@ -250,8 +258,10 @@ class Family {
   // A child's last sample can be long before its parent wakes, since the kernel first takes its memory apart.
   std::optional<Sign> last_exit(const Wait& wait) const {
     if (!places_.is_for(wait.stack, purpose::kAwaitsChild)) return std::nullopt;
+    constexpr int64_t kUsualTeardown = 50 * kMillisecond;
+    const int64_t earliest = std::max(wait.start, wait.end - std::max(wait.length() / 2, kUsualTeardown));
     std::optional<Sign> last;
-    for (const Sign& exit : signs_in(exits_, {wait.start, wait.end + kBlur / 2})) {
+    for (const Sign& exit : signs_in(exits_, {earliest, wait.end})) {
       const bool is_child =
           run_.processes[exit.thread->process].parent_pid == run_.processes[wait.thread->process].pid;
       if (is_child && can_end(wait, *exit.thread)) last = exit;
@@ -261,11 +271,12 @@ class Family {
 
   std::optional<Sign> cause_of(const Wait& wait) const {
     if (const std::optional<Sign> launch = last_launch(wait)) return launch;
-    if (const std::optional<Sign> exit = last_exit(wait)) return exit;
     // The longer a wait, the less often the recorder looks whether it has ended.
     const int64_t blur = std::clamp(wait.length() / 16, kBlur, 40 * kMillisecond);
-    // A holder that ends also wakes whoever joins it, which then stops too. That one has hardly worked.
+    // A holder that ends also wakes whoever joins it, which then stops too. That one has hardly worked. Nor
+    // is the cause one that only woke later, as the reader of a pipe does when its writer ends.
     const auto is_likely = [&](const Sign& sign) {
+      if (sign.ts >= wait.end && is_waiting_at(*sign.thread, wait.end - 1)) return false;
       return !is_for_lock(wait) ||
              sign.thread->cpu_time > static_cast<double>(sign.thread->life.length()) / 20;
     };
@@ -282,10 +293,12 @@ class Family {
       if (can_end(wait, *stop.thread)) consider(stop);
     }
     if (best && is_likely(*best)) return best;
-    for (const Thread* other : first_threads()) {
-      if (can_end(wait, *other)) consider(last_work(*other, {near.start, wait.end}));
-    }
-    return best;
+    const auto consider_work_of = [&](const Thread& other) {
+      if (can_end(wait, other)) consider(last_work(other, {near.start, wait.end}));
+    };
+    for (const Thread* other : first_threads()) consider_work_of(*other);
+    for (const Sign& start : signs_in(later_starts_, {INT64_MIN, wait.end})) consider_work_of(*start.thread);
+    return best ? best : last_exit(wait);
   }
 
   void tie(const Wait& wait, const Sign& cause) {
@@ -351,8 +364,9 @@ class Family {
   Graph& graph_;
   std::map<const Thread*, std::vector<Tally::Spot>> work_;  // once it has been asked for
   std::vector<Wait> waits_;
-  std::vector<Sign> stops_;  // in order of time
-  std::vector<Sign> exits_;  // of processes, likewise
+  std::vector<Sign> stops_;         // in order of time
+  std::vector<Sign> exits_;         // of processes, likewise
+  std::vector<Sign> later_starts_;  // likewise, of all but the first threads
 };
 
 }  // namespace

@@ -413,6 +413,16 @@ TEST_F(ExplainRules, WithoutCountersItSaysThatFaultsAreLeftOut) {
   EXPECT_TRUE(explanation.findings.at(0).evidence.at(1).ends_with("with counters on."));
 }
 
+TEST_F(ExplainRules, AConversionIsBlamedOnItsCaller) {
+  for (int step = 0; step < 100; ++step) {
+    host("main:1;score:10;_aligned_contig_cast_float_to_double:900", 6 * kMs);
+    host("main:1;score:10", 4 * kMs);
+  }
+  const Explanation explanation = explained();
+  expect_first(explanation, "conversions", 10, 600);
+  EXPECT_EQ(explanation.findings.size(), 1);
+}
+
 TEST_F(ExplainRules, AFunctionOfFinanceIsNoBarrier) {
   for (int step = 0; step < 100; ++step) host("main:1;price_barrier_option:10", kMs);
   const Explanation explanation = explained();

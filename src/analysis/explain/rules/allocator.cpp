@@ -74,16 +74,14 @@ void tell_of_blocks(Inquiry& inquiry, const Tally::Spot& spot, Finding& finding)
 void tell_of_refaults(const Inquiry& inquiry, const Refaults& refaults, Finding& finding) {
   finding.evidence.push_back(fmt::format(
       "Memory goes back to the kernel, and is touched again: a process that was never seen with over {} had "
-      "{} "
-      "page faults. The needless ones have {}, in the code that touches it.",
+      "{} page faults. The needless ones have {}, in the code that touches it.",
       bytes_text(refaults.resident_peak), count_text(refaults.count), inquiry.share(refaults.path_time)));
   // What unmaps memory by itself does not heed glibc's settings.
   const StackId entry = inquiry.places.until(refaults.freeing_spot.stack, purpose::kAllocates);
   if (inquiry.places.is_for(entry, purpose::kReturnsPages)) {
     finding.remedy =
         "Map or allocate it once outside the loop, and use it again. If each mapping is a new part of a "
-        "file, "
-        "its faults would stay: try reading or writing it in large blocks instead.";
+        "file, its faults would stay: try reading or writing it in large blocks instead.";
     return;
   }
   finding.remedy +=
@@ -99,8 +97,7 @@ void tell_of_uncounted_faults(const Inquiry& inquiry, const Tally::Spot& spot, F
   if (!inquiry.run.fact(format::fact::kAttachedPid).empty() || inquiry.resident_peaks().empty()) {
     finding.evidence.emplace_back(
         "It gives memory back to the kernel, and page faults on that may cost several times as much. They "
-        "are "
-        "counted only for a program that wavelens starts, with counters on.");
+        "are counted only for a program that wavelens starts, with counters on.");
   } else if (inquiry.is_worth(faults)) {
     finding.evidence.push_back(fmt::format(
         "It gives memory back to the kernel, and page faults have {}. The saving leaves those out, as "

@@ -10,7 +10,7 @@ namespace {
 // Time in the allocator, in page faults or in I/O counts, unless a finding has it already. What holds a GPU
 // up is left to the rule for that.
 ActivityTest computing(const Inquiry& inquiry) {
-  Purposes taken = purpose::kLoadsData;
+  Purposes taken = purpose::kLoadsData | inquiry.explained;
   if (inquiry.has_any("allocator_churn")) taken |= purpose::kAllocates;
   if (inquiry.has_any("tiny_io") || inquiry.has_any("io")) taken |= purpose::kMovesBytes;
   if (inquiry.has_any("tiny_messages")) taken |= purpose::kCallsMpi;
@@ -31,7 +31,7 @@ bool is_whole_purpose(const Inquiry& inquiry, const Tally::Spot& spot, double al
       time += inquiry.places.function_of(piece.stack) == spot.function ? length_of(piece) : 0;
     if (time > length_of(thread.life) / 4) busy_there.push_back(&thread);
   }
-  return most_alive(busy_there) > 1;
+  return most_alive(busy_there) > 1 && inquiry.overlap(busy_there, {spot.function}) > spot.time / 10;
 }
 
 std::string_view remedy_for_hot_spot(const model::Frame& frame, bool is_mostly_faults) {
@@ -41,8 +41,7 @@ std::string_view remedy_for_hot_spot(const model::Frame& frame, bool is_mostly_f
   }
   return frame.kind == model::FrameKind::kPython
              ? "Do less there: choose a better algorithm or container, keep results, or hand the loop to "
-               "NumPy "
-               "or compiled code."
+               "NumPy or compiled code."
              : "Do less there: choose a better algorithm, keep results, or walk memory in the order of its "
                "layout. 'wavelens annotate' shows the cost of each loop and instruction.";
 }

@@ -1,5 +1,6 @@
 // A loop that waits for a framework's input pipeline.
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/explain/rules/rules.hpp"
 
@@ -23,34 +24,67 @@ Tally waits_for_batches(const Inquiry& inquiry) {
   return waits;
 }
 
-// As a loader does for each epoch, unless it is told to keep them.
-bool replaces_workers(const Study& study) {
-  int64_t last_start = INT64_MIN;
-  int64_t first_end = INT64_MAX;
+std::vector<const Thread*> workers_of(const Study& study) {
+  std::vector<const Thread*> workers;
   for (const Thread& thread : study.threads) {
-    if (!thread.is_main || (thread.purposes & purpose::kUsesWorkers) == 0) continue;
-    last_start = std::max(last_start, thread.life.start);
-    first_end = std::min(first_end, thread.life.end);
+    const bool is_child = thread.is_main && thread.family != thread.process;
+    if (is_child && thread.launching.length() == 0 && (thread.purposes & purpose::kUsesWorkers) != 0)
+      workers.push_back(&thread);
   }
-  return last_start > first_end;
+  return workers;
 }
 
-std::string_view remedy_for_workers(const Inquiry& inquiry, double loading, int64_t saving) {
-  const bool makes_little = time_on_path(inquiry, purpose::kMakesSamples) < static_cast<double>(saving) / 2;
-  if (time_on_path(inquiry, purpose::kManagesWorkers) > loading / 2 ||
-      (makes_little && replaces_workers(inquiry.study)))
-    return "Most of that starts or stops its workers. Keep them, as with persistent_workers=True, or use "
-           "fewer.";
-  const Tally queued = inquiry.on_path([&](const Activity& each) {
-    return each.state == State::kRunnable && inquiry.places.is_for(each.stack, purpose::kLoadsData);
+// On the path. A worker that is not forked also imports everything again.
+double starting_time(const Inquiry& inquiry, const std::vector<const Thread*>& workers) {
+  std::vector<bool> is_worker(inquiry.run.tracks.size());
+  for (const Thread* worker : workers) is_worker[worker->track] = true;
+  double time = time_on_path(inquiry, purpose::kManagesWorkers);
+  inquiry.study.for_each_step([&](const Step& step) {
+    if (is_worker[step.track] && inquiry.places.is_for(step.stack, purpose::kStartsUp))
+      time += length_of(step);
   });
-  if (queued.total() > loading / 3) {
-    return "Its workers queue for processors, so more of them would not help. Give the job more processors, "
-           "or "
-           "make each sample cheaper by preparing it ahead.";
+  return time;
+}
+
+std::string_view remedy_for_making(const Inquiry& inquiry, const std::vector<const Thread*>& workers) {
+  const auto share_in = [&](State state) {
+    const Tally part = inquiry.on_path([&](const Activity& each) {
+      return each.state == state && inquiry.places.is_for(each.stack, purpose::kMakesSamples);
+    });
+    return part.total() / std::max(time_on_path(inquiry, purpose::kMakesSamples), 1.0);
+  };
+  if (share_in(State::kBlocked) > 0.5) {
+    return "Its workers mostly wait, as for a disk or a network. Give it more of them, even more than there "
+           "are processors, or bring the data nearer.";
   }
-  return "Give the loader more workers, up to one for each processor, or make each sample cheaper by "
-         "preparing it ahead.";
+  if (share_in(State::kRunnable) > 0.33 ||
+      most_alive(workers) >= inquiry.processors(workers).value_or(INFINITY)) {
+    return "Its workers have no processors to spare, so more of them would not help. Give the job more "
+           "processors, or make each sample cheaper by preparing it ahead.";
+  }
+  return "Give the loader more workers, or make each sample cheaper by preparing it ahead.";
+}
+
+// The saving is in starting workers, in their making of samples, or else in the way from them to the loop.
+void advise_on_workers(const Inquiry& inquiry, Finding& finding) {
+  const std::vector<const Thread*> workers = workers_of(inquiry.study);
+  const double starting = starting_time(inquiry, workers);
+  const double making = time_on_path(inquiry, purpose::kMakesSamples);
+  const double passing = workers.empty() ? 0 : static_cast<double>(finding.saving) - starting - making;
+  if (inquiry.is_worth(starting))
+    finding.evidence.push_back(
+        fmt::format("Starting and stopping its workers has {}.", inquiry.share(starting)));
+  // Much that a start costs comes later, as the wait for a first batch and as faults on the parent's pages.
+  if (starting > making && starting > passing / 2) {
+    finding.remedy =
+        "Keep its workers from one epoch to the next, as with persistent_workers=True, or use fewer.";
+  } else if (passing > 2 * making) {
+    finding.remedy =
+        "Its samples are cheap, and handing the batches over is not. Use fewer and larger batches, or "
+        "load without workers.";
+  } else {
+    finding.remedy = remedy_for_making(inquiry, workers);
+  }
 }
 
 }  // namespace
@@ -77,11 +111,10 @@ void find_data_loader(Inquiry& inquiry) {
       has_gpu ? "The GPU is starved: it waits for the data loader" : "The loop waits for its data loader",
       {fmt::format("Loading has {} of the critical path, most of all in {}.", inquiry.share(loading.total()),
                    inquiry.name(hottest))},
-      std::string(has_workers
-                      ? remedy_for_workers(inquiry, loading.total(), saving)
-                      : "Load in worker processes while the model works, as with DataLoader(num_workers=4, "
-                        "pin_memory=True), or prepare the samples ahead."),
+      "Load in worker processes while the model works, as with DataLoader(num_workers=4, pin_memory=True), "
+      "or prepare the samples ahead.",
       "timeline"};
+  if (has_workers) advise_on_workers(inquiry, finding);
   if (has_gpu) finding.evidence.push_back(gpu_idle_text(inquiry));
   inquiry.report(std::move(finding));
 }

@@ -75,6 +75,22 @@ Tally Inquiry::on_path(const ActivityTest& test) const {
   return tally;
 }
 
+double Inquiry::overlap(const std::vector<const Thread*>& threads,
+                        const std::set<model::FunctionId>& functions) const {
+  std::vector<Interval> times;
+  double all = 0;
+  for (const Thread* thread : threads) {
+    for (const Piece& piece : thread->pieces) {
+      if (!functions.contains(places.function_of(piece.stack)) || !is_work(activity_of(*thread, piece)))
+        continue;
+      all += length_of(piece);
+      if (times.empty() || times.back().end != piece.start) times.push_back(piece);
+      times.back().end = piece.end;
+    }
+  }
+  return all - cover_of(std::move(times)).covered;
+}
+
 Volume Inquiry::volume_at(const std::map<StackId, Volume>& volumes, model::FunctionId function) const {
   Volume sum;
   for (const auto& [stack, volume] : volumes) {

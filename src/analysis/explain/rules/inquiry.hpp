@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <set>
 #include <unordered_map>
 
 #include "analysis/explain/explanation.hpp"
@@ -45,6 +46,9 @@ class Inquiry {
   Change without(const ActivityTest& test, double share = 1) const;
   // Of the threads' time in those paths. Without wavelens, it would not be there to save.
   double share_of_recording(const std::function<bool(StackId)>& is_there) const;
+  // Of the threads' work in those functions, what one did while another did too.
+  double overlap(const std::vector<const Thread*>& threads,
+                 const std::set<model::FunctionId>& functions) const;
   // Of the paths whose place is in the function.
   Volume volume_at(const std::map<StackId, Volume>& volumes, model::FunctionId function) const;
   // In bytes, by process.
@@ -71,6 +75,7 @@ class Inquiry {
   Explanation& result;
   double length = 0;                  // of the path, without start-up
   bool are_faults_explained = false;  // as churn, so that no hot spot claims them too
+  Purposes explained = 0;             // likewise, by a finding of a hidden cost
   std::array<double, static_cast<size_t>(State::kUnknown) + 1> path_by_state{};
 
  private:

@@ -13,6 +13,7 @@ struct Paging {
   double path_time = 0;  // of that
   Tally returning;
   double returning_off_main = 0;
+  int returns = 0;  // that samples tell apart
 };
 
 // A fault in the program's own code. Those inside the allocator are part of its time.
@@ -35,6 +36,7 @@ std::map<uint32_t, Paging> paging_by_process(const Inquiry& inquiry) {
     for (const Piece& piece : thread.pieces) {
       paging.fault_time += is_touch(inquiry, thread, piece) ? length_of(piece) : 0;
       if (!returns_pages(inquiry, thread, piece)) continue;
+      ++paging.returns;
       paging.returning.add(piece.stack, piece.length());
       paging.returning_off_main += thread.is_main ? 0 : length_of(piece);
     }
@@ -68,7 +70,9 @@ Refaults find_refaults(const Inquiry& inquiry) {
   double longest = 0;
   for (const auto& [process, paging] : paging_by_process(inquiry)) {
     const double rounds = rounds_of(faults[process], paging.fault_time, peaks[process]);
-    if (rounds < kLeastRounds || paging.fault_time > kFaultOverRelease * paging.returning.total()) continue;
+    const bool keeps_returning =
+        paging.returns >= kLeastRounds && paging.fault_time <= kFaultOverRelease * paging.returning.total();
+    if (rounds < kLeastRounds || !keeps_returning) continue;
     refaults.shares[process] = 1 - 1 / rounds;
     refaults.path_time += refaults.shares[process] * paging.path_time;
     if (paging.path_time <= longest) continue;

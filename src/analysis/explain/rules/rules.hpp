@@ -28,6 +28,12 @@ void find_processor_lack(Inquiry& inquiry);
 // teams.cpp: serial sections, and imbalance
 void find_idle_teams(Inquiry& inquiry);
 
+// turns.cpp: once locks have been ruled out
+void find_workers_by_turns(Inquiry& inquiry);
+
+// hidden_costs.cpp: exceptions, and conversions
+void find_hidden_costs(Inquiry& inquiry);
+
 // ranks.cpp
 void find_stragglers(Inquiry& inquiry);
 void find_tiny_messages(Inquiry& inquiry);

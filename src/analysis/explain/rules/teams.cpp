@@ -24,32 +24,6 @@ struct Team {
   double unevenness = 1;          // the most CPU time that one has in shared work, over the mean
 };
 
-// One that waits for a lock has work to do, and another rule tells of that.
-bool is_busy(const Inquiry& inquiry, const Thread& thread, const Piece& piece) {
-  return inquiry.is_work(inquiry.activity_of(thread, piece)) ||
-         inquiry.places.is_for(piece.stack, purpose::kLocks | purpose::kTakesGil);
-}
-
-// A parent that waits for one child after another lives beside each, but never shares its work.
-bool work_side_by_side(const Inquiry& inquiry, const std::vector<const Thread*>& threads,
-                       const std::set<model::FunctionId>& shared) {
-  std::vector<Interval> times;
-  double all = 0;
-  for (const Thread* thread : threads) {
-    for (const Piece& piece : thread->pieces) {
-      if (!shared.contains(inquiry.places.function_of(piece.stack)) || !is_busy(inquiry, *thread, piece))
-        continue;
-      all += length_of(piece);
-      if (!times.empty() && times.back().end == piece.start) {
-        times.back().end = piece.end;
-      } else {
-        times.push_back(piece);
-      }
-    }
-  }
-  return all - cover_of(std::move(times)).covered > inquiry.length / 200;
-}
-
 void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& family, Team& team) {
   std::map<model::FunctionId, std::vector<std::pair<const Thread*, double>>> workers;
   for (const Thread* thread : family) {
@@ -80,8 +54,9 @@ void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& fa
   sharing.reserve(members.size());
   for (const auto& [thread, part] : members) sharing.push_back(thread);
   team.size = most_alive(sharing);
-  if (time < inquiry.length / 10 || team.size < 2 || !work_side_by_side(inquiry, sharing, team.shared))
-    return;
+  // A parent that waits for one child after another lives beside each, but never shares its work.
+  const bool works_side_by_side = inquiry.overlap(sharing, team.shared) > inquiry.length / 200;
+  if (time < inquiry.length / 10 || team.size < 2 || !works_side_by_side) return;
   for (const auto& [thread, part] : members)
     team.unevenness = std::max(team.unevenness, part * static_cast<double>(members.size()) / time);
   for (const Thread* thread : family) {
@@ -89,6 +64,7 @@ void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& fa
   }
 }
 
+// One that waits for a lock has work to do, and another rule tells of that.
 void count_busy(const Inquiry& inquiry, const std::vector<std::vector<Interval>>& lock_waits, Team& team) {
   std::vector<Level>& levels = team.levels;
   const auto add = [&](const Interval& time) {
@@ -97,7 +73,9 @@ void count_busy(const Inquiry& inquiry, const std::vector<std::vector<Interval>>
   };
   for (const Thread* thread : team.members) {
     for (const Piece& piece : thread->pieces) {
-      if (is_busy(inquiry, *thread, piece)) add(piece);
+      if (inquiry.is_work(inquiry.activity_of(*thread, piece)) ||
+          inquiry.places.is_for(piece.stack, purpose::kLocks | purpose::kTakesGil))
+        add(piece);
     }
     double locked_out = 0;
     for (const Interval& wait : lock_waits[thread->track]) {
@@ -141,8 +119,9 @@ void add_lags(const Inquiry& inquiry, const Team& team, Lag& imbalance,
   for (const Thread* thread : team.members) {
     auto level = team.levels.begin();
     for (const Piece& piece : thread->pieces) {
-      const bool is_shareable = piece.state != State::kBlocked &&
-                                !inquiry.places.is_for(piece.stack, purpose::kCallsMpi | purpose::kLoadsData);
+      const bool is_shareable =
+          piece.state != State::kBlocked &&
+          !inquiry.places.is_for(piece.stack, purpose::kCallsMpi | purpose::kLoadsData | inquiry.explained);
       if (!is_shareable || !inquiry.is_work(inquiry.activity_of(*thread, piece))) continue;
       const model::FunctionId function = inquiry.places.function_of(piece.stack);
       while (level + 1 != team.levels.end() && level[1].ts <= piece.start) ++level;
