@@ -59,6 +59,7 @@ constexpr Row kAnyFunctions[] = {
     {kAwaits | kAwaitsChild, "Popen._wait"},  // which polls if it has a timeout
     {kThrows, "__cxa_throw|__cxa_rethrow|_Unwind_RaiseException|_Unwind_Resume*"},
     {kConverts, "_aligned_contig_cast_*|_aligned_cast_*|_contig_cast_*"},
+    {kAwaitsOneTask, "Pool.apply|std::future<*"},
     {kBeginsChild, "BaseProcess._bootstrap|_bootstrap"},
     {kUsesWorkers, "*_MultiProcessingDataLoaderIter*|_worker_loop"},
     {kManagesWorkers,
@@ -185,6 +186,12 @@ bool stands_in_for_kernel(std::string_view caller, std::string_view stub) {
   // It is there after its length, where the stub's name is mangled.
   return stub.find(std::to_string(caller.size()).append(caller)) != stub.npos ||
          stub.find(std::string("__device_stub_").append(caller)) != stub.npos;
+}
+
+bool says_nothing_of_work(std::string_view function) {
+  return matches(function,
+                 "[*|*+0x*|*@plt|Py*|_Py*|*dispatch*|*vectorcall*|*fastcall*|*wrap*|*_call_impl|cfunction_*|"
+                 "ffi_*|*ctypes*|_call_function_pointer");
 }
 
 bool is_atomic_instruction(std::string_view text) {

@@ -42,7 +42,8 @@ enum : Purposes {
   kFrees = 1U << 27,
   kMapsPages = 1U << 28,  // a system call that may fill them too
   kThrows = 1U << 29,
-  kConverts = 1U << 30,  // an array, to another type
+  kConverts = 1U << 30,       // an array, to another type
+  kAwaitsOneTask = 1U << 31,  // a future, or a pool's call that returns a task's result
 };
 }  // namespace purpose
 
@@ -58,6 +59,9 @@ Purposes purposes_of(const FrameNames& frame);
 // A stub's caller has the kernel's name and line, but is not where the program launched it. It may have left
 // no frame, having ended with a jump.
 bool stands_in_for_kernel(std::string_view caller, std::string_view stub);
+
+// Whether it is only an address, a label, or a step by which Python hands a call on.
+bool says_nothing_of_work(std::string_view function);
 
 // Whether the instruction, as it is disassembled, changes memory atomically.
 bool is_atomic_instruction(std::string_view text);

@@ -14,6 +14,7 @@ from support.noise import despite_noise
 from support.planted import ON_CPU, ON_OPENCL
 from support.product import record, wavelens
 from support.programs import build
+from support.pythons import python
 
 EXAMPLES = {example.name: example for example in ON_CPU + ON_OPENCL}
 RESNET = CORPUS / "kineto/kineto-tb/samples"
@@ -207,12 +208,12 @@ def test_the_path_passes_through_children_that_are_slow_to_end(tmp_path, words):
     assert result["findings"][0]["percent"] > 50
 
 
-def first_finding(directory, source):
+def first_finding(directory, source, interpreter=sys.executable):
     """Of a Python script that may call `crunch`, or run it in a child with `busy`."""
     crunch = "def crunch(count):\n    for i in range(count): i % 7\n"
     busy = f"def busy(count): return [sys.executable, '-Sc', {crunch!r} + f'crunch({{count}})']\n"
     (directory / "script.py").write_text(f"import multiprocessing, subprocess, sys\n{crunch}{busy}{source}")
-    return explained(record(directory, sys.executable, directory / "script.py").path)["findings"][0]
+    return explained(record(directory, interpreter, directory / "script.py").path)["findings"][0]
 
 
 @despite_noise
@@ -226,7 +227,7 @@ def test_a_wait_with_a_timeout_leads_to_the_child(tmp_path):
     ("use", "kind"),
     [
         ("[pool.apply(crunch, [2_000_000]) for _ in range(12)]", "serial_section"),
-        ("pool.map(crunch, [24_000_000, 1_500_000], 1)", "thread_imbalance"),
+        ("[pool.map(crunch, [4_000_000, 400_000], 1) for _ in range(6)]", "thread_imbalance"),
     ],
 )
 def test_a_pool_that_works_by_turns_is_told_from_one_with_uneven_work(tmp_path, use, kind):
@@ -241,3 +242,34 @@ def test_no_step_of_a_script_falls_off_the_path(tmp_path):
         rows = report(recording.path, "--view", "critical-path")["rows"]
         on_path = sum(row["time"] for row in rows if row["state"] == "running")
         assert on_path > 0.8 * recording.value("select sum(value) from samples where metric = 'cpu_time'")
+
+
+@despite_noise
+def test_a_hot_spot_names_the_library_function_behind_the_dispatchers(tmp_path):
+    source = (
+        "import numpy\n"
+        "table = numpy.random.rand(100_000, 8)\n"
+        "def nearest(row): return numpy.argsort(table @ row, kind='stable')[:5]\n"
+        "for row in table[:80]: nearest(row)\n"
+    )
+    finding = first_finding(tmp_path, source, python("3.12"))
+    assert (finding["kind"], finding["function"]) == ("cpu_hot_spot", "nearest")
+    assert "sort" in finding["title"].partition(", mostly in ")[2].lower()
+
+
+@despite_noise
+@pytest.mark.parametrize(
+    ("calls", "title"),
+    [
+        ("score_together(2**20, 2**20); library.choose_alone(2**22)", "step is a CPU hot spot"),
+        ("score_together(2**19, 2**22)", "Some threads have more to do in step"),
+    ],
+)
+def test_only_a_librarys_parallel_work_can_be_uneven(tmp_path, calls, title):
+    library = build("tests/e2e/explain/library.c", "-shared", "-fPIC", "-fopenmp")
+    source = (
+        f"import ctypes\nlibrary = ctypes.CDLL({str(library)!r})\n"
+        f"def step(): library.{calls}\n"
+        "for _ in range(60): step()\n"
+    )
+    assert first_finding(tmp_path, source)["title"].startswith(title)

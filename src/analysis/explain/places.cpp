@@ -33,9 +33,10 @@ Places::Places(const model::Run& run) : run_(run), stacks_(run.paths.nodes.size(
   for (model::FrameId id = 1; id < roles.size(); ++id) roles[id] = role_of(run, id);
   // These say what a thread is doing only where nothing of the program's follows. A task or a callback may,
   // and so may code whose callers were found by a search, which can turn up stale ones.
-  constexpr Purposes kOfLeaves = ~Purposes{
-      purpose::kLoadsData | purpose::kManagesWorkers | purpose::kUsesWorkers | purpose::kMakesSamples |
-      purpose::kStartsUp | purpose::kCallsGpu | purpose::kCallsMpi | purpose::kPlansGpuWork};
+  constexpr Purposes kOfLeaves =
+      ~Purposes{purpose::kLoadsData | purpose::kManagesWorkers | purpose::kUsesWorkers |
+                purpose::kMakesSamples | purpose::kStartsUp | purpose::kCallsGpu | purpose::kCallsMpi |
+                purpose::kPlansGpuWork | purpose::kAwaitsOneTask};
   for (model::StackId id = 1; id < stacks_.size(); ++id) {
     const model::PathNode& node = run.paths.nodes[id];
     const FrameRole role = roles[node.frame];
@@ -57,6 +58,17 @@ Places::Places(const model::Run& run) : run_(run), stacks_(run.paths.nodes.size(
 
 model::FrameId Places::frame_of(model::StackId stack) const {
   return stacks_[stack].place != 0 ? stacks_[stack].place : run_.paths.nodes[stack].frame;
+}
+
+std::vector<model::StackId> Places::below_place(model::StackId stack) const {
+  const model::FrameId place = frame_of(stack);
+  std::vector<model::StackId> below;
+  for (; stack != 0 && run_.paths.nodes[stack].frame != place; stack = run_.paths.nodes[stack].parent) {
+    if (run_.paths.frames[run_.paths.nodes[stack].frame].kind != model::FrameKind::kLoop)
+      below.push_back(stack);
+  }
+  std::ranges::reverse(below);
+  return below;
 }
 
 model::StackId Places::until(model::StackId stack, Purposes purposes) const {

@@ -25,6 +25,11 @@ class Places {
   model::FunctionId function_of(model::StackId stack) const {
     return run_.paths.frames[frame_of(stack)].function;
   }
+  bool is_in_python(model::StackId stack) const {
+    return run_.paths.frames[frame_of(stack)].kind == model::FrameKind::kPython;
+  }
+  // The functions that the path has below its place, the outermost first.
+  std::vector<model::StackId> below_place(model::StackId stack) const;
   // The path as far as its first frame with one of the purposes.
   model::StackId until(model::StackId stack, Purposes purposes) const;
   // Without the insides of a GPU's runtime, or the stubs that lead there.

@@ -1,5 +1,6 @@
 // Time that one thread spends by itself.
 #include <algorithm>
+#include <set>
 
 #include "analysis/explain/rules/rules.hpp"
 #include "format/mode_facts.hpp"
@@ -24,14 +25,14 @@ ActivityTest computing(const Inquiry& inquiry) {
 // Threads or ranks that all do one thing at once are doing what they were started for.
 bool is_whole_purpose(const Inquiry& inquiry, const Tally::Spot& spot, double all_computing) {
   if (spot.time <= 0.9 * all_computing) return false;
+  const auto is_there = [&](StackId stack) { return inquiry.places.function_of(stack) == spot.function; };
   std::vector<const Thread*> busy_there;
   for (const Thread& thread : inquiry.study.threads) {
     double time = 0;
-    for (const Piece& piece : thread.pieces)
-      time += inquiry.places.function_of(piece.stack) == spot.function ? length_of(piece) : 0;
+    for (const Piece& piece : thread.pieces) time += is_there(piece.stack) ? length_of(piece) : 0;
     if (time > length_of(thread.life) / 4) busy_there.push_back(&thread);
   }
-  return most_alive(busy_there) > 1 && inquiry.overlap(busy_there, {spot.function}) > spot.time / 10;
+  return most_alive(busy_there) > 1 && inquiry.overlap(busy_there, is_there) > spot.time / 2;
 }
 
 std::string_view remedy_for_hot_spot(const model::Frame& frame, bool is_mostly_faults) {
@@ -56,6 +57,30 @@ void blame_generated_code(const Inquiry& inquiry, Finding& finding) {
       "java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, and record again.";
 }
 
+// The place is the user's own, but the cause is often one library function below it.
+void tell_of_library(const Inquiry& inquiry, const Tally& there, Finding& finding) {
+  const Places& places = inquiry.places;
+  const auto function_at = [&](StackId node) {
+    return inquiry.run.paths.frames[inquiry.run.paths.nodes[node].frame].function;
+  };
+  std::map<model::FunctionId, double> times;
+  for (const auto& [stack, time] : there.by_stack()) {
+    std::set<model::FunctionId> passed;
+    for (const StackId node : places.below_place(stack))
+      times[function_at(node)] += passed.insert(function_at(node)).second ? time : 0;
+  }
+  for (const StackId node : places.below_place(finding.stack)) {
+    const std::string name = inquiry.leaf_name(node);
+    const double time = times[function_at(node)];
+    if (time <= there.total() / 2 ||
+        format::says_nothing_of_work(inquiry.run.function_of(inquiry.run.paths.nodes[node].frame)))
+      continue;
+    finding.title += fmt::format(", mostly in {}", name);
+    finding.evidence.push_back(fmt::format("Below it, {} has {}.", name, inquiry.share(time)));
+    return;
+  }
+}
+
 Finding hot_spot(const Inquiry& inquiry, const Tally::Spot& spot, const ActivityTest& is_computing) {
   const Places& places = inquiry.places;
   const auto is_there = [&](const Activity& each) {
@@ -71,6 +96,7 @@ Finding hot_spot(const Inquiry& inquiry, const Tally::Spot& spot, const Activity
   const model::Frame& frame = inquiry.run.paths.frames[place];
   if (frame.line != 0)
     finding.evidence.push_back(fmt::format("Line {} has {}.", frame.line, inquiry.share(line.total())));
+  tell_of_library(inquiry, inquiry.on_path(is_there), finding);
   const Tally faults = inquiry.on_path([&](const Activity& each) {
     return (each.is_fault || places.is_for(each.stack, purpose::kMapsPages)) && is_there(each);
   });
@@ -101,7 +127,11 @@ void find_hot_spots(Inquiry& inquiry) {
   const Tally tally = inquiry.on_path(is_computing);
   const std::vector<Tally::Spot> spots = tally.spots(inquiry.places);
   // Every program has a heaviest function. It is a finding only if it stands out.
-  const bool stands_out = !spots.empty() && inquiry.is_worth(spots[0].time, 0.25) &&
+  const auto is_code = [&](StackId stack) {
+    return !inquiry.name(stack).starts_with('[') || inquiry.places.is_for(stack, purpose::kIsGenerated);
+  };
+  const bool stands_out = !spots.empty() && is_code(spots[0].stack) &&
+                          inquiry.is_worth(spots[0].time, 0.25) &&
                           (spots.size() == 1 || spots[0].time >= 1.5 * spots[1].time) &&
                           !is_whole_purpose(inquiry, spots[0], tally.total());
   if (!stands_out) return note_the_rest(inquiry, spots);

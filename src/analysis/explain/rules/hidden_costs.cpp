@@ -17,8 +17,8 @@ constexpr HiddenCost kHiddenCosts[] = {
     {purpose::kThrows, "exceptions", "throwing exceptions",
      "Test for the common case before it throws, or return it as a value, as std::from_chars does."},
     {purpose::kConverts, "conversions", "converting arrays to another type",
-     "Give the operands one dtype, and convert once outside the loop. A float64 operand makes NumPy copy "
-     "each float32 one."},
+     "Keep arrays in the dtype that the operation needs, and convert once outside the loop. NumPy also "
+     "converts unasked, as for operands of two dtypes, or to sum booleans."},
 };
 
 void find(Inquiry& inquiry, const HiddenCost& cost) {
@@ -30,16 +30,17 @@ void find(Inquiry& inquiry, const HiddenCost& cost) {
   for (const auto& [stack, time] : tally.by_stack())
     by_caller.add(inquiry.run.paths.nodes[places.until(stack, cost.purpose)].parent, std::llround(time));
   if (!inquiry.is_worth(tally.total(), 0.15)) return;
-  const StackId stack = by_caller.heaviest(places).stack;
-  inquiry.report(
-      {cost.kind,
-       inquiry.study.saving(inquiry.without(pays)),
-       stack,
-       fmt::format("{} keeps {}", inquiry.name(stack), cost.deed),
-       {fmt::format("That has {} of the critical path, most of all in {}.", inquiry.share(tally.total()),
-                    inquiry.leaf_name(places.until(tally.heaviest(places).stack, cost.purpose)))},
-       cost.remedy,
-       "source"});
+  const Tally::Spot spot = by_caller.heaviest(places);
+  inquiry.report({cost.kind,
+                  inquiry.study.saving(inquiry.without(pays)),
+                  spot.stack,
+                  fmt::format("{} keeps {}", inquiry.name(spot.stack), cost.deed),
+                  {fmt::format("That has {} of the critical path, as in {}, and {} of it is for {}.",
+                               inquiry.share(tally.total()),
+                               inquiry.leaf_name(places.until(tally.heaviest(places).stack, cost.purpose)),
+                               time_text(spot.time), inquiry.name(spot.stack))},
+                  cost.remedy,
+                  "source"});
   if (inquiry.has_any(cost.kind)) inquiry.explained |= cost.purpose;
 }
 

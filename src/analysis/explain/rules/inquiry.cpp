@@ -76,13 +76,12 @@ Tally Inquiry::on_path(const ActivityTest& test) const {
 }
 
 double Inquiry::overlap(const std::vector<const Thread*>& threads,
-                        const std::set<model::FunctionId>& functions) const {
+                        const std::function<bool(StackId)>& is_there) const {
   std::vector<Interval> times;
   double all = 0;
   for (const Thread* thread : threads) {
     for (const Piece& piece : thread->pieces) {
-      if (!functions.contains(places.function_of(piece.stack)) || !is_work(activity_of(*thread, piece)))
-        continue;
+      if (!is_there(piece.stack) || !is_work(activity_of(*thread, piece))) continue;
       all += length_of(piece);
       if (times.empty() || times.back().end != piece.start) times.push_back(piece);
       times.back().end = piece.end;

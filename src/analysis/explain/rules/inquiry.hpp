@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <set>
 #include <unordered_map>
 
 #include "analysis/explain/explanation.hpp"
@@ -46,9 +45,9 @@ class Inquiry {
   Change without(const ActivityTest& test, double share = 1) const;
   // Of the threads' time in those paths. Without wavelens, it would not be there to save.
   double share_of_recording(const std::function<bool(StackId)>& is_there) const;
-  // Of the threads' work in those functions, what one did while another did too.
+  // Of the threads' work in those paths, what one did while another did too.
   double overlap(const std::vector<const Thread*>& threads,
-                 const std::set<model::FunctionId>& functions) const;
+                 const std::function<bool(StackId)>& is_there) const;
   // Of the paths whose place is in the function.
   Volume volume_at(const std::map<StackId, Volume>& volumes, model::FunctionId function) const;
   // In bytes, by process.

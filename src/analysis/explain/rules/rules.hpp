@@ -28,7 +28,7 @@ void find_processor_lack(Inquiry& inquiry);
 // teams.cpp: serial sections, and imbalance
 void find_idle_teams(Inquiry& inquiry);
 
-// turns.cpp: once locks have been ruled out
+// turns.cpp: after the rules for teams and locks
 void find_workers_by_turns(Inquiry& inquiry);
 
 // hidden_costs.cpp: exceptions, and conversions

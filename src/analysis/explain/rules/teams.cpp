@@ -18,34 +18,56 @@ struct Level {
 struct Team {
   std::vector<const Thread*> members;
   std::set<model::FunctionId> shared;  // what several of them work in
+  bool is_of_script = false;           // its members run Python, and are not just a library's helpers
   std::vector<Level> levels;
   double size = 0;                // how many can work at once
   double longest_locked_out = 0;  // of any member, in all
   double unevenness = 1;          // the most CPU time that one has in shared work, over the mean
 };
 
-void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& family, Team& team) {
-  std::map<model::FunctionId, std::vector<std::pair<const Thread*, double>>> workers;
+// One line of Python may call both a library's parallel code and its serial code, so there the leaf counts.
+model::FunctionId work_of(const Inquiry& inquiry, StackId stack) {
+  const model::FrameId leaf = inquiry.run.paths.nodes[stack].frame;
+  return inquiry.places.is_in_python(stack) ? inquiry.run.paths.frames[leaf].function
+                                            : inquiry.places.function_of(stack);
+}
+
+// OpenMP's threads have the path of the script that called their library.
+bool runs_script(const Inquiry& inquiry, const Thread& thread) {
+  const auto is_in_python = [&](const Piece& piece) { return inquiry.places.is_in_python(piece.stack); };
+  return (thread.is_main || (thread.purposes & purpose::kIdles) == 0) &&
+         std::ranges::any_of(thread.pieces, is_in_python);
+}
+
+using Parts = std::vector<std::pair<const Thread*, double>>;
+
+std::map<model::FunctionId, Parts> parts_by_work(const Inquiry& inquiry,
+                                                 const std::vector<const Thread*>& family) {
+  std::map<model::FunctionId, Parts> parts;
   for (const Thread* thread : family) {
-    Tally tally;
+    tsl::robin_map<model::FunctionId, double> times;
     for (const Piece& piece : thread->pieces) {
       // A loader's workers are forked from the loop that they serve, and so seem to be in it.
       const bool is_loading = inquiry.places.is_for(piece.stack, purpose::kLoadsData);
       if (piece.state == State::kRunning && !is_loading &&
           inquiry.is_work(inquiry.activity_of(*thread, piece)))
-        tally.add(piece.stack, piece.length());
+        times[work_of(inquiry, piece.stack)] += length_of(piece);
     }
-    for (const Tally::Spot& spot : tally.spots(inquiry.places)) {
-      if (spot.time > std::min(inquiry.length / 100, length_of(thread->life) / 4))
-        workers[spot.function].emplace_back(thread, spot.time);
+    for (const auto& [work, time] : times) {
+      if (time > std::min(inquiry.length / 100, length_of(thread->life) / 4))
+        parts[work].emplace_back(thread, time);
     }
   }
+  return parts;
+}
+
+void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& family, Team& team) {
   std::map<const Thread*, double> members;  // with their time in shared work
   double time = 0;
-  for (const auto& [function, threads] : workers) {
-    if (threads.size() < 2) continue;
-    team.shared.insert(function);
-    for (const auto& [thread, part] : threads) {
+  for (const auto& [work, parts] : parts_by_work(inquiry, family)) {
+    if (parts.size() < 2) continue;
+    team.shared.insert(work);
+    for (const auto& [thread, part] : parts) {
       members[thread] += part;
       time += part;
     }
@@ -54,9 +76,12 @@ void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& fa
   sharing.reserve(members.size());
   for (const auto& [thread, part] : members) sharing.push_back(thread);
   team.size = most_alive(sharing);
+  if (time < inquiry.length / 10 || team.size < 2) return;
   // A parent that waits for one child after another lives beside each, but never shares its work.
-  const bool works_side_by_side = inquiry.overlap(sharing, team.shared) > inquiry.length / 200;
-  if (time < inquiry.length / 10 || team.size < 2 || !works_side_by_side) return;
+  const auto is_shared = [&](StackId stack) { return team.shared.contains(work_of(inquiry, stack)); };
+  if (inquiry.overlap(sharing, is_shared) <= inquiry.length / 200) return;
+  team.is_of_script =
+      std::ranges::count_if(sharing, [&](const Thread* each) { return runs_script(inquiry, *each); }) > 1;
   for (const auto& [thread, part] : members)
     team.unevenness = std::max(team.unevenness, part * static_cast<double>(members.size()) / time);
   for (const Thread* thread : family) {
@@ -123,12 +148,14 @@ void add_lags(const Inquiry& inquiry, const Team& team, Lag& imbalance,
           piece.state != State::kBlocked &&
           !inquiry.places.is_for(piece.stack, purpose::kCallsMpi | purpose::kLoadsData | inquiry.explained);
       if (!is_shareable || !inquiry.is_work(inquiry.activity_of(*thread, piece))) continue;
-      const model::FunctionId function = inquiry.places.function_of(piece.stack);
+      const bool is_shared = team.shared.contains(work_of(inquiry, piece.stack));
+      // A script cannot hand its work to the threads of a library.
+      if (!is_shared && !team.is_of_script && inquiry.places.is_in_python(piece.stack)) continue;
       while (level + 1 != team.levels.end() && level[1].ts <= piece.start) ++level;
       for (auto each = level; each + 1 != team.levels.end() && each->ts < piece.end; ++each) {
         const Interval part = piece.within({each->ts, each[1].ts});
         if (each->busy >= team.size || each->busy < 1 || part.length() == 0) continue;
-        Lag& lag = team.shared.contains(function) ? imbalance : serial[function];
+        Lag& lag = is_shared ? imbalance : serial[inquiry.places.function_of(piece.stack)];
         lag.add(thread->track, {part, piece.stack, piece.state}, each->busy, team.size);
       }
     }
