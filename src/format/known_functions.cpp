@@ -194,6 +194,10 @@ bool says_nothing_of_work(std::string_view function) {
                  "ffi_*|*ctypes*|_call_function_pointer");
 }
 
+bool is_private_lock(std::string_view function) {
+  return bare_name(function) == "lll_lock_wait_private";
+}
+
 bool is_atomic_instruction(std::string_view text) {
   if (text.starts_with("xchg ")) return text.find('[') != text.npos;
   return matches(text, "lock *|ldadd*|ldclr*|ldset*|ldeor*|cas*|swp*|stxr*|stlxr*|stwcx.*|stdcx.*");

@@ -273,3 +273,11 @@ def test_only_a_librarys_parallel_work_can_be_uneven(tmp_path, calls, title):
         "for _ in range(60): step()\n"
     )
     assert first_finding(tmp_path, source)["title"].startswith(title)
+
+
+@despite_noise
+def test_no_flag_is_promised_for_a_lock_inside_the_c_library(tmp_path):
+    result = explained(record(tmp_path, build("tests/e2e/explain/shared_rand.c", "-pthread")).path)
+    remedies = [each["remedy"] for each in result["findings"] if each["kind"] == "lock_contention"]
+    assert len(remedies) == 1 and "rand_r" in remedies[0]
+    assert result["not_recorded"] == []

@@ -113,8 +113,15 @@ void find_lock_contention(Inquiry& inquiry) {
     finding.evidence.push_back(fmt::format("Meanwhile the holder was mostly in {}.",
                                            inquiry.name(found.holders.heaviest(inquiry.places).stack)));
   }
-  if (inquiry.run.fact(format::fact::kLocks).empty() && !inquiry.places.is_for(stack, purpose::kIdles))
+  const StackId locking = inquiry.places.until(stack, purpose::kLocks);
+  if (format::is_private_lock(inquiry.run.function_of(inquiry.run.paths.nodes[locking].frame))) {
+    finding.remedy =
+        "The lock is the C library's own. Give each thread a state of its own, as with rand_r, or make fewer "
+        "and larger calls.";
+  } else if (inquiry.run.fact(format::fact::kLocks).empty() &&
+             !inquiry.places.is_for(stack, purpose::kIdles)) {
     inquiry.ask("which lock it is, and who exactly holds it", "--locks");
+  }
   inquiry.report(std::move(finding));
 }
 
