@@ -194,6 +194,10 @@ bool says_nothing_of_work(std::string_view function) {
                  "ffi_*|*ctypes*|_call_function_pointer");
 }
 
+bool is_unnamed_in_libc(std::string_view function) {
+  return matches(function, "libc.so*|libc-2*|libpthread*");
+}
+
 bool is_private_lock(std::string_view function) {
   return bare_name(function) == "lll_lock_wait_private";
 }

@@ -63,6 +63,9 @@ bool stands_in_for_kernel(std::string_view caller, std::string_view stub);
 // Whether it is only an address, a label, or a step by which Python hands a call on.
 bool says_nothing_of_work(std::string_view function);
 
+// Whether it is one of the C library's inner functions, which have no names without its debug file.
+bool is_unnamed_in_libc(std::string_view function);
+
 // Whether it waits for a lock inside the C library, as those of rand and of a FILE, which no hook sees.
 bool is_private_lock(std::string_view function);
 

@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +14,7 @@ from support.explaining import assert_is_found, explained, findings_of_twin, rec
 from support.gpu_runtimes import opencl_program
 from support.noise import despite_noise
 from support.planted import ON_CPU, ON_OPENCL
-from support.product import record, wavelens
+from support.product import record, run, wavelens
 from support.programs import build
 from support.pythons import python
 
@@ -51,6 +53,22 @@ def test_the_planted_problem_comes_first_and_its_twin_is_clean(tmp_path, example
     # A host that steals time does throttle it.
     kinds = {finding["kind"] for finding in findings_of_twin(tmp_path, example)}
     assert kinds <= {"cpu_hot_spot", "throttling"}
+
+
+@pytest.fixture
+def libc_without_debug_file(tmp_path, monkeypatch):
+    """As on most machines. A copy with another build id matches none."""
+    libc = Path(run("gcc", "-print-file-name=libc.so.6").stdout.strip())
+    build_id = bytes.fromhex(re.search(r"Build ID: (\w+)", run("readelf", "-n", libc).stdout)[1])
+    (tmp_path / libc.name).write_bytes(libc.read_bytes().replace(build_id, build_id[::-1]))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+
+
+@despite_noise
+@pytest.mark.parametrize("example", ["thread_imbalance.c", "gil.py", "polling.c"], indirect=True)
+def test_waits_are_known_without_libcs_debug_file(tmp_path, example, libc_without_debug_file):
+    assert_is_found(tmp_path, example)
+    findings_of_twin(tmp_path, example)
 
 
 def test_the_text_has_place_evidence_remedy_and_link(contended):

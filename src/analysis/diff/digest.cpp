@@ -8,6 +8,7 @@
 #include "base/file.hpp"
 #include "base/pair_ids.hpp"
 #include "format/gpu_names.hpp"
+#include "format/known_functions.hpp"
 #include "format/metrics.hpp"
 #include "format/mode_facts.hpp"
 #include "model/code.hpp"
@@ -102,11 +103,8 @@ class TreeMaker {
     if (row.kind == model::FrameKind::kLoop) return parent;
     if (parent != 0)
       return places_[row.function] == digest_.nodes[parent].function ? parent : intern(parent, frame);
-    // Without libc's debug file, its own have no names.
     const std::string name(run_.function_of(frame));
-    const bool is_of_libc =
-        name.starts_with("libc.so.6+") || name.starts_with("libc-2.") || name.starts_with("libpthread-2.");
-    return is_start_up_frame(name) || is_of_libc ? 0 : intern(0, frame);
+    return is_start_up_frame(name) || format::is_unnamed_in_libc(name) ? 0 : intern(0, frame);
   }
 
   uint32_t intern(uint32_t parent, model::FrameId frame) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "analysis/sheets/path_table.hpp"
 
@@ -13,6 +14,7 @@ enum Standing : uint8_t { kNone, kNamed, kHasLine, kLibraryPython, kOwnPython };
 struct FrameRole {
   Purposes purposes = 0;
   Standing standing = kNone;
+  bool is_unnamed_in_libc = false;
 };
 
 FrameRole role_of(const model::Run& run, model::FrameId id) {
@@ -22,7 +24,8 @@ FrameRole role_of(const model::Run& run, model::FrameId id) {
       format::purposes_of({run.function_of(id), run.module_of(id), run.strings[frame.file], is_python});
   if (is_python) return {purposes, landmarks_of(run, {id}).own != 0 ? kOwnPython : kLibraryPython};
   const bool is_callers = (purposes & purpose::kCopiesObject) != 0 && frame.kind == model::FrameKind::kInline;
-  if ((purposes & purpose::kIsSystem) != 0 || is_callers) return {purposes, kNone};
+  if ((purposes & purpose::kIsSystem) != 0 || is_callers)
+    return {purposes, kNone, format::is_unnamed_in_libc(run.function_of(id))};
   return {purposes, frame.line != 0 ? kHasLine : kNamed};
 }
 
@@ -37,10 +40,15 @@ Places::Places(const model::Run& run) : run_(run), stacks_(run.paths.nodes.size(
       ~Purposes{purpose::kLoadsData | purpose::kManagesWorkers | purpose::kUsesWorkers |
                 purpose::kMakesSamples | purpose::kStartsUp | purpose::kCallsGpu | purpose::kCallsMpi |
                 purpose::kPlansGpuWork | purpose::kAwaitsOneTask};
+  // pthread_join and sem_wait jump to inner functions, and so leave no name in a stripped C library. Its
+  // other calls that can block do leave theirs.
+  constexpr Purposes kOfNamedCalls =
+      purpose::kAwaits | purpose::kSleeps | purpose::kMovesBytes | purpose::kReads | purpose::kAllocates;
   for (model::StackId id = 1; id < stacks_.size(); ++id) {
     const model::PathNode& node = run.paths.nodes[id];
     const FrameRole role = roles[node.frame];
     Known& known = stacks_[id] = stacks_[node.parent];
+    if (std::exchange(known.is_wait_guessed, false)) known.purposes &= ~Purposes{purpose::kAwaits};
     const bool is_of_program = role.standing != kNone || (role.purposes & purpose::kIsGenerated) != 0;
     known.purposes &= is_of_program ? ~kOfLeaves : ~Purposes{purpose::kIsProfiler};
     if ((role.purposes & purpose::kBeginsChild) != 0) known.purposes = 0;
@@ -53,6 +61,8 @@ Places::Places(const model::Run& run) : run_(run), stacks_(run.paths.nodes.size(
     }
     if (role.standing != kNone && role.standing >= known.standing)
       known = {known.purposes, node.frame, role.standing};
+    known.is_wait_guessed = role.is_unnamed_in_libc && (known.purposes & kOfNamedCalls) == 0;
+    if (known.is_wait_guessed) known.purposes |= purpose::kAwaits;
   }
 }
 

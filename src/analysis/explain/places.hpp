@@ -39,7 +39,8 @@ class Places {
   struct Known {
     Purposes purposes = 0;
     model::FrameId place = 0;
-    uint8_t standing = 0;  // of that frame: a deeper one takes its place only with as much
+    uint8_t standing = 0;          // of that frame: a deeper one takes its place only with as much
+    bool is_wait_guessed = false;  // for this path, and not for those that go on from it
   };
 
   const model::Run& run_;
