@@ -10,13 +10,13 @@ from support.nvidia import needs, needs_gpu
 from support.planted import ON_CUDA
 from support.product import record
 
-# Its twin's workers keep up with the GPU only while they have the processors.
-OF_LOADER = [needs("torch"), pytest.mark.alone]
+# Others' kernels would stretch an example's own, and a loader's workers need the processors.
+pytestmark = pytest.mark.alone
 
 
 @needs_gpu
 @pytest.mark.parametrize(
-    "example", [pytest.param(each, id=each.name, marks=OF_LOADER * each.is_script) for each in ON_CUDA]
+    "example", [pytest.param(each, id=each.name, marks=[needs("torch")] * each.is_script) for each in ON_CUDA]
 )
 def test_the_planted_problem_comes_first_and_its_twin_lacks_it(tmp_path, example):
     if "--gpu-counters" in example.record_flags:
@@ -28,7 +28,6 @@ def test_the_planted_problem_comes_first_and_its_twin_lacks_it(tmp_path, example
 
 
 @needs("torch")
-@pytest.mark.alone
 @pytest.mark.parametrize(
     ("case", "remedy"),
     [

@@ -57,10 +57,12 @@ Places::Places(const model::Run& run) : run_(run), stacks_(run.paths.nodes.size(
         format::stands_in_for_kernel(run.function_of(run.paths.nodes[node.parent].frame),
                                      run.function_of(node.frame))) {
       const Known& launcher = stacks_[run.paths.nodes[node.parent].parent];
-      known = {known.purposes, launcher.place, launcher.standing};
+      known = {.purposes = known.purposes, .place = launcher.place, .standing = launcher.standing};
     }
     if (role.standing != kNone && role.standing >= known.standing)
-      known = {known.purposes, node.frame, role.standing};
+      known = {.purposes = known.purposes, .place = node.frame, .standing = role.standing};
+    known.is_in_python = known.standing >= kLibraryPython;
+    known.work = known.is_in_python ? run.paths.frames[node.frame].function : function_of(id);
     known.is_wait_guessed = role.is_unnamed_in_libc && (known.purposes & kOfNamedCalls) == 0;
     if (known.is_wait_guessed) known.purposes |= purpose::kAwaits;
   }

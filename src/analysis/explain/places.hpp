@@ -25,9 +25,10 @@ class Places {
   model::FunctionId function_of(model::StackId stack) const {
     return run_.paths.frames[frame_of(stack)].function;
   }
-  bool is_in_python(model::StackId stack) const {
-    return run_.paths.frames[frame_of(stack)].kind == model::FrameKind::kPython;
-  }
+  bool is_in_python(model::StackId stack) const { return stacks_[stack].is_in_python; }  // its place
+  // Its place's function. But one line of Python may call both a library's parallel code and its serial code,
+  // so there it is the innermost.
+  model::FunctionId work_of(model::StackId stack) const { return stacks_[stack].work; }
   // The functions that the path has below its place, the outermost first.
   std::vector<model::StackId> below_place(model::StackId stack) const;
   // The path as far as its first frame with one of the purposes.
@@ -39,7 +40,9 @@ class Places {
   struct Known {
     Purposes purposes = 0;
     model::FrameId place = 0;
-    uint8_t standing = 0;          // of that frame: a deeper one takes its place only with as much
+    model::FunctionId work = 0;
+    uint8_t standing = 0;  // of that frame: a deeper one takes its place only with as much
+    bool is_in_python = false;
     bool is_wait_guessed = false;  // for this path, and not for those that go on from it
   };
 

@@ -77,17 +77,24 @@ Tally Inquiry::on_path(const ActivityTest& test) const {
 
 double Inquiry::overlap(const std::vector<const Thread*>& threads,
                         const std::function<bool(StackId)>& is_there) const {
-  std::vector<Interval> times;
-  double all = 0;
+  // A look at evenly spaced moments is exact enough, and costs the same for any length of run.
+  constexpr int64_t kMoments = 8000;
+  const int64_t step = study.extent.length() / kMoments + 1;
+  std::vector<bool> is_taken(kMoments);
+  double time = 0;
   for (const Thread* thread : threads) {
-    for (const Piece& piece : thread->pieces) {
-      if (!is_there(piece.stack) || !is_work(activity_of(*thread, piece))) continue;
-      all += length_of(piece);
-      if (times.empty() || times.back().end != piece.start) times.push_back(piece);
-      times.back().end = piece.end;
+    const Interval life = thread->life.within(study.extent);
+    for (int64_t moment = (life.start - study.extent.start) / step; life.length() > 0 && moment < kMoments;
+         ++moment) {
+      const int64_t ts = study.extent.start + moment * step;
+      const auto piece = thread->first_after(ts);
+      if (piece == thread->pieces.end()) break;
+      if (piece->start > ts || !is_there(piece->stack) || !is_work(activity_of(*thread, *piece))) continue;
+      time += is_taken[moment] ? static_cast<double>(step) : 0;
+      is_taken[moment] = true;
     }
   }
-  return all - cover_of(std::move(times)).covered;
+  return time;
 }
 
 Volume Inquiry::volume_at(const std::map<StackId, Volume>& volumes, model::FunctionId function) const {

@@ -1,7 +1,6 @@
 // Threads that share work, and the times at which only some of them have any.
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "analysis/explain/rules/rules.hpp"
 #include "format/parallel_names.hpp"
@@ -17,20 +16,13 @@ struct Level {
 
 struct Team {
   std::vector<const Thread*> members;
-  std::set<model::FunctionId> shared;  // what several of them work in
-  bool is_of_script = false;           // its members run Python, and are not just a library's helpers
+  std::vector<bool> is_shared;  // by function: several of them work in it
+  bool is_of_script = false;    // its members run Python, and are not just a library's helpers
   std::vector<Level> levels;
   double size = 0;                // how many can work at once
   double longest_locked_out = 0;  // of any member, in all
   double unevenness = 1;          // the most CPU time that one has in shared work, over the mean
 };
-
-// One line of Python may call both a library's parallel code and its serial code, so there the leaf counts.
-model::FunctionId work_of(const Inquiry& inquiry, StackId stack) {
-  const model::FrameId leaf = inquiry.run.paths.nodes[stack].frame;
-  return inquiry.places.is_in_python(stack) ? inquiry.run.paths.frames[leaf].function
-                                            : inquiry.places.function_of(stack);
-}
 
 // OpenMP's threads have the path of the script that called their library.
 bool runs_script(const Inquiry& inquiry, const Thread& thread) {
@@ -51,7 +43,7 @@ std::map<model::FunctionId, Parts> parts_by_work(const Inquiry& inquiry,
       const bool is_loading = inquiry.places.is_for(piece.stack, purpose::kLoadsData);
       if (piece.state == State::kRunning && !is_loading &&
           inquiry.is_work(inquiry.activity_of(*thread, piece)))
-        times[work_of(inquiry, piece.stack)] += length_of(piece);
+        times[inquiry.places.work_of(piece.stack)] += length_of(piece);
     }
     for (const auto& [work, time] : times) {
       if (time > std::min(inquiry.length / 100, length_of(thread->life) / 4))
@@ -62,11 +54,12 @@ std::map<model::FunctionId, Parts> parts_by_work(const Inquiry& inquiry,
 }
 
 void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& family, Team& team) {
+  team.is_shared.resize(inquiry.run.paths.functions.size());
   std::map<const Thread*, double> members;  // with their time in shared work
   double time = 0;
   for (const auto& [work, parts] : parts_by_work(inquiry, family)) {
     if (parts.size() < 2) continue;
-    team.shared.insert(work);
+    team.is_shared[work] = true;
     for (const auto& [thread, part] : parts) {
       members[thread] += part;
       time += part;
@@ -78,7 +71,9 @@ void choose_members(const Inquiry& inquiry, const std::vector<const Thread*>& fa
   team.size = most_alive(sharing);
   if (time < inquiry.length / 10 || team.size < 2) return;
   // A parent that waits for one child after another lives beside each, but never shares its work.
-  const auto is_shared = [&](StackId stack) { return team.shared.contains(work_of(inquiry, stack)); };
+  const auto is_shared = [&](StackId stack) {
+    return static_cast<bool>(team.is_shared[inquiry.places.work_of(stack)]);
+  };
   if (inquiry.overlap(sharing, is_shared) <= inquiry.length / 200) return;
   team.is_of_script =
       std::ranges::count_if(sharing, [&](const Thread* each) { return runs_script(inquiry, *each); }) > 1;
@@ -144,14 +139,15 @@ void add_lags(const Inquiry& inquiry, const Team& team, Lag& imbalance,
   for (const Thread* thread : team.members) {
     auto level = team.levels.begin();
     for (const Piece& piece : thread->pieces) {
+      while (level + 1 != team.levels.end() && level[1].ts <= piece.start) ++level;
+      if (level + 1 == team.levels.end() || (level->busy >= team.size && level[1].ts >= piece.end)) continue;
       const bool is_shareable =
           piece.state != State::kBlocked &&
           !inquiry.places.is_for(piece.stack, purpose::kCallsMpi | purpose::kLoadsData | inquiry.explained);
       if (!is_shareable || !inquiry.is_work(inquiry.activity_of(*thread, piece))) continue;
-      const bool is_shared = team.shared.contains(work_of(inquiry, piece.stack));
+      const bool is_shared = team.is_shared[inquiry.places.work_of(piece.stack)];
       // A script cannot hand its work to the threads of a library.
       if (!is_shared && !team.is_of_script && inquiry.places.is_in_python(piece.stack)) continue;
-      while (level + 1 != team.levels.end() && level[1].ts <= piece.start) ++level;
       for (auto each = level; each + 1 != team.levels.end() && each->ts < piece.end; ++each) {
         const Interval part = piece.within({each->ts, each[1].ts});
         if (each->busy >= team.size || each->busy < 1 || part.length() == 0) continue;
