@@ -134,26 +134,28 @@ struct Lag {
   }
 };
 
-void add_lags(const Inquiry& inquiry, const Team& team, Lag& imbalance,
+bool is_shareable(const Inquiry& inquiry, const Team& team, const Thread& thread, const Piece& piece) {
+  const Places& places = inquiry.places;
+  // A script cannot hand its work to the threads of a library.
+  if (!team.is_of_script && places.is_in_python(piece.stack) && !team.is_shared[places.work_of(piece.stack)])
+    return false;
+  return piece.state != State::kBlocked &&
+         !places.is_for(piece.stack, purpose::kCallsMpi | purpose::kLoadsData | inquiry.explained) &&
+         inquiry.is_work(inquiry.activity_of(thread, piece));
+}
+
+void add_lags(const Inquiry& inquiry, const Team& team, const Thread& thread, Lag& imbalance,
               std::map<model::FunctionId, Lag>& serial) {
-  for (const Thread* thread : team.members) {
-    auto level = team.levels.begin();
-    for (const Piece& piece : thread->pieces) {
-      while (level + 1 != team.levels.end() && level[1].ts <= piece.start) ++level;
-      if (level + 1 == team.levels.end() || (level->busy >= team.size && level[1].ts >= piece.end)) continue;
-      const bool is_shareable =
-          piece.state != State::kBlocked &&
-          !inquiry.places.is_for(piece.stack, purpose::kCallsMpi | purpose::kLoadsData | inquiry.explained);
-      if (!is_shareable || !inquiry.is_work(inquiry.activity_of(*thread, piece))) continue;
+  auto level = team.levels.begin();
+  for (const Piece& piece : thread.pieces) {
+    while (level + 1 != team.levels.end() && level[1].ts <= piece.start) ++level;
+    for (auto each = level; each + 1 != team.levels.end() && each->ts < piece.end; ++each) {
+      const Interval part = piece.within({each->ts, each[1].ts});
+      if (each->busy >= team.size || each->busy < 1 || part.length() == 0) continue;
+      if (!is_shareable(inquiry, team, thread, piece)) break;
       const bool is_shared = team.is_shared[inquiry.places.work_of(piece.stack)];
-      // A script cannot hand its work to the threads of a library.
-      if (!is_shared && !team.is_of_script && inquiry.places.is_in_python(piece.stack)) continue;
-      for (auto each = level; each + 1 != team.levels.end() && each->ts < piece.end; ++each) {
-        const Interval part = piece.within({each->ts, each[1].ts});
-        if (each->busy >= team.size || each->busy < 1 || part.length() == 0) continue;
-        Lag& lag = is_shared ? imbalance : serial[inquiry.places.function_of(piece.stack)];
-        lag.add(thread->track, {part, piece.stack, piece.state}, each->busy, team.size);
-      }
+      Lag& lag = is_shared ? imbalance : serial[inquiry.places.function_of(piece.stack)];
+      lag.add(thread.track, {part, piece.stack, piece.state}, each->busy, team.size);
     }
   }
 }
@@ -195,7 +197,7 @@ void find_idle_teams(Inquiry& inquiry) {
   bool is_uneven = false;
   for (const Team& team : teams_of(inquiry)) {
     is_uneven |= team.unevenness > 1.4;
-    add_lags(inquiry, team, imbalance, serial);
+    for (const Thread* thread : team.members) add_lags(inquiry, team, *thread, imbalance, serial);
     const bool has_room = static_cast<double>(team.members.size()) <= team.size + 1;
     const double queued = has_room ? inquiry.path_by_state[static_cast<size_t>(State::kRunnable)] : 0;
     delays = std::max(delays, (queued + team.longest_locked_out) * (1 - 1 / team.size));
