@@ -7,14 +7,20 @@
 namespace wavelens::runtime {
 namespace {
 
-// The calling thread's user time, as the kernel encodes that clock.
+// The calling thread's user time, and its user and system time, as the kernel encodes those clocks.
 constexpr clockid_t kThreadUserClock = -3;
+constexpr clockid_t kThreadCountedClock = -4;
 constexpr uint64_t kRestPerCost = 5;
 
 int64_t kernel_tick_ns = 0;
 
 int64_t thread_cpu_ns() {
   return raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+TimeLedger::Tick read_tick(bool is_leaving_system_call, bool is_near_period_end) {
+  return {thread_cpu_ns(), raw_clock_ns(kThreadUserClock), raw_clock_ns(kThreadCountedClock),
+          is_leaving_system_call, is_near_period_end};
 }
 
 }  // namespace
@@ -134,8 +140,7 @@ void Sampler::on_period(const ucontext_t& context, uint64_t now) {
 
 void Sampler::on_tick(const ucontext_t& context, uint64_t now) {
   deferred_tick_ = Deferred::kNone;  // this one stands for it
-  TimeLedger::Tick tick{thread_cpu_ns(), raw_clock_ns(kThreadUserClock),
-                        unwind::arch::is_leaving_system_call(context), is_near_period_end(now)};
+  TimeLedger::Tick tick = read_tick(unwind::arch::is_leaving_system_call(context), is_near_period_end(now));
   if (!interrupts_.has_perf_event()) {
     tick.cpu_ns = late_ticks_.on_time(tick.cpu_ns, raw_clock_ns(CLOCK_MONOTONIC), tick.is_leaving_system_call,
                                       kernel_tick_ns);
@@ -197,9 +202,9 @@ void Sampler::charge_loading() {
   timespec resolution{};
   raw_syscall(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &resolution);
   kernel_tick_ns = to_ns(resolution);
-  const int64_t cpu_ns = thread_cpu_ns();
-  ledger_.on_tick({cpu_ns, raw_clock_ns(kThreadUserClock), false, false}, false);
-  ledger_.take_all(cpu_ns);
+  const TimeLedger::Tick tick = read_tick(false, false);
+  ledger_.on_tick(tick, false);
+  ledger_.take_all(tick.cpu_ns);
   if (!has_time_to_write()) return;
   stream_.choose_stack(unwind::Registers::here());
   stream_.keep_outermost(1);
@@ -244,9 +249,7 @@ void Sampler::charge_deferred() {
   for (uint32_t i = 0; i < periods; ++i) ledger_.on_period();
   if (const Deferred tick = deferred_tick_.exchange(Deferred::kNone); tick != Deferred::kNone) {
     // How near a period's end it came is no longer known, so it is doubted.
-    ledger_.on_tick(
-        {thread_cpu_ns(), raw_clock_ns(kThreadUserClock), tick == Deferred::kTickInSystemCall, true},
-        interrupts_.has_perf_event());
+    ledger_.on_tick(read_tick(tick == Deferred::kTickInSystemCall, true), interrupts_.has_perf_event());
   }
   if (has_time_to_write()) write_due(process.ticks(), Patience::kNone, periods == 0 ? tick_flags() : 0);
 }

@@ -16,8 +16,9 @@ namespace wavelens::runtime {
 class TimeLedger {
  public:
   struct Tick {
-    int64_t cpu_ns;   // the thread's CPU clock
-    int64_t user_ns;  // its user time, which the kernel counts by whole ticks
+    int64_t cpu_ns;      // the thread's CPU clock
+    int64_t user_ns;     // its user time, which the kernel counts by whole ticks
+    int64_t counted_ns;  // its user and system time, counted likewise
     bool is_leaving_system_call;
     bool is_near_period_end;  // so the kernel may have been busy only with our own signal
   };
@@ -44,6 +45,9 @@ class TimeLedger {
     const int64_t user_ns = tick.user_ns - last_tick_.user_ns;
     const int64_t enough = has_perf_event ? least_to_charge(tick) : 1;
     const int64_t since_tick_ns = tick.cpu_ns - last_tick_.cpu_ns;
+    // A tick in a system call is delivered when the call returns. If it were worth all the time up to then,
+    // short calls would gain at the cost of the thread's other time in the kernel.
+    const int64_t worth_ns = tick.counted_ns - last_tick_.counted_ns;
     const int64_t old_ns = backlog_ns_ - kOldTicksPerCharge * std::min(since_tick_ns, kLongerThanAnyTick);
     is_in_fault_ = !tick.is_leaving_system_call && enough != largest_backlog() &&
                    user_ns < std::min(since_tick_ns / 2, kShortestTick / 2);
@@ -59,7 +63,7 @@ class TimeLedger {
     backlog_ns_ = unexplained(tick.cpu_ns);
     if (backlog_ns_ < enough) return Verdict::kSkip;
     const bool takes_all = !has_perf_event || enough == largest_backlog();
-    const int64_t reserve_ns = std::min({backlog_ns_ - since_tick_ns, since_tick_ns, kLargestReserve});
+    const int64_t reserve_ns = std::min({backlog_ns_ - worth_ns, since_tick_ns, kLargestReserve});
     const int64_t left_ns = takes_all ? 0 : std::clamp<int64_t>(std::max(old_ns, reserve_ns), 0, backlog_ns_);
     take_all(tick.cpu_ns - left_ns);
     backlog_ns_ = left_ns;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <utility>
 
 namespace wavelens::runtime {
 namespace {
@@ -21,8 +22,8 @@ class Ledger : public testing::Test {
         ledger.on_period();
         charge(to_user_ns);
       }
-      if (period % 4 == 0 &&
-          ledger.on_tick({cpu_ns, user_ns, is_in_kernel, false}, true) != TimeLedger::Verdict::kSkip) {
+      if (period % 4 == 0 && ledger.on_tick({cpu_ns, user_ns, cpu_ns, is_in_kernel, false}, true) !=
+                                 TimeLedger::Verdict::kSkip) {
         charge(is_in_kernel ? to_kernel_ns : to_user_ns);
       }
     }
@@ -54,40 +55,74 @@ TEST_F(Ledger, OneTickTakesLittleOfAnOldBacklog) {
   EXPECT_EQ(cpu_ns - to_user_ns - to_kernel_ns, 4 * kMillisecond);  // the reserve
 }
 
-// Page faults, computing, a short system call, and computing for a random while, over and over.
-double share_of_short_call(int64_t computing_us) {
-  constexpr int64_t kStep = 10 * kMicrosecond;
-  TimeLedger ledger;
-  ledger.begin(kMillisecond);
-  std::minstd_rand random;
-  int64_t cpu_ns = 0, user_ns = 0, counted_user_ns = 0, charged_ns = 0, called_ns = 0;
-  const auto pass = [&](int64_t length_us, bool is_in_kernel, bool is_the_call) {
-    bool is_tick_due = false;
+// Drives a ledger as the kernel does. A period that ends in the kernel is dropped, and ticks that fall in a
+// system call are delivered as one when it returns.
+class SteadyLoop {
+ public:
+  enum class Part { kFaults, kComputing, kCall };
+
+  SteadyLoop() { ledger_.begin(kPeriod); }
+
+  void pass(Part part, int64_t length_us) {
     for (int64_t left = length_us * kMicrosecond; left > 0; left -= kStep) {
-      cpu_ns += kStep;
-      called_ns += is_the_call ? kStep : 0;
-      if (!is_in_kernel && (user_ns += kStep) % kMillisecond == 0) ledger.on_period();
-      ledger.settle();
-      is_tick_due |= cpu_ns % (4 * kMillisecond) == 0;
-      if (!is_tick_due || (is_the_call && left > kStep)) continue;
-      is_tick_due = false;
-      counted_user_ns += is_in_kernel ? 0 : 4 * kMillisecond;
-      ledger.on_tick({cpu_ns, counted_user_ns, is_the_call, false}, true);
-      charged_ns += is_the_call ? ledger.due_ns() : 0;
+      step(part);
+      if (part != Part::kCall) deliver_tick(false);
     }
-  };
-  for (int round = 0; round < 2000; ++round) {
-    pass(computing_us * 6 / 10, true, false);
-    pass(computing_us, false, false);
-    pass(computing_us / 7, true, true);
-    pass(static_cast<int64_t>(random() % 4000), false, false);
+    if (part == Part::kCall) deliver_tick(true);
   }
-  return static_cast<double>(charged_ns) / static_cast<double>(called_ns);
+
+  double share_of_call() const { return static_cast<double>(charged_ns_) / static_cast<double>(called_ns_); }
+
+ private:
+  static constexpr int64_t kStep = 10 * kMicrosecond;
+  static constexpr int64_t kPeriod = 990 * kMicrosecond;
+  static constexpr int64_t kTick = 4 * kMillisecond;
+
+  void step(Part part) {
+    cpu_ns_ += kStep;
+    if (part == Part::kCall) called_ns_ += kStep;
+    if (part == Part::kComputing && cpu_ns_ % kPeriod == 0) ledger_.on_period();
+    ledger_.settle();
+    if (cpu_ns_ % kTick != 0) return;
+    is_tick_due_ = true;
+    counted_ns_ += kTick;
+    if (part == Part::kComputing) user_ns_ += kTick;
+  }
+
+  void deliver_tick(bool is_leaving_call) {
+    if (!std::exchange(is_tick_due_, false)) return;
+    ledger_.on_tick({cpu_ns_, user_ns_, counted_ns_, is_leaving_call, false}, true);
+    if (is_leaving_call) charged_ns_ += ledger_.due_ns();
+  }
+
+  TimeLedger ledger_;
+  int64_t cpu_ns_ = 0, user_ns_ = 0, counted_ns_ = 0, charged_ns_ = 0, called_ns_ = 0;
+  bool is_tick_due_ = false;
+};
+
+// Page faults, computing, a system call, and computing for a random while, over and over.
+double share_of_call(int64_t computing_us, int64_t call_us) {
+  SteadyLoop loop;
+  std::minstd_rand random;
+  for (int round = 0; round < 4000; ++round) {
+    loop.pass(SteadyLoop::Part::kFaults, computing_us * 6 / 10);
+    loop.pass(SteadyLoop::Part::kComputing, computing_us);
+    loop.pass(SteadyLoop::Part::kCall, call_us);
+    loop.pass(SteadyLoop::Part::kComputing, static_cast<int64_t>(random() % 4000));
+  }
+  return loop.share_of_call();
 }
 
-TEST(LedgerInALoop, AShortCallGetsItsShareWhereverTheTickBeforeItFalls) {
-  for (int64_t computing_us = 4000; computing_us <= 8000; computing_us += 500)
-    EXPECT_NEAR(share_of_short_call(computing_us), 1, 0.25) << computing_us;
+TEST(LedgerInALoop, ACallGetsItsShareWhereverTheTickBeforeItFalls) {
+  for (const int64_t call_us : {500, 1500, 3000, 6000}) {
+    double sum = 0, count = 0;
+    for (int64_t computing_us = 4000; computing_us <= 14'000; computing_us += 1000, ++count) {
+      const double share = share_of_call(computing_us, call_us);
+      EXPECT_NEAR(share, 1, 0.3) << computing_us << " " << call_us;
+      sum += share;
+    }
+    EXPECT_NEAR(sum / count, 1, 0.15) << call_us;
+  }
 }
 
 TEST_F(Ledger, AtAHighRateATickInOurOwnSignalLeavesTheBacklog) {
@@ -97,7 +132,7 @@ TEST_F(Ledger, AtAHighRateATickInOurOwnSignalLeavesTheBacklog) {
     charge(to_user_ns);
     cpu_ns += 4 * kMillisecond;
     user_ns += is_in_kernel ? 0 : 4 * kMillisecond;
-    return ledger.on_tick({cpu_ns, user_ns, false, false}, true);
+    return ledger.on_tick({cpu_ns, user_ns, cpu_ns, false, false}, true);
   };
   EXPECT_EQ(tick_after(10, false), TimeLedger::Verdict::kSkip);  // a system call ended between ticks
   EXPECT_EQ(tick_after(40, true), TimeLedger::Verdict::kSkip);
@@ -127,9 +162,9 @@ TEST_F(Ledger, KernelTimeIsChargedNearbyWhenTicksMissTheThread) {
 }
 
 TEST_F(Ledger, ALongSilenceInUserModeIsABlockedSignalButOneInTheKernelIsNot) {
-  EXPECT_EQ(ledger.on_tick({kSecond, 0, true, false}, true), TimeLedger::Verdict::kSample);
+  EXPECT_EQ(ledger.on_tick({kSecond, 0, kSecond, true, false}, true), TimeLedger::Verdict::kSample);
   ledger.settle();
-  EXPECT_EQ(ledger.on_tick({2 * kSecond, kSecond, true, false}, true),
+  EXPECT_EQ(ledger.on_tick({2 * kSecond, kSecond, 2 * kSecond, true, false}, true),
             TimeLedger::Verdict::kSignalWasBlocked);
   EXPECT_EQ(ledger.due_ns(), kSecond);
 }
