@@ -39,6 +39,7 @@ void ThreadCpu::take(const PerfRing::Sample& sample) {
   constexpr int64_t kMostCarried = 50 * kMillisecond;
   ProcessBatch& process = thread_.process;
   const int64_t period_ns = process.run.period_ns;
+  if (stolen_.is_repaid_by(period_ns)) return;
   const bool is_timely = monotonic_ns() - sample.monotonic_ns < kMoment;
   Path path = thread_.stacks.read(thread_.remote, sample.registers, sample.stack);
   sampled_ns_ += period_ns;
@@ -77,6 +78,7 @@ void ThreadCpu::give_up_carried(int64_t now_ns) {
 
 void ThreadCpu::look(int64_t now_ns, int64_t cpu_ns, bool is_running) {
   seen_ns_ = cpu_ns;
+  stolen_.on_look(charged_ns_ + carried_ns_, cpu_ns);
   if (is_running || seen_ns_ > charged_ns_) open_event(now_ns);
   drain();
   if (!was_refused_) return charge_unexplained(now_ns, 2 * int64_t{thread_.process.run.period_ns});
@@ -125,6 +127,7 @@ void ThreadCpu::resume(int64_t cpu_ns) {
   if (ring_) ring_->set_enabled(true);
   is_enabled_ = true;
   charged_ns_ = seen_ns_ = cpu_ns;
+  stolen_ = {};
 }
 
 void ThreadCpu::charge(int64_t now_ns, int64_t value_ns, const Path& path) {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "record/outside/perf_ring.hpp"
+#include "record/outside/stolen_time.hpp"
 #include "record/outside/thread_waits.hpp"
 
 namespace wavelens::record {
@@ -53,6 +54,7 @@ class ThreadCpu {
   int64_t unreported_ns_ = 0;  // unexplained, and not yet in a loss
   int64_t charged_ns_;
   int64_t seen_ns_;
+  StolenTime stolen_;
   OnSample on_sample_;
 
   // Samples whose Python frames were read too late stand with the next whose frames were not.
