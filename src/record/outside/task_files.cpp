@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/clock.hpp"
+
 namespace wavelens::record {
 namespace {
 
@@ -82,6 +84,16 @@ uint32_t TaskFiles::own_tid() const {
 bool has_task_clocks() {
   const std::optional<TaskClocks> clocks = TaskFiles(getpid(), getpid()).clocks();
   return clocks && clocks->turns != 0;
+}
+
+int64_t longest_clock_lag_ns() {
+  static const int64_t lag_ns = [] {
+    const std::string tickless = read_file("/sys/devices/system/cpu/nohz_full").value_or("");
+    timespec tick{};
+    const bool all_tick = tickless.find_first_of("0123456789") == std::string::npos;
+    return all_tick && clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 ? to_ns(tick) : 2 * kSecond;
+  }();
+  return lag_ns;
 }
 
 }  // namespace wavelens::record

@@ -51,5 +51,7 @@ class TaskFiles {
 
 // Whether this kernel keeps TaskClocks.
 bool has_task_clocks();
+// How far a running thread's `cpu_ns` can be behind: a tick, or far more if some processors have none.
+int64_t longest_clock_lag_ns();
 
 }  // namespace wavelens::record

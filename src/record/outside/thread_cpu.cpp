@@ -127,7 +127,7 @@ void ThreadCpu::resume(int64_t cpu_ns) {
   if (ring_) ring_->set_enabled(true);
   is_enabled_ = true;
   charged_ns_ = seen_ns_ = cpu_ns;
-  stolen_ = {};
+  stolen_ = StolenTime(longest_clock_lag_ns());
 }
 
 void ThreadCpu::charge(int64_t now_ns, int64_t value_ns, const Path& path) {

@@ -54,7 +54,7 @@ class ThreadCpu {
   int64_t unreported_ns_ = 0;  // unexplained, and not yet in a loss
   int64_t charged_ns_;
   int64_t seen_ns_;
-  StolenTime stolen_;
+  StolenTime stolen_{longest_clock_lag_ns()};
   OnSample on_sample_;
 
   // Samples whose Python frames were read too late stand with the next whose frames were not.
