@@ -106,6 +106,27 @@ void tell_of_uncounted_faults(const Inquiry& inquiry, const Tally::Spot& spot, F
   }
 }
 
+Finding churn_at(const Inquiry& inquiry, const Tally::Spot& spot, const ActivityTest& allocates,
+                 double all_time, bool frees) {
+  const Tally own = inquiry.on_path([&](const Activity& each) {
+    return allocates(each) && inquiry.places.function_of(each.stack) == spot.function;
+  });
+  Finding finding{
+      "allocator_churn",
+      0,
+      spot.stack,
+      fmt::format("{} keeps allocating {}memory", inquiry.name(spot.stack), frees ? "and freeing " : ""),
+      {fmt::format("The allocator has {} of the critical path, and {} of that is for {}.",
+                   inquiry.share(all_time), time_text(own.total()), inquiry.name(spot.stack))},
+      frees ? "Allocate once outside the loop and use the memory again, or take it from a pool."
+            : "Allocate many blocks at once, as one array or from an arena.",
+      "source"};
+  if (!frees)
+    finding.evidence.emplace_back(
+        "It frees next to nothing, so its page faults would stay, and are left out.");
+  return finding;
+}
+
 }  // namespace
 
 void find_allocator_churn(Inquiry& inquiry) {
@@ -126,28 +147,14 @@ void find_allocator_churn(Inquiry& inquiry) {
   if (refaults.path_time == 0 && !is_repeated(inquiry, tally)) return;
   const Tally::Spot spot =
       refaults.path_time > tally.total() ? refaults.freeing_spot : tally.heaviest(inquiry.places);
-  Finding finding{
-      "allocator_churn",
-      inquiry.study.saving(without_refaults(inquiry, refaults, inquiry.without(allocates))), spot.stack,
-      fmt::format("{} keeps allocating {}memory", inquiry.name(spot.stack), frees ? "and freeing " : "")};
-  const Tally own = inquiry.on_path([&](const Activity& each) {
-    return allocates(each) && inquiry.places.function_of(each.stack) == spot.function;
-  });
-  finding.evidence = {fmt::format("The allocator has {} of the critical path, and {} of that is for {}.",
-                                  inquiry.share(tally.total()), time_text(own.total()),
-                                  inquiry.name(spot.stack))};
-  finding.remedy = frees ? "Allocate once outside the loop and use the memory again, or take it from a pool."
-                         : "Allocate many blocks at once, as one array or from an arena.";
-  if (!frees)
-    finding.evidence.emplace_back(
-        "It frees next to nothing, so its page faults would stay, and are left out.");
+  Finding finding = churn_at(inquiry, spot, allocates, tally.total(), frees);
+  finding.saving = inquiry.study.saving(without_refaults(inquiry, refaults, inquiry.without(allocates)));
   if (refaults.path_time > 0) {
     tell_of_refaults(inquiry, refaults, finding);
   } else {
     tell_of_uncounted_faults(inquiry, spot, finding);
   }
   tell_of_blocks(inquiry, spot, finding);
-  finding.view = "source";
   inquiry.report(std::move(finding));
   inquiry.are_faults_explained = refaults.path_time > 0 && inquiry.has_any("allocator_churn");
 }

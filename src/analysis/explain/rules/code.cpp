@@ -28,8 +28,7 @@ bool is_whole_purpose(const Inquiry& inquiry, const Tally::Spot& spot, double al
   const auto is_there = [&](StackId stack) { return inquiry.places.function_of(stack) == spot.function; };
   std::vector<const Thread*> busy_there;
   for (const Thread& thread : inquiry.study.threads) {
-    double time = 0;
-    for (const Piece& piece : thread.pieces) time += is_there(piece.stack) ? length_of(piece) : 0;
+    const double time = time_of(thread, [&](const Piece& piece) { return is_there(piece.stack); });
     if (time > length_of(thread.life) / 4) busy_there.push_back(&thread);
   }
   return most_alive(busy_there) > 1 && inquiry.overlap(busy_there, is_there) > spot.time / 2;

@@ -46,12 +46,13 @@ double starting_time(const Inquiry& inquiry, const std::vector<const Thread*>& w
   return time;
 }
 
-std::string_view remedy_for_making(const Inquiry& inquiry, const std::vector<const Thread*>& workers) {
+std::string_view remedy_for_making(const Inquiry& inquiry, const std::vector<const Thread*>& workers,
+                                   double making) {
   const auto share_in = [&](State state) {
     const Tally part = inquiry.on_path([&](const Activity& each) {
       return each.state == state && inquiry.places.is_for(each.stack, purpose::kMakesSamples);
     });
-    return part.total() / std::max(time_on_path(inquiry, purpose::kMakesSamples), 1.0);
+    return part.total() / std::max(making, 1.0);
   };
   if (share_in(State::kBlocked) > 0.5) {
     return "Its workers mostly wait, as for a disk or a network. Give it more of them, even more than there "
@@ -83,7 +84,7 @@ void advise_on_workers(const Inquiry& inquiry, Finding& finding) {
         "Its samples are cheap, and handing the batches over is not. Use fewer and larger batches, or "
         "load without workers.";
   } else {
-    finding.remedy = remedy_for_making(inquiry, workers);
+    finding.remedy = remedy_for_making(inquiry, workers, making);
   }
 }
 

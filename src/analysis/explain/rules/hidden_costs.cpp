@@ -24,12 +24,12 @@ constexpr HiddenCost kHiddenCosts[] = {
 void find(Inquiry& inquiry, const HiddenCost& cost) {
   const Places& places = inquiry.places;
   const auto pays = [&](const Activity& each) { return places.is_for(each.stack, cost.purpose); };
+  const Tally tally = inquiry.on_path(pays);
+  if (!inquiry.is_worth(tally.total(), 0.15)) return;
   // In a library with symbols, the innermost frame is the cost itself, and its caller is the place.
   Tally by_caller;
-  const Tally tally = inquiry.on_path(pays);
   for (const auto& [stack, time] : tally.by_stack())
     by_caller.add(inquiry.run.paths.nodes[places.until(stack, cost.purpose)].parent, std::llround(time));
-  if (!inquiry.is_worth(tally.total(), 0.15)) return;
   const Tally::Spot spot = by_caller.heaviest(places);
   inquiry.report({cost.kind,
                   inquiry.study.saving(inquiry.without(pays)),

@@ -121,4 +121,11 @@ inline double length_of(const Interval& time) {
   return static_cast<double>(time.length());
 }
 
+// Of the thread's pieces that pass the test.
+double time_of(const Thread& thread, const auto& test) {
+  double time = 0;
+  for (const Piece& piece : thread.pieces) time += test(piece) ? length_of(piece) : 0;
+  return time;
+}
+
 }  // namespace wavelens::analysis::explain

@@ -17,14 +17,12 @@ Tally waits_for_tasks(const Inquiry& inquiry) {
 
 // Those that mostly work in the function, and leave the waiting to others.
 std::vector<const Thread*> workers_in(const Inquiry& inquiry, model::FunctionId function) {
+  const auto runs_there = [&](const Piece& piece) {
+    return piece.state == State::kRunning && inquiry.places.function_of(piece.stack) == function;
+  };
   std::vector<const Thread*> workers;
   for (const Thread& thread : inquiry.study.threads) {
-    double time = 0;
-    for (const Piece& piece : thread.pieces) {
-      if (piece.state == State::kRunning && inquiry.places.function_of(piece.stack) == function)
-        time += length_of(piece);
-    }
-    if (time > thread.cpu_time / 2 && (thread.purposes & purpose::kAwaitsOneTask) == 0)
+    if ((thread.purposes & purpose::kAwaitsOneTask) == 0 && time_of(thread, runs_there) > thread.cpu_time / 2)
       workers.push_back(&thread);
   }
   return workers;
