@@ -15,6 +15,7 @@
 #include "base/file.hpp"
 #include "base/perf_clock.hpp"
 #include "base/text.hpp"
+#include "format/vocabulary.hpp"
 
 namespace wavelens::record {
 namespace {
@@ -78,6 +79,10 @@ utsname system_names() {
 }
 
 }  // namespace
+
+std::string_view PerfSupport::runtime_sampler() const {
+  return mode == ring::PerfMode::kNone ? format::sampler::kTimers : format::sampler::kPerf;
+}
 
 PerfSupport probe_perf() {
   if (is_avoided("perf"))

@@ -14,6 +14,9 @@ struct PerfSupport {
   uint32_t highest_rate_hz = 0;  // above which the kernel throttles an event
   std::string obstacle;          // why there is none, and what to do about it
   std::string remedy;
+
+  // What the runtime samples by, as a recording names it.
+  std::string_view runtime_sampler() const;
 };
 
 PerfSupport probe_perf();

@@ -104,9 +104,7 @@ class Recorder {
   }
 
   std::vector<format::Fact> facts() const {
-    return starting_facts(
-        options_.command, options_, clock_.start_unix_ns(),
-        perf_.mode == ring::PerfMode::kNone ? format::sampler::kTimers : format::sampler::kPerf);
+    return starting_facts(options_.command, options_, clock_.start_unix_ns(), perf_.runtime_sampler());
   }
 
   template <class Condition>

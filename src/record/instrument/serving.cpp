@@ -68,10 +68,9 @@ class Server {
         clock_(best_tick_source()),
         door_(listener_, pid()),
         answer_(answer()),
-        recording_(options_, file, listener_, clock_,
-                   starting_facts(options_.command, options_, clock_.start_unix_ns(),
-                                  perf_.mode == ring::PerfMode::kNone ? format::sampler::kTimers
-                                                                      : format::sampler::kPerf)) {}
+        recording_(
+            options_, file, listener_, clock_,
+            starting_facts(options_.command, options_, clock_.start_unix_ns(), perf_.runtime_sampler())) {}
 
   void begin(Fd& answer) {
     add_event_topic(collector_.topics());
