@@ -88,10 +88,12 @@ Metric find_metric(const model::Run& run, std::string_view name) {
   if (name == default_metric(run) || ((name == kGpuTime || name == kGpuIdleTime) && has_gpu_work))
     return {std::string(name), "ns", std::nullopt};
   if (Metric metric{std::string(name), "ns"}; metric.is_peer_time() && run.has_messages()) return metric;
-  const auto about_event = [&](std::string_view key) { return run.fact(std::string(key).append(name)); };
-  if (!about_event(format::fact::kEventPeriod).empty())
-    return {std::string(name), std::string(about_event(format::fact::kEventUnit)), std::nullopt};
-  if (!about_event(format::fact::kEventScope).empty()) {
+  const auto about = [&](std::string_view key) { return run.fact(std::string(key).append(name)); };
+  if (!about(format::fact::kMeasured).empty() && about(format::fact::kUnmeasured).empty())
+    return {std::string(name), std::string(about(format::fact::kMeasured)), std::nullopt};
+  if (!about(format::fact::kEventPeriod).empty())
+    return {std::string(name), std::string(about(format::fact::kEventUnit)), std::nullopt};
+  if (!about(format::fact::kEventScope).empty()) {
     throw Error(fmt::format("{} was only counted, so it has no call paths", name),
                 "--view events shows its total.");
   }

@@ -182,16 +182,6 @@ void check_endings_agree(const diff::Sides& sides) {
   }
 }
 
-void check_any_has_metric(const diff::Sides& sides) {
-  const auto has_it = [](const diff::Digest& run) { return run.metric.sampled.has_value(); };
-  const std::string& name = sides[kBefore][0].metric.name;
-  if (name != format::metric::kFaultTime || std::ranges::any_of(sides[kBefore], has_it) ||
-      std::ranges::any_of(sides[kAfter], has_it))
-    return;
-  throw Error(fmt::format("none of the runs has the metric '{}'", name),
-              "They had none of it, or it was not measured. Compare another, such as cpu_time.");
-}
-
 int run_diff(const Arguments& arguments) {
   const std::string format = arguments.value("format").value_or("text");
   Operands operands = sides_from(arguments.operands);
@@ -210,15 +200,14 @@ int run_diff(const Arguments& arguments) {
       add_run(run, path, side, arguments, sides, gate);
     }
   }
-  check_any_has_metric(sides);
   if (gate) check_endings_agree(sides);
   const std::optional<diff::Scaling> scaling = scaling_from(arguments, sides);
   diff::Result result = diff::make_result(std::move(sides), request, scaling);
-  result.gate = gate;
+  if (gate) result.gate = {*gate, diff::outcome_of(*gate)};
   warn_of(repeats.within_side, "named twice, and counts once", result.doubts);
   warn_of(repeats.on_both_sides, "on both sides", result.doubts);
 
-  const bool is_tripped = gate && diff::outcome_of(*gate).is_tripped;
+  const bool is_tripped = result.gate && result.gate->outcome.is_tripped;
   if (is_tripped) std::signal(SIGPIPE, SIG_IGN);  // the status matters more than the rest of the text
   try {
     Output output;
@@ -235,7 +224,7 @@ int run_diff(const Arguments& arguments) {
     if (format == "csv") tell(doubt);
   }
   if (is_tripped && (format != "text" || isatty(STDOUT_FILENO) == 0))
-    tell("the gate " + diff::gate_text(*gate));
+    tell("the gate " + diff::gate_text(*result.gate));
   return is_tripped ? kExitTripped : kExitSuccess;
 }
 

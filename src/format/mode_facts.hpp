@@ -14,6 +14,10 @@ constexpr std::string_view kOnlyRegion = "only_region";      // the name that --
 constexpr std::string_view kHasGaps = "has_gaps";            // at some time a process was not recorded
 constexpr std::string_view kPausedItself = "paused_itself";  // a process was seen to, through the API
 
+// The name of a metric that may well have no sample follows each of these, and the value is its unit.
+constexpr std::string_view kMeasured = "measured.";      // in some thread
+constexpr std::string_view kUnmeasured = "unmeasured.";  // in some thread it could not be
+
 // An event's name follows each of these.
 constexpr std::string_view kEventScope = "event_scope.";    // where it was counted, such as "user"
 constexpr std::string_view kEventUnit = "event_unit.";      // "count" or "ns"

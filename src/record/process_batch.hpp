@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <set>
 
 #include "format/batch_builder.hpp"
 #include "record/gpu/devices.hpp"
@@ -27,6 +28,7 @@ struct RunContext {
   ModuleFiles files;
   TopicFactories topics;
   GpuDevices gpu_devices;
+  std::set<std::string> declared;  // keys of facts that one process states for all
 };
 
 // The batch that all that is learnt of a process goes into, and what its sources share to put it there.
@@ -40,6 +42,12 @@ struct ProcessBatch {
   Place* generated_code() {
     if (generated == nullptr) generated = paths.module(run.files.generated_code(identity, own_pid));
     return generated;
+  }
+
+  // With format::fact::kMeasured or kUnmeasured.
+  void declare_time(std::string_view prefix, std::string_view metric) {
+    const auto [key, is_new] = run.declared.insert(std::string(prefix).append(metric));
+    if (is_new) builder.batch().facts.push_back({*key, "ns"});
   }
 
   void report_unknown_python(uint32_t version) {

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "format/metrics.hpp"
+#include "format/mode_facts.hpp"
 #include "record/losses.hpp"
 #include "record/outside/process_watch.hpp"
 
@@ -72,6 +73,7 @@ bool RingTranslator::on(const ring::ThreadRecord& record, std::string_view) {
   if (record.is_new != 0) {  // a tid, and a ring, may be used again
     thread_.key = ++out_.thread_count;
     recent_ = {};
+    out_.declare_time(format::fact::kMeasured, format::metric::kFaultTime);
   }
   thread_.tid = record.tid;
   thread_.name.assign(record.name, strnlen(record.name, sizeof record.name));

@@ -257,9 +257,24 @@ def test_page_faults_are_sampled_and_a_fix_may_leave_none(tmp_path):
     quiet = next(each for each in brief if not each.stacks("fault_time"))
     rows = diff(faulting, quiet.path, "--metric", "fault_time")["functions"]
     assert rows[0]["verdict"] == "less" and rows[0]["margin"] > 0
-    assert "none of the runs" in refusal(quiet.path, quiet.path, "--metric", "fault_time")[0]
-    trace_file = trace(tmp_path / "a.json", step=1)
-    assert "no metric" in refusal(faulting, trace_file, "--metric", "fault_time")[0]
+    gated = ("--metric", "fault_time", "--fail-above", 10)
+    assert diff(quiet.path, quiet.path, *gated)["gate"]["after"] == 0
+    assert diff(quiet.path, faulting, *gated, status=3)["gate"]["before"] == 0
+
+
+def test_page_faults_that_could_not_be_seen_are_not_0(tmp_path):
+    source = "examples/planted/fresh_pages.c"
+    faulting = record(tmp_path, build(source)).path
+    for unseen in (record(tmp_path, build(source, "-static")).path, trace(tmp_path / "a.json", step=1)):
+        assert "no metric" in refusal(faulting, unseen, "--metric", "fault_time", "--fail-above", 10)[0]
+
+
+def test_a_fix_may_leave_no_waiting(tmp_path):
+    brief = (record(tmp_path, "true") for _ in range(20))
+    busy = next(each for each in brief if not each.stacks("wait_time"))
+    sleeping = record(tmp_path, "sleep", 0.2).path
+    gate = diff(sleeping, busy.path, "--metric", "wait_time", "--fail-above", 10)["gate"]
+    assert (gate["after"], gate["percent"]) == (0, -100)
 
 
 def test_the_gate_watches_only_its_kernel(tmp_path):

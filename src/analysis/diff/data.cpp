@@ -55,8 +55,8 @@ std::string json_array(const std::vector<Item>& items) {
   return fmt::format("[{}]", fmt::join(parts, ", "));
 }
 
-std::string gate_json(const Gate& gate) {
-  const GateOutcome outcome = outcome_of(gate);
+std::string gate_json(const JudgedGate& judged) {
+  const auto& [gate, outcome] = judged;
   return fmt::format(
       R"({{"subject": {}, "unit": {}, "limit_percent": {}, "before": {}, "after": {}, "percent": {}, )"
       R"("tripped": {}, "is_close": {}, "pairs": {}, "runs_before": {}, "runs_after": {}}})",

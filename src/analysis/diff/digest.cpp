@@ -209,16 +209,10 @@ Amount Digest::total() const {
   return sum;
 }
 
-Metric compared_metric(const model::Run& run, const std::string& name) {
-  const bool was_measured = !run.is_imported() && run.fact(fact::kAttachedPid).empty();
-  if (name == format::metric::kFaultTime && was_measured && !run.find_metric(name)) return {name, "ns"};
-  return find_metric(run, name);
-}
-
 Digest make_digest(const Selection& selection, const std::string& metric, const std::string& title) {
   const model::Run& run = selection.run();
   const Coverage coverage(run);
-  Digest digest{title, ending_of(run), compared_metric(run, metric), coverage.extent()};
+  Digest digest{title, ending_of(run), find_metric(run, metric), coverage.extent()};
   check_has_times(selection, digest.metric);
   digest.wall_ns = static_cast<double>(coverage.wall_ns);
   add_tree(selection, digest);

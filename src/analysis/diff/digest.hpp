@@ -43,9 +43,6 @@ struct Digest {
   Amount total() const;
 };
 
-// As find_metric, but a recording that found no page faults, as it may after a fix, has 0 of their time.
-Metric compared_metric(const model::Run& run, const std::string& name);
-
 // Throws Error if the run has no such metric.
 Digest make_digest(const Selection& selection, const std::string& metric, const std::string& title);
 

@@ -33,7 +33,7 @@ bool is_wall_time(const GateSubject& subject) {
 GateReading read_run(const Selection& selection, const GateSubject& subject) {
   const model::Run& run = selection.run();
   if (!is_wall_time(subject)) {
-    const Metric metric = compared_metric(run, subject.metric);
+    const Metric metric = find_metric(run, subject.metric);
     return {static_cast<double>(make_profile(selection, metric).total), metric.unit};
   }
   return {static_cast<double>(Coverage(run).wall_ns), "ns"};
@@ -85,7 +85,7 @@ GateReading read_region(const Selection& selection, const GateSubject& subject) 
     return GateReading{sum, "ns"};
   };
   if (is_wall_time(subject)) return sum_over_visits([](const model::Span& span) { return span.duration; });
-  const Metric metric = compared_metric(run, subject.metric);
+  const Metric metric = find_metric(run, subject.metric);
   if (metric.is_gpu_time()) {
     const Projection projection(run);
     return sum_over_visits([&](const model::Span& span) { return projection.of(span).gpu_time; });

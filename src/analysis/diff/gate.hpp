@@ -46,4 +46,9 @@ struct GateOutcome {
 // median pair. Otherwise each side is by the mean of its lower half, as a busy machine only adds to a run.
 GateOutcome outcome_of(const Gate& gate);
 
+struct JudgedGate {
+  Gate gate;
+  GateOutcome outcome;
+};
+
 }  // namespace wavelens::analysis::diff

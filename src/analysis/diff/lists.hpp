@@ -43,7 +43,7 @@ struct Result {
   std::vector<List> lists;
   std::vector<std::string> doubts;
   std::optional<Scaling> scaling;
-  std::optional<Gate> gate;
+  std::optional<JudgedGate> gate;
 
   const List* total_of(std::string_view name) const;  // null if it is not known
   // With a scaling: of 100, from the lengths of the runs.

@@ -12,7 +12,7 @@ namespace wavelens::analysis::diff {
 std::string plain_text(const Result& result, const render::Style& style);
 std::string markdown(const Result& result);
 // Whether it passed, and by what.
-std::string gate_text(const Gate& gate);
+std::string gate_text(const JudgedGate& judged);
 
 // In data.cpp.
 void write_csv(const Result& result, const Sink& sink);

@@ -188,8 +188,8 @@ std::string_view doubt_text(const Gate& gate, const GateOutcome& outcome) {
 
 }  // namespace
 
-std::string gate_text(const Gate& gate) {
-  const GateOutcome outcome = outcome_of(gate);
+std::string gate_text(const JudgedGate& judged) {
+  const auto& [gate, outcome] = judged;
   return fmt::format("{}: {} went from {} to {}{}{}, against a limit of +{:g}%.{}",
                      outcome.is_tripped ? "failed" : "passed", printable(gate.subject.text()),
                      amount_text(outcome.typical[kBefore], gate.unit),

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "format/metrics.hpp"
+#include "format/mode_facts.hpp"
+
 namespace wavelens::record {
 
 namespace {
@@ -26,7 +29,11 @@ ProcessWatch::Entry& ProcessWatch::add(const format::Track& track) {
 }
 
 void ProcessWatch::start_ledger(Entry& entry, int64_t start_ns, const TaskClocks& clocks, int64_t waits) {
-  if (process_.run.options.has_waiting) entry.waits.emplace(entry.thread, start_ns, clocks, waits);
+  if (!process_.run.options.has_waiting) return;
+  entry.waits.emplace(entry.thread, start_ns, clocks, waits);
+  if (!has_task_clocks()) return;
+  for (const std::string_view metric : {format::metric::kWaitTime, format::metric::kRunnableTime})
+    process_.declare_time(format::fact::kMeasured, metric);
 }
 
 void ProcessWatch::on_thread_start(const format::Track& track, const ring::ThreadClocks& start) {
@@ -89,6 +96,7 @@ void ProcessWatch::find_threads(bool is_new, int64_t old_cpu_ns) {
     entry.cpu.emplace(entry.thread, uncharged_ns, [&entry](int64_t at_ns, const Path& path) {
       if (entry.waits) entry.waits->on_cpu_sample(at_ns, path);
     });
+    process_.declare_time(format::fact::kUnmeasured, format::metric::kFaultTime);
     entry.is_paused = header_.pauses != 0;
     if (entry.is_paused) entry.cpu->pause();
     if (!entry.is_paused) start_found_ledger(entry, files, *clocks, is_new);

@@ -82,7 +82,7 @@ uint32_t TaskFiles::own_tid() const {
 }
 
 bool has_task_clocks() {
-  const std::optional<TaskClocks> clocks = TaskFiles(getpid(), getpid()).clocks();
+  static const std::optional<TaskClocks> clocks = TaskFiles(getpid(), getpid()).clocks();
   return clocks && clocks->turns != 0;
 }
 
