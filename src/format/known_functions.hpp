@@ -8,42 +8,43 @@
 namespace wavelens::format {
 
 // A set of these.
-using Purposes = uint32_t;
+using Purposes = uint64_t;
 
 namespace purpose {
 enum : Purposes {
-  kAllocates = 1U << 0,   // or frees
-  kMovesBytes = 1U << 1,  // a system call on a file, pipe or socket
-  kReads = 1U << 2,       // or accepts a connection: another process can keep it waiting
-  kSleeps = 1U << 3,      // for a set time
-  kAwaits = 1U << 4,      // blocks until another thread or process has done something
-  kLocks = 1U << 5,       // takes or releases a mutex, or its like
-  kTakesGil = 1U << 6,
-  kMeets = 1U << 7,       // at a barrier
-  kIdles = 1U << 8,       // waits for others even while it runs
-  kMaySpin = 1U << 9,     // by its name, a wait that keeps its processor
-  kLoadsData = 1U << 10,  // a framework's input pipeline
-  kStartsUp = 1U << 11,   // or shuts down: loading, importing, and a runtime's first and last calls
-  kCallsGpu = 1U << 12,
-  kCallsMpi = 1U << 13,
-  kIsProfiler = 1U << 14,         // wavelens's own code, and the vendors' that it uses
-  kIsSystem = 1U << 15,           // not the place to change anything
-  kIsGenerated = 1U << 16,        // code that was made at run time, and has no name
-  kManagesWorkers = 1U << 17,     // starts or stops those of an input pipeline
-  kLaunchesForCaller = 1U << 18,  // a compiler's stub: see stands_in_for_kernel
-  kStaysInProcess = 1U << 19,     // a wait that only a thread of the same process ends
-  kCopiesObject = 1U << 20,       // or destroys one, which is its caller's doing
-  kPlansGpuWork = 1U << 21,  // a library that chooses, compiles and loads kernels as they are first needed
-  kReturnsPages = 1U << 22,  // to the kernel
-  kBeginsChild = 1U << 23,   // a forked process's first frame: the callers are its parent's
-  kUsesWorkers = 1U << 24,   // either end of an input pipeline that has worker processes
-  kMakesSamples = 1U << 25,  // the part of an input pipeline that calls the user's data set
-  kAwaitsChild = 1U << 26,
-  kFrees = 1U << 27,
-  kMapsPages = 1U << 28,  // a system call that may fill them too
-  kThrows = 1U << 29,
-  kConverts = 1U << 30,       // an array, to another type
-  kAwaitsOneTask = 1U << 31,  // a future, or a pool's call that returns a task's result
+  kAllocates = 1ULL << 0,   // or frees
+  kMovesBytes = 1ULL << 1,  // a system call on a file, pipe or socket
+  kReads = 1ULL << 2,       // or accepts a connection: another process can keep it waiting
+  kSleeps = 1ULL << 3,      // for a set time
+  kAwaits = 1ULL << 4,      // blocks until another thread or process has done something
+  kLocks = 1ULL << 5,       // takes or releases a mutex, or its like
+  kTakesGil = 1ULL << 6,
+  kMeets = 1ULL << 7,       // at a barrier
+  kIdles = 1ULL << 8,       // waits for others even while it runs
+  kMaySpin = 1ULL << 9,     // by its name, a wait that keeps its processor
+  kLoadsData = 1ULL << 10,  // a framework's input pipeline
+  kStartsUp = 1ULL << 11,   // or shuts down: loading, importing, and a runtime's first and last calls
+  kCallsGpu = 1ULL << 12,
+  kCallsMpi = 1ULL << 13,
+  kIsProfiler = 1ULL << 14,         // wavelens's own code, and the vendors' that it uses
+  kIsSystem = 1ULL << 15,           // not the place to change anything
+  kIsGenerated = 1ULL << 16,        // code that was made at run time, and has no name
+  kManagesWorkers = 1ULL << 17,     // starts or stops those of an input pipeline
+  kLaunchesForCaller = 1ULL << 18,  // a compiler's stub: see stands_in_for_kernel
+  kStaysInProcess = 1ULL << 19,     // a wait that only a thread of the same process ends
+  kCopiesObject = 1ULL << 20,       // or destroys one, which is its caller's doing
+  kPlansGpuWork = 1ULL << 21,  // a library that chooses, compiles and loads kernels as they are first needed
+  kReturnsPages = 1ULL << 22,  // to the kernel
+  kBeginsChild = 1ULL << 23,   // a forked process's first frame: the callers are its parent's
+  kUsesWorkers = 1ULL << 24,   // either end of an input pipeline that has worker processes
+  kMakesSamples = 1ULL << 25,  // the part of an input pipeline that calls the user's data set
+  kAwaitsChild = 1ULL << 26,
+  kFrees = 1ULL << 27,
+  kMapsPages = 1ULL << 28,  // a system call that may fill them too
+  kThrows = 1ULL << 29,
+  kConverts = 1ULL << 30,       // an array, to another type
+  kAwaitsOneTask = 1ULL << 31,  // a future, or a pool's call that returns a task's result
+  kServesBatches = 1ULL << 32,  // what a worker process of an input pipeline runs
 };
 }  // namespace purpose
 

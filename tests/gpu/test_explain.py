@@ -12,6 +12,7 @@ from support.product import record
 
 # Others' kernels would stretch an example's own, and a loader's workers need the processors.
 pytestmark = pytest.mark.alone
+LOADER = Path(__file__).with_name("torch_loader.py")
 
 
 @needs_gpu
@@ -34,13 +35,21 @@ def test_the_planted_problem_comes_first_and_its_twin_lacks_it(tmp_path, example
         ("few", "Give the loader more workers"),
         ("crowded", "no processors to spare"),
         ("restarted", "persistent_workers=True"),
+        ("spawned", "slow to start"),
         ("remote", "mostly wait"),
         ("tiny", "larger batches"),
     ],
 )
 def test_the_remedy_for_a_loader_with_workers_fits_what_holds_them_up(tmp_path, case, remedy):
-    script = Path(__file__).with_name("torch_loader.py")
-    [first, *others] = explained(record(tmp_path, sys.executable, script, case).path)["findings"]
+    [first, *others] = explained(record(tmp_path, sys.executable, LOADER, case).path)["findings"]
     assert (first["kind"], first["function"]) == ("data_loader", "train")
     assert remedy in first["remedy"]
     assert "blocking" not in {each["kind"] for each in others}
+
+
+@needs("torch")
+def test_a_script_that_a_shell_started_is_not_taken_for_a_worker(tmp_path):
+    recording = record(tmp_path, "sh", "-c", '"$@"; exit', "sh", sys.executable, LOADER, "few")
+    first = explained(recording.path)["findings"][0]
+    assert "Give the loader more workers" in first["remedy"]
+    assert not any("Starting" in line for line in first["evidence"])

@@ -11,6 +11,7 @@ CASES = {
     "few": (1000, 30000, 16, 1, 1),
     "crowded": (1000, 30000, 16, 4, 1),
     "restarted": (32, 10, 16, 2, 30),
+    "spawned": (32, 10, 16, 2, 1),
     "remote": (800, 10, 16, 2, 1),
     "tiny": (2000, 1, 1, 2, 2),
 }
@@ -27,7 +28,10 @@ class Numbers(torch.utils.data.Dataset):
 
 
 def train():
-    loader = torch.utils.data.DataLoader(Numbers(), batch_size=batch_size, num_workers=workers)
+    start = "spawn" if case == "spawned" else "fork"
+    loader = torch.utils.data.DataLoader(
+        Numbers(), batch_size=batch_size, num_workers=workers, multiprocessing_context=start
+    )
     total = 0
     for _ in range(epochs):
         for batch in loader:
@@ -38,4 +42,5 @@ case = sys.argv[1]
 samples, work, batch_size, workers, epochs = CASES[case]
 if case == "crowded":
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-train()
+if __name__ == "__main__":
+    train()

@@ -38,8 +38,8 @@ Places::Places(const model::Run& run) : run_(run), stacks_(run.paths.nodes.size(
   // and so may code whose callers were found by a search, which can turn up stale ones.
   constexpr Purposes kOfLeaves =
       ~Purposes{purpose::kLoadsData | purpose::kManagesWorkers | purpose::kUsesWorkers |
-                purpose::kMakesSamples | purpose::kStartsUp | purpose::kCallsGpu | purpose::kCallsMpi |
-                purpose::kPlansGpuWork | purpose::kAwaitsOneTask};
+                purpose::kServesBatches | purpose::kMakesSamples | purpose::kStartsUp | purpose::kCallsGpu |
+                purpose::kCallsMpi | purpose::kPlansGpuWork | purpose::kAwaitsOneTask};
   // pthread_join and sem_wait jump to inner functions, and so leave no name in a stripped C library. Its
   // other calls that can block do leave theirs.
   constexpr Purposes kOfNamedCalls =

@@ -22,6 +22,10 @@ struct Thread {
   std::vector<const Call*> calls;  // in order of time
   Interval launching;              // from the first GPU work that it submitted to the last
 
+  bool is_worker_of_loader() const {
+    constexpr Purposes kOfWorker = purpose::kServesBatches | purpose::kLoadsData;
+    return is_main && launching.length() == 0 && (purposes & kOfWorker) == kOfWorker;
+  }
   // The first piece that ends after the time.
   std::vector<Piece>::const_iterator first_after(int64_t ts) const;
 };

@@ -18,7 +18,7 @@ Tally waits_for_batches(const Inquiry& inquiry) {
   for (const Edge& edge : inquiry.study.graph.edges()) {
     const Thread* thread = inquiry.study.thread_of(edge.to.track);
     if (thread == nullptr || !inquiry.places.is_for(edge.stack, purpose::kLoadsData)) continue;
-    if (thread->launching.length() > 0 || (thread->is_main && thread->family == thread->process))
+    if (thread->launching.length() > 0 || (thread->is_main && !thread->is_worker_of_loader()))
       waits.add(edge.stack, edge.wait().length());
   }
   return waits;
@@ -27,23 +27,21 @@ Tally waits_for_batches(const Inquiry& inquiry) {
 std::vector<const Thread*> workers_of(const Study& study) {
   std::vector<const Thread*> workers;
   for (const Thread& thread : study.threads) {
-    const bool is_child = thread.is_main && thread.family != thread.process;
-    if (is_child && thread.launching.length() == 0 && (thread.purposes & purpose::kUsesWorkers) != 0)
-      workers.push_back(&thread);
+    if (thread.is_worker_of_loader()) workers.push_back(&thread);
   }
   return workers;
 }
 
-// On the path. A worker that is not forked also imports everything again.
-double starting_time(const Inquiry& inquiry, const std::vector<const Thread*>& workers) {
-  std::vector<bool> is_worker(inquiry.run.tracks.size());
-  for (const Thread* worker : workers) is_worker[worker->track] = true;
-  double time = time_on_path(inquiry, purpose::kManagesWorkers);
-  inquiry.study.for_each_step([&](const Step& step) {
-    if (is_worker[step.track] && inquiry.places.is_for(step.stack, purpose::kStartsUp))
-      time += length_of(step);
-  });
-  return time;
+// With batches ready at once, nothing is left of the loop's waits or of what its workers do.
+Change without_loading(const Inquiry& inquiry, const ActivityTest& loads) {
+  Change change = inquiry.without(loads);
+  for (const Thread* worker : workers_of(inquiry.study)) {
+    for (const Piece& piece : worker->pieces) {
+      if (inquiry.activity_of(*worker, piece).is_start_up) change.cut(worker->track, piece);
+    }
+  }
+  change.lifts = [&](const Edge& edge) { return inquiry.places.is_for(edge.stack, purpose::kLoadsData); };
+  return change;
 }
 
 std::string_view remedy_for_making(const Inquiry& inquiry, const std::vector<const Thread*>& workers,
@@ -66,10 +64,18 @@ std::string_view remedy_for_making(const Inquiry& inquiry, const std::vector<con
   return "Give the loader more workers, or make each sample cheaper by preparing it ahead.";
 }
 
+// A profiler's trace may show no worker at all.
+std::string_view remedy_for_starting(const std::vector<const Thread*>& workers) {
+  if (workers.empty() || std::ssize(workers) > most_alive(workers))
+    return "Keep its workers from one epoch to the next, as with persistent_workers=True, or use fewer.";
+  return "Its workers are slow to start. Have them forked, since one that is spawned imports everything "
+         "again. If its samples are cheap, use fewer or none.";
+}
+
 // The saving is in starting workers, in their making of samples, or else in the way from them to the loop.
 void advise_on_workers(const Inquiry& inquiry, Finding& finding) {
   const std::vector<const Thread*> workers = workers_of(inquiry.study);
-  const double starting = starting_time(inquiry, workers);
+  const double starting = time_on_path(inquiry, purpose::kManagesWorkers) + inquiry.start_up_of_workers;
   const double making = time_on_path(inquiry, purpose::kMakesSamples);
   const double passing = workers.empty() ? 0 : static_cast<double>(finding.saving) - starting - making;
   if (inquiry.is_worth(starting))
@@ -77,8 +83,7 @@ void advise_on_workers(const Inquiry& inquiry, Finding& finding) {
         fmt::format("Starting and stopping its workers has {}.", inquiry.share(starting)));
   // Much that a start costs comes later, as the wait for a first batch and as faults on the parent's pages.
   if (starting > making && starting > passing / 2) {
-    finding.remedy =
-        "Keep its workers from one epoch to the next, as with persistent_workers=True, or use fewer.";
+    finding.remedy = remedy_for_starting(workers);
   } else if (passing > 2 * making) {
     finding.remedy =
         "Its samples are cheap, and handing the batches over is not. Use fewer and larger batches, or "
@@ -94,14 +99,12 @@ void find_data_loader(Inquiry& inquiry) {
   const Places& places = inquiry.places;
   const auto loads = [&](const Activity& each) { return places.is_for(each.stack, purpose::kLoadsData); };
   const Tally loading = inquiry.on_path(loads);
-  if (!inquiry.is_worth(loading.total(), 0.1)) return;
-  Change change = inquiry.without(loads);
-  change.lifts = [&](const Edge& edge) { return places.is_for(edge.stack, purpose::kLoadsData); };
-  const int64_t saving = inquiry.study.saving(std::move(change));
+  if (!inquiry.is_worth(loading.total() + inquiry.start_up_of_workers, 0.1)) return;
+  const int64_t saving = inquiry.study.saving(without_loading(inquiry, loads));
 
   const Tally waits = waits_for_batches(inquiry);
-  const bool has_workers =
-      std::max(waits.total(), time_on_path(inquiry, purpose::kUsesWorkers)) > loading.total() / 2;
+  const double with_workers = time_on_path(inquiry, purpose::kUsesWorkers) + inquiry.start_up_of_workers;
+  const bool has_workers = std::max(waits.total(), with_workers) > loading.total() / 2;
   const StackId hottest = loading.heaviest(places).stack;
   const bool has_gpu = !inquiry.study.events.work.empty();
   Finding finding{
@@ -110,11 +113,14 @@ void find_data_loader(Inquiry& inquiry) {
       places.until(has_workers && waits.total() > 0 ? waits.heaviest(places).stack : hottest,
                    purpose::kLoadsData),
       has_gpu ? "The GPU is starved: it waits for the data loader" : "The loop waits for its data loader",
-      {fmt::format("Loading has {} of the critical path, most of all in {}.", inquiry.share(loading.total()),
-                   inquiry.name(hottest))},
+      {},
       "Load in worker processes while the model works, as with DataLoader(num_workers=4, pin_memory=True), "
       "or prepare the samples ahead.",
       "timeline"};
+  if (loading.total() > inquiry.start_up_of_workers / 10) {
+    finding.evidence.push_back(fmt::format("Loading has {} of the critical path, most of all in {}.",
+                                           inquiry.share(loading.total()), inquiry.name(hottest)));
+  }
   if (has_workers) advise_on_workers(inquiry, finding);
   if (has_gpu) finding.evidence.push_back(gpu_idle_text(inquiry));
   inquiry.report(std::move(finding));

@@ -31,7 +31,11 @@ Inquiry::Inquiry(const Study& of_study, Explanation& into)
   study.for_each_step([&](const Step& step) {
     const Thread* thread = study.thread_of(step.track);
     const Activity activity = thread == nullptr ? Activity() : activity_of(*thread, step);
-    (activity.is_start_up ? start_up : path_by_state[static_cast<size_t>(step.state)]) += length_of(step);
+    if (!activity.is_start_up) {
+      path_by_state[static_cast<size_t>(step.state)] += length_of(step);
+    } else {
+      (thread->is_worker_of_loader() ? start_up_of_workers : start_up) += length_of(step);
+    }
     if (thread != nullptr && !activity.is_start_up && step.stack != 0) path_[activity] += step.length();
   });
   // Around a replayed kernel, what nothing accounts for is the measuring too.

@@ -76,6 +76,8 @@ class Inquiry {
   bool are_faults_explained = false;  // as churn, so that no hot spot claims them too
   Purposes explained = 0;             // likewise, by a finding of a hidden cost
   std::array<double, static_cast<size_t>(State::kUnknown) + 1> path_by_state{};
+  // On the path. It is part of the length, since a loader that spawns workers can pay it in every epoch.
+  double start_up_of_workers = 0;
 
  private:
   std::unordered_map<Activity, int64_t, Activity::Hash> path_;  // of threads
