@@ -212,6 +212,15 @@ void Sampler::charge_loading() {
   write_due(process.ticks(), Patience::kLastWord, ring::SampleRecord::kIncludesOldImage);
 }
 
+void Sampler::charge_set_up() {
+  const StreamUse use(*this);
+  if (!use) return;
+  ledger_.take_all(thread_cpu_ns());
+  if (!has_time_to_write()) return;
+  stream_.choose_stack(unwind::Registers::here());
+  write_due(process.ticks(), Patience::kNone, ring::SampleRecord::kUntypical);
+}
+
 int64_t Sampler::charge_remainder(const void* routine) {
   const StreamUse use(*this);
   const int64_t cpu_ns = thread_cpu_ns();

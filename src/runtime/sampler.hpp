@@ -19,6 +19,9 @@ class Sampler {
 
   // Charges the time that the process took to get as far as the runtime.
   void charge_loading();
+  // Charges the caller's stack with the time in the kernel that no tick has found. After set-up work of our
+  // own, that would otherwise go to the program's first functions.
+  void charge_set_up();
   // Charges what the thread has used since its last sample to that sample's stack, and returns its CPU clock.
   // If it never had a sample, that goes to `routine`, the function that it was started with, if there is one.
   int64_t charge_remainder(const void* routine);

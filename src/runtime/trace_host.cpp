@@ -6,6 +6,7 @@
 #include "runtime/preloaded_probes.hpp"
 #include "runtime/process.hpp"
 #include "runtime/python_stack.hpp"
+#include "runtime/thread.hpp"
 
 namespace wavelens::runtime {
 namespace {
@@ -55,7 +56,10 @@ bool find_unwind_entry(uint64_t address, unwind::Entry& entry) {
 // The runtime starts before all other libraries, so their constructors are traced too.
 [[gnu::constructor]] void start_tracer(int, char** arguments, char** environment) {
   start_process(arguments, environment);
-  if (wavelens_trace_probe != nullptr) wavelens_trace_probe();
+  if (wavelens_trace_probe == nullptr) return;
+  wavelens_trace_probe();
+  Thread* thread = Thread::current();
+  if (thread != nullptr && process.wants_events()) thread->sampler.charge_set_up();
 }
 
 }  // namespace
