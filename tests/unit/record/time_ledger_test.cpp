@@ -113,7 +113,12 @@ double share_of_call(int64_t computing_us, int64_t call_us) {
   return loop.share_of_call();
 }
 
-TEST(LedgerInALoop, ACallGetsItsShareWhereverTheTickBeforeItFalls) {
+TEST(LedgerInALoop, AShortCallGetsItsShareWhereverTheTickBeforeItFalls) {
+  for (int64_t computing_us = 4000; computing_us <= 8000; computing_us += 500)
+    EXPECT_NEAR(share_of_call(computing_us, computing_us / 7), 1, 0.25) << computing_us;
+}
+
+TEST(LedgerInALoop, CallsOfAnyLengthGainLittleFromALateTick) {
   for (const int64_t call_us : {500, 1500, 3000, 6000}) {
     double sum = 0, count = 0;
     for (int64_t computing_us = 4000; computing_us <= 14'000; computing_us += 1000, ++count) {
