@@ -27,4 +27,11 @@ inline int64_t monotonic_ns() {
   return clock_ns(CLOCK_MONOTONIC);
 }
 
+// The time from one of the kernel's ticks to the next, or 0 if it will not say.
+inline int64_t scheduler_tick_ns() {
+  timespec resolution{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+  return to_ns(resolution);
+}
+
 }  // namespace wavelens

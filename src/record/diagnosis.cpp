@@ -74,11 +74,9 @@ Check check_timers(const PerfSupport& perf) {
             "Raise the limit on pending signals (ulimit -i), or allow the call in the sandbox."};
   }
   timer_delete(timer);
-  timespec tick{};
-  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
   return {"CPU timers", State::kOk,
           fmt::format("system calls are sampled at the kernel's tick, {} Hz",
-                      kSecond / std::max<int64_t>(to_ns(tick), 1))};
+                      kSecond / std::max<int64_t>(scheduler_tick_ns(), 1))};
 }
 
 Check check_clock() {

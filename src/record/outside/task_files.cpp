@@ -89,9 +89,8 @@ bool has_task_clocks() {
 int64_t longest_clock_lag_ns() {
   static const int64_t lag_ns = [] {
     const std::string tickless = read_file("/sys/devices/system/cpu/nohz_full").value_or("");
-    timespec tick{};
     const bool all_tick = tickless.find_first_of("0123456789") == std::string::npos;
-    return all_tick && clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 ? to_ns(tick) : 2 * kSecond;
+    return all_tick && scheduler_tick_ns() > 0 ? scheduler_tick_ns() : 2 * kSecond;
   }();
   return lag_ns;
 }

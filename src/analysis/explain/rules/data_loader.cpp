@@ -33,9 +33,10 @@ std::vector<const Thread*> workers_of(const Study& study) {
 }
 
 // With batches ready at once, nothing is left of the loop's waits or of what its workers do.
-Change without_loading(const Inquiry& inquiry, const ActivityTest& loads) {
+Change without_loading(const Inquiry& inquiry, const std::vector<const Thread*>& workers,
+                       const ActivityTest& loads) {
   Change change = inquiry.without(loads);
-  for (const Thread* worker : workers_of(inquiry.study)) {
+  for (const Thread* worker : workers) {
     for (const Piece& piece : worker->pieces) {
       if (inquiry.activity_of(*worker, piece).is_start_up) change.cut(worker->track, piece);
     }
@@ -73,8 +74,7 @@ std::string_view remedy_for_starting(const std::vector<const Thread*>& workers) 
 }
 
 // The saving is in starting workers, in their making of samples, or else in the way from them to the loop.
-void advise_on_workers(const Inquiry& inquiry, Finding& finding) {
-  const std::vector<const Thread*> workers = workers_of(inquiry.study);
+void advise_on_workers(const Inquiry& inquiry, const std::vector<const Thread*>& workers, Finding& finding) {
   const double starting = time_on_path(inquiry, purpose::kManagesWorkers) + inquiry.start_up_of_workers;
   const double making = time_on_path(inquiry, purpose::kMakesSamples);
   const double passing = workers.empty() ? 0 : static_cast<double>(finding.saving) - starting - making;
@@ -100,7 +100,8 @@ void find_data_loader(Inquiry& inquiry) {
   const auto loads = [&](const Activity& each) { return places.is_for(each.stack, purpose::kLoadsData); };
   const Tally loading = inquiry.on_path(loads);
   if (!inquiry.is_worth(loading.total() + inquiry.start_up_of_workers, 0.1)) return;
-  const int64_t saving = inquiry.study.saving(without_loading(inquiry, loads));
+  const std::vector<const Thread*> workers = workers_of(inquiry.study);
+  const int64_t saving = inquiry.study.saving(without_loading(inquiry, workers, loads));
 
   const Tally waits = waits_for_batches(inquiry);
   const double with_workers = time_on_path(inquiry, purpose::kUsesWorkers) + inquiry.start_up_of_workers;
@@ -121,7 +122,7 @@ void find_data_loader(Inquiry& inquiry) {
     finding.evidence.push_back(fmt::format("Loading has {} of the critical path, most of all in {}.",
                                            inquiry.share(loading.total()), inquiry.name(hottest)));
   }
-  if (has_workers) advise_on_workers(inquiry, finding);
+  if (has_workers) advise_on_workers(inquiry, workers, finding);
   if (has_gpu) finding.evidence.push_back(gpu_idle_text(inquiry));
   inquiry.report(std::move(finding));
 }
