@@ -80,6 +80,10 @@ std::vector<std::string> metric_names(const model::Run& run) {
   return names;
 }
 
+bool is_measured_in_part(const model::Run& run, std::string_view metric) {
+  return !run.fact(std::string(format::fact::kUnmeasured).append(metric)).empty();
+}
+
 Metric find_metric(const model::Run& run, std::string_view name) {
   if (const std::optional<model::MetricId> id = run.find_metric(name)) {
     return {std::string(name), run.metrics[*id].unit, id};
@@ -89,7 +93,7 @@ Metric find_metric(const model::Run& run, std::string_view name) {
     return {std::string(name), "ns", std::nullopt};
   if (Metric metric{std::string(name), "ns"}; metric.is_peer_time() && run.has_messages()) return metric;
   const auto about = [&](std::string_view key) { return run.fact(std::string(key).append(name)); };
-  if (!about(format::fact::kMeasured).empty() && about(format::fact::kUnmeasured).empty())
+  if (!about(format::fact::kMeasured).empty() && !is_measured_in_part(run, name))
     return {std::string(name), std::string(about(format::fact::kMeasured)), std::nullopt};
   if (!about(format::fact::kEventPeriod).empty())
     return {std::string(name), std::string(about(format::fact::kEventUnit)), std::nullopt};

@@ -38,6 +38,9 @@ std::vector<std::string> metric_names(const model::Run& run);
 // Throws Error, with the choices, if the run has no such metric. Every run has its default.
 Metric find_metric(const model::Run& run, std::string_view name);
 
+// Whether some thread could not measure it, so that its total may be too low.
+bool is_measured_in_part(const model::Run& run, std::string_view metric);
+
 // Throws Error if a part of the run's time is selected, and the metric has only totals.
 void check_has_times(const Selection& selection, const Metric& metric);
 

@@ -166,8 +166,9 @@ def test_a_part_of_a_run_passes_no_gate(runs, tmp_path):
     part = record(tmp_path, stages(), 1, 300, 100, flags=("--duration", "0.1")).path
     assert "only a stretch" in refusal(runs["before"], part, "--fail-above", 10, "--metric", "cpu_time")[0]
     assert "Part of" in diff(runs["before"], part)["warnings"][0]
-    late = ("--fail-above", 10, "--metric", "cpu_time", "--from", 1000)
-    assert "is not known" in refusal(runs["before"], runs["again"], *late)[0]
+    for metric in ("cpu_time", "fault_time", "wait_time", "runnable_time"):
+        late = ("--fail-above", 10, "--metric", metric, "--from", 1000)
+        assert "nothing passes the filters" in refusal(runs["before"], runs["again"], *late)[0]
 
 
 @needs_corpus
@@ -267,6 +268,10 @@ def test_page_faults_that_could_not_be_seen_are_not_0(tmp_path):
     faulting = record(tmp_path, build(source)).path
     for unseen in (record(tmp_path, build(source, "-static")).path, trace(tmp_path / "a.json", step=1)):
         assert "no metric" in refusal(faulting, unseen, "--metric", "fault_time", "--fail-above", 10)[0]
+    half_seen = record(tmp_path, "sh", "-c", '"$0"; "$1"', build(source), build(source, "-static")).path
+    sides = (faulting, half_seen, "--metric", "fault_time")
+    assert "not measured" in refusal(*sides, "--fail-above", 10)[0]
+    assert any("lacks the fault_time" in warning for warning in diff(*sides)["warnings"])
 
 
 def test_a_fix_may_leave_no_waiting(tmp_path):

@@ -270,6 +270,10 @@ std::vector<std::string> doubts_about(const Sides& sides, const Comparison& comp
     if (digest.samples) samples[side] = samples[side].value_or(0) + *digest.samples;
     if (!digest.extent.empty())
       doubts.push_back(fmt::format("Part of {} was recorded: {}.", printable(digest.title), digest.extent));
+    if (digest.is_measured_in_part) {
+      doubts.push_back(fmt::format("{} lacks the {} of what was sampled from outside.",
+                                   printable(digest.title), digest.metric.name));
+    }
     if (!digest.ending.empty())
       doubts.push_back(fmt::format("{} ended with {}.", printable(digest.title), digest.ending));
   });

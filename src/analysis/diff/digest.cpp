@@ -214,6 +214,7 @@ Digest make_digest(const Selection& selection, const std::string& metric, const 
   const Coverage coverage(run);
   Digest digest{title, ending_of(run), find_metric(run, metric), coverage.extent()};
   check_has_times(selection, digest.metric);
+  digest.is_measured_in_part = is_measured_in_part(run, metric);
   digest.wall_ns = static_cast<double>(coverage.wall_ns);
   add_tree(selection, digest);
   add_kernels(selection, digest);

@@ -33,6 +33,7 @@ struct Digest {
   std::optional<int64_t> samples;  // empty unless the metric was sampled, and their number is known
 
   bool lacks_kernel_times = false;  // as some tools' counter files do
+  bool is_measured_in_part = false;
 
   std::vector<Name> functions;
   std::vector<Node> nodes{Node{}};  // a parent comes before its children, and the first is the root

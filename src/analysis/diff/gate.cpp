@@ -11,6 +11,7 @@
 #include "analysis/nearest.hpp"
 #include "analysis/render/wording.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "binary/patch/function_list.hpp"
 #include "format/directory.hpp"
 #include "format/gpu_names.hpp"
@@ -101,6 +102,18 @@ GateReading read_region(const Selection& selection, const GateSubject& subject) 
   return reading;
 }
 
+// A reading of 0 means something only where other events pass the filters.
+void check_something_is_selected(const Selection& selection) {
+  if (selection.filter().keeps_all_tracks_and_times() && selection.filter().names.empty()) return;
+  bool has_any = false;
+  selection.for_each_sample(std::nullopt, [&](const model::Sample&) { has_any = true; });
+  selection.for_each_gpu_work([&](const model::Span&, const SpanValues&) { has_any = true; });
+  if (has_any) return;
+  throw Error("nothing passes the filters",
+              fmt::format("The run ends at {}. Check --from, --to and the other filters.",
+                          human_duration(selection.run().last_event_ns)));
+}
+
 }  // namespace
 
 std::string GateSubject::text() const {
@@ -117,8 +130,13 @@ GateReading read_gate(const Selection& selection, const GateSubject& subject) {
     throw Error("only a stretch of the run was recorded, or none of it",
                 "For --fail-above, record the whole run, or choose a part with --region.");
   }
+  if (is_measured_in_part(selection.run(), subject.metric)) {
+    throw Error(fmt::format("its {} was not measured where it was sampled from outside", subject.text()),
+                "For --fail-above, compare cpu_time or the wall time.");
+  }
   const auto read = !subject.kernel.empty() ? read_kernel : subject.region.empty() ? read_run : read_region;
   GateReading reading = read(selection, subject);
+  if (reading.value == 0) check_something_is_selected(selection);
   if (reading.value == 0 &&
       (is_wall_time(subject) || subject.metric == kGpuTime || subject.metric == format::kCpuTime))
     throw Error("the " + subject.text() + " is not known", "'wavelens report' says what was not measured.");
