@@ -55,11 +55,12 @@ constexpr Row kAnyFunctions[] = {
      "clCreateContext*|clBuildProgram|ncclCommInit*|cublasCreate*|cudnnCreate"},
     {kAllocates, "cudaMalloc*|cudaHostAlloc|cuMemAlloc*|hipMalloc*|clCreateBuffer|zeMemAlloc*"},
     {kAllocates | kFrees, "cudaFree*|cuMemFree*|hipFree*|clReleaseMemObject|zeMemFree"},
+    {kPlansGpuWork, "aten::cudnn_*|aten::miopen_*"},  // all that a trace shows of those libraries
     {kCallsMpi, "MPI_*|PMPI_*"},
     {kAwaits | kAwaitsChild, "Popen._wait"},  // which polls if it has a timeout
     {kThrows, "__cxa_throw|__cxa_rethrow|_Unwind_RaiseException|_Unwind_Resume*"},
     {kConverts, "_aligned_contig_cast_*|_aligned_cast_*|_contig_cast_*"},
-    {kAwaitsOneTask, "Pool.apply|std::future<*"},
+    {kAwaitsOneTask, "Pool.apply|Future.result|std::future<*"},
     {kBeginsChild, "BaseProcess._bootstrap|_bootstrap"},
     {kUsesWorkers, "*_MultiProcessingDataLoaderIter*"},
     {kUsesWorkers | kServesBatches, "_worker_loop"},

@@ -188,6 +188,18 @@ def test_resnet_waits_for_its_loader_only_without_workers():
 
 
 @needs_corpus
+def test_the_first_convolution_of_a_trace_is_start_up():
+    findings = explained(CORPUS / "kineto/hta/critical_path/simple_add")["findings"]
+    assert [each["function"] for each in findings] == ["aten::uniform_"]  # which fills the model's weights
+
+
+@needs_corpus
+def test_a_hot_spot_of_a_trace_is_sent_to_no_command_that_refuses_it():
+    [finding] = explained(CORPUS / "kineto/hta/triton_example")["findings"]
+    assert "wavelens record" in finding["remedy"] and "annotate" not in finding["remedy"]
+
+
+@needs_corpus
 @pytest.mark.parametrize("trace", ["hta/nccl_parser_config", "hta/trace_filter", "hta/critical_path/alexnet"])
 def test_the_path_of_a_real_trace_is_as_long_as_the_trace(trace):
     path = CORPUS / "kineto" / trace
@@ -251,6 +263,31 @@ def test_a_wait_with_a_timeout_leads_to_the_child(tmp_path):
 def test_a_pool_that_works_by_turns_is_told_from_one_with_uneven_work(tmp_path, use, kind):
     source = f"with multiprocessing.get_context('fork').Pool(2) as pool: {use}\n"
     assert first_finding(tmp_path, source)["kind"] == kind
+
+
+@despite_noise
+@pytest.mark.parametrize(
+    ("workers", "use", "kind"),
+    [
+        ("Process", "[pool.submit(crunch, 2_000_000).result() for _ in range(12)]", "serial_section"),
+        ("Process", "list(pool.map(crunch, [24_000_000, 1_500_000]))", "thread_imbalance"),
+        ("Thread", "list(pool.map(crunch, [2_000_000] * 12))", "gil_contention"),
+    ],
+)
+def test_only_futures_that_are_awaited_one_by_one_take_turns(tmp_path, workers, use, kind):
+    source = f"import concurrent.futures\nwith concurrent.futures.{workers}PoolExecutor(2) as pool: {use}\n"
+    assert first_finding(tmp_path, source)["kind"] == kind
+
+
+@despite_noise
+def test_threads_that_share_a_gil_are_not_told_to_work_at_once(tmp_path):
+    source = (
+        "import concurrent.futures, time\n"
+        "with concurrent.futures.ThreadPoolExecutor(2) as pool:\n"
+        "    list(pool.map(time.sleep, [0.01] * 2))\n"
+        "    for _ in range(6): pool.submit(crunch, 6_000_000).result()\n"
+    )
+    assert first_finding(tmp_path, source)["kind"] == "cpu_hot_spot"
 
 
 def test_no_step_of_a_script_falls_off_the_path(tmp_path):

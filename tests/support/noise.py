@@ -11,7 +11,7 @@ def despite_noise(test):
         for _ in range(3):
             try:
                 return test(*arguments, **named)
-            except AssertionError as error:
+            except (AssertionError, IndexError) as error:  # the latter where noise left no finding at all
                 print("once more, after:", error)
         return test(*arguments, **named)
 

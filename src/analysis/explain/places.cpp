@@ -88,6 +88,11 @@ model::StackId Places::until(model::StackId stack, Purposes purposes) const {
   return stack;
 }
 
+bool Places::calls_back(model::StackId stack, Purposes purposes) const {
+  return stacks_[stack].standing == kOwnPython && is_for(stack, purposes) &&
+         frame_of(until(stack, purposes)) != frame_of(stack);
+}
+
 model::StackId Places::up_to_gpu_call(model::StackId stack) const {
   if (is_for(stack, purpose::kLaunchesForCaller))
     return run_.paths.nodes[until(stack, purpose::kLaunchesForCaller)].parent;

@@ -26,6 +26,9 @@ class Places {
     return run_.paths.frames[frame_of(stack)].function;
   }
   bool is_in_python(model::StackId stack) const { return stacks_[stack].is_in_python; }  // its place
+  // Whether its place is in the user's own Python code, and further in than any frame that first had one of
+  // the purposes.
+  bool calls_back(model::StackId stack, Purposes purposes) const;
   // Its place's function. But one line of Python may call both a library's parallel code and its serial code,
   // so there it is the innermost.
   model::FunctionId work_of(model::StackId stack) const { return stacks_[stack].work; }

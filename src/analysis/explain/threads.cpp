@@ -110,6 +110,17 @@ void add_calls(Thread& thread, std::vector<const Call*> calls) {
   thread.calls = std::move(calls);
 }
 
+// That is the first twentieth of its calls. A trace may have so few that uploading the model takes those, but
+// it shows exactly where the first operation of such a library ends.
+int64_t end_of_warm_up(const model::Run& run, const Places& places, const Thread& thread) {
+  const int64_t early = thread.calls[thread.calls.size() / 20]->end;
+  if (!run.is_imported()) return early;
+  const auto plans = [&](const Piece& piece) { return places.is_for(piece.stack, purpose::kPlansGpuWork); };
+  const auto first = std::ranges::find_if(thread.pieces, plans);
+  const auto after = std::find_if_not(first, thread.pieces.end(), plans);
+  return first == after ? early : std::max(early, after[-1].end);
+}
+
 }  // namespace
 
 std::vector<Piece>::const_iterator Thread::first_after(int64_t ts) const {
@@ -140,6 +151,7 @@ std::vector<Thread> lay_out_threads(const model::Run& run, const Interval& windo
     std::erase_if(thread.pieces, [](const Piece& piece) { return piece.length() == 0; });
     if (!thread.pieces.empty()) thread.life = {thread.pieces.front().start, thread.pieces.back().end};
     add_calls(thread, std::move(calls[id]));
+    if (!thread.calls.empty()) thread.warm_at = end_of_warm_up(run, places, thread);
     thread.life = thread.life.within(window);
     if (thread.life.start < thread.life.end) threads.push_back(std::move(thread));
   }

@@ -21,6 +21,7 @@ struct Thread {
   Tally spinning;                  // the CPU time that it used while it waited
   std::vector<const Call*> calls;  // in order of time
   Interval launching;              // from the first GPU work that it submitted to the last
+  int64_t warm_at = INT64_MIN;     // until when its GPU's libraries are taken to be setting themselves up
 
   bool is_worker_of_loader() const {
     constexpr Purposes kOfWorker = purpose::kServesBatches | purpose::kLoadsData;

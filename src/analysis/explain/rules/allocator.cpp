@@ -19,8 +19,11 @@ double sum_without_longest(std::vector<double> times, ptrdiff_t few) {
 bool keeps_allocating_on_gpu(const Inquiry& inquiry) {
   constexpr ptrdiff_t kCallsToSetUp = 10;
   std::vector<double> times;
-  for (const Call& call : inquiry.study.events.calls) {
-    if (inquiry.places.is_for(call.stack, purpose::kAllocates)) times.push_back(length_of(call));
+  for (const Thread& thread : inquiry.study.threads) {
+    for (const Call* call : thread.calls) {
+      if (!inquiry.places.is_for(call->stack, purpose::kAllocates)) continue;
+      if (!inquiry.activity_of(thread, {*call, call->stack}).is_start_up) times.push_back(length_of(*call));
+    }
   }
   return inquiry.is_worth(sum_without_longest(std::move(times), kCallsToSetUp));
 }

@@ -43,7 +43,7 @@ std::string_view remedy_for_hot_spot(const model::Frame& frame, bool is_mostly_f
              ? "Do less there: choose a better algorithm or container, keep results, or hand the loop to "
                "NumPy or compiled code."
              : "Do less there: choose a better algorithm, keep results, or walk memory in the order of its "
-               "layout. 'wavelens annotate' shows the cost of each loop and instruction.";
+               "layout.";
 }
 
 // The last frame with a name is only the runtime's way into it.
@@ -101,10 +101,15 @@ Finding hot_spot(const Inquiry& inquiry, const Tally::Spot& spot, const Activity
   });
   if (faults.total() > spot.time / 4)
     finding.evidence.push_back(fmt::format("Page faults have {}.", inquiry.share(faults.total())));
-  if (inquiry.run.is_imported() && !inquiry.run.find_metric(format::kCpuTime))
+  const bool is_mostly_faults = faults.total() > spot.time * 3 / 4;
+  finding.remedy = remedy_for_hot_spot(frame, is_mostly_faults);
+  if (inquiry.run.is_imported() && !inquiry.run.find_metric(format::kCpuTime)) {
     finding.evidence.emplace_back(
         "That is wall time outside the calls that were traced within it, so it may be waiting.");
-  finding.remedy = remedy_for_hot_spot(frame, faults.total() > spot.time * 3 / 4);
+    finding.remedy = "Do less there. To see what it does, down to the line, run it under 'wavelens record'.";
+  } else if (!inquiry.run.is_imported() && frame.kind != model::FrameKind::kPython && !is_mostly_faults) {
+    finding.remedy += " 'wavelens annotate' shows the cost of each loop and instruction.";
+  }
   finding.view = "source";
   if (frame.line == 0 && places.is_for(spot.stack, purpose::kIsGenerated))
     blame_generated_code(inquiry, finding);

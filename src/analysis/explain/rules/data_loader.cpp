@@ -65,17 +65,53 @@ std::string_view remedy_for_making(const Inquiry& inquiry, const std::vector<con
   return "Give the loader more workers, or make each sample cheaper by preparing it ahead.";
 }
 
-// A profiler's trace may show no worker at all.
-std::string_view remedy_for_starting(const std::vector<const Thread*>& workers) {
+// What workers cost the critical path, whether they make few batches or many.
+struct Start {
+  double managing = 0;  // in their parent
+  double booting = 0;   // before they serve, which is long only for one that was spawned
+  Tally preparing;      // since: imports, and the user's own set-up
+
+  double total() const { return managing + booting + preparing.total(); }
+};
+
+Start start_of_workers(const Inquiry& inquiry) {
+  const Places& places = inquiry.places;
+  Start start{time_on_path(inquiry, purpose::kManagesWorkers), 0, inquiry.on_path([&](const Activity& each) {
+                return !places.is_for(each.stack, purpose::kMakesSamples) &&
+                       places.calls_back(each.stack, purpose::kServesBatches);
+              })};
+  for (const auto& [stack, time] : inquiry.start_up_of_workers.by_stack()) {
+    if (places.is_for(stack, purpose::kServesBatches)) {
+      start.preparing.add(stack, std::llround(time));
+    } else {
+      start.booting += time;
+    }
+  }
+  return start;
+}
+
+std::string remedy_for_starting(const Inquiry& inquiry, const std::vector<const Thread*>& workers,
+                                const Start& start) {
+  std::string remedy;
+  if (start.preparing.total() > start.total() / 2) {
+    remedy = fmt::format(
+        "Each worker imports or prepares something, most of all in {}. Do that once, before they are "
+        "forked. ",
+        inquiry.name(start.preparing.heaviest(inquiry.places).stack));
+  } else if (start.booting > start.total() / 2) {
+    remedy = "Have its workers forked, since one that is spawned imports everything again. ";
+  }
+  // A profiler's trace may show no worker at all. And those that follow others may be another loader's.
   if (workers.empty() || std::ssize(workers) > most_alive(workers))
-    return "Keep its workers from one epoch to the next, as with persistent_workers=True, or use fewer.";
-  return "Its workers are slow to start. Have them forked, since one that is spawned imports everything "
-         "again. If its samples are cheap, use fewer or none.";
+    remedy +=
+        "If a loader starts its workers again in each epoch, keep them, as with persistent_workers=True. ";
+  return remedy + "If its samples are cheap, use fewer workers or none.";
 }
 
 // The saving is in starting workers, in their making of samples, or else in the way from them to the loop.
 void advise_on_workers(const Inquiry& inquiry, const std::vector<const Thread*>& workers, Finding& finding) {
-  const double starting = time_on_path(inquiry, purpose::kManagesWorkers) + inquiry.start_up_of_workers;
+  const Start start = start_of_workers(inquiry);
+  const double starting = start.total();
   const double making = time_on_path(inquiry, purpose::kMakesSamples);
   const double passing = workers.empty() ? 0 : static_cast<double>(finding.saving) - starting - making;
   if (inquiry.is_worth(starting))
@@ -83,7 +119,7 @@ void advise_on_workers(const Inquiry& inquiry, const std::vector<const Thread*>&
         fmt::format("Starting and stopping its workers has {}.", inquiry.share(starting)));
   // Much that a start costs comes later, as the wait for a first batch and as faults on the parent's pages.
   if (starting > making && starting > passing / 2) {
-    finding.remedy = remedy_for_starting(workers);
+    finding.remedy = remedy_for_starting(inquiry, workers, start);
   } else if (passing > 2 * making) {
     finding.remedy =
         "Its samples are cheap, and handing the batches over is not. Use fewer and larger batches, or "
@@ -99,12 +135,13 @@ void find_data_loader(Inquiry& inquiry) {
   const Places& places = inquiry.places;
   const auto loads = [&](const Activity& each) { return places.is_for(each.stack, purpose::kLoadsData); };
   const Tally loading = inquiry.on_path(loads);
-  if (!inquiry.is_worth(loading.total() + inquiry.start_up_of_workers, 0.1)) return;
+  const double start_up = inquiry.start_up_of_workers.total();
+  if (!inquiry.is_worth(loading.total() + start_up, 0.1)) return;
   const std::vector<const Thread*> workers = workers_of(inquiry.study);
   const int64_t saving = inquiry.study.saving(without_loading(inquiry, workers, loads));
 
   const Tally waits = waits_for_batches(inquiry);
-  const double with_workers = time_on_path(inquiry, purpose::kUsesWorkers) + inquiry.start_up_of_workers;
+  const double with_workers = time_on_path(inquiry, purpose::kUsesWorkers) + start_up;
   const bool has_workers = std::max(waits.total(), with_workers) > loading.total() / 2;
   const StackId hottest = loading.heaviest(places).stack;
   const bool has_gpu = !inquiry.study.events.work.empty();
@@ -118,9 +155,11 @@ void find_data_loader(Inquiry& inquiry) {
       "Load in worker processes while the model works, as with DataLoader(num_workers=4, pin_memory=True), "
       "or prepare the samples ahead.",
       "timeline"};
-  if (loading.total() > inquiry.start_up_of_workers / 10) {
-    finding.evidence.push_back(fmt::format("Loading has {} of the critical path, most of all in {}.",
-                                           inquiry.share(loading.total()), inquiry.name(hottest)));
+  if (loading.total() > start_up / 10) {
+    const bool is_in_loop = places.function_of(hottest) == places.function_of(finding.stack);
+    finding.evidence.push_back(fmt::format("Loading has {} of the critical path{}.",
+                                           inquiry.share(loading.total()),
+                                           is_in_loop ? "" : ", most of all in " + inquiry.name(hottest)));
   }
   if (has_workers) advise_on_workers(inquiry, workers, finding);
   if (has_gpu) finding.evidence.push_back(gpu_idle_text(inquiry));

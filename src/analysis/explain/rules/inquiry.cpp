@@ -33,8 +33,10 @@ Inquiry::Inquiry(const Study& of_study, Explanation& into)
     const Activity activity = thread == nullptr ? Activity() : activity_of(*thread, step);
     if (!activity.is_start_up) {
       path_by_state[static_cast<size_t>(step.state)] += length_of(step);
+    } else if (thread->is_worker_of_loader()) {
+      start_up_of_workers.add(step.stack, step.length());
     } else {
-      (thread->is_worker_of_loader() ? start_up_of_workers : start_up) += length_of(step);
+      start_up += length_of(step);
     }
     if (thread != nullptr && !activity.is_start_up && step.stack != 0) path_[activity] += step.length();
   });

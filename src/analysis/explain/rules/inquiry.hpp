@@ -77,7 +77,7 @@ class Inquiry {
   Purposes explained = 0;             // likewise, by a finding of a hidden cost
   std::array<double, static_cast<size_t>(State::kUnknown) + 1> path_by_state{};
   // On the path. It is part of the length, since a loader that spawns workers can pay it in every epoch.
-  double start_up_of_workers = 0;
+  Tally start_up_of_workers;
 
  private:
   std::unordered_map<Activity, int64_t, Activity::Hash> path_;  // of threads
@@ -90,9 +90,7 @@ inline Activity Inquiry::activity_of(const Thread& thread, const Piece& piece) c
   const Purposes setting_up =
       purpose::kCallsGpu | (thread.launching.length() > 0 ? Purposes{purpose::kManagesWorkers} : 0);
   const bool is_first_use = !feeds && places.is_for(piece.stack, setting_up);
-  constexpr size_t kWarmUpShare = 20;
-  const bool is_early =
-      !thread.calls.empty() && piece.start < thread.calls[thread.calls.size() / kWarmUpShare]->end;
+  const bool is_early = piece.start < thread.warm_at;
   const Purposes uncounted = purpose::kStartsUp | (is_early ? Purposes{purpose::kPlansGpuWork} : 0) |
                              (study.events.is_serialised ? Purposes{purpose::kCallsGpu} : 0);
   return {piece.stack, piece.state, feeds, is_first_use || places.is_for(piece.stack, uncounted),

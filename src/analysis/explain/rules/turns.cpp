@@ -1,5 +1,6 @@
 // Tasks that are each waited for before the next is handed out.
 #include <algorithm>
+#include <set>
 
 #include "analysis/explain/rules/rules.hpp"
 
@@ -28,13 +29,24 @@ std::vector<const Thread*> workers_in(const Inquiry& inquiry, model::FunctionId 
   return workers;
 }
 
-// A pool's call hands out one task and waits for it. A future may be one of many that are under way, unless
-// each task's thread began only after the one before had ended.
+// The threads of one Python process would take turns at its GIL instead.
+size_t count_independent(const std::vector<const Thread*>& workers, bool is_python) {
+  std::set<uint32_t> processes;
+  for (const Thread* worker : workers) processes.insert(worker->process);
+  return is_python ? processes.size() : workers.size();
+}
+
+// A future may be one of many that are under way, unless each task's thread began only after the one before
+// had ended. The workers of Python's pools live on, and get tasks by turns: if one has nearly all the work,
+// its task was just the longest.
 bool take_turns(const Inquiry& inquiry, const std::vector<const Thread*>& workers, const Tally::Spot& work,
                 StackId wait) {
   if (!inquiry.places.is_in_python(wait)) return most_alive(workers) == 1;
   const auto is_there = [&](StackId stack) { return inquiry.places.function_of(stack) == work.function; };
-  return inquiry.overlap(workers, is_there) < work.time / 10;
+  double all = 0;
+  for (const Thread* worker : workers) all += worker->cpu_time;
+  return std::ranges::max(workers, {}, &Thread::cpu_time)->cpu_time < 0.8 * all &&
+         inquiry.overlap(workers, is_there) < work.time / 10;
 }
 
 }  // namespace
@@ -49,15 +61,16 @@ void find_workers_by_turns(Inquiry& inquiry) {
   };
   const Tally::Spot work = inquiry.on_path(computes).heaviest(places);
   const std::vector<const Thread*> workers = workers_in(inquiry, work.function);
-  const double at_once =
-      std::min(static_cast<double>(workers.size()), inquiry.processors(workers).value_or(1));
-  if (!inquiry.is_worth(work.time, 0.25) || wait.time < work.time / 2 || at_once < 2 ||
+  if (!inquiry.is_worth(work.time, 0.25) || wait.time < work.time / 2 || workers.size() < 2 ||
       !take_turns(inquiry, workers, work, wait.stack))
     return;
   // That is only how it looks to the rule for teams.
   std::erase_if(inquiry.result.findings, [&](const Finding& other) {
     return other.kind == "thread_imbalance" && places.function_of(other.stack) == work.function;
   });
+  const size_t independent = count_independent(workers, places.is_in_python(work.stack));
+  const double at_once = std::min(static_cast<double>(independent), inquiry.processors(workers).value_or(1));
+  if (at_once < 2) return;
   const auto is_there = [&](const Activity& each) {
     return computes(each) && places.function_of(each.stack) == work.function;
   };
@@ -70,9 +83,10 @@ void find_workers_by_turns(Inquiry& inquiry) {
                     count_text(static_cast<double>(workers.size())), inquiry.name(work.stack),
                     inquiry.share(work.time), at_once)},
        fmt::format("If the tasks do not need each other's results, {}",
-                   places.is_in_python(wait.stack) ? "use the pool's map or apply_async."
-                                                   : "start them all, keep their futures, and only then "
-                                                     "wait. To drop one of std::async waits for it."),
+                   places.is_in_python(wait.stack)
+                       ? "use the pool's map, or hand them all out before you wait."
+                       : "start them all, keep their futures, and only then "
+                         "wait. To drop one of std::async waits for it."),
        "timeline"});
 }
 
