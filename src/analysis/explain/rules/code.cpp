@@ -34,16 +34,24 @@ bool is_whole_purpose(const Inquiry& inquiry, const Tally::Spot& spot, double al
   return most_alive(busy_there) > 1 && inquiry.overlap(busy_there, is_there) > spot.time / 2;
 }
 
-std::string_view remedy_for_hot_spot(const model::Frame& frame, bool is_mostly_faults) {
+bool has_only_wall_time(const model::Run& run) {
+  return run.is_imported() && !run.find_metric(format::kCpuTime);
+}
+
+std::string remedy_for_hot_spot(const model::Run& run, const model::Frame& frame, bool is_mostly_faults) {
+  if (has_only_wall_time(run))
+    return "Do less there. To see what it does, down to the line, run it under 'wavelens record'.";
   if (is_mostly_faults) {
     return "Most of that is the kernel providing memory as it is first touched. Touch less, use it again, or "
            "ask for huge pages, as with madvise(MADV_HUGEPAGE).";
   }
-  return frame.kind == model::FrameKind::kPython
-             ? "Do less there: choose a better algorithm or container, keep results, or hand the loop to "
-               "NumPy or compiled code."
-             : "Do less there: choose a better algorithm, keep results, or walk memory in the order of its "
-               "layout.";
+  if (frame.kind == model::FrameKind::kPython) {
+    return "Do less there: choose a better algorithm or container, keep results, or hand the loop to NumPy "
+           "or compiled code.";
+  }
+  return fmt::format(
+      "Do less there: choose a better algorithm, keep results, or walk memory in the order of its layout.{}",
+      run.is_imported() ? "" : " 'wavelens annotate' shows the cost of each loop and instruction.");
 }
 
 // The last frame with a name is only the runtime's way into it.
@@ -101,15 +109,10 @@ Finding hot_spot(const Inquiry& inquiry, const Tally::Spot& spot, const Activity
   });
   if (faults.total() > spot.time / 4)
     finding.evidence.push_back(fmt::format("Page faults have {}.", inquiry.share(faults.total())));
-  const bool is_mostly_faults = faults.total() > spot.time * 3 / 4;
-  finding.remedy = remedy_for_hot_spot(frame, is_mostly_faults);
-  if (inquiry.run.is_imported() && !inquiry.run.find_metric(format::kCpuTime)) {
+  if (has_only_wall_time(inquiry.run))
     finding.evidence.emplace_back(
         "That is wall time outside the calls that were traced within it, so it may be waiting.");
-    finding.remedy = "Do less there. To see what it does, down to the line, run it under 'wavelens record'.";
-  } else if (!inquiry.run.is_imported() && frame.kind != model::FrameKind::kPython && !is_mostly_faults) {
-    finding.remedy += " 'wavelens annotate' shows the cost of each loop and instruction.";
-  }
+  finding.remedy = remedy_for_hot_spot(inquiry.run, frame, faults.total() > spot.time * 3 / 4);
   finding.view = "source";
   if (frame.line == 0 && places.is_for(spot.stack, purpose::kIsGenerated))
     blame_generated_code(inquiry, finding);
