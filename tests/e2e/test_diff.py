@@ -169,6 +169,9 @@ def test_a_part_of_a_run_passes_no_gate(runs, tmp_path):
     for metric in ("cpu_time", "fault_time", "wait_time", "runnable_time"):
         late = ("--fail-above", 10, "--metric", metric, "--from", 1000)
         assert "nothing passes the filters" in refusal(runs["before"], runs["again"], *late)[0]
+    sleeping = record(tmp_path, "sleep", 2).path
+    asleep = ("--fail-above", 10, "--metric", "cpu_time", "--from", 1.5, "--to", 1.6)
+    assert "is not known" in refusal(sleeping, sleeping, *asleep)[0]
 
 
 @needs_corpus

@@ -111,7 +111,7 @@ void check_something_is_selected(const Selection& selection) {
   if (has_any) return;
   throw Error("nothing passes the filters",
               fmt::format("The run ends at {}. Check --from, --to and the other filters.",
-                          human_duration(selection.run().last_event_ns)));
+                          human_duration(selection.run().end_ns())));
 }
 
 }  // namespace
